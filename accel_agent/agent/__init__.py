@@ -1,0 +1,1 @@
+"""The stateless agent that runs on each compute node."""

@@ -1,0 +1,1 @@
+"""The conductor: remembers hosts and devices, and decides on bindings."""

@@ -1,0 +1,37 @@
+"""The errors that a user can act on. Each message names the cause, and the fix if there is one."""
+
+
+class AccelError(Exception):
+    """Shown without a traceback, carried over RPC, and answered with `status` by the API."""
+
+    status = 500
+
+
+class ConfigError(AccelError):
+    """Bad usage or configuration. Commands exit with 2."""
+
+
+class Invalid(AccelError):
+    status = 400
+
+
+class NotFound(AccelError):
+    status = 404
+
+
+class Conflict(AccelError):
+    status = 409
+
+
+class Unavailable(AccelError):
+    """A neighbour did not answer. The request may or may not have been carried out."""
+
+    status = 503
+
+
+class HostRefused(Conflict):
+    """The conductor knows this host name, or its root provider, as another machine's."""
+
+
+class HardwareFailed(Conflict):
+    """Work on a device began and failed, so the device is in an unknown state."""

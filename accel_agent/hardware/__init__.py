@@ -1,0 +1,1 @@
+"""The agent's opt-in work on devices: programming, mdevs, USB attachment and cleaning."""

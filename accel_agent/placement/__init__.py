@@ -1,0 +1,1 @@
+"""The Placement client, and the pure plan of what it should hold."""

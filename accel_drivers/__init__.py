@@ -1,0 +1,1 @@
+"""Find the accelerators in a Linux machine."""

@@ -1,0 +1,139 @@
+"""What drivers say about a machine, as plain frozen data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+#: Leaves room for "@" and a hash of the host in Placement's 200 characters.
+MAX_NAME_LENGTH = 160
+
+
+@dataclass(frozen=True)
+class Health:
+    state: Literal["ok", "unknown", "failed"] = "unknown"
+    #: Give counts, such as "2 fatal PCIe errors": a lasting fault that an operator has
+    #: cleared is held again only when these words change.
+    reason: str = ""
+    #: A lasting failure is held until an operator clears it. A passing one ends by itself.
+    lasting: bool = False
+
+
+@dataclass(frozen=True)
+class Handle:
+    """Where one unit of a device is given to a guest."""
+
+    #: "PCI", "MDEV" or "USB".
+    type: str
+    #: The PCI function, the mdev's parent, or the USB address.
+    address: str
+    mdev_type: str | None = None
+
+
+@dataclass(frozen=True)
+class Link:
+    """A device's place among devices that are wired to each other."""
+
+    #: `<driver>_group<N>`, counted from 0.
+    group: str
+    #: A name from `accel_drivers.linked`, which says which sets of indices work together.
+    topology: str
+    #: How many indices the complete group has, counting absent devices.
+    size: int
+    #: The index that the vendor's runtime gives the device, or None if it is unknown.
+    index: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Device:
+    """One accelerator.
+
+    Every field must stay the same from scan to scan while the device does, because any
+    difference costs a full report. So no temperatures, clocks or current link speeds.
+    """
+
+    driver: str
+    bus: str
+    #: Where the device is plugged in, never what it calls itself.
+    address: str
+    #: The device type in the API: "GPU", "FPGA", "AICHIP" and so on.
+    kind: str
+    vendor_id: str
+    product_id: str
+    resource_class: str
+    total: int = 1
+    traits: tuple[str, ...] = ()
+    numa_node: int | None = None
+    #: For display only.
+    model: str = ""
+    #: What sort of card this is, for devices whose IDs change in normal use. Another value
+    #: at the same key means that the card was swapped. The default is `vendor:product`.
+    identity: str = ""
+    #: Only a serial that belongs to this one card and survives its changes of state.
+    serial: str | None = None
+    #: The physical position, in a form that survives renumbered buses.
+    path: str | None = None
+    #: Why the device must not be offered now, apart from its health.
+    withheld: str | None = None
+    health: Health = Health()
+    warnings: tuple[str, ...] = ()
+    link: Link | None = None
+    #: One for each unit, in a stable order. There may be more than `total`, or none if the
+    #: device cannot be given to a guest.
+    handles: tuple[Handle, ...] = ()
+    #: The mdevs that exist on the device, whoever made them: UUID to parent address.
+    instances: Mapping[str, str] = field(default_factory=dict)
+    #: Other PCI addresses by which another service could offer this device, such as its PF.
+    aliases: tuple[str, ...] = ()
+    #: It leaves the bus for a moment in normal use, as when it loads its firmware.
+    reenumerates: bool = False
+    attributes: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not self.identity:
+            object.__setattr__(self, "identity", f"{self.vendor_id}:{self.product_id}")
+
+    @property
+    def key(self) -> str:
+        return f"{self.bus}:{self.address}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.driver}_{self.address}"
+
+    @property
+    def unusable(self) -> str | None:
+        """Why the device cannot be offered, health included."""
+        failure = (self.health.reason or "failed") if self.health.state == "failed" else None
+        return self.withheld or failure
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Something that a driver saw and does not offer."""
+
+    key: str
+    reason: str
+    driver: str = ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What one driver concluded. "failed" means that it could not look, not that it saw none."""
+
+    driver: str
+    status: Literal["ok", "failed"]
+    detail: str
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scan:
+    """What all drivers found. Keys and names are unique, and everything is sorted."""
+
+    devices: tuple[Device, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+
+    @property
+    def failed_drivers(self) -> frozenset[str]:
+        return frozenset(v.driver for v in self.verdicts if v.status == "failed")
