@@ -1,0 +1,101 @@
+"""The project's own options, by group. Drivers and libraries declare theirs."""
+
+import socket
+from pathlib import Path
+
+from oslo_config import cfg
+
+DEFAULT: list[cfg.Opt] = [
+    cfg.StrOpt(
+        "host",
+        default=socket.gethostname(),
+        sample_default="<the machine's host name>",
+        regex=r"^[^\s@\x00-\x1f\x7f]{1,255}$",
+        help="This host's name, unique in the cloud. It is the `host` of `device@host`.",
+    ),
+    cfg.IntOpt(
+        "bind_timeout",
+        default=240,
+        min=1,
+        help="Seconds that a bind may take, FPGA programming included. Give all services the "
+        "same value, and let any proxy in front of the API wait longer.",
+    ),
+]
+
+AGENT: list[cfg.Opt] = [
+    cfg.ListOpt(
+        "enabled_drivers",
+        default=["gpu", "fpga", "usb", "inferentia", "pci"],
+        help="The drivers that look for devices.",
+    ),
+    cfg.Opt(
+        "root",
+        type=Path,
+        default="/",
+        help="The directory that holds `sys/`. Change it only to work from a captured tree.",
+    ),
+    cfg.FloatOpt(
+        "interval",
+        default=60,
+        min=0.1,
+        max=86400,
+        help="Seconds between passes. A udev event or the conductor starts one sooner.",
+    ),
+    cfg.StrOpt(
+        "root_provider",
+        help="The name of this node's provider in Placement, which Nova creates. By default "
+        "`host` is tried, then the machine's full and short names.",
+    ),
+    cfg.FloatOpt(
+        "scan_timeout",
+        default=30,
+        min=0.1,
+        help="Seconds after which a driver counts as hung. Its devices are left as they were.",
+    ),
+    cfg.FloatOpt(
+        "settle_time",
+        default=2,
+        min=0,
+        max=30,
+        help="Seconds to wait for a device that leaves the bus in normal use, such as an Edge "
+        "TPU loading its firmware, before it counts as missing.",
+    ),
+]
+
+CONDUCTOR: list[cfg.Opt] = [
+    cfg.IntOpt(
+        "audit_interval",
+        default=21600,
+        min=1,
+        help="Seconds between full audits of a host, which read every provider in Placement "
+        "whatever its generation says.",
+    ),
+    cfg.IntOpt(
+        "agent_timeout",
+        default=20,
+        min=1,
+        help="Seconds to wait for an agent before it counts as unreachable. Keep it well below "
+        "`rpc_response_timeout`.",
+    ),
+]
+
+API: list[cfg.Opt] = [
+    cfg.HostAddressOpt("bind_host", default="127.0.0.1", help="The address to listen on."),
+    cfg.PortOpt("bind_port", default=6666, help="The port to listen on."),
+    cfg.StrOpt(
+        "auth_strategy",
+        default="keystone",
+        choices=[
+            ("keystone", "Validate tokens as `[keystone_authtoken]` says."),
+            ("noauth", "Trust every caller. Refused on any address but loopback."),
+        ],
+        help="How callers are identified.",
+    ),
+]
+
+GROUPS: dict[str, list[cfg.Opt]] = {
+    "DEFAULT": DEFAULT,
+    "agent": AGENT,
+    "conductor": CONDUCTOR,
+    "api": API,
+}

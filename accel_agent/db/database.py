@@ -1,0 +1,120 @@
+"""Connections and transactions."""
+
+import itertools
+import random
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from oslo_config import cfg
+from oslo_db import exception as db_errors
+from oslo_db import options as db_options
+from oslo_db.sqlalchemy import engines
+from sqlalchemy.orm import Session
+
+from accel_agent.bounded import Bounded
+from accel_agent.errors import ConfigError, Conflict, Unavailable
+from accel_agent.text import printable
+
+T = TypeVar("T")
+
+TIMEOUT = 30
+_ATTEMPTS = 5
+#: Unless the URL says otherwise. Without them a lost connection is never given up.
+_URL_DEFAULTS = {
+    "sqlite": {"timeout": str(TIMEOUT)},
+    "mysql": {"charset": "utf8mb4", "connect_timeout": "10", "read_timeout": "600"},
+    "postgresql": {"connect_timeout": "10", "keepalives_idle": "30"},
+}
+
+
+class Database:
+    """Making one connects to nothing."""
+
+    def __init__(self, conf: cfg.ConfigOpts) -> None:
+        conf.register_opts(db_options.database_opts, "database")
+        self.engine = _create_engine(conf.database)
+        self._bounded = Bounded("the database", most_stuck=64)
+
+    def transact(self, work: Callable[[Session], T], timeout: float = TIMEOUT) -> T:
+        """Run `work` in one transaction, and again if it lost a race with another.
+
+        The objects that it returns stay readable, as far as they were loaded.
+        """
+        return self._bounded.call(timeout, lambda: self._retry(work))
+
+    def _retry(self, work: Callable[[Session], T]) -> T:
+        for attempt in itertools.count(1):
+            try:
+                with Session(self.engine, expire_on_commit=False) as session, session.begin():
+                    return work(session)
+            except (
+                db_errors.DBDeadlock,
+                db_errors.DBDuplicateEntry,
+                db_errors.DBReferenceError,
+                sa.orm.exc.StaleDataError,
+            ) as error:
+                if attempt == _ATTEMPTS:
+                    raise Conflict("another change got in the way: try again") from error
+                time.sleep(random.uniform(0, 0.02 * 2**attempt))
+            except (db_errors.DBError, sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+                raise self.unusable(error) from error
+        raise AssertionError
+
+    def unusable(self, error: Exception) -> Unavailable:
+        """The driver's own words, without the statement and its parameters."""
+        inner = getattr(error, "inner_exception", None) or error
+        cause = str(getattr(inner, "orig", inner)).strip().partition("\n")[0]
+        return Unavailable(f"the database cannot be used: {printable(cause, 200)}")
+
+
+def _create_engine(settings: Any) -> sa.Engine:
+    if not settings.connection:
+        raise ConfigError("[database] connection is not set: give the database's URL")
+    try:
+        url = sa.make_url(settings.connection)
+        backend = url.get_backend_name().replace("mariadb", "mysql")
+        url = url.set(query=_URL_DEFAULTS.get(backend, {}) | dict(url.query))
+        engine: sa.Engine = engines.create_engine(
+            url.render_as_string(hide_password=False),
+            sqlite_fk=True,
+            sqlite_synchronous=settings.sqlite_synchronous,
+            mysql_sql_mode=settings.mysql_sql_mode,
+            mysql_wsrep_sync_wait=settings.mysql_wsrep_sync_wait,
+            connection_recycle_time=settings.connection_recycle_time,
+            connection_debug=settings.connection_debug,
+            connection_parameters=settings.connection_parameters,
+            max_pool_size=settings.max_pool_size,
+            max_overflow=settings.max_overflow,
+            pool_timeout=settings.pool_timeout,
+            max_retries=0,
+        )
+    except ImportError as error:
+        raise ConfigError(
+            f"[database] connection needs the module {error.name}: use mysql+pymysql:// with the "
+            "extra `mysql`, or postgresql+psycopg:// with the extra `postgresql`"
+        ) from None
+    except (sa.exc.ArgumentError, ValueError):
+        raise ConfigError(
+            "[database] connection is not a database URL such as "
+            "mysql+pymysql://user:password@host/accel"
+        ) from None
+    if backend == "sqlite":
+        sa.event.listen(engine, "before_cursor_execute", _lock_at_begin, retval=True)
+    elif backend == "mysql":
+        sa.event.listen(engine, "connect", _read_committed)
+    return engine
+
+
+def _lock_at_begin(
+    connection: Any, cursor: Any, statement: str, parameters: Any, *_: Any
+) -> tuple[str, Any]:
+    """SQLite has no row locks, and fails a reader that turns writer instead of making it wait."""
+    return "BEGIN IMMEDIATE" if statement == "BEGIN" else statement, parameters
+
+
+def _read_committed(connection: Any, _: Any) -> None:
+    """As on PostgreSQL, what is read after taking a lock must be current, not a snapshot."""
+    with connection.cursor() as cursor:
+        cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")

@@ -1,0 +1,214 @@
+"""The tables. Nothing about a device is unique beyond its host, except its UUID."""
+
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+from accel_agent.db.holds import Hold, State, state_of
+from accel_agent.db.types import DeviceJson, Json
+from accel_drivers import model
+
+#: MariaDB's default collation would ignore case in unique keys, as the other engines do not.
+_MYSQL = {"mysql_engine": "InnoDB", "mysql_charset": "utf8mb4", "mysql_collate": "utf8mb4_bin"}
+_UUID = sa.String(36)
+_NAME = sa.String(255)
+
+#: The identity of a record that no driver made. It matches whichever card turns up.
+UNKNOWN_CARD = "unknown"
+
+
+def now() -> datetime:
+    """UTC, in the whole seconds that every engine keeps."""
+    return datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+
+
+class Base(DeclarativeBase):
+    metadata = sa.MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uniq_%(table_name)s0%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+        }
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    updated_at: Mapped[datetime | None] = mapped_column(onupdate=now)
+
+
+class Host(Base):
+    """Its row is also the lock for its devices and their bindings."""
+
+    __tablename__ = "hosts"
+    __table_args__ = (_MYSQL,)
+
+    name: Mapped[str] = mapped_column(_NAME, unique=True)
+    machine_id: Mapped[str | None] = mapped_column(sa.String(64), index=True)
+    #: None until the agent has found its root provider.
+    root_uuid: Mapped[str | None] = mapped_column(_UUID, unique=True)
+    root_name: Mapped[str | None] = mapped_column(_NAME)
+    disabled_reason: Mapped[str | None] = mapped_column(sa.Text)
+
+    agent_version: Mapped[str | None] = mapped_column(sa.String(64))
+    protocol: Mapped[str | None] = mapped_column(sa.String(16))
+    #: Seconds between the agent's passes.
+    pass_interval: Mapped[int] = mapped_column(default=60)
+    #: When the agent last said anything, and when it last made a report.
+    last_seen: Mapped[datetime | None]
+    last_report: Mapped[datetime | None]
+    last_error: Mapped[str | None] = mapped_column(sa.Text)
+    last_error_at: Mapped[datetime | None]
+    #: Whether `last_error` is the last thing that the agent said.
+    failing: Mapped[bool] = mapped_column(default=False)
+
+    #: Counts reports, so that one which arrives late is recognised.
+    ticket: Mapped[int] = mapped_column(sa.BigInteger, default=0)
+    digest: Mapped[str | None] = mapped_column(sa.String(64))
+    #: Those of the last scan: `{driver, status, detail, warnings}` and `{key, reason, driver}`.
+    verdicts: Mapped[list[dict[str, Any]]] = mapped_column(Json, default=list, deferred=True)
+    skipped: Mapped[list[dict[str, Any]]] = mapped_column(Json, default=list, deferred=True)
+    cleaned_drivers: Mapped[list[str]] = mapped_column(Json, default=list)
+    confirmed: Mapped[dict[str, str]] = mapped_column(Json, default=dict)
+    audit_due_at: Mapped[datetime | None]
+
+    @property
+    def alive(self) -> bool:
+        silence = timedelta(seconds=3 * self.pass_interval + 10)
+        return self.last_seen is not None and now() - self.last_seen <= silence
+
+
+class Device(Base):
+    """Also the API's deployable, with the same ID and UUID."""
+
+    __tablename__ = "devices"
+    __table_args__ = (
+        sa.UniqueConstraint("host_id", "key"),
+        sa.UniqueConstraint("host_id", "name"),
+        _MYSQL,
+    )
+
+    #: Its provider's UUID too.
+    uuid: Mapped[str] = mapped_column(_UUID, unique=True)
+    host_id: Mapped[int] = mapped_column(sa.ForeignKey("hosts.id"))
+    key: Mapped[str] = mapped_column(_NAME)
+    name: Mapped[str] = mapped_column(_NAME)
+
+    #: What its driver last said. Set it with `describe`.
+    spec: Mapped[model.Device] = mapped_column(DeviceJson)
+    # Copies from the spec, to filter by.
+    driver: Mapped[str] = mapped_column(_NAME)
+    kind: Mapped[str] = mapped_column(_NAME)
+    vendor_id: Mapped[str] = mapped_column(_NAME)
+    #: The provider that holds its inventory, while it is scheduled as part of a group.
+    group_uuid: Mapped[str | None] = mapped_column(_UUID, index=True)
+
+    #: Hold to reason. Set them with `set_hold`.
+    holds: Mapped[dict[str, str]] = mapped_column(Json, default=dict)
+    state: Mapped[str] = mapped_column(sa.String(16), default=State.AVAILABLE)
+    #: The lasting fault that an operator cleared, while its driver still reports it.
+    cleared_fault: Mapped[str | None] = mapped_column(sa.Text)
+    #: A token, while Placement may be offering the device and must not.
+    withhold_due: Mapped[str | None] = mapped_column(_UUID, index=True)
+    #: The token of the bind that a cleaning must follow.
+    dirtied_by: Mapped[str | None] = mapped_column(_UUID)
+    #: The fields of a Programming message, while one is under way.
+    programming: Mapped[dict[str, Any] | None] = mapped_column(Json)
+    #: The image that was last loaded.
+    bitstream_id: Mapped[str | None] = mapped_column(_UUID)
+    #: By unit, the mdev UUIDs that were taken over and not derived from the device's UUID.
+    adopted_mdevs: Mapped[dict[str, str]] = mapped_column(Json, default=dict)
+
+    host: Mapped[Host] = relationship(lazy="raise_on_sql")
+    requests: Mapped[list["Request"]] = relationship(
+        lazy="raise_on_sql", back_populates="device", order_by="Request.id"
+    )
+
+    def describe(self, spec: model.Device) -> None:
+        self.spec = spec
+        self.driver, self.kind, self.vendor_id = spec.driver, spec.kind, spec.vendor_id
+
+    def set_hold(self, hold: Hold, reason: str | None) -> None:
+        """None ends the hold."""
+        wanted = {**(self.holds or {}), hold.value: reason}
+        self.holds = {name: text for name, text in wanted.items() if text is not None}
+        self.state = state_of(self.holds)
+
+    def reasons(self, *ignoring: Hold) -> str | None:
+        """Why it is withheld, or None."""
+        texts = [self.holds[hold] for hold in Hold if hold in self.holds and hold not in ignoring]
+        return "; ".join(texts) or None
+
+    @property
+    def provider_uuid(self) -> str:
+        """The provider that instances are allocated from."""
+        return self.group_uuid or self.uuid
+
+
+class Attribute(Base):
+    """Drivers' attributes follow the reports. Operators' stay, and two kinds of them act:
+    `rc` replaces the resource class, and a key that starts with `trait` adds a trait.
+    """
+
+    __tablename__ = "attributes"
+    __table_args__ = (sa.UniqueConstraint("device_id", "by_operator", "key"), _MYSQL)
+
+    uuid: Mapped[str] = mapped_column(_UUID, unique=True)
+    device_id: Mapped[int] = mapped_column(sa.ForeignKey("devices.id", ondelete="CASCADE"))
+    by_operator: Mapped[bool]
+    key: Mapped[str] = mapped_column(_NAME)
+    value: Mapped[str] = mapped_column(sa.Text)
+
+
+class Profile(Base):
+    __tablename__ = "device_profiles"
+    __table_args__ = (_MYSQL,)
+
+    uuid: Mapped[str] = mapped_column(_UUID, unique=True)
+    name: Mapped[str] = mapped_column(_NAME, unique=True)
+    description: Mapped[str | None] = mapped_column(sa.Text)
+    #: As in the API: `resources:X` to an amount, `trait:Y` to required or forbidden, `accel:*`.
+    groups: Mapped[list[dict[str, str]]] = mapped_column(Json)
+
+
+class RequestState(StrEnum):
+    INITIAL = "Initial"
+    BIND_STARTED = "BindStarted"
+    BOUND = "Bound"
+    UNBOUND = "Unbound"
+
+
+class Request(Base):
+    """An accelerator request, for one unit. Listed by ID, linked chips come in index order."""
+
+    __tablename__ = "accelerator_requests"
+    # This is what gives a unit one holder. NULLs do not collide, on any engine.
+    __table_args__ = (sa.UniqueConstraint("device_id", "unit"), _MYSQL)
+
+    uuid: Mapped[str] = mapped_column(_UUID, unique=True)
+    project_id: Mapped[str | None] = mapped_column(_NAME, index=True)
+    profile_id: Mapped[int] = mapped_column(sa.ForeignKey("device_profiles.id"), index=True)
+    group_index: Mapped[int]
+    state: Mapped[str] = mapped_column(sa.String(16), default=RequestState.INITIAL)
+
+    # The rest is set from the start of a bind until the unbind.
+    instance_uuid: Mapped[str | None] = mapped_column(_UUID, index=True)
+    hostname: Mapped[str | None] = mapped_column(_NAME)
+    provider_uuid: Mapped[str | None] = mapped_column(_UUID)
+    device_id: Mapped[int | None] = mapped_column(sa.ForeignKey("devices.id"))
+    unit: Mapped[int | None]
+    handle_type: Mapped[str | None] = mapped_column(sa.String(32))
+    handle_uuid: Mapped[str | None] = mapped_column(_UUID)
+    handle_address: Mapped[str | None] = mapped_column(_NAME)
+    mdev_type: Mapped[str | None] = mapped_column(_NAME)
+    #: The token of the bind, until it has succeeded.
+    pending: Mapped[str | None] = mapped_column(_UUID, index=True)
+
+    profile: Mapped[Profile] = relationship(lazy="raise_on_sql")
+    device: Mapped[Device | None] = relationship(lazy="raise_on_sql", back_populates="requests")
+
+    @property
+    def handle(self) -> model.Handle:
+        return model.Handle(self.handle_type or "", self.handle_address or "", self.mdev_type)

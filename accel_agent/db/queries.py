@@ -1,0 +1,73 @@
+"""The queries that more than one service needs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session, joinedload
+
+from accel_agent.db.models import Attribute, Device, Host
+from accel_agent.errors import NotFound
+from accel_agent.text import printable
+from accel_drivers import model
+
+CLASS_KEY = "rc"
+TRAIT_PREFIX = "trait"
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a device is scheduled as: its driver's word, amended by operators' attributes."""
+
+    resource_class: str
+    traits: tuple[str, ...]
+
+
+def offer_of(spec: model.Device, operator_attributes: Mapping[str, str]) -> Offer:
+    added = (value for key, value in operator_attributes.items() if key.startswith(TRAIT_PREFIX))
+    return Offer(
+        operator_attributes.get(CLASS_KEY, spec.resource_class),
+        tuple(sorted({*spec.traits, *added})),
+    )
+
+
+def offers(session: Session, host: Host, devices: Iterable[Device]) -> dict[str, Offer]:
+    """By device UUID, in one statement."""
+    attributes: dict[int, dict[str, str]] = defaultdict(dict)
+    rows = session.execute(
+        sa.select(Attribute.device_id, Attribute.key, Attribute.value)
+        .join(Device)
+        .where(Device.host_id == host.id, Attribute.by_operator)
+    )
+    for device_id, key, value in rows:
+        attributes[device_id][key] = value
+    return {device.uuid: offer_of(device.spec, attributes[device.id]) for device in devices}
+
+
+def lock_hosts(session: Session, condition: sa.ColumnElement[bool]) -> list[Host]:
+    """Every change to devices or bindings starts here. The fixed order avoids deadlocks."""
+    query = sa.select(Host).where(condition).order_by(Host.id).with_for_update()
+    return list(session.scalars(query.execution_options(populate_existing=True)))
+
+
+def lock_host(session: Session, name: str) -> Host:
+    if hosts := lock_hosts(session, Host.name == name):
+        return hosts[0]
+    raise NotFound(f"no host is named {printable(name, 255)}")
+
+
+def devices_of(session: Session, host: Host) -> list[Device]:
+    """With their bindings, in one statement."""
+    query = sa.select(Device).where(Device.host_id == host.id).order_by(Device.id)
+    return list(session.scalars(query.options(joinedload(Device.requests))).unique())
+
+
+def lock_device(session: Session, uuid: str) -> tuple[Host, Device]:
+    """The device with its bindings, and its host, locked."""
+    host_id = session.scalar(sa.select(Device.host_id).where(Device.uuid == uuid))
+    for host in lock_hosts(session, Host.id == host_id):
+        query = sa.select(Device).where(Device.uuid == uuid).options(joinedload(Device.requests))
+        if device := session.scalars(query).unique().one_or_none():
+            return host, device
+    raise NotFound(f"no device has the UUID {printable(uuid, 64)}")

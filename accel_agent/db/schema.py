@@ -1,0 +1,56 @@
+"""Create, upgrade and check the schema, with alembic."""
+
+from alembic import command, config, migration, script
+from oslo_db import exception as db_errors
+from sqlalchemy import exc
+
+from accel_agent.db.database import Database
+from accel_agent.errors import ConfigError
+
+
+def alembic_config() -> config.Config:
+    settings = config.Config()
+    settings.set_main_option("script_location", "accel_agent.migrations:.")
+    return settings
+
+
+def latest_revision() -> str | None:
+    return script.ScriptDirectory.from_config(alembic_config()).get_current_head()
+
+
+def current_revision(database: Database) -> str | None:
+    return database.transact(
+        lambda session: migration.MigrationContext.configure(
+            session.connection()
+        ).get_current_revision()
+    )
+
+
+def upgrade(database: Database) -> None:
+    _refuse_newer(current_revision(database))
+    settings = alembic_config()
+    try:
+        with database.engine.begin() as connection:
+            settings.attributes["connection"] = connection
+            command.upgrade(settings, "head")
+    except (db_errors.DBError, exc.DBAPIError) as error:
+        raise database.unusable(error) from error
+
+
+def require_current(database: Database) -> None:
+    """Raises ConfigError if the schema is not this release's, and Unavailable if it cannot tell."""
+    revision = current_revision(database)
+    _refuse_newer(revision)
+    if revision != latest_revision():
+        found = f"is at revision {revision}" if revision else "has no tables of ours"
+        raise ConfigError(f"the database {found}: run `accel-manage db sync`")
+
+
+def _refuse_newer(revision: str | None) -> None:
+    known = script.ScriptDirectory.from_config(alembic_config()).walk_revisions()
+    if revision and revision not in {step.revision for step in known}:
+        raise ConfigError(
+            f"the database is at revision {revision}, which this release does not know: "
+            "install a newer accel-agent, or check that [database] connection is not another "
+            "service's"
+        )

@@ -1,0 +1,155 @@
+"""The calls that the project makes to Placement."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from oslo_config import cfg
+
+from accel_agent.errors import Conflict, Unavailable
+from accel_agent.neighbours import Neighbour
+from accel_agent.text import printable
+
+MICROVERSION = "1.39"
+_LONGEST_QUERY = 4000
+
+
+class Refused(Conflict):
+    """Placement answered, and would not do it."""
+
+    def __init__(self, http_status: int, code: str, detail: str) -> None:
+        super().__init__(f"Placement answered {http_status}: {detail}")
+        self.http_status = http_status
+        self.code = code.removeprefix("placement.")
+
+
+@dataclass(frozen=True)
+class Provider:
+    uuid: str
+    name: str
+    parent: str | None
+    generation: int
+
+
+@dataclass(frozen=True)
+class Stock:
+    """The inventory of one resource class."""
+
+    total: int
+    reserved: int
+    max_unit: int
+    min_unit: int = 1
+    step_size: int = 1
+    allocation_ratio: float = 1.0
+
+
+class Placement:
+    def __init__(self, conf: cfg.ConfigOpts) -> None:
+        self._service = Neighbour(conf, "placement", MICROVERSION)
+
+    def find(self, **filters: str) -> list[Provider]:
+        """Providers by `name`, `uuid` or `in_tree`."""
+        found = self._call("GET", "/resource_providers", params=filters)["resource_providers"]
+        return [_provider(body) for body in found]
+
+    def create(self, uuid: str, name: str, parent: str | None) -> Provider:
+        body = {"uuid": uuid, "name": name} | ({"parent_provider_uuid": parent} if parent else {})
+        return _provider(self._call("POST", "/resource_providers", json=body))
+
+    def move(self, uuid: str, name: str, parent: str) -> None:
+        body = {"name": name, "parent_provider_uuid": parent}
+        self._call("PUT", f"/resource_providers/{uuid}", json=body)
+
+    def delete(self, uuid: str) -> None:
+        self._call("DELETE", f"/resource_providers/{uuid}")
+
+    def inventory(self, uuid: str) -> tuple[int, dict[str, Stock]]:
+        """The generation, and the inventory by resource class."""
+        body = self._call("GET", f"/resource_providers/{uuid}/inventories")
+        inventory = {name: Stock(**stock) for name, stock in body["inventories"].items()}
+        return body["resource_provider_generation"], inventory
+
+    def set_inventory(self, uuid: str, generation: int, inventory: Mapping[str, Stock]) -> int:
+        stocks = {name: asdict(stock) for name, stock in inventory.items()}
+        return self._replace(uuid, generation, "inventories", stocks)
+
+    def traits(self, uuid: str) -> tuple[int, frozenset[str]]:
+        body = self._call("GET", f"/resource_providers/{uuid}/traits")
+        return body["resource_provider_generation"], frozenset(body["traits"])
+
+    def set_traits(self, uuid: str, generation: int, traits: Iterable[str]) -> int:
+        return self._replace(uuid, generation, "traits", sorted(traits))
+
+    def missing_traits(self, traits: Iterable[str]) -> set[str]:
+        missing = set(traits)
+        names = ",".join(sorted(missing))
+        query = f"in:{names}" if len(names) < _LONGEST_QUERY else None
+        return missing - set(self._call("GET", "/traits", params={"name": query})["traits"])
+
+    def create_trait(self, name: str) -> None:
+        self._call("PUT", f"/traits/{name}")
+
+    def create_class(self, name: str) -> None:
+        self._call("PUT", f"/resource_classes/{name}")
+
+    def allocations(self, uuid: str) -> dict[str, int]:
+        """How many units each consumer holds of a provider. An unknown provider has none."""
+        try:
+            body = self._call("GET", f"/resource_providers/{uuid}/allocations")
+        except Refused as error:
+            if error.http_status == 404:
+                return {}
+            raise
+        return _units(body["allocations"])
+
+    def claims(self, consumer: str) -> dict[str, int]:
+        """How many units a consumer holds of each provider."""
+        return _units(self._call("GET", f"/allocations/{consumer}")["allocations"])
+
+    def usage(self, root: str) -> dict[str, int] | None:
+        """The units in use of each provider of a tree, or None if Placement will not say.
+
+        There is no call for this. But one allocation candidate comes with a summary of its whole
+        tree, so ask for something that the root is unlikely to have run out of.
+        """
+        for resource_class in ("MEMORY_MB", "VCPU", "DISK_GB"):
+            query = {"in_tree": root, "resources": f"{resource_class}:1", "limit": "1"}
+            summaries = self._call("GET", "/allocation_candidates", params=query)
+            if summaries := summaries["provider_summaries"]:
+                return {
+                    uuid: sum(resource["used"] for resource in summary["resources"].values())
+                    for uuid, summary in summaries.items()
+                }
+        return None
+
+    def _replace(self, uuid: str, generation: int, part: str, value: object) -> int:
+        body = {"resource_provider_generation": generation, part: value}
+        answer = self._call("PUT", f"/resource_providers/{uuid}/{part}", json=body)
+        return int(answer["resource_provider_generation"])
+
+    def _call(self, method: str, path: str, **arguments: Any) -> Any:
+        response = self._service.request(method, path, **arguments)
+        status = response.status_code
+        if status in (401, 403):
+            raise Unavailable(
+                f"Placement answered {status}: the user in [placement] needs the service role"
+            )
+        try:
+            body = response.json() if response.content else None
+            if response.ok:
+                return body
+            error = (body or {})["errors"][0]
+        except (ValueError, LookupError, TypeError):
+            raise Unavailable(
+                f"Placement's address answered {status}, but not as Placement does"
+            ) from None
+        detail = printable(" ".join(error.get("detail", "").rpartition("\n\n")[2].split()), 300)
+        raise Refused(status, error.get("code", ""), detail)
+
+
+def _provider(body: Mapping[str, Any]) -> Provider:
+    return Provider(body["uuid"], body["name"], body["parent_provider_uuid"], body["generation"])
+
+
+def _units(allocations: Mapping[str, Any]) -> dict[str, int]:
+    return {uuid: sum(entry["resources"].values()) for uuid, entry in allocations.items()}

@@ -1,0 +1,166 @@
+"""What the services say to each other, as plain frozen data.
+
+To add a field, raise the minor number of PROTOCOL and give the field a default and
+`metadata={"since": PROTOCOL}`. It is then left out for older peers. Never remove one.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from accel_drivers.model import Handle, Link, Scan
+
+#: The version of every RPC interface and object.
+PROTOCOL = "1.0"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sender:
+    host: str
+    #: A hash of etc/machine-id, where there is one.
+    machine_id: str | None
+    version: str
+    protocol: str
+    #: Seconds until the conductor should hear from the agent again.
+    interval: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class FoundProvider:
+    """A provider of ours that the conductor does not know, as after the loss of its database."""
+
+    uuid: str
+    name: str
+    parent: str
+    resource_class: str | None
+    total: int
+    traits: tuple[str, ...]
+    withheld: bool
+    allocated: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inventory:
+    """The part of a report that is sent only on request."""
+
+    #: From the directives that asked for it. Any report in between makes this one stale.
+    ticket: int
+    scan: Scan
+    #: The drivers whose devices are cleaned between tenants.
+    cleaned_drivers: tuple[str, ...] = ()
+    #: The devices, among those whose card changed or left, that have allocations.
+    allocated: tuple[str, ...] = ()
+    found: tuple[FoundProvider, ...] = ()
+    #: Those of the directives' `former_roots` that Placement no longer has.
+    deleted_roots: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    sender: Sender
+    root_uuid: str
+    root_name: str
+    digest: str
+    inventory: Inventory | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Binding:
+    """One unit that an instance holds, or is being given."""
+
+    instance_uuid: str
+    handle: Handle
+    handle_uuid: str
+    #: The token of the bind, until it has succeeded.
+    pending: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Programming:
+    """An image to load into an FPGA, named by one of the two IDs."""
+
+    token: str
+    bitstream_id: str | None = None
+    function_id: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Directive:
+    """All that the conductor remembers about one device."""
+
+    key: str
+    name: str
+    uuid: str
+    driver: str
+    resource_class: str
+    total: int
+    traits: tuple[str, ...]
+    identity: str
+    serial: str | None = None
+    path: str | None = None
+    aliases: tuple[str, ...] = ()
+    reenumerates: bool = False
+    missing: bool = False
+    #: Why it is withheld, apart from `problem`.
+    withheld: str | None = None
+    #: What the agent last said was wrong with its provider.
+    problem: str | None = None
+    link: Link | None = None
+    group_uuid: str | None = None
+    bindings: tuple[Binding, ...] = ()
+    #: How many mdevs other tools have made on it.
+    foreign_units: int = 0
+    #: The mdevs that exist on it, are ours, and belong to no binding.
+    spare_mdevs: tuple[str, ...] = ()
+    #: It is withheld until its provider has no allocations, so the agent should look.
+    awaits_release: bool = False
+    #: A token, when the device is to be cleaned now.
+    cleaning: str | None = None
+    programming: Programming | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Directives:
+    ticket: int
+    #: If true, nothing else here may be acted on. Report again, with an Inventory.
+    needs_inventory: bool = False
+    #: Other root providers that this host may have had.
+    former_roots: tuple[str, ...] = ()
+    audit: bool = False
+    devices: tuple[Directive, ...] = ()
+    #: Provider UUID to a stamp of its generation and content when they last matched the plan.
+    confirmed: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """What a pass made of the directives with this ticket."""
+
+    host: str
+    ticket: int
+    confirmed: Mapping[str, str]
+    #: Device UUID to what is wrong with its provider.
+    problems: Mapping[str, str] = field(default_factory=dict)
+    #: The devices that awaited release, and have no allocations now.
+    released: tuple[str, ...] = ()
+    audited: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    """Where one accelerator request is to be bound."""
+
+    request_uuid: str
+    instance_uuid: str
+    provider_uuid: str
+    #: The root provider's name, as Nova sends it, or the agent's `host`.
+    hostname: str
+    project_id: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effect:
+    """How far a stored change has come."""
+
+    applied: bool
+    #: In words, when it is not applied yet or there is more to know.
+    note: str = ""

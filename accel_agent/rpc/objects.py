@@ -1,0 +1,123 @@
+"""Versioned objects for the wire, derived from the dataclasses so that the two cannot drift."""
+
+import dataclasses
+import types
+import typing
+from collections.abc import Mapping
+from typing import Any
+
+from oslo_utils import versionutils
+from oslo_versionedobjects import base, fields
+
+from accel_agent.rpc import messages
+
+_PREFIX = "accel"
+_SCALARS = {str: fields.String, int: fields.Integer, float: fields.Float, bool: fields.Boolean}
+
+
+class WireObject(base.VersionedObject):
+    """A field that has its default value is left unset, and so is not sent."""
+
+    OBJ_PROJECT_NAMESPACE = "accel_agent"
+    OBJ_SERIAL_NAMESPACE = _PREFIX
+    plain: typing.ClassVar[type[Any]]
+    defaults: typing.ClassVar[dict[str, object]]
+    since: typing.ClassVar[dict[str, tuple[int, ...]]]
+
+
+OBJECTS: dict[type, type[WireObject]] = {}
+
+
+def register(plain: type[Any], version: str = messages.PROTOCOL) -> type[WireObject]:
+    """Make the versioned twin of a dataclass, and of those inside it."""
+    hints = typing.get_type_hints(plain)
+    members = dataclasses.fields(plain)
+    body = {
+        "VERSION": version,
+        "fields": {member.name: _field(hints[member.name]) for member in members},
+        "plain": plain,
+        "defaults": {
+            member.name: member.default_factory()
+            if callable(member.default_factory)
+            else member.default
+            for member in members
+        },
+        "since": {member.name: _numbers(member.metadata.get("since", "1.0")) for member in members},
+    }
+    OBJECTS[plain] = type(f"Accel{plain.__name__}", (WireObject,), body)
+    base.VersionedObjectRegistry.register(OBJECTS[plain])
+    return OBJECTS[plain]
+
+
+def to_wire(value: object, version: str) -> Any:
+    """JSON-ready data that a peer of this protocol version can read."""
+    if isinstance(value, tuple):
+        return [to_wire(item, version) for item in value]
+    if type(value) in OBJECTS:
+        return _to_object(value, version).obj_to_primitive()
+    return value
+
+
+def from_wire(value: object) -> Any:
+    if isinstance(value, list):
+        return tuple(from_wire(item) for item in value)
+    if isinstance(value, dict):
+        return _to_plain(WireObject.obj_from_primitive(value))
+    return value
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return versionutils.convert_version_to_tuple(version)
+
+
+def _field(hint: Any) -> fields.Field[Any]:
+    nullable = typing.get_origin(hint) in (types.UnionType, typing.Union)
+    return fields.Field(_field_type(typing.get_args(hint)[0] if nullable else hint), nullable)
+
+
+def _field_type(hint: Any) -> fields.FieldType[Any]:
+    origin = typing.get_origin(hint)
+    if origin is typing.Literal:
+        return fields.String()
+    if origin is tuple:
+        return fields.List(_field_type(typing.get_args(hint)[0]))
+    if origin is Mapping:
+        return fields.Dict(_field_type(typing.get_args(hint)[1]))
+    if hint in _SCALARS:
+        return typing.cast("fields.FieldType[Any]", _SCALARS[hint]())
+    return fields.Object((OBJECTS.get(hint) or register(hint)).obj_name())
+
+
+def _to_object(value: Any, version: str) -> Any:
+    if isinstance(value, tuple):
+        return [_to_object(item, version) for item in value]
+    if (twin := OBJECTS.get(type(value))) is None:
+        return dict(value) if isinstance(value, Mapping) else value
+    result = twin()
+    result.VERSION = version
+    limit = _numbers(version)
+    for name, default in twin.defaults.items():
+        member = getattr(value, name)
+        if member != default and twin.since[name] <= limit:
+            setattr(result, name, _to_object(member, version))
+    result.obj_reset_changes()
+    return result
+
+
+def _to_plain(value: Any) -> Any:
+    if isinstance(value, WireObject):
+        names = (name for name in value.fields if value.obj_attr_is_set(name))
+        return value.plain(**{name: _to_plain(getattr(value, name)) for name in names})
+    if isinstance(value, list):
+        return tuple(_to_plain(item) for item in value)
+    return dict(value) if isinstance(value, dict) else value
+
+
+for _message in (
+    messages.Report,
+    messages.Directives,
+    messages.Outcome,
+    messages.Target,
+    messages.Effect,
+):
+    register(_message)

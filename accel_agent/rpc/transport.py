@@ -1,0 +1,193 @@
+"""Carry the interfaces over oslo.messaging."""
+
+import functools
+import inspect
+import threading
+from collections.abc import Callable
+from typing import Any, cast
+
+import oslo_messaging as messaging
+from oslo_config import cfg
+from oslo_context import context
+from oslo_log import log
+
+from accel_agent import errors
+from accel_agent.bounded import Bounded
+from accel_agent.rpc import interfaces, objects
+from accel_agent.rpc.messages import PROTOCOL
+
+LOG = log.getLogger(__name__)
+
+EXCHANGE = "accel-agent"
+REPORTS_TOPIC = "accel-reports"
+OPERATIONS_TOPIC = "accel-conductor"
+AGENT_TOPIC = "accel-agent"
+
+#: How much longer than its own timeout a call may take, for connecting to the broker.
+_CONNECT_TIME = 5
+#: What the conductor may need around an agent's slow work, to answer the API with its result.
+_CONDUCTOR_TIME = 45
+_ERRORS = {
+    name: kind
+    for name, kind in vars(errors).items()
+    if isinstance(kind, type) and issubclass(kind, errors.AccelError)
+}
+
+
+class Broker:
+    """Making one connects to nothing, and no call through it waits without a limit."""
+
+    def __init__(self, conf: cfg.ConfigOpts) -> None:
+        self._conf = conf
+        try:
+            self._transport = messaging.get_rpc_transport(conf)
+            self._client = messaging.get_rpc_client(
+                self._transport, messaging.Target(exchange=EXCHANGE), retry=1
+            )
+        except (messaging.MessagingException, cfg.Error, ValueError) as error:
+            # The library's message would repeat the URL, password and all.
+            raise errors.ConfigError(
+                f"[DEFAULT] transport_url is not usable ({type(error).__name__}): "
+                "it should look like rabbit://user:password@host:5672/vhost"
+            ) from None
+        if conf.transport_url == "rabbit://":
+            raise errors.ConfigError("[DEFAULT] transport_url is not set: give the broker's URL")
+        self._bounded = Bounded("the broker", most_stuck=4)
+
+    def reports(self) -> interfaces.Reports:
+        caller = self._caller("the conductor", REPORTS_TOPIC, self._conf.rpc_response_timeout)
+        return cast(interfaces.Reports, caller)
+
+    def operations(self) -> interfaces.Operations:
+        timeout = self._conf.rpc_response_timeout
+        caller = self._caller("the conductor", OPERATIONS_TOPIC, timeout, _CONDUCTOR_TIME)
+        return cast(interfaces.Operations, caller)
+
+    def agent(self, host: str, protocol: str) -> interfaces.Agent:
+        timeout = self._conf.conductor.agent_timeout
+        caller = self._caller(f"the agent on {host}", AGENT_TOPIC, timeout, 0, host, protocol)
+        return cast(interfaces.Agent, caller)
+
+    def serve_reports(self, handler: interfaces.Reports) -> "Server":
+        return self._serve(REPORTS_TOPIC, Endpoint(interfaces.Reports, handler))
+
+    def serve_operations(self, handler: interfaces.Operations) -> "Server":
+        return self._serve(OPERATIONS_TOPIC, Endpoint(interfaces.Operations, handler))
+
+    def serve_agent(self, handler: interfaces.Agent) -> "Server":
+        return self._serve(AGENT_TOPIC, Endpoint(interfaces.Agent, handler))
+
+    def _serve(self, topic: str, endpoint: "Endpoint") -> "Server":
+        target = messaging.Target(exchange=EXCHANGE, topic=topic, server=self._conf.host)
+        return Server(messaging.get_rpc_server(self._transport, target, [endpoint]))
+
+    def _caller(
+        self,
+        peer: str,
+        topic: str,
+        timeout: int,
+        extra_time: int = 0,
+        host: str | None = None,
+        protocol: str = PROTOCOL,
+    ) -> "Caller":
+        def send(method: str, envelope: dict[str, Any], arguments: list[Any]) -> Any:
+            slow = method in interfaces.SLOW_METHODS
+            limit = self._conf.bind_timeout + extra_time if slow else timeout
+            client = self._client.prepare(
+                topic=topic,
+                server=host,
+                version=protocol,
+                timeout=limit,
+                call_monitor_timeout=min(timeout, limit) if slow else None,
+            )
+            call = functools.partial(client.call, envelope, method, arguments=arguments)
+            try:
+                return self._bounded.call(limit + _CONNECT_TIME, call)
+            except messaging.MessagingTimeout:
+                raise errors.Unavailable(f"{peer} did not answer in time") from None
+            except (messaging.RemoteError, messaging.RPCDispatcherError) as error:
+                kind = getattr(error, "exc_type", type(error).__name__)
+                raise errors.Unavailable(
+                    f"{peer} does not understand this call ({kind}): upgrade conductors first"
+                ) from None
+            except (messaging.MessagingException, OSError) as error:
+                raise errors.Unavailable("the broker cannot be reached") from error
+
+        return Caller(send, protocol)
+
+
+class Caller:
+    """Turns each method call into a message, and the reply into a result or an error."""
+
+    def __init__(self, send: Callable[[str, dict[str, Any], list[Any]], Any], protocol: str):
+        self._send = send
+        self._protocol = protocol
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        def call(*arguments: object) -> Any:
+            request = context.get_current()
+            envelope = {"protocol": self._protocol, "request_id": request and request.global_id}
+            reply = self._send(method, envelope, objects.to_wire(arguments, self._protocol))
+            if "error" in reply:
+                raise _ERRORS.get(reply["error"], errors.AccelError)(reply["message"])
+            return objects.from_wire(reply["result"])
+
+        return call
+
+
+class Endpoint:
+    """Offers exactly the methods of an interface, and answers in the caller's version."""
+
+    target = messaging.Target(version=PROTOCOL)
+
+    def __init__(self, interface: type, handler: object) -> None:
+        for name, _ in inspect.getmembers(interface, inspect.isfunction):
+            if not name.startswith("_"):
+                setattr(self, name, functools.partial(_answer, getattr(handler, name)))
+
+
+def _answer(method: Callable[..., Any], envelope: dict[str, Any], arguments: list[Any]) -> Any:
+    context.RequestContext(request_id=envelope.get("request_id"))
+    try:
+        result = method(*objects.from_wire(arguments))
+    except errors.AccelError as error:
+        kind = next(cls for cls in type(error).__mro__ if cls in _ERRORS.values())
+        return {"error": kind.__name__, "message": str(error)}
+    except Exception as error:
+        LOG.exception("A call to %s failed", method.__name__)
+        # The outcome is unknown, as when no answer comes.
+        return {"error": "Unavailable", "message": f"unexpected {type(error).__name__}: see logs"}
+    return {"result": objects.to_wire(result, envelope["protocol"])}
+
+
+class Server:
+    """Connects in the background, since oslo.messaging waits there until the broker is up."""
+
+    def __init__(self, server: Any) -> None:
+        self._server = server
+        self.listening = threading.Event()
+        self._stopped = threading.Event()
+        threading.Thread(target=self._start, daemon=True, name="rpc-start").start()
+
+    def _start(self) -> None:
+        while not self._stopped.is_set():
+            try:
+                self._server.start()
+            except (messaging.MessagingException, OSError) as error:
+                LOG.debug("Cannot listen for RPC yet: %s", error)
+                self._stopped.wait(5)
+            else:
+                self.listening.set()
+                return
+
+    def stop(self, seconds: float) -> None:
+        """Take no more calls, and give those in progress this long to finish."""
+        self._stopped.set()
+        if self.listening.is_set():
+            thread = threading.Thread(target=self._drain, daemon=True, name="rpc-stop")
+            thread.start()
+            thread.join(seconds)
+
+    def _drain(self) -> None:
+        self._server.stop()
+        self._server.wait()
