@@ -31,7 +31,7 @@ def options(group: str) -> list[cfg.Opt]:
         valid_interfaces=["internal", "public"],
     )
     # The project pins the versions that it speaks.
-    return [opt for opt in opts if not opt.dest.endswith("version")]
+    return [opt for opt in opts if opt.dest not in ("version", "min_version", "max_version")]
 
 
 def is_configured(conf: cfg.ConfigOpts, group: str) -> bool:
