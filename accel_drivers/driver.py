@@ -1,0 +1,71 @@
+"""The contract between a driver and the library."""
+
+import abc
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from oslo_config import cfg
+
+from accel_drivers.model import Device, Skipped
+from accel_drivers.pci import Bus
+from accel_drivers.selection import Selection, pci_address
+from accel_drivers.sysfs import Sysfs
+
+
+@dataclass(frozen=True)
+class Machine:
+    """One driver's view of the machine during one scan."""
+
+    #: The driver's entry-point name, which is also its option group and `Device.driver`.
+    driver: str
+    sysfs: Sysfs
+    selection: Selection
+    _bus: Callable[[], Bus]
+    #: For a fallback driver: each key that another driver reported or skipped, and that driver.
+    taken: Mapping[str, str] = field(default_factory=dict)
+    #: For a fallback driver: the drivers that could not look.
+    failed: frozenset[str] = frozenset()
+    #: Append what concerns the driver as a whole rather than one device.
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def pci(self) -> Bus:
+        """The PCI bus, shared by all drivers. Raises CannotLook if it cannot be listed."""
+        return self._bus()
+
+
+class Driver(abc.ABC):
+    """Describes one kind of hardware. It only reads, and keeps nothing between scans."""
+
+    #: Its own options. `include`, `exclude`, `traits` and `resource_classes` are added.
+    options: ClassVar[Sequence[cfg.Opt]] = ()
+    #: True if `discover` applies `machine.selection` itself, so that `include` can add hardware
+    #: that it does not know. Otherwise the library filters what it returns.
+    selects: ClassVar[bool] = False
+    #: True if it runs after the others and yields every key that they reported or skipped.
+    fallback: ClassVar[bool] = False
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        """`settings` holds the values of its option group. Raise ConfigError for a bad one."""
+        self.settings = settings
+
+    @abc.abstractmethod
+    def discover(self, machine: Machine) -> Iterable[Device | Skipped]:
+        """Every device, and everything seen but not offered. Raise CannotLook if unsure."""
+
+    def parse_address(self, text: str) -> str:
+        """A selector's address as `Device.address` has it, or ValueError that says the form."""
+        try:
+            return pci_address(text)
+        except ValueError:
+            return text
+
+
+class PciBusDriver(Driver):
+    """A driver whose addresses are all PCI addresses, and which selects for itself."""
+
+    selects = True
+
+    def parse_address(self, text: str) -> str:
+        return pci_address(text)

@@ -1,0 +1,13 @@
+"""The library's errors."""
+
+
+class ConfigError(Exception):
+    """Bad configuration or a bad root. The message names the cause and the fix."""
+
+
+class CannotLook(Exception):
+    """Raised by a driver that cannot tell which devices exist, which differs from seeing none."""
+
+
+class NoAnswer(Exception):
+    """A vendor's tool is absent, failed or took too long."""

@@ -1,0 +1,48 @@
+"""Trait and resource class names, and text that is safe to show."""
+
+import re
+
+#: Cyborg sets this on what its NVIDIA and generic PCI drivers report.
+OWNER_CYBORG = "OWNER_CYBORG"
+
+_AGENT_PREFIX = "CUSTOM_ACCEL_"
+_MAX_LENGTH = 255
+_CUSTOM = re.compile(r"CUSTOM_[A-Z0-9_]+")
+_RULE = f"use CUSTOM_ followed by A-Z, 0-9 and _, in at most {_MAX_LENGTH} characters"
+
+
+def custom(*words: str) -> str:
+    """A valid custom name from any text: `custom("nvidia", "T4-2B")` is `CUSTOM_NVIDIA_T4_2B`."""
+    return re.sub(r"[^A-Z0-9]+", "_", "_".join(("CUSTOM", *words)).upper())[:_MAX_LENGTH]
+
+
+def trait_problem(name: str) -> str | None:
+    """Why a device cannot carry this trait, if it cannot."""
+    if name.startswith(_AGENT_PREFIX):
+        return f"{name!r} is reserved: traits that start with {_AGENT_PREFIX} are the agent's"
+    if _is_custom(name) or name == OWNER_CYBORG:
+        return None
+    import os_traits  # Few scans get this far.
+
+    return None if name in os_traits.get_traits() else f"{name!r} is not a trait: {_RULE}"
+
+
+def class_problem(name: str) -> str | None:
+    """Why a device cannot have this resource class, if it cannot."""
+    if _is_custom(name) or name in ("PGPU", "VGPU", "FPGA", "PCI_DEVICE"):
+        return None
+    return f"{name!r} is not a device's resource class: choose PGPU, VGPU or FPGA, or {_RULE}"
+
+
+def printable(text: str, limit: int = 1000) -> str:
+    """The text without control characters, cut to `limit`."""
+    text = text if len(text) <= limit else text[: limit - 3] + "..."
+    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}" + "s" * (count != 1)
+
+
+def _is_custom(name: str) -> bool:
+    return len(name) <= _MAX_LENGTH and _CUSTOM.fullmatch(name) is not None

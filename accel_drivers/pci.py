@@ -1,0 +1,213 @@
+"""The PCI bus, listed once in a scan and read no further than some driver asks."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Generic, TypeVar
+
+from accel_drivers.errors import CannotLook
+from accel_drivers.selection import Target
+from accel_drivers.sysfs import Sysfs
+
+DEVICES = "sys/bus/pci/devices"
+ADDRESS = r"[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]"
+
+_is_address = re.compile(ADDRESS).fullmatch
+_ROOT_BUS = re.compile(r"pci([0-9a-f]{4,8}:[0-9a-f]{2})")
+_MODALIAS = re.compile(r"pci:v0000(\w{4})d0000(\w{4})sv\w{8}sd\w{8}bc(\w\w)sc(\w\w)", re.ASCII)
+_T = TypeVar("_T")
+
+
+class _lazy(Generic[_T]):
+    """cached_property without Python 3.11's lock, through which one hung read stops all others."""
+
+    def __init__(self, compute: Callable[[Any], _T]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: object, owner: type) -> _T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return value
+
+
+def address_order(address: str) -> tuple[int, str]:
+    """A sort key that puts wide domains last."""
+    return len(address), address
+
+
+def physical_path(components: Iterable[str]) -> str | None:
+    """The root bus and each hop's slot, which stay when the buses behind bridges renumber."""
+    path: list[str] = []
+    for component in components:
+        if not path and (root := _ROOT_BUS.fullmatch(component)):
+            path.append(root[1])
+        elif path and _is_address(component):
+            if len(path) == 1 and component[:-5] != path[0]:
+                return None  # The tree leaves out the bridges.
+            path.append(component[-4:])
+    return "/".join(path) if len(path) > 1 else None
+
+
+class Function:
+    """One PCI function. IDs are lower-case hex, and empty if they cannot be read."""
+
+    def __init__(self, sysfs: Sysfs, address: str) -> None:
+        self.sysfs = sysfs
+        self.address = address
+        self.directory = f"{DEVICES}/{address}"
+
+    def text(self, name: str) -> str | None:
+        return self.sysfs.text(f"{self.directory}/{name}")
+
+    def number(self, name: str) -> int | None:
+        return self.sysfs.number(f"{self.directory}/{name}")
+
+    def find(self, *patterns: str) -> list[str]:
+        return self.sysfs.find(self.directory, *patterns)
+
+    @property
+    def key(self) -> str:
+        return f"pci:{self.address}"
+
+    @property
+    def slot(self) -> str:
+        return self.address[:-2]
+
+    @_lazy
+    def vendor(self) -> str:
+        return self.sysfs.hex(f"{self.directory}/vendor") or self._from_modalias[0]
+
+    @_lazy
+    def product(self) -> str:
+        return self.sysfs.hex(f"{self.directory}/device") or self._from_modalias[1]
+
+    @_lazy
+    def pci_class(self) -> str:
+        """Class and subclass, such as `0302`."""
+        return (self.sysfs.hex(f"{self.directory}/class", 6) or self._from_modalias[2])[:4]
+
+    @_lazy
+    def _from_modalias(self) -> tuple[str, str, str]:
+        found = _MODALIAS.search((self.text("modalias") or self.text("uevent") or "").lower())
+        if not found or "".join(found.groups()).strip("0123456789abcdef"):
+            return "", "", ""
+        return found[1], found[2], found[3] + found[4]
+
+    @property
+    def ids(self) -> str:
+        return f"{self.vendor}:{self.product}"
+
+    @property
+    def target(self) -> Target:
+        return Target((self.address,), (self.ids,))
+
+    @property
+    def is_bridge(self) -> bool:
+        # "Other bridge" is what an NVSwitch calls itself, and that can be given to a guest.
+        return self.pci_class.startswith("06") and self.pci_class != "0680"
+
+    @_lazy
+    def driver(self) -> str | None:
+        if name := self.sysfs.link_name(f"{self.directory}/driver"):
+            return name
+        found = re.search(r"^DRIVER=([\w.-]+)", self.text("uevent") or "", re.MULTILINE)
+        return found[1] if found else None
+
+    @property
+    def parked(self) -> bool:
+        """It is bound to a driver that keeps it for guests."""
+        return self.driver is not None and ("vfio" in self.driver or self.driver == "pci-stub")
+
+    @_lazy
+    def numa_node(self) -> int | None:
+        node = self.number("numa_node")
+        return node if node is not None and 0 <= node < 65536 else None
+
+    @_lazy
+    def iommu_group(self) -> str | None:
+        name = self.sysfs.link_name(f"{self.directory}/iommu_group")
+        return name if name and name.isascii() and name.isdigit() else None
+
+    @_lazy
+    def physfn(self) -> str | None:
+        """The address of its PF, if it is a VF."""
+        name = self.sysfs.link_name(f"{self.directory}/physfn")
+        return name if name and name != self.address and _is_address(name) else None
+
+    @_lazy
+    def virtfns(self) -> list[str]:
+        """The addresses of its VFs. Reading `sriov_numvfs` instead could block."""
+        names = (self.sysfs.link_name(path) for path in self.find(r"virtfn\d+"))
+        return [name for name in names if name and name != self.address and _is_address(name)]
+
+    @_lazy
+    def _ancestry(self) -> list[str]:
+        return (self.sysfs.link(self.directory) or "").split("/")
+
+    @property
+    def path(self) -> str | None:
+        path = physical_path(self._ancestry)
+        if path and self.physfn and self.physfn[:-5] != self.address[:-5]:
+            # Many VFs spill onto the following buses, where slots repeat.
+            return f"{path}+{int(self.address[-7:-5], 16) - int(self.physfn[-7:-5], 16)}"
+        return path
+
+    @property
+    def bridge(self) -> str | None:
+        """The address of the bridge above it."""
+        above = self._ancestry[-2:-1]
+        return above[0] if above and _is_address(above[0]) else None
+
+    @_lazy
+    def asleep(self) -> bool:
+        """If so, reading `config`, the link or a sensor would wake it."""
+        status = self.text("power/runtime_status")
+        if status in ("suspended", "suspending", "resuming"):
+            return True
+        state = self.text("power_state")
+        return state == "D3cold" or (state == "D3hot" and status != "active")
+
+
+class Bus:
+    """All PCI functions, in address order."""
+
+    def __init__(self, sysfs: Sysfs) -> None:
+        try:
+            addresses = sorted(sysfs.listing(DEVICES, ADDRESS), key=address_order)
+        except OSError as error:
+            raise CannotLook(f"cannot list {DEVICES}: {error.strerror}") from None
+        self._sysfs = sysfs
+        self._functions = {address: Function(sysfs, address) for address in addresses}
+        self._groups: dict[str, list[Function]] = {}
+
+    def __iter__(self) -> Iterator[Function]:
+        return iter(self._functions.values())
+
+    def get(self, address: str | None) -> Function | None:
+        return self._functions.get(address or "")
+
+    def siblings(self, function: Function) -> list[Function]:
+        """The other functions in its slot, without VFs."""
+        in_slot = (self.get(f"{function.slot}.{number}") for number in range(8))
+        return [other for other in in_slot if other and other is not function and not other.physfn]
+
+    def iommu_members(self, function: Function) -> list[Function]:
+        """The functions in its IOMMU group, itself included, without bridges."""
+        group = function.iommu_group
+        if group is None:
+            return []
+        if group not in self._groups:
+            names = self._sysfs.names(f"{function.directory}/iommu_group/devices", ADDRESS)
+            members = [m for m in map(self.get, names) if m] or self._by_group[group]
+            self._groups[group] = [member for member in members if not member.is_bridge]
+        return self._groups[group]
+
+    @_lazy
+    def _by_group(self) -> dict[str | None, list[Function]]:
+        """For trees that have the links but not `kernel/iommu_groups`."""
+        groups = defaultdict(list)
+        for function in self:
+            groups[function.iommu_group].append(function)
+        return groups

@@ -1,0 +1,215 @@
+"""Run the drivers over a root, and merge what they say."""
+
+import dataclasses
+import functools
+import itertools
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from oslo_config import cfg
+
+from accel_drivers import loader, validation
+from accel_drivers.deadline import Attempt
+from accel_drivers.driver import Driver, Machine
+from accel_drivers.errors import CannotLook, ConfigError
+from accel_drivers.model import Device, Scan, Skipped, Verdict
+from accel_drivers.names import plural, printable
+from accel_drivers.pci import Bus
+from accel_drivers.selection import Rules, Selection, Target
+from accel_drivers.sysfs import Sysfs
+
+#: Stops a driver that yields for ever.
+MAX_RESULTS = 100_000
+# Drivers take turns, which costs less CPU than sharing the interpreter. A slow one is left running.
+_TURN = 0.25
+
+
+@dataclasses.dataclass
+class _Findings:
+    devices: list[Device] = dataclasses.field(default_factory=list)
+    skipped: list[Skipped] = dataclasses.field(default_factory=list)
+    warnings: list[str] = dataclasses.field(default_factory=list)
+
+
+class Scanner:
+    """The named drivers, configured once. `classes` stands in for installed entry points."""
+
+    def __init__(
+        self,
+        conf: cfg.ConfigOpts,
+        names: Sequence[str],
+        *,
+        timeout: float = 30.0,
+        classes: Mapping[str, type[Driver]] | None = None,
+    ) -> None:
+        self._timeout = timeout
+        self._rules: dict[str, Rules] = {}
+        self._broken: dict[str, str] = {}
+        drivers: dict[str, Driver] = {}
+        # Of two drivers that report one key the earlier keeps it, however they were listed.
+        for name in sorted(set(names), key=_precedence):
+            try:
+                cls = (classes or {}).get(name) or loader.load(name, timeout)
+                build = functools.partial(_build, name, cls, loader.read_settings(conf, name, cls))
+                drivers[name], self._rules[name] = Attempt(("build", name), build, timeout).result()
+            except CannotLook as error:
+                self._broken[name] = f"could not be loaded: {error}"
+        self.drivers: Mapping[str, Driver] = drivers
+
+    def scan(self, root: Path) -> Scan:
+        """What the drivers find below `root`. A driver's fault becomes its verdict."""
+        return self.read(Sysfs(root))
+
+    def read(self, sysfs: Sysfs) -> Scan:
+        """The same as `scan`, through a given reader."""
+        merged = _Merged()
+        for name, reason in self._broken.items():
+            merged.fail(name, reason)
+        bus = _shared_bus(sysfs)
+        for fallback in (False, True):
+            taken, failed = merged.owners(), merged.failed()
+            attempts = {}
+            for name, driver in self.drivers.items():
+                if bool(driver.fallback) is fallback:
+                    machine = Machine(name, sysfs, Selection(self._rules[name]), bus, taken, failed)
+                    work = functools.partial(_discover, driver, machine)
+                    attempts[name] = Attempt((name, str(sysfs.root)), work, self._timeout)
+                    attempts[name].wait(_TURN)
+            for name, attempt in attempts.items():
+                try:
+                    merged.add(name, attempt.result())
+                except (CannotLook, ConfigError) as error:
+                    merged.fail(name, f"could not look: {error}")
+        return merged.scan()
+
+
+def _precedence(name: str) -> tuple[int, str]:
+    return (*loader.BUILT_IN, name).index(name), name
+
+
+def _build(name: str, cls: type[Driver], settings: Mapping[str, object]) -> tuple[Driver, Rules]:
+    driver = cls(settings)
+    return driver, Rules.parse(name, settings, driver.parse_address)
+
+
+def _shared_bus(sysfs: Sysfs) -> Callable[[], Bus]:
+    lock = threading.Lock()
+    listed = functools.cache(lambda: Bus(sysfs))
+
+    def bus() -> Bus:
+        with lock:
+            return listed()
+
+    return bus
+
+
+def _discover(driver: Driver, machine: Machine) -> _Findings:
+    """One driver's answer: checked, filtered, and with the operator's traits and classes."""
+    found = _Findings()
+    results = list(itertools.islice(driver.discover(machine), MAX_RESULTS + 1))
+    if len(results) > MAX_RESULTS:
+        raise CannotLook(f"returned more than {MAX_RESULTS} results")
+    for result in results:
+        if isinstance(result, Skipped) and type(result.key) is type(result.reason) is str:
+            found.skipped.append(result)
+        elif type(result) is not Device:
+            raise CannotLook(f"returned {printable(repr(result), 80)}, not a Device or a Skipped")
+        elif problem := validation.device_problem(machine.driver, result):
+            found.skipped.append(Skipped(result.key, f"its driver described it wrongly: {problem}"))
+            found.warnings.append(f"{result.key} was described wrongly: {problem}")
+        elif not driver.selects and (refusal := machine.selection.refusal(_target(result))):
+            found.skipped.append(Skipped(result.key, refusal))
+        else:
+            found.devices.append(result)
+    if problem := validation.set_problem(found.devices):
+        raise CannotLook(problem)
+    found.devices = [d for d in found.devices if d.key not in machine.taken]
+    found.devices = [validation.tidy(d) for d in _customised(found.devices, machine)]
+    found.warnings += [*map(str, machine.warnings), *machine.selection.unmatched()]
+    return found
+
+
+def _target(device: Device) -> Target:
+    ids = f"{device.vendor_id}:{device.product_id} {device.attributes.get('other_ids', '')}"
+    return Target((device.address, *device.aliases), tuple(ids.lower().split()))
+
+
+def _customised(devices: list[Device], machine: Machine) -> list[Device]:
+    serials = Counter(device.serial for device in devices)
+    classes = {
+        d.key: machine.selection.resource_class(_target(d)) or d.resource_class for d in devices
+    }
+    group_classes = defaultdict(set)
+    for device in devices:
+        if device.link:
+            group_classes[device.link.group].add(classes[device.key])
+    split = {group for group, chosen in group_classes.items() if len(chosen) > 1}
+    machine.warnings.extend(
+        f"[{machine.driver}] resource_classes is ignored for {group}: linked devices share one "
+        "class, so name them all"
+        for group in sorted(split)
+    )
+    return [
+        dataclasses.replace(
+            d,
+            traits=(*d.traits, *machine.selection.traits(_target(d))),
+            resource_class=d.resource_class if d.link and d.link.group in split else classes[d.key],
+            # A serial that two devices share tells neither from the other.
+            serial=d.serial if serials[d.serial] == 1 else None,
+        )
+        for d in devices
+    ]
+
+
+class _Merged:
+    """The drivers' findings so far, with every key in at most one place."""
+
+    def __init__(self) -> None:
+        self._devices: dict[str, Device] = {}
+        self._skipped: dict[str, Skipped] = {}
+        self._verdicts: dict[str, Verdict] = {}
+        self._claims: dict[str, str] = {}
+
+    def owners(self) -> dict[str, str]:
+        return {key: skipped.driver for key, skipped in self._skipped.items()} | self._claims
+
+    def failed(self) -> frozenset[str]:
+        return frozenset(name for name, v in self._verdicts.items() if v.status == "failed")
+
+    def fail(self, name: str, detail: str) -> None:
+        self._verdicts[name] = Verdict(name, "failed", printable(detail))
+
+    def add(self, name: str, found: _Findings) -> None:
+        kept = []
+        for device in found.devices:
+            if owner := self._claims.get(device.key) or self._claims.get(device.name):
+                found.warnings.append(f"{device.key} is a duplicate: the {owner} driver has it")
+            else:
+                kept.append(device)
+        for device in kept:
+            self._devices[device.key] = device
+            self._skipped.pop(device.key, None)
+            for label in (device.key, device.name, *(f"pci:{a}" for a in device.aliases)):
+                self._claims.setdefault(label, name)
+        skipped = 0
+        for item in found.skipped:
+            key = printable(item.key, 255)
+            if key not in self._devices and key not in self._skipped:
+                self._skipped[key] = Skipped(key, printable(item.reason), name)
+                skipped += 1
+        withheld = sum(device.unusable is not None for device in kept)
+        detail = plural(len(kept), "device") if kept else "no devices"
+        detail += f" ({withheld} withheld)" * bool(withheld) + f", {skipped} skipped" * bool(skipped)
+        if excluded := sum(item.reason.startswith("excluded by") for item in found.skipped):
+            detail += f" ({excluded} excluded)"
+        warnings = tuple(dict.fromkeys(map(printable, found.warnings)))
+        self._verdicts[name] = Verdict(name, "ok", detail, warnings)
+
+    def scan(self) -> Scan:
+        return Scan(
+            tuple(self._devices[key] for key in sorted(self._devices)),
+            tuple(self._skipped[key] for key in sorted(self._skipped)),
+            tuple(self._verdicts[name] for name in sorted(self._verdicts)),
+        )

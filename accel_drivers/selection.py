@@ -1,0 +1,190 @@
+"""Selectors: how operators name devices in `include`, `exclude` and the like."""
+
+import enum
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from accel_drivers import names
+from accel_drivers.errors import ConfigError
+
+_ID = r"(?:0x([0-9a-f]{1,4})|([0-9a-f]{4}))"
+_IDS = re.compile(rf"{_ID}(?::(?:{_ID}|\*|))?")
+# Also takes a key, a device's name, libvirt's pci_0000_3b_00_0 and NVML's eight-digit domain.
+_PCI = re.compile(
+    r"(?:(?:pci|gpu|fpga|inferentia)[:_@-])?"
+    r"(?:([0-9a-f]{1,8})[:_])?([0-9a-f]{1,2})[:_]([01]?[0-9a-f])[._]([0-7])"
+)
+_WRAPPING = "\ufeff\"'[]()"
+
+
+class Precision(enum.IntEnum):
+    """How closely a selector names a device. NONE is false."""
+
+    NONE = 0
+    VENDOR = 1
+    PRODUCT = 2
+    ADDRESS = 3
+
+
+@dataclass(frozen=True)
+class Target:
+    """The addresses and `vendor:product` pairs that a device answers to."""
+
+    addresses: tuple[str, ...]
+    ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Selector:
+    #: Such as `[gpu] include`.
+    option: str
+    precision: Precision
+    value: str
+
+    def matches(self, target: Target) -> bool:
+        if self.precision is Precision.ADDRESS:
+            return self.value in target.addresses
+        if self.precision is Precision.PRODUCT:
+            return self.value in target.ids
+        return any(ids.partition(":")[0] == self.value for ids in target.ids)
+
+
+def pci_address(text: str) -> str:
+    """A PCI address as sysfs writes it, or ValueError."""
+    found = _PCI.fullmatch(text.lower())
+    if not found:
+        raise ValueError("write a PCI address such as 0000:3b:00.0")
+    domain, bus, slot, function = (int(part or "0", 16) for part in found.groups())
+    return f"{domain:04x}:{bus:02x}:{slot:02x}.{function}"
+
+
+def parse_ids(text: str) -> str | None:
+    """`vendor` or `vendor:product` in lower case, or None if the text is neither."""
+    found = _IDS.fullmatch(text.lower())
+    return ":".join(part.zfill(4) for part in found.groups() if part) if found else None
+
+
+def words(values: Iterable[str] | None) -> list[str]:
+    """A list option's items, also where spaces or line breaks stand for commas."""
+    text = re.sub(r"\s+", " ", ",".join(values or ()))
+    text = re.sub(r" ?([=:+]) ?", r"\1", text)
+    return [word for item in re.split(r"[ ,]", text) if (word := item.strip(_WRAPPING))]
+
+
+def pairs(option: str, values: Iterable[str] | None, example: str) -> list[tuple[str, str]]:
+    """A list option's `left=right` items."""
+    result = []
+    for word in words(values):
+        left, _, right = (part.strip(_WRAPPING) for part in word.partition("="))
+        if not left or not right:
+            raise ConfigError(f"{option}: {word!r} is not a pair; write it like {example}")
+        result.append((left, right))
+    return result
+
+
+def by_address(option: str, values: Iterable[str] | None, example: str) -> dict[str, str]:
+    """A list option's `PCI address=value` items."""
+    result: dict[str, str] = {}
+    for left, value in pairs(option, values, example):
+        try:
+            address = pci_address(left)
+        except ValueError as error:
+            raise ConfigError(f"{option}: {left!r} is not an address; {error}") from None
+        if result.setdefault(address, value) != value:
+            raise ConfigError(f"{option}: {address} has two values; keep one")
+    return result
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The options that every driver has, parsed."""
+
+    group: str
+    include: tuple[Selector, ...]
+    exclude: tuple[Selector, ...]
+    traits: tuple[tuple[Selector, str], ...]
+    classes: tuple[tuple[Selector, str], ...]
+
+    @classmethod
+    def parse(
+        cls, group: str, options: Mapping[str, Any], parse_address: Callable[[str], str]
+    ) -> "Rules":
+        def selector(option: str, text: str) -> Selector:
+            option = f"[{group}] {option}"
+            if ids := parse_ids(text):
+                return Selector(option, Precision.PRODUCT if ":" in ids else Precision.VENDOR, ids)
+            try:
+                return Selector(option, Precision.ADDRESS, parse_address(text))
+            except ValueError as error:
+                raise ConfigError(
+                    f"{option}: {text!r} is not a selector; give a vendor (10de) or "
+                    f"vendor:product (10de:1eb8), or {error}"
+                ) from None
+
+        def named(
+            option: str, problem: Callable[[str], str | None]
+        ) -> tuple[tuple[Selector, str], ...]:
+            items = pairs(f"[{group}] {option}", options[option], "10de:1eb8=CUSTOM_T4")
+            for _, name in items:
+                if reason := problem(name.upper()):
+                    raise ConfigError(f"[{group}] {option}: {reason}")
+            return tuple((selector(option, left), name.upper()) for left, name in items)
+
+        return cls(
+            group,
+            tuple(selector("include", word) for word in words(options["include"])),
+            tuple(selector("exclude", word) for word in words(options["exclude"])),
+            named("traits", names.trait_problem),
+            named("resource_classes", names.class_problem),
+        )
+
+
+class Selection:
+    """One driver's rules during one scan. It remembers which selectors have matched."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._matched: set[Selector] = set()
+
+    @property
+    def replaces_defaults(self) -> bool:
+        return bool(self._rules.include)
+
+    def included(self, *targets: Target) -> Precision:
+        """How closely `include` names any of the targets."""
+        matching = self._matching(self._rules.include, targets)
+        return max((selector.precision for selector in matching), default=Precision.NONE)
+
+    def exclusion(self, *targets: Target) -> str | None:
+        """The reason, if `exclude` names any of the targets."""
+        matching = self._matching(self._rules.exclude, targets)
+        return f"excluded by {matching[0].option} = {matching[0].value}" if matching else None
+
+    def refusal(self, *targets: Target) -> str | None:
+        """Why a device that the driver would offer by default is not wanted, if it is not."""
+        included = self.included(*targets)
+        if reason := self.exclusion(*targets):
+            return reason
+        if self.replaces_defaults and not included:
+            return f"not named by [{self._rules.group}] include"
+        return None
+
+    def traits(self, target: Target) -> list[str]:
+        return [name for s, name in self._rules.traits if self._matching([s], [target])]
+
+    def resource_class(self, target: Target) -> str | None:
+        """The class of the closest selector, and of the first among equals."""
+        matching = [pair for pair in self._rules.classes if self._matching([pair[0]], [target])]
+        return max(matching, key=lambda pair: pair[0].precision)[1] if matching else None
+
+    def unmatched(self) -> list[str]:
+        rules = self._rules
+        every = (*rules.include, *rules.exclude, *(s for s, _ in rules.traits + rules.classes))
+        return [f"{s.option}: {s.value} matches nothing" for s in every if s not in self._matched]
+
+    def _matching(self, selectors: Sequence[Selector], targets: Sequence[Target]) -> list[Selector]:
+        matching = [s for s in selectors if any(s.matches(target) for target in targets)]
+        self._matched.update(matching)
+        return matching

@@ -1,0 +1,121 @@
+"""Check what a driver returned, before anything else relies on it."""
+
+import dataclasses
+import functools
+import re
+import types
+import typing
+from collections.abc import Callable, Mapping
+
+from accel_drivers import names
+from accel_drivers.model import MAX_NAME_LENGTH, Device
+
+#: Placement keeps amounts in 32-bit integers.
+_MAX_TOTAL = 2**31 - 1
+_MAX_GROUP_SIZE = 1024
+_MAX_TEXT = 255
+_BUS = re.compile(r"[a-z][a-z0-9_-]{0,31}")
+# Printable ASCII, without the space or the "@" that joins a name to its host.
+_ADDRESS = re.compile(r"[!-?A-~]+")
+
+
+def device_problem(driver: str, device: Device) -> str | None:
+    """The first way in which the device breaks the contract, if any."""
+    for name, fits in _field_checks(Device):
+        if not fits(getattr(device, name)):
+            return f"{name} has the wrong type"
+    if device.driver != driver:
+        return f"its driver is {device.driver!r}, not {driver!r}"
+    if not _BUS.fullmatch(device.bus):
+        return f"the bus {device.bus!r} is not a short lower-case word"
+    if not _ADDRESS.fullmatch(device.address):
+        return "the address must be printable ASCII, without spaces or '@'"
+    if len(device.name) > MAX_NAME_LENGTH:
+        return f"the name is longer than {MAX_NAME_LENGTH} characters"
+    for name in ("kind", "vendor_id", "product_id", "identity"):
+        text = getattr(device, name)
+        if not (0 < len(text) <= _MAX_TEXT and text.isprintable()):
+            return f"{name} must be 1 to {_MAX_TEXT} printable characters"
+    if not 1 <= device.total <= _MAX_TOTAL:
+        return f"total is {device.total}, and must be from 1 to {_MAX_TOTAL}"
+    if device.handles and len(device.handles) < device.total:
+        return "it has fewer handles than units"
+    if link := device.link:
+        if not re.fullmatch(rf"{re.escape(driver)}_group[0-9]{{1,4}}", link.group):
+            return f"the group {link.group!r} is not named {driver}_group<N>"
+        if device.total != 1 or not 0 <= (link.index or 0) < link.size <= _MAX_GROUP_SIZE:
+            return "a linked device needs a total of 1 and an index within its group's size"
+    problems = (
+        names.class_problem(device.resource_class),
+        *map(names.trait_problem, device.traits),
+    )
+    return next(filter(None, problems), None)
+
+
+def set_problem(devices: list[Device]) -> str | None:
+    """The first way in which one driver's devices contradict each other, if any."""
+    seen: set[str] = set()
+    groups: dict[str, tuple[str, int, str]] = {}
+    for device in devices:
+        labels = [f"key {device.key}", f"name {device.name}"]
+        if link := device.link:
+            shape = (link.topology, link.size, device.resource_class)
+            if groups.setdefault(link.group, shape) != shape:
+                return f"the members of {link.group} differ in topology, size or class"
+            if link.index is not None:
+                labels.append(f"index {link.index} in {link.group}")
+        if repeated := next((label for label in labels if label in seen), None):
+            return f"returned a duplicate {repeated}"
+        seen.update(labels)
+    return None
+
+
+def tidy(device: Device) -> Device:
+    """The device with sorted traits, and with free text made short and printable."""
+
+    def short(text: str | None) -> str | None:
+        return names.printable(text, _MAX_TEXT) if text else None
+
+    return dataclasses.replace(
+        device,
+        traits=tuple(sorted(set(device.traits))),
+        model=short(device.model) or "",
+        serial=short(device.serial),
+        path=short(device.path),
+        withheld=names.printable(device.withheld) if device.withheld else None,
+        health=dataclasses.replace(device.health, reason=names.printable(device.health.reason)),
+        warnings=tuple(map(names.printable, device.warnings)),
+        instances=dict(sorted(device.instances.items())),
+        attributes={
+            names.printable(name, _MAX_TEXT): names.printable(value, _MAX_TEXT)
+            for name, value in sorted(device.attributes.items())
+        },
+    )
+
+
+@functools.cache
+def _field_checks(cls: type) -> list[tuple[str, Callable[[object], bool]]]:
+    return [(name, _check(hint)) for name, hint in typing.get_type_hints(cls).items()]
+
+
+def _check(hint: typing.Any) -> Callable[[object], bool]:
+    """A test of whether a value has the type that the model declares."""
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin is typing.Literal:
+        return lambda value: value in arguments
+    if origin in (types.UnionType, typing.Union):
+        alternatives = [_check(argument) for argument in arguments]
+        return lambda value: any(fits(value) for fits in alternatives)
+    if origin is tuple:
+        item = _check(arguments[0])
+        return lambda value: type(value) is tuple and all(map(item, value))
+    if origin is Mapping:
+        return lambda value: (
+            isinstance(value, Mapping) and all(type(k) is type(v) is str for k, v in value.items())
+        )
+    if dataclasses.is_dataclass(hint):
+        fields = _field_checks(hint)
+        return lambda value: (
+            type(value) is hint and all(fits(getattr(value, name)) for name, fits in fields)
+        )
+    return lambda value: type(value) is hint
