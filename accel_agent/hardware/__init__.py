@@ -1,1 +1,1 @@
-"""The agent's opt-in work on devices: programming, mdevs, USB attachment and cleaning."""
+"""The agent's work on devices: mdevs, USB attachment, FPGA programming and cleaning."""

@@ -1,0 +1,69 @@
+"""Background work by name: at most one thread for each, tried again until it succeeds."""
+
+import logging
+import random
+import threading
+from collections.abc import Callable
+
+from accel_agent.errors import AccelError
+from accel_agent.text import printable
+
+LOG = logging.getLogger(__name__)
+
+FIRST_PAUSE = 1.0
+LONGEST_PAUSE = 60.0
+
+
+class Chores:
+    """A chore must look up what is wanted when it runs, since that can be long after it was asked
+    for. One that hangs holds its own thread and stops nothing else.
+    """
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._running: set[str] = set()
+        self._asked: dict[str, Callable[[], None]] = {}
+        self._closed = False
+
+    def ask(self, name: str, chore: Callable[[], None]) -> None:
+        """`name` completes "Cannot ". If the chore is running, it runs once more afterwards."""
+        with self._changed:
+            if self._closed:
+                return
+            self._asked[name] = chore
+            self._changed.notify_all()
+            if name not in self._running:
+                threading.Thread(target=self._run, args=(name,), name=name, daemon=True).start()
+                self._running.add(name)
+
+    def close(self) -> None:
+        """Start nothing more. What is running is not waited for."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+
+    def _run(self, name: str) -> None:
+        problem, pause = None, FIRST_PAUSE
+        while chore := self._next(name):
+            try:
+                chore()
+            except Exception as error:
+                if problem != (problem := printable(error)):
+                    unexpected = not isinstance(error, AccelError)
+                    LOG.warning("Cannot %s: %s", name, problem, exc_info=unexpected)
+                with self._changed:
+                    self._changed.wait_for(
+                        lambda: name in self._asked or self._closed, pause * random.uniform(0.5, 1)
+                    )
+                    self._asked.setdefault(name, chore)
+                pause = min(pause * 2, LONGEST_PAUSE)
+            else:
+                problem, pause = None, FIRST_PAUSE
+
+    def _next(self, name: str) -> Callable[[], None] | None:
+        with self._changed:
+            chore = self._asked.pop(name, None)
+            if chore and not self._closed:
+                return chore
+            self._running.discard(name)
+            return None

@@ -1,0 +1,66 @@
+"""Give an FPGA the image or the function that a bind or an operator asks for."""
+
+import logging
+import time
+
+from accel_agent.errors import HardwareFailed, Invalid, Unavailable
+from accel_agent.hardware.images import Image, Images
+from accel_agent.hardware.writer import Misfit, Writes
+from accel_agent.rpc.messages import Programming
+from accel_agent.text import printable
+from accel_drivers.bitstream import normal_id
+from accel_drivers.model import Device
+
+LOG = logging.getLogger(__name__)
+
+
+def wanted_function(programming: Programming) -> str | None:
+    if programming.function_id is None:
+        return None
+    if not (function := normal_id(programming.function_id)):
+        raise Invalid(f"the function ID {printable(programming.function_id, 80)} is not a UUID")
+    return function
+
+
+def program(
+    images: Images, writer: Writes, device: Device, programming: Programming, deadline: float
+) -> None:
+    function = wanted_function(programming)
+    if programming.bitstream_id:
+        candidates = [images.by_id(programming.bitstream_id)]
+    elif function:
+        candidates = images.by_function(function)
+    else:
+        raise Invalid("neither a bitstream ID nor a function ID was given")
+    misfits = []
+    for image in candidates:
+        try:
+            loaded = _load(images, writer, device, image, function, deadline)
+        except Misfit as error:
+            misfits.append(f"the image {image['id']} cannot be loaded into {device.name}: {error}")
+        else:
+            LOG.info("Programmed %s with image %s, function %s", device.name, image["id"], loaded)
+            return
+    raise Invalid("; ".join(misfits[:3]))
+
+
+def _load(
+    images: Images,
+    writer: Writes,
+    device: Device,
+    image: Image,
+    function: str | None,
+    deadline: float,
+) -> str:
+    started = time.monotonic()
+    with images.download(image, deadline) as path:
+        seconds = deadline - time.monotonic()
+        # A tool that is killed half way costs the card; a refusal costs only this bind.
+        if seconds < (deadline - started) / 10:
+            raise Unavailable("the download left too little of bind_timeout for programming")
+        try:
+            return writer.program(device.driver, device.key, str(path), function, seconds)
+        except OSError as error:
+            raise HardwareFailed(f"programming {device.name} was cut off: {error}") from None
+        except HardwareFailed as error:
+            raise HardwareFailed(f"programming {device.name} failed: {error}") from None

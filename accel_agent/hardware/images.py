@@ -1,0 +1,120 @@
+"""FPGA images from Glance."""
+
+import contextlib
+import hashlib
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from oslo_config import cfg
+from requests import RequestException, Response
+
+from accel_agent.errors import Conflict, Invalid, NotFound, Unavailable
+from accel_agent.hardware.settings import Settings
+from accel_agent.neighbours import Neighbour
+from accel_agent.text import printable
+
+FUNCTION_PROPERTY = "accel:function_id"
+#: One function is built once for each kind of card.
+MOST_CANDIDATES = 20
+_CHUNK = 1 << 16
+
+#: Glance's record of an image.
+Image = dict[str, Any]
+
+
+class Images:
+    def __init__(self, conf: cfg.ConfigOpts, settings: Settings) -> None:
+        self._glance = Neighbour(conf, "glance")
+        self._settings = settings
+
+    def by_id(self, image_id: str) -> Image:
+        try:
+            image_id = str(uuid.UUID(image_id.strip()))
+        except ValueError:
+            raise Invalid(f"the bitstream ID {printable(image_id, 80)} is not a UUID") from None
+        return self._json(f"/v2/images/{image_id}", f"the image {image_id}")
+
+    def by_function(self, function_id: str) -> list[Image]:
+        """Newest first. Any tenant can label an image, so only trusted ones count."""
+        trusted = [{"visibility": "public"}, *({"owner": o} for o in self._settings.image_owners)]
+        spellings = (function_id, str(uuid.UUID(function_id)))
+        found: dict[str, Image] = {}
+        for source in trusted:
+            for spelling in dict.fromkeys((*spellings, *map(str.upper, spellings))):
+                query = {FUNCTION_PROPERTY: spelling, "status": "active", "limit": MOST_CANDIDATES}
+                listed = self._json("/v2/images", "its list of images", params=query | source)
+                found.update((image["id"], image) for image in listed.get("images", ()))
+        if not found:
+            raise NotFound(
+                f"Glance has no active image with {FUNCTION_PROPERTY}={function_id} that is "
+                "public or belongs to one of [hardware] image_owners"
+            )
+        newest = sorted(found.values(), key=lambda image: image.get("created_at", ""), reverse=True)
+        return newest[:MOST_CANDIDATES]
+
+    @contextlib.contextmanager
+    def download(self, image: Image, deadline: float) -> Iterator[Path]:
+        """A private file with the image's checked content, for the length of the block."""
+        name = f"the image {image['id']}"
+        if image.get("status") != "active":
+            raise Conflict(f"{name} is {printable(image.get('status'), 40)}, not active")
+        self._check_size(name, image.get("size") or 0)
+        algorithm, expected = _recorded_hash(name, image)
+        with contextlib.ExitStack() as stack:
+            try:
+                path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="accel-")))
+                path /= "image"
+                with path.open("wb") as file:
+                    actual = self._fetch(name, image, file, algorithm, deadline)
+            except RequestException:
+                raise Unavailable(f"Glance stopped sending {name}") from None
+            except OSError as error:
+                raise Unavailable(f"cannot store {name}: {error.strerror}") from None
+            if actual != expected:
+                raise Invalid(f"{name} does not match the {algorithm} hash that Glance has for it")
+            yield path
+
+    def _fetch(
+        self, name: str, image: Image, file: BinaryIO, algorithm: str, deadline: float
+    ) -> str:
+        digest = hashlib.new(algorithm, usedforsecurity=False)
+        with self._get(f"/v2/images/{image['id']}/file", name, stream=True) as response:
+            for chunk in response.iter_content(_CHUNK):
+                self._check_size(name, file.tell() + len(chunk))
+                if time.monotonic() > deadline:
+                    raise Unavailable(f"Glance did not send {name} within bind_timeout")
+                digest.update(chunk)
+                file.write(chunk)
+        return digest.hexdigest()
+
+    def _check_size(self, name: str, size: int) -> None:
+        if size > (limit := self._settings.max_image_bytes):
+            raise Invalid(f"{name} is larger than [hardware] max_image_size, {limit >> 20} MiB")
+
+    def _json(self, path: str, name: str, **arguments: Any) -> dict[str, Any]:
+        with contextlib.suppress(ValueError):
+            if isinstance(body := self._get(path, name, **arguments).json(), dict):
+                return body
+        raise Unavailable(f"Glance's answer about {name} is not the expected JSON")
+
+    def _get(self, path: str, name: str, **arguments: Any) -> Response:
+        # Logging would read the whole body.
+        response = self._glance.request("GET", path, log=False, **arguments)
+        if response.status_code == 200:
+            return response
+        response.close()
+        if response.status_code in (403, 404):
+            raise NotFound(f"Glance does not show {name} to the agent's user")
+        raise Unavailable(f"Glance answered {response.status_code} when asked for {name}")
+
+
+def _recorded_hash(name: str, image: Image) -> tuple[str, str]:
+    if image.get("os_hash_value") and image.get("os_hash_algo") in hashlib.algorithms_available:
+        return image["os_hash_algo"], image["os_hash_value"].lower()
+    if image.get("checksum"):
+        return "md5", image["checksum"].lower()
+    raise Invalid(f"Glance has no hash for {name}, so its content cannot be checked")

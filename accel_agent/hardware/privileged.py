@@ -1,0 +1,109 @@
+"""The privileged helper: a Writer for the real machine, in a process of its own.
+
+It is forked before the agent speaks to anyone, and keeps the `[hardware]` settings of that
+moment. The agent then gives up every capability, and can only ask for the four functions here.
+"""
+
+import contextlib
+import ctypes
+import logging
+import os
+import signal
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from oslo_config import cfg
+from oslo_privsep import capabilities, priv_context
+
+import accel_drivers
+from accel_agent.errors import ConfigError, Unavailable
+from accel_agent.hardware.settings import Settings
+from accel_agent.hardware.writer import Writer
+from accel_drivers import Scanner
+
+LOG = logging.getLogger(__name__)
+
+_CAPABILITY = capabilities.CAP_DAC_OVERRIDE
+_PR_CAP_AMBIENT, _PR_CAP_AMBIENT_RAISE = 47, 2
+_SECTION = "accel_agent_privsep"
+
+
+class _Context(priv_context.PrivContext):
+    def start(self, method: priv_context.Method = priv_context.Method.ROOTWRAP) -> None:
+        if method is priv_context.Method.FORK:
+            super().start(method)
+            return
+        # privsep replaces a dead helper through sudo. Only a new agent has the right to fork one.
+        LOG.error("The privileged helper has exited; stopping, so that systemd starts both again")
+        os.kill(os.getpid(), signal.SIGTERM)
+        raise Unavailable("the agent's privileged helper has exited")
+
+
+_context = _Context(__name__, cfg_section=_SECTION, capabilities=[_CAPABILITY])
+# privsep reads only the global configuration. Its default, a thread a CPU, would let a few
+# slow cleanings hold up a bind.
+cfg.CONF.set_override("thread_pool_size", 256, _SECTION)
+_writer: Writer
+
+
+def start(conf: cfg.ConfigOpts, settings: Settings) -> None:
+    global _writer
+    if _CAPABILITY not in capabilities.get_caps()[1]:
+        raise ConfigError(
+            "[hardware] enables work that needs CAP_DAC_OVERRIDE: copy the drop-in "
+            "etc/systemd/hardware.conf to /etc/systemd/system/accel-agent.service.d/"
+        )
+    reading = threading.Lock()
+    scanner = Scanner(conf, conf.agent.enabled_drivers, timeout=conf.agent.scan_timeout)
+
+    def current_scanner() -> Scanner:
+        """The selectors follow the files, as the agent's do after SIGHUP, unless they are bad."""
+        nonlocal scanner
+        with reading, contextlib.suppress(accel_drivers.ConfigError, cfg.Error):
+            if conf.reload_config_files():
+                scanner = Scanner(conf, conf.agent.enabled_drivers, timeout=conf.agent.scan_timeout)
+        return scanner
+
+    _writer = Writer(settings, Path("/"), current_scanner)
+    # Capabilities belong to threads. privsep starts one, which must not keep the agent's.
+    os.register_at_fork(after_in_parent=drop_capabilities)
+    _context.start(priv_context.Method.FORK)
+
+
+def is_started() -> bool:
+    return _context.channel is not None
+
+
+def drop_capabilities() -> None:
+    capabilities.drop_all_caps_except([], [], [])
+
+
+def _let_tools_inherit() -> None:
+    """Vendor tools open root's device nodes, and privsep lets no capability survive exec."""
+    capabilities.drop_all_caps_except([_CAPABILITY], [_CAPABILITY], [_CAPABILITY])
+    arguments = map(ctypes.c_ulong, (_PR_CAP_AMBIENT_RAISE, _CAPABILITY, 0, 0))
+    if ctypes.CDLL(None, use_errno=True).prctl(_PR_CAP_AMBIENT, *arguments):
+        raise Unavailable(f"tools cannot be given privilege: {os.strerror(ctypes.get_errno())}")
+
+
+@_context.entrypoint
+def create_mdev(driver: str, key: str, parent: str, kind: str, uuid: str, /) -> bool:
+    return _writer.create_mdev(driver, key, parent, kind, uuid)
+
+
+@_context.entrypoint
+def remove_mdev(driver: str, key: str, uuid: str, /) -> bool:
+    return _writer.remove_mdev(driver, key, uuid)
+
+
+@_context.entrypoint
+def program(driver: str, key: str, image: str, function_id: str | None, seconds: float, /) -> str:
+    _let_tools_inherit()
+    return _writer.program(driver, key, image, function_id, seconds)
+
+
+@_context.entrypoint
+def clean(driver: str, key: str, held: Sequence[str], /) -> None:
+    _let_tools_inherit()
+    _writer.clean(driver, key, held)

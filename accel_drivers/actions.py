@@ -1,0 +1,96 @@
+"""The optional parts of the driver contract: programming and resetting.
+
+A driver takes part by having the methods; it need not inherit from anything here. They run in
+the agent's privileged helper, on a Device from that helper's own scan.
+"""
+
+import errno
+import fcntl
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Protocol, runtime_checkable
+
+from accel_drivers.model import Device, Handle
+
+_USBDEVFS_RESET = 0x5514
+
+
+class Refused(Exception):
+    """The work cannot be done, and the device was not touched. The message says why."""
+
+
+@dataclass(frozen=True)
+class Load:
+    """How to load one image into one card."""
+
+    #: What `loaded_function` gives afterwards.
+    function_id: str
+    #: The vendor's tool and its arguments. It is run without a shell, and must not write flash.
+    command: tuple[str, ...]
+
+
+@runtime_checkable
+class Programs(Protocol):
+    def loaded_function(self, device: Device) -> str | None:
+        """As 32 lower-case hex digits, or None if the card is empty or does not say."""
+
+    def plan_load(self, device: Device, image: BinaryIO, path: Path) -> Load:
+        """Raise Refused unless the image, which is open and lies at `path`, fits the card."""
+
+
+@runtime_checkable
+class Resets(Protocol):
+    """For devices that the reset of their bus does not clean."""
+
+    def reset(self, root: Path, device: Device, handle: Handle) -> None:
+        """Return when the unit holds nothing of its last user. Raise Refused or OSError if not."""
+
+
+def reset_on_bus(root: Path, device: Device, handle: Handle) -> None:
+    """The reset of drivers that have none of their own."""
+    match handle.type:
+        case "PCI":
+            try:
+                write_attribute(pci_path(root, handle.address) / "reset", "1")
+            except FileNotFoundError:
+                raise Refused(f"the kernel knows no way to reset {handle.address}") from None
+        case "USB":
+            _reset_usb(root, device)
+        case "MDEV":
+            # Each tenant gets a new mdev, and a reset of the parent would hit all the others.
+            pass
+        case other:
+            raise Refused(f"the {device.driver} driver cannot reset a {other} device")
+
+
+def pci_path(root: Path, address: str) -> Path:
+    return root / "sys/bus/pci/devices" / address
+
+
+def usb_numbers(device: Device) -> tuple[int, int]:
+    """The bus and device numbers, which change whenever the device enumerates."""
+    try:
+        return int(device.attributes["busnum"]), int(device.attributes["devnum"])
+    except (KeyError, ValueError):
+        raise Refused(f"{device.name} has no USB bus and device number") from None
+
+
+def write_attribute(path: Path, text: str) -> None:
+    """One write to a sysfs file, which must exist."""
+    descriptor = os.open(path, os.O_WRONLY)
+    try:
+        os.write(descriptor, text.encode())
+    finally:
+        os.close(descriptor)
+
+
+def _reset_usb(root: Path, device: Device) -> None:
+    bus, number = usb_numbers(device)
+    with (root / f"dev/bus/usb/{bus:03}/{number:03}").open("r+b", buffering=0) as node:
+        try:
+            fcntl.ioctl(node, _USBDEVFS_RESET)
+        except OSError as error:
+            # A device that loses its firmware comes back as another, and the old node is gone.
+            if error.errno != errno.ENODEV:
+                raise
