@@ -1,0 +1,60 @@
+"""Calls to the routes under /v2/accel."""
+
+import logging
+from typing import Any
+from urllib.parse import parse_qsl, quote, urlsplit
+
+from osc_lib.exceptions import CommandError
+
+from accel_agent.text import printable
+
+LOG = logging.getLogger(__name__)
+
+Json = dict[str, Any]
+
+_LONGEST_TEXT = 10_000
+
+
+class Client:
+    """All text that it returns is safe to print."""
+
+    def __init__(self, proxy: Any) -> None:
+        self._proxy = proxy
+        self._warned: set[str] = set()
+
+    def call(self, method: str, *path: str, **arguments: Any) -> Json:
+        url = "/".join(["/accel", *(quote(part.strip(), safe="@:") for part in path)])
+        response = self._proxy.request(url, method, **arguments)
+        try:
+            body: Json = _printable(response.json())
+            if not response.ok:
+                raise CommandError(f"{body['error']['message']} (HTTP {response.status_code})")
+        except (ValueError, LookupError, TypeError):
+            raise CommandError(
+                f"{response.url} answered HTTP {response.status_code}, but not as accel-api does: "
+                "check the catalog's accelerator endpoint, and any proxy in front of it"
+            ) from None
+        for warning in body.get("warnings", ()):
+            if warning not in self._warned:
+                self._warned.add(warning)
+                LOG.warning("%s", warning)
+        return body
+
+    def everything(self, path: str, key: str, **filters: str | None) -> list[Json]:
+        """The entries of all pages."""
+        entries: list[Json] = []
+        query = {name: value for name, value in filters.items() if value is not None}
+        while True:
+            page = self.call("GET", path, params=query)
+            entries += page[key]
+            if "next" not in page:
+                return entries
+            query = dict(parse_qsl(urlsplit(page["next"]).query))
+
+
+def _printable(value: Any) -> Any:
+    if isinstance(value, str):
+        return value if value.isprintable() else printable(value, _LONGEST_TEXT)
+    if isinstance(value, dict):
+        return {_printable(key): _printable(member) for key, member in value.items()}
+    return [_printable(member) for member in value] if isinstance(value, list) else value

@@ -1,0 +1,131 @@
+"""What the commands have in common: tables for people, and the same data whole for `-f json`."""
+
+import argparse
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar
+
+from cliff.columns import FormattableColumn
+from osc_lib.command import command
+from osc_lib.exceptions import CommandError
+
+from accel_agent.osc.client import Client, Json
+
+Table = tuple[Sequence[str], Iterable[Sequence[Any]]]
+Record = tuple[Sequence[str], Iterable[Any]]
+
+_SOURCES = {"allocation": " (claimed, not bound)", "group allocation": " (claimed from the group)"}
+
+
+class Cell(FormattableColumn[Any]):
+    """A value, and the words that stand for it in a table."""
+
+    def __init__(self, value: Any, words: str) -> None:
+        super().__init__(value)
+        self._words = words
+
+    def human_readable(self) -> str:
+        return self._words
+
+    def __lt__(self, other: Any) -> bool:
+        return self._words < str(other)
+
+
+def _holder(holder: Json) -> str:
+    units = f" x{holder['units']}" if holder["units"] > 1 else ""
+    return f"{holder['instance_uuid']}{units}{_SOURCES.get(holder['source'], '')}"
+
+
+def _verdict(verdict: Json) -> str:
+    warnings = "".join(f"\n  warning: {warning}" for warning in verdict.get("warnings", ()))
+    return f"{verdict['driver']}: {verdict['status']}, {verdict['detail']}{warnings}"
+
+
+#: By column, the line for each entry of its list.
+_LINES: dict[str, Callable[[Any], str]] = {
+    "holders": _holder,
+    "drivers": _verdict,
+    "skipped": lambda skipped: f"{skipped['key']}: {skipped['reason']}",
+}
+
+
+def cell(column: str, value: Any) -> Any:
+    if value is None:
+        return Cell(None, "")
+    if isinstance(value, dict):
+        return Cell(value, "\n".join(f"{key}: {member}" for key, member in value.items()))
+    if isinstance(value, list):
+        return Cell(value, "\n".join(map(_LINES.get(column, str), value)))
+    return value
+
+
+def record(entry: Json) -> Record:
+    return list(entry), [cell(column, value) for column, value in entry.items()]
+
+
+class Base(command.Command):
+    @property
+    def client(self) -> Client:
+        client: Client = self.app.client_manager.accel  # type: ignore[attr-defined]
+        return client
+
+    def get_parser(self, prog_name: str) -> Any:
+        parser = super().get_parser(prog_name)
+        self.add_arguments(parser)
+        return parser
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        """Those of this command."""
+
+
+class List(Base, command.Lister):
+    columns: ClassVar[Sequence[str]]
+    #: Shown with --long, or when -c names them.
+    more_columns: ClassVar[Sequence[str]] = ()
+
+    def get_parser(self, prog_name: str) -> Any:
+        parser = super().get_parser(prog_name)
+        if self.more_columns:
+            parser.add_argument("--long", action="store_true", help="Show all columns")
+        return parser
+
+    def entries(self, args: argparse.Namespace) -> Iterable[Mapping[str, Any]]:
+        raise NotImplementedError
+
+    def take_action(self, parsed_args: argparse.Namespace) -> Table:
+        columns = list(self.columns)
+        if self.more_columns and (parsed_args.long or parsed_args.columns):
+            columns += self.more_columns
+        entries = self.entries(parsed_args)
+        return columns, [[cell(name, entry.get(name)) for name in columns] for entry in entries]
+
+
+class Change(Base):
+    """Does one thing to each of several devices or hosts, and says how far it has come."""
+
+    #: "device" or "host".
+    subject: ClassVar[str]
+    #: The last part of the path. None means to delete.
+    action: ClassVar[str | None]
+    done: ClassVar[str]
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        hint = "Its UUID, or a name such as gpu_0000:3b:00.0@compute-1"
+        hint = hint if self.subject == "device" else "Its name, as `host list` shows it"
+        parser.add_argument("names", nargs="+", metavar=f"<{self.subject}>", help=hint)
+        if self.action == "disable":
+            parser.add_argument("--reason", metavar="<text>", help="Why, for other operators")
+
+    def take_action(self, parsed_args: argparse.Namespace) -> None:
+        body = {"reason": parsed_args.reason} if self.action == "disable" else None
+        failures = []
+        for name in parsed_args.names:
+            path = [f"{self.subject}s", name, *filter(None, [self.action])]
+            try:
+                effect = self.client.call("POST" if self.action else "DELETE", *path, json=body)
+            except CommandError as error:
+                failures.append(f"{name}: {error}")
+                continue
+            progress = self.done if effect["applied"] else f"{self.done}, not yet in effect"
+            print(f"{name}: {progress}. {effect['note']}".rstrip(), file=self.app.stdout)
+        if failures:
+            raise CommandError("\n".join(failures))

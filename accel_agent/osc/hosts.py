@@ -1,0 +1,127 @@
+"""`openstack accel host`."""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from osc_lib.command import command
+
+from accel_agent.osc import display
+from accel_agent.osc.client import Json
+
+
+def _add_host(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("host", metavar="<host>", help="Its name, as `host list` shows it")
+
+
+class List(display.List):
+    """List the hosts that have reported, and whether their agents are alive."""
+
+    columns = ("name", "agent", "last_report", "devices", "problems", "disabled_reason")
+    more_columns = (
+        *("last_seen", "last_error", "last_error_at", "drivers", "agent_version"),
+        *("root_provider", "root_provider_uuid"),
+    )
+
+    def entries(self, args: argparse.Namespace) -> Iterator[Json]:
+        for host in sorted(self.client.everything("hosts", "hosts"), key=lambda one: one["name"]):
+            failed = [verdict for verdict in host["drivers"] if verdict["status"] != "ok"]
+            problems = [host["last_error"]] if host["agent"] == "failing" else []
+            problems += [f"{verdict['driver']}: {verdict['detail']}" for verdict in failed]
+            yield host | {"problems": problems}
+
+
+class Show(display.Base, command.ShowOne):
+    """Show each driver's verdict on a host, what was skipped and why, and the last error."""
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        _add_host(parser)
+
+    def take_action(self, parsed_args: argparse.Namespace) -> display.Record:
+        return display.record(self.client.call("GET", "hosts", parsed_args.host)["host"])
+
+
+class Sync(display.Base, command.ShowOne):
+    """Make a host's agent look again now, and show the host when it has."""
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        _add_host(parser)
+        parser.add_argument(
+            "--full",
+            action="store_true",
+            help="Also read every provider in Placement, whatever its generation says",
+        )
+
+    def take_action(self, parsed_args: argparse.Namespace) -> display.Record:
+        body = {"full": parsed_args.full}
+        answer = self.client.call("POST", "hosts", parsed_args.host, "sync", json=body)
+        return display.record(answer["host"])
+
+
+class Tree(display.List):
+    """Show a host's NUMA nodes, its groups with their chips in order, and the holders."""
+
+    columns = ("name", "kind", "index", "numa_node", "model", "state", "holders")
+    more_columns = ("parent", "uuid", "resource_class", "total", "reason")
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        _add_host(parser)
+
+    def entries(self, args: argparse.Namespace) -> Iterator[Json]:
+        devices = self.client.everything("devices", "devices", host=args.host)
+        return _rows({"name": args.host, "kind": "host", "children": _branches(devices)})
+
+
+def _branches(devices: list[Json]) -> list[Json]:
+    """What has no one NUMA node, such as a group that spans two, hangs from the host."""
+    groups: dict[str | None, list[Json]] = defaultdict(list)
+    for device in sorted(
+        devices, key=lambda one: (one["index"] is None, one["index"], one["name"])
+    ):
+        groups[device["group"]].append(device | {"kind": "device"})
+    things = groups.pop(None, [])
+    for name, chips in groups.items():
+        nodes = {chip["numa_node"] for chip in chips}
+        node = nodes.pop() if len(nodes) == 1 else None
+        things.append({"name": name, "kind": "group", "numa_node": node, "children": chips})
+    by_node: dict[Any, list[Json]] = defaultdict(list)
+    for thing in sorted(things, key=lambda one: one["name"]):
+        by_node[thing["numa_node"]].append(thing)
+    loose = by_node.pop(None, [])
+    return [
+        {"name": f"NUMA node {node}", "kind": "numa", "numa_node": node, "children": children}
+        for node, children in sorted(by_node.items())
+    ] + loose
+
+
+def _rows(node: Json, own_line: str = "", below: str = "") -> Iterator[Json]:
+    yield node | {"name": display.Cell(node["name"], own_line + node["name"])}
+    children = node.get("children", [])
+    for child in children:
+        branch, trunk = ("`- ", "   ") if child is children[-1] else ("|- ", "|  ")
+        yield from _rows(child | {"parent": node["name"]}, below + branch, below + trunk)
+
+
+class Disable(display.Change):
+    """Stop offering all accelerators of hosts. Instances that hold them keep them."""
+
+    subject, action, done = "host", "disable", "disabled"
+
+
+class Enable(display.Change):
+    """Offer hosts' accelerators again, except those that were disabled one by one."""
+
+    subject, action, done = "host", "enable", "enabled"
+
+
+class Clear(display.Change):
+    """Say that hosts were reinstalled: the next machine to report under the name is the host."""
+
+    subject, action, done = "host", "clear", "cleared"
+
+
+class Delete(display.Change):
+    """Forget hosts that are gone for good, and delete their accelerators' resource providers."""
+
+    subject, action, done = "host", None, "deleted"

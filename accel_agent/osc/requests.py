@@ -1,0 +1,50 @@
+"""`openstack accel request` and `openstack accel audit`."""
+
+import argparse
+
+from accel_agent.osc import display
+from accel_agent.osc.client import Json
+
+_FREED_A_CALL = 100
+
+
+class List(display.List):
+    """List accelerator requests with their devices, whatever state those are in."""
+
+    columns = ("uuid", "state", "device_profile_name", "instance_uuid", "device", "device_state")
+    more_columns = ("project_id", "attach_handle_type", "attach_handle_info", "created_at")
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--host", metavar="<host>", help="Only those bound on this host")
+        parser.add_argument("--instance", metavar="<uuid>", help="Only this instance's")
+
+    def entries(self, args: argparse.Namespace) -> list[Json]:
+        return self.client.everything(
+            "requests", "requests", host=args.host, instance=args.instance
+        )
+
+
+class Audit(display.List):
+    """List the accelerator requests and the allocations in Placement that disagree."""
+
+    columns = ("problem", "device", "instance_uuid", "request_uuid", "detail", "action")
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--host", metavar="<host>", help="Only on this host")
+        parser.add_argument(
+            "--free",
+            action="store_true",
+            help="Delete the leftover and never-bound requests, after checking each again. "
+            "Allocations are never deleted",
+        )
+
+    def entries(self, args: argparse.Namespace) -> list[Json]:
+        findings = self.client.everything("audit", "findings", host=args.host)
+        freeable = [finding["request_uuid"] for finding in findings if finding["freeable"]]
+        actions = dict.fromkeys(freeable, "--free deletes it")
+        for start in range(0, len(freeable) if args.free else 0, _FREED_A_CALL):
+            body = {"requests": freeable[start : start + _FREED_A_CALL]}
+            answer = self.client.call("POST", "audit", "free", json=body)
+            actions |= dict.fromkeys(answer["freed"], "freed")
+            actions |= dict.fromkeys(answer["kept"], "kept: it is in use now")
+        return [finding | {"action": actions.get(finding["request_uuid"])} for finding in findings]
