@@ -47,7 +47,8 @@ def capture(scanner: Scanner, root: Path, output: Path, *, mask: bool = True) ->
                 info.type = tarfile.DIRTYPE if content is None else tarfile.SYMTYPE
                 info.mode, info.linkname = 0o755, content or ""
                 tar.addfile(info)
-    output.write_bytes(packed.getvalue())
+    with output.open("xb") as file:  # An earlier capture may be the only one of a fault.
+        file.write(packed.getvalue())
     return scan
 
 

@@ -201,7 +201,9 @@ class _Merged:
                 skipped += 1
         withheld = sum(device.unusable is not None for device in kept)
         detail = plural(len(kept), "device") if kept else "no devices"
-        detail += f" ({withheld} withheld)" * bool(withheld) + f", {skipped} skipped" * bool(skipped)
+        detail += f" ({withheld} withheld)" * bool(withheld) + f", {skipped} skipped" * bool(
+            skipped
+        )
         if excluded := sum(item.reason.startswith("excluded by") for item in found.skipped):
             detail += f" ({excluded} excluded)"
         warnings = tuple(dict.fromkeys(map(printable, found.warnings)))

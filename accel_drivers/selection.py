@@ -152,9 +152,10 @@ class Selection:
     def replaces_defaults(self) -> bool:
         return bool(self._rules.include)
 
-    def included(self, *targets: Target) -> Precision:
+    def included(self, *targets: Target, at_least: Precision = Precision.VENDOR) -> Precision:
         """How closely `include` names any of the targets."""
-        matching = self._matching(self._rules.include, targets)
+        close_enough = [s for s in self._rules.include if s.precision >= at_least]
+        matching = self._matching(close_enough, targets)
         return max((selector.precision for selector in matching), default=Precision.NONE)
 
     def exclusion(self, *targets: Target) -> str | None:

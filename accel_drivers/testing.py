@@ -9,8 +9,8 @@ from pathlib import Path
 from oslo_config import cfg
 
 from accel_drivers import loader
-from accel_drivers.capture import capture
 from accel_drivers.archive import open_root
+from accel_drivers.capture import capture
 from accel_drivers.driver import Driver
 from accel_drivers.model import Scan
 from accel_drivers.scanner import Scanner

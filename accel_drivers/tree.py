@@ -117,7 +117,9 @@ class Tree:
             (self.path / "sys/bus/pci/drivers" / driver).mkdir(parents=True, exist_ok=True)
             self.link(link, f"sys/bus/pci/drivers/{driver}")
 
-    def set_aer(self, address: str, *, fatal: int = 0, nonfatal: int = 0, corrected: int = 0) -> None:
+    def set_aer(
+        self, address: str, *, fatal: int = 0, nonfatal: int = 0, corrected: int = 0
+    ) -> None:
         files = {
             "aer_dev_fatal": f"Undefined 0\nTOTAL_ERR_FATAL {fatal}",
             "aer_dev_nonfatal": f"Undefined 0\nTOTAL_ERR_NONFATAL {nonfatal}",

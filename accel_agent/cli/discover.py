@@ -1,0 +1,115 @@
+"""`accel discover`: what the drivers find on this machine, with no service running."""
+
+import argparse
+import contextlib
+import dataclasses
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from accel_agent.config.loading import read_files
+from accel_drivers import ConfigError, Device, Scan, Scanner, open_root
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_root_argument(parser)
+    parser.add_argument("-f", "--format", choices=("table", "json"), default="table")
+
+
+def add_root_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--root",
+        metavar="DIR",
+        help="a directory that holds sys/, or an archive from `accel capture` "
+        "(default: [agent] root)",
+    )
+
+
+@contextlib.contextmanager
+def scanner_and_root(args: argparse.Namespace) -> Iterator[tuple[Scanner, Path]]:
+    conf = read_files(args.config_file)
+    scanner = Scanner(conf, conf.agent.enabled_drivers, timeout=conf.agent.scan_timeout)
+    if args.root == "":
+        raise ConfigError("--root is empty; give a directory that holds sys/")
+    with open_root(args.root or conf.agent.root) as root:
+        yield scanner, root
+
+
+def run(args: argparse.Namespace) -> int:
+    with scanner_and_root(args) as (scanner, root):
+        scan = scanner.scan(root)
+    print(json.dumps(as_json(scan), indent=2) if args.format == "json" else as_text(scan))
+    return 1 if scan.failed_drivers else 0
+
+
+def as_json(scan: Scan) -> dict[str, object]:
+    return {
+        "devices": [_device_json(device) for device in scan.devices],
+        "skipped": [dataclasses.asdict(skipped) for skipped in scan.skipped],
+        "drivers": {
+            v.driver: {"status": v.status, "detail": v.detail, "warnings": v.warnings}
+            for v in scan.verdicts
+        },
+    }
+
+
+def _device_json(device: Device) -> dict[str, object]:
+    return {
+        "key": device.key,
+        "name": device.name,
+        **dataclasses.asdict(device),
+        "withheld": device.unusable,
+        "group": device.link.group if device.link else None,
+        "index": device.link.index if device.link else None,
+    }
+
+
+def as_text(scan: Scan) -> str:
+    """The scanner has already made all of this text printable."""
+    header = ("NAME", "MODEL", "IDS", "CLASS", "TOTAL", "NUMA", "INDEX", "HEALTH", "STATE")
+    rows = [header, *map(_row, scan.devices)]
+    devices_by_warning: dict[str, list[str]] = {}
+    for device in scan.devices:
+        for warning in device.warnings:
+            devices_by_warning.setdefault(warning, []).append(device.name)
+    warnings = [(v.driver, warning) for v in scan.verdicts for warning in v.warnings]
+    warnings += [(_some(names), warning) for warning, names in devices_by_warning.items()]
+    keys_by_reason: dict[str, list[str]] = {}
+    for skipped in scan.skipped:
+        keys_by_reason.setdefault(skipped.reason, []).append(skipped.key)
+    sections = {
+        "Traits": [(d.name, " ".join(d.traits)) for d in scan.devices if d.traits],
+        "Withheld": [(d.name, d.unusable) for d in scan.devices if d.unusable],
+        "Skipped": [(_some(keys), reason) for reason, keys in keys_by_reason.items()],
+        "Warnings": warnings,
+        "Drivers": [(v.driver, v.status, v.detail) for v in scan.verdicts],
+    }
+    nothing = "No devices found" + " by the drivers that could look" * bool(scan.failed_drivers)
+    blocks = [_columns(rows) if scan.devices else nothing + "."]
+    blocks += [f"{title}:\n{_columns(lines, '  ')}" for title, lines in sections.items() if lines]
+    return "\n\n".join(blocks)
+
+
+def _row(device: Device) -> tuple[str, ...]:
+    index = "-" if device.link is None else "?" if device.link.index is None else device.link.index
+    return (
+        device.name,
+        device.model or "-",
+        f"{device.vendor_id}:{device.product_id}",
+        device.resource_class,
+        str(device.total),
+        "-" if device.numa_node is None else str(device.numa_node),
+        str(index),
+        device.health.state,
+        "withheld" if device.unusable else "offered",
+    )
+
+
+def _some(names: Sequence[str]) -> str:
+    """Keeps a card with 64 VFs to one line. The JSON lists them all."""
+    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
+
+
+def _columns(rows: Sequence[Sequence[str]], indent: str = "") -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join((indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)

@@ -1,0 +1,158 @@
+"""PCI IDs that the built-in drivers know. Nothing comes from `pci.ids`."""
+
+from accel_drivers.pci import Function
+
+
+def table(vendor: str, models: dict[str, str]) -> dict[str, str]:
+    """`{vendor:product: model}` from `{model: "product product ..."}`."""
+    return {f"{vendor}:{p}": model for model, products in models.items() for p in products.split()}
+
+
+NVIDIA, AMD, INTEL, XILINX, AMAZON, INSPUR = "10de", "1002", "8086", "10ee", "1d0f", "1bd4"
+
+VENDORS = {
+    NVIDIA: "NVIDIA",
+    AMD: "AMD",
+    INTEL: "Intel",
+    XILINX: "Xilinx",
+    AMAZON: "AWS",
+    INSPUR: "Inspur",
+    "1022": "AMD",
+    "102b": "Matrox",
+    "1172": "Altera",
+    "19e5": "Huawei",
+    "1ac1": "Coral",
+    "1c2c": "Silicom",
+    "1da3": "Habana",
+    "1e60": "Hailo",
+}
+
+GPUS = {
+    **table(
+        NVIDIA,
+        {
+            "P100": "15f8",
+            "T4": "1eb8",
+            "V100": "1db1 1db2 1db4 1db5 1db6",
+            "A100": "20b0 20b2 20b5 20f1",
+            "A30": "20b7",
+            "A40": "2235",
+            "A10": "2236",
+            "A2 or A16": "25b6",
+            "L4": "27b8",
+            "L40S": "26b9",
+            "H100": "2330 2331",
+            "H200": "2335",
+            "B200": "2901",
+        },
+    ),
+    **table(
+        AMD,
+        {
+            "Instinct MI100": "738c",
+            "Instinct MI210": "740f",
+            "Instinct MI250": "740c 7408",
+            "Instinct MI300A": "74a0",
+            "Instinct MI300X": "74a1 74b5",
+            "Instinct MI325X": "74a5 74b9",
+            "Radeon Pro V620": "73a1 73ae",
+            "FirePro S7150": "6929 692f",
+        },
+    ),
+    **table(INTEL, {"Flex 170": "56c0", "Flex 140": "56c1", "Max": "0bd5 0bda"}),
+}
+#: The beginnings of the product IDs of Intel's discrete GPUs: DG1, Arc, Flex and Max.
+INTEL_DISCRETE = ("490", "569", "56a", "56b", "56c", "e20", "e21", "0bd", "0b6")
+
+_BMC, _VIRTUAL = "a BMC's console display", "a virtual display"
+CONSOLES = {
+    **table("1a03", {_BMC: "2000"}),
+    **table("102b", {_BMC: "0522 0532 0533 0534 0536 0538"}),
+    **table("19e5", {_BMC: "1711"}),
+    # ATI chips that serve as servers' consoles, and the two that QEMU emulates.
+    **table(AMD, {_BMC: "515e 4752", _VIRTUAL: "5046 5159"}),
+    **table("1414", {_VIRTUAL: "5353 008e"}),
+    **dict.fromkeys(
+        ("1013:00b8", "1af4:1050", "1b36:0100", "15ad:0405", "1234:1111", "1d0f:1111"), _VIRTUAL
+    ),
+}
+
+INTEL_FPGAS = {
+    **table(
+        INTEL,
+        {
+            "Xeon integrated": "bcbd bcc0 bcbf bcc1",
+            "PAC Arria10": "09c4 09c5",
+            "PAC D5005": "0b2b 0b2c",
+            "PAC N3000": "0b30 0b31",
+            "OFS": "bcce bccf",
+        },
+    ),
+    **table("1c2c", {"N5010": "1000", "N5011": "1001", "N5013": "1002", "N5014": "1003"}),
+}
+#: OFS cards share their IDs and differ in `subsystem_device`.
+OFS_MODELS = {"138d": "D5005", "1770": "N6000", "1771": "N6001", "17d4": "C6100"}
+
+#: In each pair the management function's ID is even and the user function's odd.
+ALVEOS = table(
+    XILINX,
+    {
+        "U200": "5000 5001 d000",
+        "U250": "5004 5005 d004",
+        "U280": "500c 500d d00c",
+        "U50": "5020 5021 d020",
+        "U55C": "505c 505d",
+        "U25": "5050 5051",
+        "U30": "503c 503d 513c 513d d03c",
+        "VCK5000": "5044 5045 5048 5049",
+        "V70": "5094 5095",
+        "V80": "50b4 50b5",
+    },
+)
+
+AWS_FPGA_MANAGERS = table(AMAZON, {"F1": "1041", "F2": "9248"})
+#: Only the usual ones: an image can give the application function any IDs.
+AWS_FPGA_APPLICATIONS = table(AMAZON, {"FPGA": "1042 f000 f001 f010 9048"})
+
+NEURON_CHIPS = table(
+    AMAZON,
+    {
+        "inf1": "7064 7065 7066 7067",
+        "inf2": "7264",
+        "trn1": "7164",
+        "trn2": "7364",
+        "trn3": "7564 7565",
+    },
+)
+
+
+def is_gpu(function: Function) -> bool:
+    if function.pci_class.startswith("03"):
+        return function.vendor in (NVIDIA, AMD, INTEL) and function.ids not in CONSOLES
+    if function.pci_class == "1200":
+        return function.vendor == AMD
+    return not function.pci_class and function.ids in GPUS
+
+
+def is_fpga(function: Function) -> bool:
+    ids = function.ids
+    return (
+        ids in INTEL_FPGAS
+        or ids in ALVEOS
+        or ids in AWS_FPGA_MANAGERS
+        or ids in AWS_FPGA_APPLICATIONS
+        or (function.vendor in (XILINX, INSPUR) and function.pci_class == "1200")
+    )
+
+
+def usual_driver(function: Function) -> str | None:
+    """The built-in driver, other than `pci`, that offers the function by default."""
+    if is_gpu(function):
+        return "gpu"
+    if is_fpga(function):
+        return "fpga"
+    return "inferentia" if function.ids in NEURON_CHIPS else None
+
+
+def model_name(function: Function, model: str | None) -> str:
+    return f"{VENDORS.get(function.vendor, 'PCI device')} {model or function.ids}"

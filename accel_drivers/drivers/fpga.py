@@ -1,0 +1,250 @@
+"""Intel, AMD/Xilinx and AWS FPGAs. One card is one device, however many functions it has."""
+
+import dataclasses
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from accel_drivers import cards, catalog, health
+from accel_drivers.cards import Card
+from accel_drivers.driver import Machine, PciBusDriver
+from accel_drivers.model import Device, Health, Skipped
+from accel_drivers.names import custom
+from accel_drivers.pci import Function, address_order
+from accel_drivers.selection import Precision
+
+_FPGA_VENDORS = (catalog.XILINX, "1172", "1c2c")
+_DFL, _OPAE = ("fpga_region", r"region\d+"), ("fpga", r"intel-fpga-dev\.\d+")
+_INTERFACE_FILES = (
+    (*_DFL, r"dfl-fme\.\d+", r"dfl-fme-region\.\d+", *_DFL, "compat_id"),
+    (*_OPAE, r"intel-fpga-fme\.\d+", "pr", "interface_id"),
+)
+_FUNCTION_FILES = (
+    (*_DFL, r"dfl-port\.\d+", "afu_id"),
+    (*_OPAE, r"intel-fpga-port\.\d+", "afu_id"),
+)
+
+
+class FpgaDriver(PciBusDriver):
+    def discover(self, machine: Machine) -> Iterator[Device | Skipped]:
+        for card in _cards(machine):
+            if card.refusal:
+                yield Skipped(card.function.key, card.refusal)
+            elif card.function.ids in catalog.AWS_FPGA_MANAGERS | catalog.AWS_FPGA_APPLICATIONS:
+                yield _aws(machine, card)
+            elif card.function.vendor == catalog.XILINX:
+                yield _xilinx(machine, card)
+            else:
+                yield _intel_or_other(machine, card)
+            yield from cards.parts_of(card.function, (*card.companions, *card.vfs))
+
+
+def _cards(machine: Machine) -> Iterator[Card]:
+    """Each card with all its functions. A selector that names one of them names the card."""
+    bus, selection = machine.pci, machine.selection
+    seeds = [function for function in bus if _is_seed(machine, function)]
+    owned = {bus.get(address) for seed in seeds if not seed.physfn for address in seed.virtfns}
+    vfs: dict[str, list[Function]] = {}
+    for seed in seeds:
+        if seed.physfn and bus.get(seed.physfn):
+            vfs.setdefault(seed.physfn, []).append(seed)
+    seeds = [bus.get(seed.physfn) or seed for seed in seeds]
+    # An AWS card's management function is the only one whose IDs and presence are dependable.
+    seeds.sort(key=lambda f: (f.ids not in catalog.AWS_FPGA_MANAGERS, address_order(f.address)))
+    for function in seeds:
+        if function in owned:
+            continue
+        companions = [other for other in _companions(machine, function) if other not in owned]
+        linked = {bus.get(a) for pf in (function, *companions) for a in pf.virtfns}
+        linked.update(vf for pf in (function, *companions) for vf in vfs.get(pf.address, ()))
+        card_vfs = sorted(filter(None, linked), key=lambda f: address_order(f.address))
+        parts = (function, *companions, *card_vfs)
+        owned.update(parts)
+        refusal = selection.refusal(*(part.target for part in parts))
+        if not (function.vendor and function.product):
+            refusal = cards.UNREADABLE
+        elif not (refusal or selection.replaces_defaults or any(map(catalog.is_fpga, parts))):
+            refusal = "not a known FPGA card; if it is one, name it in [fpga] include"
+        yield Card(function, companions, card_vfs, refusal)
+
+
+def _is_seed(machine: Machine, function: Function) -> bool:
+    if catalog.is_fpga(function):
+        return True
+    if function.vendor == catalog.XILINX:
+        return not function.is_bridge
+    if not machine.selection.replaces_defaults or function.is_bridge:
+        return False
+    if function.vendor in _FPGA_VENDORS or function.pci_class == "1200":
+        return bool(machine.selection.included(function.target))
+    # An address alone is not enough: after buses renumber, anything may sit there.
+    return cards.named_by_ids(machine, function)
+
+
+def _companions(machine: Machine, function: Function) -> list[Function]:
+    family = catalog.AWS_FPGA_MANAGERS.get(function.ids)
+    if family is None:
+        return [] if function.physfn else machine.pci.siblings(function)
+    slot = int(function.address[-4:-2], 16)
+    one_slot_down = f"{function.address[:-4]}{slot - 1:02x}{function.address[-2:]}"
+    application = machine.pci.get(one_slot_down if family == "F1" else f"{function.slot}.0")
+    return [application] if application and application.ids not in catalog.AWS_FPGA_MANAGERS else []
+
+
+def _describe(
+    machine: Machine,
+    card: Card,
+    attached: Function,
+    *,
+    model: str | None,
+    traits: Sequence[str],
+    attributes: Mapping[str, str | None],
+) -> Device:
+    device = cards.describe(
+        machine,
+        card.function,
+        (*card.companions, *card.vfs),
+        kind="FPGA",
+        resource_class="FPGA",
+        traits=traits,
+        model=model,
+        attached=attached,
+    )
+    return dataclasses.replace(
+        device,
+        health=health.worst(device.health, health.pci_health(machine.pci, attached)),
+        attributes={**device.attributes, **{k: v for k, v in attributes.items() if v}},
+    )
+
+
+def _uuids(text: str | None) -> list[str]:
+    """Each design ID in the text, as 32 lower-case hex digits."""
+    found = re.findall(r"\b[0-9a-f]{32}\b", (text or "").lower().replace("-", ""))
+    return [uuid for uuid in found if cards.meaningful(uuid)]
+
+
+def _ids_in(functions: Sequence[Function], layouts: Sequence[Sequence[str]]) -> list[str]:
+    return [
+        uuid
+        for function in functions
+        for layout in layouts
+        for path in function.find(*layout)
+        for uuid in _uuids(function.sysfs.text(path))
+    ]
+
+
+def _design_traits(vendor: str, interfaces: Sequence[str], functions: Sequence[str]) -> list[str]:
+    return [
+        *(custom("FPGA_REGION", vendor, uuid) for uuid in interfaces),
+        *(custom("FPGA_FUNCTION_ID", vendor, uuid) for uuid in functions),
+    ]
+
+
+def _intel_or_other(machine: Machine, card: Card) -> Device:
+    pf = card.function
+    # With SR-IOV on, the port has moved to a VF and the PF keeps only the management engine.
+    named = [vf for vf in card.vfs if machine.selection.included(vf.target) is Precision.ADDRESS]
+    attached = (*named, *card.vfs, pf)[0]
+    manager = (machine.pci.get(pf.physfn) or pf, *card.companions)
+    interfaces = _ids_in(manager, _INTERFACE_FILES)
+    functions = _ids_in([attached], _FUNCTION_FILES)
+    model, identity = catalog.INTEL_FPGAS.get(pf.ids), pf.ids
+    is_intel = bool(model or interfaces or functions)
+    vendor = "INTEL" if is_intel else catalog.VENDORS.get(pf.vendor, pf.vendor)
+    if model == "OFS" and (subsystem := pf.sysfs.hex(f"{pf.directory}/subsystem_device")):
+        model, identity = catalog.OFS_MODELS.get(subsystem, model), f"{pf.ids}:{subsystem}"
+    traits = [custom("FPGA", vendor), custom("FPGA_PRODUCT_ID", pf.product)]
+    traits += _design_traits(vendor, interfaces, functions)
+    if model:
+        traits.append(custom("FPGA", vendor, model))
+    attributes = {
+        "fpga_family": "intel" if is_intel else "other",
+        "interface_id": next(iter(interfaces), None),
+        "function_id": next(iter(functions), None),
+        "management_address": pf.address,
+    }
+    device = _describe(machine, card, attached, model=model, traits=traits, attributes=attributes)
+    unused = (
+        f"a card goes to one guest, so of its {len(card.vfs)} VFs only {attached.address} is used"
+    )
+    warnings = (*device.warnings, unused) if len(card.vfs) > 1 else device.warnings
+    return dataclasses.replace(device, identity=identity, warnings=warnings)
+
+
+def _alveo_role(function: Function) -> str | None:
+    for role in ("user", "mgmt"):
+        if function.sysfs.exists(f"{function.directory}/{role}_pf"):
+            return role
+    if function.ids in catalog.ALVEOS:
+        return "user" if int(function.product, 16) % 2 else "mgmt"
+    return None
+
+
+def _xilinx(machine: Machine, card: Card) -> Device:
+    first = card.function
+    roles = {function: _alveo_role(function) for function in (first, *card.companions)}
+    manager = next((function for function, role in roles.items() if role == "mgmt"), None)
+    others = [function for function in roles if function is not manager]
+    user = next((f for f in others if roles[f] == "user"), others[-1] if others else None)
+    source = user or first
+    shells = (source.sysfs.text(path) for path in source.find(r"rom\.[um]\.\d+", "VBNV"))
+    shell = next(filter(None, shells), None)
+    interfaces, functions = (_uuids(source.text(n)) for n in ("interface_uuids", "xclbinuuid"))
+    model = catalog.ALVEOS.get(first.ids)
+    traits = ["CUSTOM_FPGA_XILINX", custom("FPGA_PRODUCT_ID", first.product)]
+    traits += _design_traits("XILINX", interfaces, functions)
+    traits += [custom("FPGA_XILINX", model)] if model else []
+    traits += [custom("FPGA_SHELL", shell)] if shell else []
+    serial_files = source.find(r"(xmc|hwmon_sdm)\.[um]\.\d+", "serial_num")
+    attributes = {
+        "fpga_family": "xilinx",
+        "shell": shell,
+        "interface_id": next(iter(interfaces), None),
+        "function_id": next(iter(functions), None),
+        "management_address": manager.address if manager else None,
+        # Not `Device.serial`: a board's two FPGAs share it, and it needs the vendor's driver.
+        "board_serial": next(filter(None, map(source.sysfs.text, serial_files)), None),
+    }
+    device = _describe(machine, card, source, model=model, traits=traits, attributes=attributes)
+    problem = None
+    if user is None and first.product.startswith("d"):
+        problem = "it runs its factory image; flash a shell with xbmgmt"
+    elif user is None:
+        problem = "its user function is absent"
+    unready = source.text("ready") in ("0", "0x0")
+    return dataclasses.replace(
+        device,
+        # The IDs belong to the shell or the design, and change with it.
+        identity=f"{catalog.XILINX}:{model or 'fpga'}".lower(),
+        withheld=problem or device.withheld,
+        handles=device.handles if user else (),
+        health=health.worst(
+            device.health, Health("failed", "its driver says it is not ready") if unready else None
+        ),
+    )
+
+
+def _aws(machine: Machine, card: Card) -> Device:
+    family = catalog.AWS_FPGA_MANAGERS.get(card.function.ids)
+    # A guest may have the application function alone.
+    application = next(iter(card.companions), None) if family else card.function
+    attributes = {
+        "fpga_family": "aws",
+        "application_ids": application.ids if application else None,
+        "management_address": card.function.address if family else None,
+    }
+    device = _describe(
+        machine,
+        card,
+        application or card.function,
+        model=family or "FPGA",
+        traits=["CUSTOM_FPGA_AWS", *([custom("FPGA_AWS", family)] if family else [])],
+        attributes=attributes,
+    )
+    absent = "its application function is absent, as it is while an image loads"
+    return dataclasses.replace(
+        device,
+        identity=f"{catalog.AMAZON}:{family or 'fpga'}".lower(),
+        withheld=device.withheld if application else absent,
+        handles=device.handles if application else (),
+        reenumerates=True,
+    )

@@ -1,0 +1,264 @@
+"""NVIDIA, AMD and Intel GPUs: whole, as VFs, or as mediated vGPUs."""
+
+import dataclasses
+import functools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from oslo_config import cfg
+
+from accel_drivers import cards, catalog, health, mdev, nvidia
+from accel_drivers.cards import Card
+from accel_drivers.driver import Machine, PciBusDriver
+from accel_drivers.model import Device, Handle, Health, Skipped
+from accel_drivers.names import OWNER_CYBORG, custom, plural
+from accel_drivers.pci import Function
+from accel_drivers.selection import Precision, by_address
+
+_INTEGRATED_ADDRESS = "0000:00:02.0"
+_VENDOR_VFIO = (
+    "its vGPUs use NVIDIA's vendor-specific VFIO instead of mdev, which Nova cannot attach "
+    "through the accelerator API; turn SR-IOV off to offer the whole GPU"
+)
+_MIG = "MIG partitions it; turn MIG off, or set a MIG-backed type in [gpu] vgpu_types"
+
+
+class GpuDriver(PciBusDriver):
+    options = (
+        cfg.ListOpt(
+            "vgpu_types",
+            default=[],
+            help="GPUs to offer as mediated vGPUs, as address=type pairs such as "
+            "0000:3b:00.0=nvidia-222. The address is the physical function's. The type is a "
+            "directory in mdev_supported_types, or the last word of its name, such as T4-1B.",
+        ),
+        cfg.FloatOpt(
+            "nvml_timeout",
+            default=10.0,
+            min=0,
+            help="Seconds to wait for NVML, which adds memory sizes and ECC errors where "
+            "nvidia-ml-py is installed. 0 turns NVML off.",
+        ),
+    )
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        super().__init__(settings)
+        self._vgpu_types = by_address(
+            "[gpu] vgpu_types", settings["vgpu_types"], "0000:3b:00.0=nvidia-222"
+        )
+
+    def discover(self, machine: Machine) -> Iterator[Device | Skipped]:
+        found = list(cards.find_cards(machine, noun="a GPU", default=_default, plausible=_fits))
+        yield from (item for item in found if isinstance(item, Skipped))
+        gpus = [item for item in found if isinstance(item, Card)]
+        wanted = [card.function for card in gpus if not card.refusal]
+        timeout = self.settings["nvml_timeout"]
+        nvml = nvidia.ask_nvml(machine, wanted, timeout) if timeout else {}
+        mig = nvidia.mig_gpus(machine, wanted)
+        for card in gpus:
+            address = card.function.address
+            facts = {**nvml.get(address, {}), **({"mig": 1} if address in mig else {})}
+            yield from _offer(machine, card, self._vgpu_types.get(address), facts)
+        for address in sorted(self._vgpu_types.keys() - {c.function.address for c in gpus}):
+            vf = machine.pci.get(address)
+            hint = f"is a VF; name its PF {vf.physfn}" if vf and vf.physfn else "matches nothing"
+            machine.warnings.append(f"[gpu] vgpu_types: {address} {hint}")
+
+
+def _default(function: Function) -> bool | str:
+    if catalog.is_gpu(function):
+        return True
+    if function.pci_class.startswith("03"):
+        if not function.vendor:
+            return cards.UNREADABLE
+        other = "not an NVIDIA, AMD or Intel GPU; to offer it, name it in [gpu] include"
+        return catalog.CONSOLES.get(function.ids, other)
+    if function.pci_class == "0680" and function.ids in ("10de:1af1", "10de:22a3"):
+        return "an NVSwitch, which connects GPUs"
+    return False
+
+
+def _fits(function: Function) -> bool:
+    return function.pci_class.startswith(("03", "1200"))
+
+
+def _offer(
+    machine: Machine, card: Card, vgpu_type: str | None, facts: nvidia.Facts
+) -> Iterator[Device | Skipped]:
+    pf = card.function
+    describe = functools.partial(_describe, machine, facts=facts)
+    if not vgpu_type and not (pf.vendor == catalog.NVIDIA and card.vfs):
+        yield from cards.pf_or_vfs(machine, card, functools.partial(_whole, machine, facts=facts))
+        return
+    # NVIDIA's VFs carry vGPUs. None of them works as a GPU by itself.
+    chosen = [vf for vf in card.vfs if _is_chosen_vgpu(machine, card, vf)]
+    for vf in chosen:
+        device = describe(vf, ())
+        type_id = str(vf.number("nvidia/current_vgpu_type"))
+        trait = custom("NVIDIA", vf.product, "TYPE", type_id)
+        yield dataclasses.replace(device, resource_class="VGPU", traits=(OWNER_CYBORG, trait))
+    vendor_vfio = any(map(nvidia.uses_vendor_vfio, card.vfs))
+    how = "vendor-specific VFIO" if vendor_vfio else "mdev"
+    for vf in set(card.vfs) - set(chosen):
+        yield Skipped(vf.key, f"a VF of {pf.address}, for its {how} vGPUs; not a whole GPU")
+    if card.refusal or chosen:
+        yield Skipped(pf.key, card.refusal or "SR-IOV is on, so its VFs stand for it")
+        return
+    if vgpu_type:
+        device = _vgpu(machine, card, describe(pf, card.companions), vgpu_type)
+    else:
+        device = _whole(machine, pf, card.companions, facts=facts, vfs=card.vfs)
+    yield dataclasses.replace(
+        device,
+        withheld=_VENDOR_VFIO if vendor_vfio else device.withheld,
+        aliases=(*device.aliases, *(vf.address for vf in card.vfs)),
+    )
+
+
+def _is_chosen_vgpu(machine: Machine, card: Card, vf: Function) -> bool:
+    """The operator has put a vendor-specific vGPU on the VF and named its address."""
+    return bool(
+        machine.selection.included(vf.target, at_least=Precision.ADDRESS)
+        and not cards.vf_refusal(machine, card, vf)
+        and vf.number("nvidia/current_vgpu_type")
+    )
+
+
+def _describe(
+    machine: Machine, gpu: Function, companions: Sequence[Function], *, facts: nvidia.Facts
+) -> Device:
+    vendor = catalog.VENDORS.get(gpu.vendor, gpu.vendor)
+    traits = [custom(vendor, gpu.product), custom("GPU", vendor)]
+    if gpu.vendor == catalog.NVIDIA:
+        traits.append(OWNER_CYBORG)
+    if (
+        gpu.vendor == catalog.INTEL
+        and (gpu.physfn or gpu.address) == _INTEGRATED_ADDRESS
+        and not gpu.product.startswith(catalog.INTEL_DISCRETE)
+    ):
+        traits.append("CUSTOM_GPU_INTEGRATED")
+    if gpu.physfn:
+        traits.append("CUSTOM_GPU_VF")
+    device = cards.describe(
+        machine,
+        gpu,
+        companions,
+        kind="GPU",
+        resource_class="PGPU",
+        traits=traits,
+        model=catalog.GPUS.get(gpu.ids),
+    )
+    extras = {
+        "memory_mib": _memory_mib(gpu, facts),
+        "uuid": facts.get("uuid"),
+        "board_serial": facts.get("serial"),
+        "mig": "enabled" if facts.get("mig") else None,
+    }
+    return dataclasses.replace(
+        device,
+        health=health.worst(device.health, _vendor_health(gpu, facts)),
+        attributes={**device.attributes, **{k: str(v) for k, v in extras.items() if v}},
+    )
+
+
+def _memory_mib(gpu: Function, facts: nvidia.Facts) -> int | None:
+    local = (gpu.sysfs.text(path) for path in gpu.find("drm", r"card\d+", "lmem_total_bytes"))
+    for size in (gpu.text("mem_info_vram_total"), *local, str(facts.get("memory"))):
+        if size and re.fullmatch(r"[1-9][0-9]{0,19}|0x[0-9a-f]{1,16}", size):
+            return int(size, 0) >> 20
+    return None
+
+
+def _vendor_health(gpu: Function, facts: nvidia.Facts) -> Health | None:
+    if facts.get("lost"):
+        return Health("failed", "NVML says that it has fallen off the bus")
+    errors = facts.get("ecc")
+    if gpu.driver == "amdgpu" and not gpu.asleep:
+        found = re.search(r"^ue: *([0-9]{1,20})\b", gpu.text("ras/umc_err_count") or "", re.M)
+        errors = int(found[1]) if found else None
+    if isinstance(errors, int) and errors > 0:
+        return Health("failed", plural(errors, "uncorrected ECC error"), lasting=True)
+    return None
+
+
+def _whole(
+    machine: Machine,
+    gpu: Function,
+    companions: Sequence[Function],
+    *,
+    facts: nvidia.Facts,
+    vfs: Sequence[Function] = (),
+) -> Device:
+    """A GPU for passthrough, unless it is set up to be shared."""
+    device = _describe(machine, gpu, companions, facts=facts)
+    withheld, warnings = None, []
+    if parent := next((function for function in (gpu, *vfs) if mdev.types(function)), None):
+        example = f"{gpu.address}={mdev.types(parent)[0]}"
+        advice = f"to offer vGPUs, set [gpu] vgpu_types, as in {example}"
+        if count := len(mdev.instances([gpu, *vfs])):
+            withheld = f"it holds {plural(count, 'mediated device')}; {advice}"
+        elif vfs:
+            withheld = f"SR-IOV is on; turn it off to offer the whole GPU, or, {advice}"
+        else:
+            warnings.append(f"it is offered whole; {advice}")
+    elif vfs:
+        warnings.append("SR-IOV is on; turn it off before giving the whole GPU to a guest")
+    return dataclasses.replace(
+        device,
+        withheld=device.withheld or (_MIG if facts.get("mig") else withheld),
+        warnings=(*device.warnings, *warnings),
+    )
+
+
+def _vgpu(machine: Machine, card: Card, device: Device, wanted: str) -> Device:
+    """The card as one device with a unit for each vGPU that fits."""
+    pf = card.function
+    functions = [pf, *card.vfs]
+    excluded = {vf for vf in card.vfs if machine.selection.exclusion(vf.target)}
+    usable = [function for function in functions if function not in excluded]
+    # The host keeps the card, so neither its IOMMU group nor a console on it stands in the way.
+    device = dataclasses.replace(
+        device,
+        resource_class="VGPU",
+        traits=tuple(t for t in device.traits if t == OWNER_CYBORG or t.startswith("CUSTOM_GPU_")),
+        withheld=cards.wide_domain(pf),
+        handles=(),
+    )
+    pool = mdev.pool(usable, wanted)
+    if pool is None:
+        kinds = sorted({kind for function in usable for kind in mdev.types(function)})
+        problem = (
+            f"it has no vGPU type {wanted}; set [gpu] vgpu_types to one of {', '.join(kinds)}"
+            if kinds
+            else "it has no vGPU types; load the vGPU host driver and, from Ampere on, enable VFs"
+        )
+        return dataclasses.replace(device, withheld=problem)
+
+    existing = mdev.instances(usable)
+    total = pool.available + len(existing)
+    problem = None
+    if not pool.available and not any(kind == pool.type for _, kind in existing.values()):
+        others = ", ".join(sorted({kind or "unknown" for _, kind in existing.values()}))
+        problem = f"it has no room for {pool.type}" + f": it holds vGPUs of {others}" * bool(others)
+        total = pool.limit or total
+    on_vfs = pf not in pool.parents
+    slots = list(pool.parents) if on_vfs else [pf] * max(total, 1)
+    total = max(1, min(total, pool.limit or total, len(slots)))
+    warnings = ["its type gives no max_instance, so fewer vGPUs may fit than it has VFs"]
+    # Cyborg takes the second word of the name, which on newer cards is not the type.
+    words = pool.name.split()
+    vendor = catalog.VENDORS.get(pf.vendor, pf.vendor)
+    traits = [custom(vendor, pf.product, word) for word in (*words[1:2], words[-1])]
+    return dataclasses.replace(
+        device,
+        total=total,
+        traits=(*device.traits, *traits),
+        withheld=device.withheld or problem,
+        warnings=(*device.warnings, *(warnings if on_vfs and not pool.limit else ())),
+        handles=tuple(
+            Handle("MDEV", slot.address, pool.type) for slot in (slots if on_vfs else slots[:total])
+        ),
+        instances={uuid: parent for uuid, (parent, _) in existing.items()},
+        attributes={**device.attributes, "vgpu_type": pool.type, "vgpu_name": pool.name},
+    )

@@ -1,0 +1,190 @@
+"""AWS Inferentia and Trainium chips, as groups of linked devices."""
+
+import dataclasses
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from oslo_config import cfg
+
+from accel_drivers import cards, catalog, commands, linked, neuron
+from accel_drivers.cards import Card
+from accel_drivers.driver import Machine, PciBusDriver
+from accel_drivers.errors import ConfigError, NoAnswer
+from accel_drivers.model import Device, Link, Skipped
+from accel_drivers.names import custom
+from accel_drivers.pci import Function
+from accel_drivers.selection import by_address
+
+
+@dataclasses.dataclass(frozen=True)
+class _Family:
+    name: str
+    model: str
+    resource_class: str
+    topology: str
+    #: How many chips its machines have.
+    sizes: tuple[int, ...]
+    cores: int = 0
+    memory_gib: int = 0
+
+
+_INFERENTIA, _TRAINIUM = "CUSTOM_INFERENTIA", "CUSTOM_TRAINIUM"
+_FAMILIES = (
+    _Family("inf1", "Inferentia", _INFERENTIA, linked.CHAIN, (1, 4, 16), 4, 8),
+    _Family("inf2", "Inferentia2", _INFERENTIA, linked.CHAIN, (1, 6, 12), 2, 32),
+    _Family("trn1", "Trainium1", _TRAINIUM, linked.TORUS, (1, 16), 2, 32),
+    _Family("trn2", "Trainium2", _TRAINIUM, linked.TORUS, (1, 16), 8, 96),
+    _Family("trn3", "Trainium3", _TRAINIUM, linked.SWITCH, (1, 4, 16), 8, 144),
+    # Whatever else `include` names.
+    _Family("other", "Neuron device", _INFERENTIA, "unknown", ()),
+)
+_OPTION = "[inferentia] indices"
+_DEFAULT_TOOL = "neuron-ls"
+
+
+class InferentiaDriver(PciBusDriver):
+    options = (
+        cfg.ListOpt(
+            "indices",
+            default=[],
+            help="Each chip's logical index, as address=index pairs. Needed where the chips are "
+            "bound to vfio-pci, since the host then has no index. `accel discover` prints the "
+            "value while neuron-ls can still see the chips.",
+        ),
+        cfg.StrOpt(
+            "neuron_ls",
+            default=_DEFAULT_TOOL,
+            help="The neuron-ls program, usually in /opt/aws/neuron/bin. Empty never runs it.",
+        ),
+        cfg.FloatOpt("neuron_ls_timeout", default=10.0, min=0.1, help="Seconds to wait for it."),
+    )
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        super().__init__(settings)
+        configured = by_address(_OPTION, settings["indices"], "0000:10:1c.0=0")
+        for address, text in configured.items():
+            if not re.fullmatch(r"[0-9]{1,2}", text) or int(text) > neuron.MAX_INDEX:
+                raise ConfigError(
+                    f"{_OPTION}: {address}={text} is no index; use 0 to {neuron.MAX_INDEX}"
+                )
+        self._configured = {address: int(text) for address, text in configured.items()}
+        if len(set(self._configured.values())) < len(configured):
+            raise ConfigError(f"{_OPTION}: two chips have the same index; give each its own")
+
+    def discover(self, machine: Machine) -> Iterator[Device | Skipped]:
+        found = []
+        for card in cards.find_cards(
+            machine, noun="a Neuron chip", default=_known, plausible=_fits
+        ):
+            if isinstance(card, Skipped):
+                yield card
+                continue
+            if card.refusal:
+                yield Skipped(card.function.key, card.refusal)
+            # An excluded chip keeps its place, so that the others keep theirs.
+            if not card.refusal or _known(card.function):
+                found.append(card)
+        machine.warnings.extend(
+            f"{_OPTION}: {address} matches nothing"
+            for address in sorted(self._configured.keys() - {c.function.address for c in found})
+        )
+        by_family = (
+            (f, [c for c in found if catalog.NEURON_CHIPS.get(c.function.ids, "other") == f.name])
+            for f in _FAMILIES
+        )
+        for number, (family, members) in enumerate(pair for pair in by_family if pair[1]):
+            size, indices = self._place(machine, family, [card.function for card in members])
+            for card in members:
+                index = indices.get(card.function.address)
+                link = Link(f"{machine.driver}_group{number}", family.topology, size, index)
+                if not card.refusal:
+                    yield _describe(machine, card, family, link)
+
+    def _place(
+        self, machine: Machine, family: _Family, chips: Sequence[Function]
+    ) -> tuple[int, dict[str, int]]:
+        """The size of the complete group, and the index of each address that has a known one."""
+        addresses = [chip.address for chip in chips]
+        source, given = "configuration", self._configured
+        if given.keys().isdisjoint(addresses):
+            try:
+                source, given = _DEFAULT_TOOL, self._ask_neuron_ls(machine, addresses)
+            except NoAnswer as error:
+                source, given = str(error), {}
+        least = max(len(chips), neuron.known_count(machine.sysfs), *(i + 1 for i in given.values()))
+        sizes = [size for size in family.sizes if size >= least] or [least]
+        size = sizes[0]
+        if family.name == "inf1" and source != "configuration" and len(given) < size:
+            # Inf1's driver counts only the chips that it has, so its numbers shift over a gap.
+            size, order = neuron.by_address(machine.pci, chips, sizes)
+            source = "address order" if order else "a chip is missing, and its place is unclear"
+            given = dict(zip(addresses, order, strict=False))
+        indices = {address: given[address] for address in addresses if address in given}
+        unplaced = [address for address in addresses if address not in indices]
+        vacant = set(range(size)) - set(given.values())
+        if len(unplaced) == len(vacant) == 1:
+            indices[unplaced.pop()] = vacant.pop()
+        if unplaced:
+            why = f"they are not in the {source}" if source == "configuration" else source
+            why = "neuron-ls does not list them" if source == _DEFAULT_TOOL else why
+            machine.warnings.append(
+                f"the indices of {len(unplaced)} of {len(chips)} {family.model} chips are unknown "
+                f"({why}), so they are offered only singly; bind them to the Neuron driver, and "
+                f"`accel discover` prints the {_OPTION} to configure"
+            )
+        elif size > 1 and source == _DEFAULT_TOOL and family.name != "inf1":
+            value = ",".join(f"{a}={indices[a]}" for a in sorted(indices, key=indices.__getitem__))
+            machine.warnings.append(
+                f"under vfio-pci the host has no indices; to keep these, set {_OPTION} = {value}"
+            )
+        return size, indices
+
+    def _ask_neuron_ls(self, machine: Machine, addresses: Sequence[str]) -> dict[str, int]:
+        program, timeout = self.settings["neuron_ls"], self.settings["neuron_ls_timeout"]
+
+        def run() -> str:
+            if not program:
+                raise NoAnswer("[inferentia] neuron_ls is empty")
+            return commands.output_of(_DEFAULT_TOOL, [program, "--json-output"], timeout)
+
+        output = machine.sysfs.ask(_DEFAULT_TOOL, run, unless_here=f"/{neuron.CLASS}")
+        listed = neuron.parse_listing(output)
+        if listed.keys().isdisjoint(addresses):
+            raise NoAnswer("neuron-ls lists none of them")
+        return listed
+
+
+def _known(function: Function) -> bool:
+    return function.ids in catalog.NEURON_CHIPS
+
+
+def _fits(function: Function) -> bool:
+    return function.vendor == catalog.AMAZON and function.pci_class == "0880"
+
+
+def _describe(machine: Machine, card: Card, family: _Family, link: Link) -> Device:
+    chip = card.function
+    device = cards.describe(
+        machine,
+        chip,
+        kind="AICHIP",
+        resource_class=family.resource_class,
+        traits=["CUSTOM_AWS_NEURON", custom("AWS", family.name if family.sizes else chip.product)],
+        model=family.model,
+    )
+    extras: dict[str, object] = {"cores": family.cores, "memory_mib": family.memory_gib * 1024}
+    # Inf1's directories are numbered in probe order, which a gap sets apart from the index.
+    if link.index is not None and (
+        family.name != "inf1" or len(machine.sysfs.names(neuron.CLASS, r"neuron\d+")) == link.size
+    ):
+        serial = machine.sysfs.text(f"{neuron.CLASS}/neuron{link.index}/info/serial_number")
+        extras["chip_serial"] = cards.meaningful(serial)
+        extras["connected_to"] = " ".join(map(str, neuron.neighbours(machine.sysfs, link.index)))
+    unknown = ("its index is unknown, so it is offered only singly",) if link.index is None else ()
+    return dataclasses.replace(
+        device,
+        link=link,
+        warnings=device.warnings + unknown,
+        attributes={**device.attributes, **{k: str(v) for k, v in extras.items() if v}},
+    )

@@ -1,0 +1,151 @@
+"""USB accelerators, known by their socket, whatever IDs their firmware gives them."""
+
+import dataclasses
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from oslo_config import cfg
+
+from accel_drivers import usb
+from accel_drivers.cards import UNREADABLE, meaningful
+from accel_drivers.driver import Driver, Machine
+from accel_drivers.errors import ConfigError
+from accel_drivers.model import Device, Handle, Health, Skipped
+from accel_drivers.names import custom
+from accel_drivers.pci import ADDRESS
+from accel_drivers.selection import Precision, Target, pairs, parse_ids
+
+
+@dataclasses.dataclass(frozen=True)
+class _Model:
+    name: str
+    #: Every `vendor:product` that it shows, the one from before its firmware loads first.
+    ids: tuple[str, ...]
+    resource_class: str = "CUSTOM_USB"
+    kind: str = "AICHIP"
+
+
+_MODELS = (
+    _Model("Edge TPU", ("1a6e:089a", "18d1:9302"), "CUSTOM_EDGE_TPU"),
+    # One model, because every Myriad runs as f63b.
+    _Model(
+        "Myriad", ("03e7:2485", "03e7:2150", "03e7:f63b", "03e7:f63c", "03e7:f63d"), "CUSTOM_MYRIAD"
+    ),
+    _Model("Kneron KL520", ("3231:0100",)),
+    _Model("Kneron KL720", ("3231:0200",)),
+)
+_EXAMPLE = "my_npu=1234:0001+1234:0002"
+
+
+class UsbDriver(Driver):
+    selects = True
+    options = (
+        cfg.ListOpt(
+            "models",
+            default=[],
+            help="Models to add to the built-in list, as name=vendor:product pairs. Join the IDs "
+            f"that one device shows before and after its firmware loads with +, as in {_EXAMPLE}.",
+        ),
+    )
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        super().__init__(settings)
+        self._models = {ids: model for model in _MODELS for ids in model.ids}
+        for name, text in pairs("[usb] models", settings["models"], _EXAMPLE):
+            model = _Model(name, tuple(parse_ids(p) or "" for p in text.split("+")), kind="USB")
+            if not re.fullmatch(r"[\w.-]{1,64}", name, re.ASCII) or not all(
+                ":" in ids for ids in model.ids
+            ):
+                raise ConfigError(f"[usb] models: cannot read {name}={text}; write {_EXAMPLE}")
+            for ids in model.ids:
+                if (known := self._models.setdefault(ids, model)) != model:
+                    raise ConfigError(f"[usb] models: {ids} is already {known.name}; remove it")
+
+    def parse_address(self, text: str) -> str:
+        return usb.parse_address(text)
+
+    def discover(self, machine: Machine) -> Iterator[Device | Skipped]:
+        selection = machine.selection
+        sockets: dict[str, list[tuple[usb.UsbDevice, _Model]]] = defaultdict(list)
+        for plugged in usb.devices(machine.sysfs):
+            key = f"usb:{plugged.address or plugged.name}"
+            if plugged.is_hub:
+                continue
+            if plugged.ids is None:
+                yield Skipped(key, UNREADABLE)
+                continue
+            model = self._models.get(plugged.ids) or _Model("", (plugged.ids,), kind="USB")
+            target = Target((plugged.address or "",), model.ids)
+            if not (model.name or selection.included(target)):
+                continue
+            if plugged.address is None:
+                yield Skipped(key, "its controller cannot be told, so it has no stable address")
+            elif refusal := selection.refusal(target):
+                yield Skipped(key, refusal)
+            else:
+                sockets[plugged.address].append((plugged, model))
+        for address, ((plugged, model), *rest) in sockets.items():
+            device = _describe(machine, address, plugged, model)
+            if rest:
+                names = f"{plugged.name} and {rest[0][0].name}"
+                problem = f"{names} are on one socket: it is changing speed, or ports pair wrongly"
+                device = dataclasses.replace(device, withheld=problem)
+            yield device
+
+
+def _describe(machine: Machine, address: str, plugged: usb.UsbDevice, model: _Model) -> Device:
+    sysfs, directory = machine.sysfs, plugged.directory
+    vendor, _, product = (plugged.ids or "").partition(":")
+    changes_ids = len(model.ids) > 1
+    serial = sysfs.text(f"{directory}/serial")
+    attributes = {
+        "sysfs_name": plugged.name,
+        "busnum": int(plugged.name.partition("-")[0]),
+        "devnum": sysfs.number(f"{directory}/devnum"),
+        "speed_mbps": sysfs.number(f"{directory}/speed"),
+        "other_ids": " ".join(ids for ids in model.ids if ids != plugged.ids),
+        "physical_path": plugged.path,
+        "serial": serial,
+    }
+    controller = re.match(ADDRESS, address)
+    node = sysfs.number(f"sys/bus/pci/devices/{controller[0]}/numa_node") if controller else None
+    return Device(
+        driver=machine.driver,
+        bus="usb",
+        address=address,
+        kind=model.kind,
+        vendor_id=vendor,
+        product_id=product,
+        resource_class=model.resource_class,
+        traits=(custom("USB", model.name or model.ids[0]),),
+        numa_node=node if node is not None and 0 <= node < 65536 else None,
+        model=model.name or sysfs.text(f"{directory}/product") or f"USB device {plugged.ids}",
+        identity=model.ids[0],
+        # Firmware that changes the IDs changes the serial too.
+        serial=None if changes_ids else meaningful(serial),
+        path=plugged.path,
+        withheld=_obstacle(machine, address, plugged, model),
+        health=Health("unknown", "no health data"),
+        warnings=plugged.warnings,
+        handles=(Handle("USB", address),),
+        reenumerates=changes_ids,
+        attributes={name: str(value) for name, value in attributes.items() if value},
+    )
+
+
+def _obstacle(machine: Machine, address: str, plugged: usb.UsbDevice, model: _Model) -> str | None:
+    sysfs = machine.sysfs
+    if sysfs.text(f"{plugged.directory}/authorized") == "0":
+        return "the host has not authorized it"
+    if model.name or machine.selection.included(Target((address,), ())) is Precision.ADDRESS:
+        return None
+    for interface in sysfs.find(plugged.directory, rf"{re.escape(plugged.name)}:\d+\.\d+"):
+        # usbfs means that a program has claimed it, which is what QEMU does for a guest.
+        if (driver := sysfs.link_name(f"{interface}/driver")) not in (None, "usbfs"):
+            return (
+                f"the host uses it through {driver}; to offer it anyway, "
+                f"name {address} in [{machine.driver}] include"
+            )
+    return None

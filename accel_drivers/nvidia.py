@@ -1,0 +1,69 @@
+"""What NVIDIA's driver and library add to plain PCI."""
+
+import importlib.util
+import json
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from accel_drivers import commands
+from accel_drivers.driver import Machine
+from accel_drivers.errors import NoAnswer
+from accel_drivers.pci import Function
+
+_PROC = "proc/driver/nvidia"
+_NOT_INSTALLED = "nvidia-ml-py is not installed"
+
+Facts = Mapping[str, str | int]
+
+
+def ask_nvml(machine: Machine, gpus: Sequence[Function], timeout: float) -> dict[str, Facts]:
+    """NVML's facts for each address. Whatever goes wrong costs only these extras."""
+    bound = [gpu for gpu in gpus if gpu.driver == "nvidia"]
+    if not bound or any(gpu.asleep for gpu in bound):  # Starting NVML wakes them all.
+        return {}
+
+    def probe() -> str:
+        if importlib.util.find_spec("pynvml") is None:
+            raise NoAnswer(_NOT_INSTALLED)
+        script = str(Path(__file__).with_name("nvml_probe.py"))
+        command = [sys.executable, "-P", script, *(gpu.address for gpu in bound)]
+        return commands.output_of("NVML", command, timeout)
+
+    try:
+        answer = json.loads(machine.sysfs.ask("nvml", probe, unless_here=f"/{_PROC}"))
+    except NoAnswer as error:
+        if not str(error).startswith("NVML"):
+            return {}  # It is optional, so only a failure is worth a word.
+        answer = {"error": str(error)}
+    except (ValueError, RecursionError):
+        answer = None
+    if not isinstance(answer, dict) or "error" in answer:
+        problem = answer["error"] if isinstance(answer, dict) else "its answer is malformed"
+        machine.warnings.append(f"no memory sizes or ECC counts from NVML: {problem}")
+        return {}
+    return {
+        address: {name: value for name, value in facts.items() if isinstance(value, str | int)}
+        for address, facts in answer.items()
+        if isinstance(facts, dict)
+    }
+
+
+def mig_gpus(machine: Machine, gpus: Sequence[Function]) -> set[str]:
+    """The addresses of the GPUs that have MIG instances."""
+    sysfs = machine.sysfs
+    instances = sysfs.find(f"{_PROC}/capabilities", r"gpu\d+", "mig", r"gi\d+")
+    partitioned = {path.split("/")[-3] for path in instances}
+    found = set()
+    for gpu in gpus:
+        if partitioned and not gpu.asleep:
+            information = sysfs.text(f"{_PROC}/gpus/{gpu.address}/information") or ""
+            minor = re.search(r"^Device Minor:\s*(\d+)", information, re.MULTILINE)
+            if minor and f"gpu{minor[1]}" in partitioned:
+                found.add(gpu.address)
+    return found
+
+
+def uses_vendor_vfio(vf: Function) -> bool:
+    return vf.sysfs.exists(f"{vf.directory}/nvidia/current_vgpu_type")

@@ -1,0 +1,47 @@
+"""Print what NVML knows about the GPUs at the given PCI addresses, as JSON.
+
+It runs as a script in a process of its own, because NVML can hang or crash, and keeps the GPUs
+open for as long as it is loaded.
+"""
+
+import json
+import sys
+from typing import Any
+
+_GPU_IS_LOST = 15
+_UNCORRECTED, _SINCE_RESET = 1, 0
+
+
+def probe(nvml: Any, address: str) -> dict[str, object]:
+    questions = {
+        "uuid": lambda gpu: nvml.nvmlDeviceGetUUID(gpu),
+        "serial": lambda gpu: nvml.nvmlDeviceGetSerial(gpu),
+        "memory": lambda gpu: nvml.nvmlDeviceGetMemoryInfo(gpu).total,
+        "mig": lambda gpu: nvml.nvmlDeviceGetMigMode(gpu)[0],
+        "ecc": lambda gpu: nvml.nvmlDeviceGetTotalEccErrors(gpu, _UNCORRECTED, _SINCE_RESET),
+    }
+    domain, _, rest = address.upper().partition(":")
+    facts: dict[str, object] = {}
+    for name, question in questions.items():
+        try:
+            answer = question(nvml.nvmlDeviceGetHandleByPciBusId(f"{domain:0>8}:{rest}"))
+            facts[name] = answer.decode() if isinstance(answer, bytes) else answer
+        except Exception as error:  # Most GPUs, and older bindings, lack some of these.
+            if getattr(error, "value", None) == _GPU_IS_LOST:
+                return {"lost": 1}
+    return facts
+
+
+def main() -> None:
+    try:
+        import pynvml
+
+        pynvml.nvmlInit()
+    except Exception as error:
+        json.dump({"error": f"{type(error).__name__}: {error}"}, sys.stdout)
+    else:
+        json.dump({address: probe(pynvml, address) for address in sys.argv[1:]}, sys.stdout)
+
+
+if __name__ == "__main__":
+    main()
