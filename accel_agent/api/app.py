@@ -1,0 +1,152 @@
+"""The WSGI application: request IDs, then authentication, then the routes."""
+
+import json
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+import falcon
+from oslo_config import cfg
+from oslo_context.context import RequestContext
+from oslo_log import log
+from oslo_policy import opts as policy_options
+
+from accel_agent.api import auth, discovery, inputs, routes
+from accel_agent.api.call import Call
+from accel_agent.api.policy import Policy
+from accel_agent.api.refusals import error_body
+from accel_agent.db.database import Database
+from accel_agent.errors import AccelError, Invalid
+from accel_agent.placement.client import Placement
+from accel_agent.rpc.interfaces import Operations
+from accel_agent.text import printable
+
+LOG = log.getLogger(__name__)
+
+#: The longest of a path's fields and of the query's values, such as a list of UUIDs.
+_MAX_ARGUMENT_LENGTH = 40_000
+_REQUEST_ID = re.compile(r"req-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_PUBLIC_PATHS = {route.path.rstrip("/") for route in routes.PUBLIC}
+
+
+def list_opts() -> list[tuple[Any, list[cfg.Opt]]]:
+    """The options of the libraries that the API uses, for the sample configuration."""
+    return [auth.keystone_options(), *policy_options.list_opts()]
+
+
+def create_app(
+    conf: cfg.ConfigOpts, database: Database, operations: Operations, placement: Placement
+) -> WSGIApplication:
+    new_call = partial(Call, database, operations, placement, Policy(conf))
+    public = _falcon_app(routes.PUBLIC, new_call, [""])
+    guarded = auth.authenticated(conf, _falcon_app(routes.GUARDED, new_call, ["/v2", ""]))
+
+    def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        is_public = environ.get("PATH_INFO", "").rstrip("/") in _PUBLIC_PATHS
+        start_response = _traced(environ, start_response, log.DEBUG if is_public else log.INFO)
+        return (public if is_public else guarded)(environ, start_response)
+
+    return application
+
+
+def _traced(environ: WSGIEnvironment, start_response: StartResponse, level: int) -> StartResponse:
+    """Give the request its ID, return that to the caller, and log the answer."""
+    given = environ.get("HTTP_X_OPENSTACK_REQUEST_ID", "")
+    context = RequestContext(global_request_id=given if _REQUEST_ID.fullmatch(given) else None)
+    environ["openstack.request_id"] = context.request_id
+    environ["openstack.global_request_id"] = context.global_request_id
+    path = "?".join(filter(None, [environ.get("PATH_INFO"), environ.get("QUERY_STRING")]))
+    line = printable(f"{environ.get('REMOTE_ADDR')} {environ['REQUEST_METHOD']} {path}", 300)
+    started = time.monotonic()
+
+    def start(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
+        LOG.log(level, "%s: %s in %.3f s", line, status, time.monotonic() - started)
+        headers = [*headers, ("X-OpenStack-Request-ID", context.request_id)]
+        return start_response(status, headers, *error)
+
+    return start
+
+
+def _falcon_app(
+    table: list[routes.Route], new_call: Callable[..., Call], prefixes: list[str]
+) -> WSGIApplication:
+    app = falcon.App()
+    app.req_options.strip_url_path_trailing_slash = True
+    app.add_error_handler(falcon.HTTPError, _answer_error)
+    app.add_error_handler(Exception, _answer_error)
+    responders: dict[str, dict[str, Any]] = defaultdict(dict)
+    for route in table:
+        responders[route.path][f"on_{route.method.lower()}"] = partial(_serve, route, new_call)
+    for path, by_method in responders.items():
+        for prefix in prefixes:
+            app.add_route(prefix + path, SimpleNamespace(**by_method))
+    return app
+
+
+def _serve(
+    route: routes.Route,
+    new_call: Callable[..., Call],
+    http: falcon.Request,
+    response: falcon.Response,
+    /,
+    **fields: str,
+) -> None:
+    response.vary = [discovery.VERSION_HEADER]
+    response.set_header("OpenStack-API-Minimum-Version", discovery.VERSIONS[0])
+    response.set_header("OpenStack-API-Maximum-Version", discovery.VERSIONS[-1])
+    minor = discovery.minor_version(http.get_header(discovery.VERSION_HEADER))
+    version = f"{discovery.SERVICE_TYPE} {discovery.VERSIONS[minor]}"
+    response.set_header(discovery.VERSION_HEADER, version)
+
+    # Without authentication, the headers that name the caller are only the caller's word.
+    environ = http.env if route.rule else {k: v for k, v in http.env.items() if "HTTP_" not in k}
+    call = new_call(http, RequestContext.from_environ(environ), minor, {})
+    if route.rule:
+        call.require(route.rule)
+        call.query.update(_query(route, http))
+    arguments = {
+        name: _argument(value, f"the {name} in the path") for name, value in fields.items()
+    }
+    body = route.handler(call, **arguments)
+    response.status = route.status
+    if body is not None:
+        response.data = json.dumps(body).encode()
+
+
+def _query(route: routes.Route, http: falcon.Request) -> dict[str, str]:
+    query = {}
+    for name, value in http.params.items():
+        if name not in route.query:
+            known = ", ".join(route.query) or "none"
+            raise Invalid(f"unknown query parameter {inputs.shown(name)}; this takes {known}")
+        if isinstance(value, list):
+            raise Invalid(f"the query parameter {name} is given twice")
+        query[name] = _argument(value, name)
+    return query
+
+
+def _argument(value: str, what: str) -> str:
+    return inputs.line(value, what, _MAX_ARGUMENT_LENGTH, empty=True)
+
+
+def _answer_error(
+    http: falcon.Request, response: falcon.Response, error: Exception, fields: dict[str, Any]
+) -> None:
+    if isinstance(error, AccelError):
+        status, message = error.status, str(error)
+        LOG.log(log.WARNING if status >= 500 else log.INFO, "Refused: %s", printable(message))
+    elif isinstance(error, falcon.HTTPError):
+        response.set_headers(error.headers or {})
+        status = error.status_code
+        message = error.description or printable(f"there is no {http.method} {http.path}", 300)
+    else:
+        LOG.error("A request failed", exc_info=error)
+        status = 500
+        message = f"an unexpected error: see {http.env['openstack.request_id']} in the API's log"
+    response.status = status
+    response.data = error_body(status, message)

@@ -1,0 +1,156 @@
+"""Requests and allocations that disagree. Allocations are Nova's, and are never deleted."""
+
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from enum import StrEnum
+
+import sqlalchemy as sa
+from oslo_log import log
+
+from accel_agent.api import inputs, requests
+from accel_agent.api.call import PAGE_SIZE, Call, Json
+from accel_agent.api.holders import Holders, Reader
+from accel_agent.db import listings
+from accel_agent.db.listings import Condition, Listed, Listing
+from accel_agent.db.models import Device, Request, RequestState, now
+from accel_agent.db.paging import Page
+from accel_agent.errors import Unavailable
+from accel_agent.placement.names import provider_name
+from accel_agent.text import counted
+
+LOG = log.getLogger(__name__)
+
+#: Each provider in use costs a call to Placement.
+HOSTS_A_PAGE = 20
+#: Nova binds a request within seconds of creating it.
+UNBOUND_GRACE = timedelta(hours=1)
+
+
+class Problem(StrEnum):
+    LEFTOVER = "leftover"
+    NEVER_BOUND = "never-bound"
+    NOT_ALLOCATED = "not-allocated"
+    NOT_BOUND = "not-bound"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    problem: Problem
+    detail: str
+    instance_uuid: str | None = None
+    device: str | None = None
+    request_uuid: str | None = None
+    freeable: bool = False
+
+
+def index(call: Call) -> Json:
+    page, host = call.page(HOSTS_A_PAGE), call.query.get("host")
+    listing = call.transact(lambda session: listings.devices_by_host(session, page, host))
+    findings = _compare(call, listing)
+    if host is None and listing.next_marker is None:
+        findings += _never_bound(call)
+    return call.paged("findings", [asdict(finding) for finding in findings], listing.next_marker)
+
+
+def free(call: Call) -> Json:
+    """Each request is judged afresh: it may have been bound or claimed since it was listed."""
+    named = inputs.fields(call.body(), "the body", ["requests"])["requests"]
+    uuids = [
+        inputs.uuid(uuid, "each request") for uuid in inputs.items(named, "requests", PAGE_SIZE)
+    ]
+    is_named = Request.uuid.in_(uuids)
+    holding = Device.id.in_(sa.select(Request.device_id).where(is_named))
+    listing = call.transact(lambda session: listings.devices(session, Page(), holding))
+    freeable = {finding.request_uuid for finding in _compare(call, listing) if finding.freeable}
+    if leftovers := tuple(uuid for uuid in uuids if uuid in freeable):
+        LOG.info("Freeing the leftover requests %s", ", ".join(leftovers))
+        call.operations.unbind(leftovers, True)
+    call.transact(lambda session: requests.delete_unbound(session, is_named, _long_unbound()))
+    remaining = sa.select(Request.uuid).where(is_named)
+    kept = call.transact(lambda session: set(session.scalars(remaining)))
+    return {"freed": [uuid for uuid in uuids if uuid not in kept], "kept": sorted(kept)}
+
+
+def _compare(call: Call, listing: Listing) -> list[Finding]:
+    """Placement is read after the bindings. Nova claims before it binds, so a binding that was
+    seen here and has no allocation afterwards is not one in flight.
+    """
+    held, reader = Holders(listing), Reader()
+    held.read(call.placement, reader, exact=True)
+    suspects = [
+        (listed, request)
+        for listed in listing.devices
+        for request in listed.bindings
+        if _short_of_allocation(request, listing, held)
+    ]
+    instances = {request.instance_uuid or "" for _, request in suspects}
+    claims = reader.ask(call.placement.claims, instances)
+    if reader.problem:
+        raise Unavailable(f"the audit needs Placement's allocations: {reader.problem}")
+    findings = [
+        _judge(one, request, claims[request.instance_uuid or ""]) for one, request in suspects
+    ]
+    return findings + _unbound_claims(listing, held)
+
+
+def _short_of_allocation(request: Request, listing: Listing, held: Holders) -> bool:
+    provider, instance = request.provider_uuid or "", request.instance_uuid or ""
+    return held.allocations.get(provider, {}).get(instance, 0) < listing.bound[provider][instance]
+
+
+def _judge(listed: Listed, request: Request, claims: dict[str, int]) -> Finding:
+    problem = Problem.NOT_ALLOCATED
+    if request.state != RequestState.BOUND:
+        detail = "it is being bound right now, without an allocation"
+    elif request.provider_uuid in claims:
+        detail = "the instance has more units bound here than allocated"
+    elif listed.root_uuid in claims:
+        detail = "the instance is still allocated on this host, so it may be using the device"
+    else:
+        problem = Problem.LEFTOVER
+        detail = f"the instance has no allocations {'on this host' if claims else 'at all'}"
+    return Finding(
+        problem=problem,
+        detail=detail,
+        instance_uuid=request.instance_uuid,
+        device=listed.name,
+        request_uuid=request.uuid,
+        freeable=problem == Problem.LEFTOVER,
+    )
+
+
+def _unbound_claims(listing: Listing, held: Holders) -> list[Finding]:
+    names = {}
+    for listed in listing.devices:
+        link = listed.device.spec.link if listed.device.group_uuid else None
+        name = provider_name(link.group, listed.host) if link else listed.name
+        names[listed.device.provider_uuid] = name
+    return [
+        Finding(
+            problem=Problem.NOT_BOUND,
+            detail=f"{counted(units, 'unit')} allocated and not bound: the instance is being "
+            "built, or its build failed and it has not been deleted",
+            instance_uuid=instance,
+            device=name,
+        )
+        for provider, name in names.items()
+        for instance, units in held.unbound_claims(provider).items()
+    ]
+
+
+def _long_unbound() -> Condition:
+    changed = sa.func.coalesce(Request.updated_at, Request.created_at)
+    return Request.device_id.is_(None) & (changed < now() - UNBOUND_GRACE)
+
+
+def _never_bound(call: Call) -> list[Finding]:
+    query = sa.select(Request.uuid, Request.project_id).where(_long_unbound()).order_by(Request.id)
+    return [
+        Finding(
+            problem=Problem.NEVER_BOUND,
+            detail=f"the project {project} has left it unbound for over an hour",
+            request_uuid=uuid,
+            freeable=True,
+        )
+        for uuid, project in call.transact(lambda session: session.execute(query).all())
+    ]

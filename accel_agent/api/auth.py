@@ -1,0 +1,98 @@
+"""Find out who calls. Both strategies leave the answer in the headers that oslo.context reads."""
+
+import copy
+import ipaddress
+import re
+from collections.abc import Iterable
+from http import HTTPStatus
+from typing import cast
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from keystoneauth1 import exceptions
+from oslo_config import cfg
+
+from accel_agent.api.refusals import Forbidden, Unauthorized, error_body
+from accel_agent.errors import AccelError, ConfigError
+
+_GROUP = "keystone_authtoken"
+_DEFAULTS = {
+    "http_connect_timeout": 15,
+    "include_service_catalog": False,
+    "service_token_roles_required": True,
+    "service_type": "accelerator",
+}
+_IDENTITY_HEADER = re.compile(
+    r"HTTP_(X_(SERVICE_)?(USER|PROJECT|TENANT|DOMAIN|ROLE)|OPENSTACK_SYS)"
+)
+
+
+def authenticated(conf: cfg.ConfigOpts, app: WSGIApplication) -> WSGIApplication:
+    return _NoAuth(app) if conf.api.auth_strategy == "noauth" else _keystone(conf, app)
+
+
+def keystone_options() -> tuple[str, list[cfg.Opt]]:
+    from keystonemiddleware import opts
+
+    options = copy.deepcopy(dict(opts.list_auth_token_opts())[_GROUP])
+    cfg.set_defaults(options, **_DEFAULTS)
+    return _GROUP, options
+
+
+def _keystone(conf: cfg.ConfigOpts, app: WSGIApplication) -> WSGIApplication:
+    # Imported here because it takes most of a second, which noauth need not pay.
+    from keystonemiddleware import auth_token
+
+    for group, options in auth_token.list_opts():
+        conf.register_opts(options, group)
+    for name, default in _DEFAULTS.items():
+        conf.set_default(name, default, _GROUP)
+    if not (conf[_GROUP].auth_type or conf[_GROUP].auth_section):
+        raise ConfigError(
+            f"[{_GROUP}] auth_type is not set: give the credentials with which to validate tokens"
+        )
+    try:
+        return cast(WSGIApplication, auth_token.AuthProtocol(app, {"oslo_config_config": conf}))
+    except (exceptions.ClientException, cfg.Error, TypeError) as error:
+        raise ConfigError(f"[{_GROUP}]: {error}") from None
+
+
+def is_loopback(address: str) -> bool:
+    try:
+        parsed = ipaddress.ip_address(address)
+    except ValueError:
+        return False
+    return (getattr(parsed, "ipv4_mapped", None) or parsed).is_loopback
+
+
+class _NoAuth:
+    """The token is `user` or `user:project`, and is believed, as is an X-Roles header."""
+
+    def __init__(self, app: WSGIApplication) -> None:
+        self._app = app
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        try:
+            identity = _believed_identity(environ)
+        except AccelError as error:
+            status = f"{error.status} {HTTPStatus(error.status).phrase}"
+            start_response(status, [("Content-Type", "application/json")])
+            return [error_body(error.status, str(error))]
+        for name in list(filter(_IDENTITY_HEADER.match, environ)):
+            del environ[name]
+        return self._app(environ | identity, start_response)
+
+
+def _believed_identity(environ: WSGIEnvironment) -> dict[str, str]:
+    proxied = "HTTP_FORWARDED" in environ or "HTTP_X_FORWARDED_FOR" in environ
+    if proxied or not is_loopback(environ.get("REMOTE_ADDR", "")):
+        raise Forbidden("with [api] auth_strategy = noauth, only callers on loopback are served")
+    token = environ.get("HTTP_X_AUTH_TOKEN", "")
+    if not token or len(token) > 255 or not token.isprintable():
+        raise Unauthorized("give a token in X-Auth-Token: `admin`, or `user:project`")
+    user, _, project = token.partition(":")
+    return {
+        "HTTP_X_USER_ID": user,
+        "HTTP_X_PROJECT_ID": project or user,
+        "HTTP_X_ROLES": environ.get("HTTP_X_ROLES", "admin" if user == "admin" else "member"),
+        "HTTP_X_SERVICE_ROLES": "service" if environ.get("HTTP_X_SERVICE_TOKEN") else "",
+    }

@@ -1,0 +1,101 @@
+"""Deployables. Each device is one, with the same ID and UUID."""
+
+import json
+from collections import defaultdict
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from accel_agent.api import inputs
+from accel_agent.api.call import Call, Json, harmless
+from accel_agent.db import listings, paging, types
+from accel_agent.db.models import Attribute, Device, Host
+from accel_agent.errors import Invalid, NotFound
+from accel_agent.placement.names import provider_name
+
+FILTERS = ("name", "filters.field", "filters.value")
+
+# Plain rows and a spec left as a dict: objects would triple the cost of a long list.
+_ROWS = sa.select(
+    *(Device.id, Device.uuid, Device.name, Device.driver, Device.group_uuid, Device.bitstream_id),
+    *(Device.created_at, Device.updated_at, Host.name.label("host")),
+    sa.type_coerce(Device.spec, types.Json).label("spec"),
+).join(Device.host)
+
+
+def index(call: Call) -> Json:
+    page, conditions = call.page(), []
+    if (name := _name_filter(call.query)) is not None:
+        try:
+            conditions.append(Device.uuid == call.device_uuid(name))
+        except NotFound:
+            return call.paged("deployables", [], None)
+    views, next_marker = call.transact(lambda session: _views(call, session, page, *conditions))
+    return call.paged("deployables", views, next_marker)
+
+
+def show(call: Call, device: str) -> Json:
+    wanted = Device.uuid == call.device_uuid(device)
+    views, _ = call.transact(lambda session: _views(call, session, paging.Page(), wanted))
+    if not views:
+        raise NotFound("the deployable has just been purged")
+    return views[0]
+
+
+def program(call: Call, device: str, repeated: str | None = None) -> Json:
+    """openstacksdk repeats the deployable at the end of the path."""
+    if repeated not in (None, device):
+        raise Invalid("the path names two different deployables")
+    (change,) = inputs.items(call.body(), "the patch", 1)
+    change = inputs.fields(change, "the patch", ["op", "path", "value"])
+    if change["op"] not in ("replace", "add") or change["path"] not in (
+        "/program",
+        "/bitstream_id",
+    ):
+        raise Invalid('the patch must have the op "replace" and the path "/program"')
+    (value,) = inputs.items(change["value"], "the patch's value", 1)
+    image = inputs.fields(value, "the patch's value", ["image_uuid"])["image_uuid"]
+    image = inputs.uuid(image, "image_uuid")
+    call.operations.program(call.device_uuid(device), image)
+    return show(call, device)
+
+
+def _name_filter(query: dict[str, str]) -> str | None:
+    if "filters.field" not in query and "filters.value" not in query:
+        return query.get("name")
+    if query.get("filters.field") != "name" or "filters.value" not in query:
+        raise Invalid("the only filter is filters.field=name&filters.value=NAME, or name=NAME")
+    return query["filters.value"]
+
+
+def _views(
+    call: Call, session: Session, page: paging.Page, *conditions: listings.Condition
+) -> tuple[list[Json], int | None]:
+    rows, next_marker = paging.fetch(session, _ROWS.where(*conditions), Device, page)
+    if not rows:
+        return [], None
+    attributes: dict[int, list[dict[str, str]]] = defaultdict(list)
+    query = (
+        sa.select(Attribute.device_id, Attribute.key, Attribute.value)
+        .where(Attribute.device_id.between(rows[0].id, rows[-1].id))
+        .where(listings.effective_attributes())
+        .order_by(Attribute.id)
+    )
+    for device_id, key, value in session.connection().execute(query).all():
+        attributes[device_id].append({key: value})
+    views = [
+        call.common_fields("deployables", row)
+        | {
+            "name": harmless(provider_name(row.name, row.host)),
+            "num_accelerators": row.spec["total"],
+            "device_id": row.id,
+            "parent_id": None,
+            "root_id": None,
+            "rp_uuid": row.group_uuid or row.uuid,
+            "driver_name": row.driver,
+            "bitstream_id": row.bitstream_id,
+            "attributes_list": json.dumps(attributes[row.id]),
+        }
+        for row in rows
+    ]
+    return views, next_marker

@@ -1,0 +1,65 @@
+"""What can be asked without a token: the versions, and the health check."""
+
+import microversion_parse
+import sqlalchemy as sa
+from oslo_log import log
+
+from accel_agent.api import inputs
+from accel_agent.api.call import Call, Json
+from accel_agent.api.refusals import NotAcceptable
+from accel_agent.db.models import Host
+from accel_agent.errors import Unavailable
+
+LOG = log.getLogger(__name__)
+
+SERVICE_TYPE = "accelerator"
+VERSION_HEADER = "OpenStack-API-Version"
+VERSIONS = ["2.0", "2.1", "2.2", "2.3"]
+_HEALTH_TIMEOUT = 5
+
+
+def minor_version(header: str | None) -> int:
+    if not header:
+        return 0
+    wanted = header
+    if len(header.split()) > 1:
+        wanted = microversion_parse.get_version({VERSION_HEADER: header}, SERVICE_TYPE) or header
+    if wanted.lower() == "latest":
+        wanted = VERSIONS[-1]
+    if wanted not in VERSIONS:
+        raise NotAcceptable(
+            f"{VERSION_HEADER} must be from `{SERVICE_TYPE} {VERSIONS[0]}` to "
+            f"`{SERVICE_TYPE} {VERSIONS[-1]}`, not {inputs.shown(header)}"
+        )
+    return VERSIONS.index(wanted)
+
+
+def root(call: Call) -> Json:
+    only = version(call) | {"id": "v2"}
+    return {
+        "name": "OpenStack Accelerator API",
+        "description": "Cyborg's v2 API, served by accel-agent.",
+        "versions": [only],
+        "default_version": only,
+    }
+
+
+def version(call: Call) -> Json:
+    return {
+        "id": "v2.0",
+        "status": "CURRENT",
+        "min_version": VERSIONS[0],
+        "max_version": VERSIONS[-1],
+        "links": [{"rel": "self", "href": f"{call.base_url}/"}],
+    }
+
+
+def health(call: Call) -> Json:
+    """Only the database counts: without the conductor or Placement, reads still work."""
+    probe = sa.select(Host.id).limit(1)
+    try:
+        call.database.transact(lambda session: session.scalar(probe), _HEALTH_TIMEOUT)
+    except Unavailable as error:
+        LOG.warning("The health check failed: %s", error)
+        raise Unavailable("the database cannot be used") from None
+    return {"status": "ok"}

@@ -1,0 +1,82 @@
+"""Hosts: what their agents last said, and what can be done to a whole host."""
+
+from collections import defaultdict
+from dataclasses import asdict
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session, defer, undefer
+
+from accel_agent.api import inputs, inventory
+from accel_agent.api.call import Call, Json, timestamp
+from accel_agent.db import listings, paging
+from accel_agent.db.models import Device, Host
+from accel_agent.errors import Invalid
+
+
+def index(call: Call) -> Json:
+    page = call.page()
+    query = sa.select(Host).options(undefer(Host.verdicts), defer(Host.confirmed))
+
+    def fetch(session: Session) -> tuple[list[Json], int | None]:
+        rows, next_marker = paging.fetch(session, query, Host, page)
+        return _summaries(session, [row[0] for row in rows]), next_marker
+
+    return call.paged("hosts", *call.transact(fetch))
+
+
+def show(call: Call, host: str) -> Json:
+    def fetch(session: Session) -> Json:
+        found = listings.host_named(session, host)
+        return _summaries(session, [found])[0] | {"skipped": found.skipped}
+
+    return {"host": call.transact(fetch)}
+
+
+def disable(call: Call, host: str) -> Json:
+    return asdict(call.operations.set_host_disabled(host, inventory.reason(call)))
+
+
+def enable(call: Call, host: str) -> Json:
+    return asdict(call.operations.set_host_disabled(host, None))
+
+
+def clear(call: Call, host: str) -> Json:
+    return asdict(call.operations.clear_host(host))
+
+
+def delete(call: Call, host: str) -> Json:
+    return asdict(call.operations.delete_host(host))
+
+
+def sync(call: Call, host: str) -> Json:
+    full = inputs.fields(call.body(if_empty={}), "the body", [], ["full"]).get("full", False)
+    if not isinstance(full, bool):
+        raise Invalid(f"full must be true or false, not {inputs.shown(full)}")
+    call.operations.sync_host(host, full)
+    return show(call, host)
+
+
+def _summaries(session: Session, hosts: list[Host]) -> list[Json]:
+    counts: dict[int, dict[str, int]] = defaultdict(dict)
+    query = sa.select(Device.host_id, Device.state, sa.func.count())
+    query = query.where(Device.host_id.in_([host.id for host in hosts]))
+    for host_id, state, count in session.execute(query.group_by(Device.host_id, Device.state)):
+        counts[host_id][state] = count
+    return [
+        {
+            "name": host.name,
+            "agent": "silent" if not host.alive else "failing" if host.failing else "alive",
+            "last_seen": timestamp(host.last_seen),
+            "last_report": timestamp(host.last_report),
+            "last_error": host.last_error,
+            "last_error_at": timestamp(host.last_error_at),
+            "disabled_reason": host.disabled_reason,
+            "devices": counts[host.id],
+            "drivers": host.verdicts,
+            "agent_version": host.agent_version,
+            "interval": host.pass_interval,
+            "root_provider": host.root_name,
+            "root_provider_uuid": host.root_uuid,
+        }
+        for host in hosts
+    ]

@@ -1,0 +1,163 @@
+"""The operator's view of devices and requests, and what can be done to one device."""
+
+from dataclasses import asdict
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from accel_agent.api import devices, holders, inputs, requests
+from accel_agent.api.call import Call, Json, timestamp
+from accel_agent.api.holders import Holders, Reader
+from accel_agent.db import listings, paging, queries
+from accel_agent.db.holds import State
+from accel_agent.db.listings import Condition, Listed
+from accel_agent.db.models import Attribute, Device, Host, Profile, Request
+from accel_agent.errors import Invalid
+from accel_agent.placement.names import provider_name
+
+DEVICE_FILTERS = ("host", "driver", "state", "instance")
+REQUEST_FILTERS = ("host", "instance")
+#: Smaller than elsewhere, because each host on a page costs a call to Placement.
+PAGE_SIZE = 500
+MAX_REASON_LENGTH = 1000
+
+
+def list_devices(call: Call) -> Json:
+    page, reader = call.page(PAGE_SIZE), Reader()
+    conditions = _on_host(call)
+    if "driver" in call.query:
+        conditions.append(Device.driver == call.query["driver"].lower())
+    if "state" in call.query:
+        if call.query["state"].lower() not in list(State):
+            raise Invalid(f"state must be one of {', '.join(State)}")
+        conditions.append(Device.state == call.query["state"].lower())
+    if instance := _instance(call):
+        claimed = list(reader.ask(call.placement.claims, [instance]).get(instance, {}))
+        bound = Device.id.in_(sa.select(Request.device_id).filter_by(instance_uuid=instance))
+        conditions.append(bound | Device.uuid.in_(claimed) | Device.group_uuid.in_(claimed))
+
+    listing = call.transact(lambda session: listings.devices(session, page, *conditions))
+    if not listing.devices:
+        _require_known_host(call)
+    held = Holders(listing)
+    held.read(call.placement, reader, exact=bool(instance))
+    views = [
+        _summary(listed, held)
+        for listed in listing.devices
+        if not instance or instance in {holder.instance_uuid for holder in held.of(listed)}
+    ]
+    return call.paged("devices", views, listing.next_marker, warnings=holders.warnings(reader))
+
+
+def show_device(call: Call, device: str) -> Json:
+    listing = devices.only(call, device)
+    held, reader = Holders(listing), Reader()
+    held.read(call.placement, reader, exact=True)
+    (listed,) = listing.devices
+    row, spec = listed.device, listed.device.spec
+    query = sa.select(Attribute.key, Attribute.value).filter_by(device_id=row.id, by_operator=True)
+    added = call.transact(lambda session: {row.key: row.value for row in session.execute(query)})
+    view = _summary(listed, held) | {
+        "holds": row.holds,
+        "health": ": ".join(filter(None, [spec.health.state, spec.health.reason])),
+        "warnings": spec.warnings,
+        "key": row.key,
+        "serial": spec.serial,
+        "path": spec.path,
+        "traits": queries.offer_of(spec, added).traits,
+        "attributes": {**spec.attributes, **added},
+        "requests": [request.uuid for request in listed.bindings],
+        "provider_uuid": row.provider_uuid,
+        "deployable_id": row.id,
+        "bitstream_id": row.bitstream_id,
+        "created_at": timestamp(row.created_at),
+        "updated_at": timestamp(row.updated_at),
+    }
+    return {"device": view, "warnings": holders.warnings(reader)}
+
+
+def disable(call: Call, device: str) -> Json:
+    why = reason(call)
+    return asdict(call.operations.set_device_disabled(call.device_uuid(device), why))
+
+
+def enable(call: Call, device: str) -> Json:
+    return asdict(call.operations.set_device_disabled(call.device_uuid(device), None))
+
+
+def clear(call: Call, device: str) -> Json:
+    return asdict(call.operations.clear_device(call.device_uuid(device)))
+
+
+def purge(call: Call, device: str) -> Json:
+    return asdict(call.operations.purge_device(call.device_uuid(device)))
+
+
+def reason(call: Call) -> str:
+    body = inputs.fields(call.body(if_empty={}), "the body", [], ["reason"])
+    if body.get("reason") is None:
+        return devices.default_reason(call)
+    return inputs.line(body["reason"], "reason", MAX_REASON_LENGTH)
+
+
+def list_requests(call: Call) -> Json:
+    """Unlike Nova's list, this one answers whatever has become of the devices."""
+    page, conditions = call.page(), _on_host(call)
+    if instance := _instance(call):
+        conditions.append(Request.instance_uuid == instance)
+    query = sa.select(Request, Profile.name, Device.name, Host.name, Device.state)
+    query = query.join(Request.profile).outerjoin(Request.device).outerjoin(Device.host)
+
+    def fetch(session: Session) -> tuple[list[Json], int | None]:
+        rows, next_marker = paging.fetch(session, query.where(*conditions), Request, page)
+        return [
+            requests.view(call, request, profile)
+            | {"device": name and f"{name}@{host}", "device_state": state}
+            for request, profile, name, host, state, _ in rows
+        ], next_marker
+
+    views, next_marker = call.transact(fetch)
+    if not views:
+        _require_known_host(call)
+    return call.paged("requests", views, next_marker)
+
+
+def _instance(call: Call) -> str | None:
+    return inputs.uuid(call.query["instance"], "instance") if "instance" in call.query else None
+
+
+def _on_host(call: Call) -> list[Condition]:
+    return [Host.name == call.query["host"]] if "host" in call.query else []
+
+
+def _require_known_host(call: Call) -> None:
+    """A misspelt host must not look like an empty one."""
+    if "host" in call.query:
+        call.transact(lambda session: listings.host_named(session, call.query["host"]))
+
+
+def _summary(listed: Listed, held: Holders) -> Json:
+    device, spec = listed.device, listed.device.spec
+    link = spec.link if device.group_uuid else None
+    return {
+        "name": listed.name,
+        "uuid": device.uuid,
+        "host": listed.host,
+        "driver": device.driver,
+        "type": device.kind,
+        "address": spec.address,
+        "vendor_id": spec.vendor_id,
+        "product_id": spec.product_id,
+        "model": spec.model,
+        "resource_class": listed.resource_class,
+        "total": spec.total,
+        "numa_node": spec.numa_node,
+        "group": provider_name(link.group, listed.host) if link else None,
+        "index": link.index if link else None,
+        "state": device.state,
+        "reason": device.reasons(),
+        "holders": [
+            {"instance_uuid": holder.instance_uuid, "units": holder.units, "source": holder.source}
+            for holder in held.of(listed)
+        ],
+    }

@@ -1,0 +1,101 @@
+"""Who may do what. A call that no rule allows is denied."""
+
+from collections.abc import Iterable
+
+from oslo_config import cfg
+from oslo_context.context import RequestContext
+from oslo_policy import policy
+
+from accel_agent.api.refusals import Forbidden
+from accel_agent.errors import ConfigError
+from accel_agent.text import printable
+
+#: Name to check and to the words for those who pass it.
+_PERSONAS = {
+    "admin": ("role:admin", "the admin role"),
+    "manager": ("role:manager or rule:admin", "the manager or admin role"),
+    "member": ("role:member or role:service or rule:manager", "the member or service role"),
+    "reader": ("role:reader or rule:member", "the reader role"),
+    "service": (
+        "service_roles:service or role:service or rule:admin",
+        "a service token, or the admin role",
+    ),
+    "member_through_service": (
+        "rule:member and rule:service",
+        "the member role together with a service token, which Nova sends with "
+        "[service_user] send_service_user_token, or the admin role",
+    ),
+}
+
+#: Name to the persona that passes by default, and to what it allows.
+_RULES = {
+    "device:read": ("manager", "List and show devices."),
+    "device:disable": ("admin", "Disable and enable a device."),
+    "device:clear": ("admin", "End a device's lasting fault, or accept a change of card."),
+    "device:purge": ("admin", "Delete a device and its resource provider."),
+    "deployable:read": ("manager", "List and show deployables."),
+    "deployable:program": ("admin", "Load an image into an FPGA."),
+    "attribute:read": ("manager", "List and show attributes."),
+    "attribute:write": ("admin", "Create and delete attributes."),
+    "profile:read": ("reader", "List and show device profiles."),
+    "profile:write": ("admin", "Create and delete device profiles."),
+    "request:read": ("reader", "List and show the accelerator requests of one's project."),
+    "request:write": ("member", "Create accelerator requests, and delete unbound ones."),
+    "request:bind": (
+        "member_through_service",
+        "Bind and unbind accelerator requests, and delete bound ones.",
+    ),
+    "request:any_project": (
+        "admin",
+        "Reach the accelerator requests of all projects, and see their instances as holders.",
+    ),
+    "request:any_instance": (
+        "service",
+        "Reach an instance's accelerator requests, by the instance, whichever project made them.",
+    ),
+    "inventory:read": (
+        "admin",
+        "See hosts, capacity, the audit, and devices with their holders, across projects.",
+    ),
+    "host:disable": ("admin", "Disable and enable all devices of a host."),
+    "host:sync": ("admin", "Make a host's agent look again."),
+    "host:clear": ("admin", "Accept that a host was reinstalled."),
+    "host:delete": ("admin", "Delete a host, its devices and their resource providers."),
+    "audit:free": ("admin", "Delete leftover accelerator requests."),
+}
+_PREFIX = "accel:"
+
+
+def list_rules() -> Iterable[policy.RuleDefault]:
+    personas = [
+        policy.RuleDefault(name, check, f"Callers with {words}.")
+        for name, (check, words) in _PERSONAS.items()
+    ]
+    return personas + [
+        policy.RuleDefault(_PREFIX + name, f"rule:{persona}", allows, scope_types=["project"])
+        for name, (persona, allows) in _RULES.items()
+    ]
+
+
+class Policy:
+    def __init__(self, conf: cfg.ConfigOpts) -> None:
+        self._enforcer = policy.Enforcer(conf)
+        self._enforcer.register_defaults(list(list_rules()))
+        try:
+            self._enforcer.load_rules()
+        except (cfg.Error, OSError, ValueError, TypeError, AttributeError) as error:
+            file = self._enforcer.policy_path or conf.oslo_policy.policy_file
+            raise ConfigError(f"the policy file {file} is unusable: {printable(error)}") from None
+
+    def allows(self, context: RequestContext, rule: str) -> bool:
+        target = {"project_id": context.project_id, "user_id": context.user_id}
+        return bool(self._enforcer.authorize(_PREFIX + rule, target, context))
+
+    def require(self, context: RequestContext, rule: str) -> None:
+        if not context.project_id:
+            raise Forbidden("this needs a token that is scoped to a project")
+        if not self.allows(context, rule):
+            _, words = _PERSONAS[_RULES[rule][0]]
+            raise Forbidden(
+                f"the policy rule {_PREFIX}{rule} denies this; by default it needs {words}"
+            )

@@ -1,0 +1,93 @@
+"""Every route, with the policy rule that guards it. Each is served with and without `/v2`."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from accel_agent.api import (
+    attributes,
+    audit,
+    capacity,
+    deployables,
+    devices,
+    discovery,
+    hosts,
+    inventory,
+    profiles,
+    requests,
+)
+from accel_agent.api.call import Json
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    path: str
+    #: Takes the Call, and the fields of the path by name.
+    handler: Callable[..., Json | None]
+    #: None for the few that need no token.
+    rule: str | None
+    status: int = 200
+    #: The query parameters that it takes.
+    query: Collection[str] = ()
+
+
+def _list(path: str, handler: Callable[..., Json], rule: str, *filters: str) -> Route:
+    return Route("GET", path, handler, rule, query=(*filters, "limit", "marker"))
+
+
+PUBLIC = [
+    Route("GET", "/", discovery.root, None),
+    Route("GET", "/v2", discovery.version, None),
+    Route("GET", "/healthcheck", discovery.health, None),
+    Route("HEAD", "/healthcheck", discovery.health, None),
+]
+
+_DEPLOYABLE = "/deployables/{device}"
+_PROFILES = "/device_profiles"
+_REQUESTS = "/accelerator_requests"
+
+GUARDED = [
+    # Cyborg's v2 API.
+    _list("/devices", devices.index, "device:read", *devices.FILTERS),
+    Route("GET", "/devices/{device}", devices.show, "device:read"),
+    Route("POST", "/devices/{device}/disable", devices.disable, "device:disable", 204),
+    Route("POST", "/devices/{device}/enable", devices.enable, "device:disable", 204),
+    _list("/deployables", deployables.index, "deployable:read", *deployables.FILTERS),
+    Route("GET", _DEPLOYABLE, deployables.show, "deployable:read"),
+    Route("PATCH", _DEPLOYABLE + "/program", deployables.program, "deployable:program"),
+    Route("PATCH", _DEPLOYABLE + "/program/{repeated}", deployables.program, "deployable:program"),
+    _list("/attributes", attributes.index, "attribute:read", *attributes.FILTERS),
+    Route("POST", "/attributes", attributes.create, "attribute:write", 201),
+    Route("GET", "/attributes/{attribute}", attributes.show, "attribute:read"),
+    Route("DELETE", "/attributes/{attribute}", attributes.delete, "attribute:write", 204),
+    _list(_PROFILES, profiles.index, "profile:read", "name"),
+    Route("POST", _PROFILES, profiles.create, "profile:write", 201),
+    Route("DELETE", _PROFILES, profiles.delete_many, "profile:write", 204, ["value"]),
+    Route("GET", _PROFILES + "/{profile}", profiles.show, "profile:read"),
+    Route("DELETE", _PROFILES + "/{profile}", profiles.delete, "profile:write", 204),
+    _list(_REQUESTS, requests.index, "request:read", *requests.FILTERS),
+    Route("POST", _REQUESTS, requests.create, "request:write", 201),
+    Route("PATCH", _REQUESTS, requests.patch, "request:bind", 202),
+    Route("DELETE", _REQUESTS, requests.delete_many, "request:write", 204, ["arqs", "instance"]),
+    Route("GET", _REQUESTS + "/{request}", requests.show, "request:read"),
+    Route("PATCH", _REQUESTS + "/{request}", requests.patch, "request:bind", 202),
+    Route("DELETE", _REQUESTS + "/{request}", requests.delete, "request:write", 204),
+    # Ours, for `openstack accel`.
+    _list("/accel/devices", inventory.list_devices, "inventory:read", *inventory.DEVICE_FILTERS),
+    Route("GET", "/accel/devices/{device}", inventory.show_device, "inventory:read"),
+    Route("DELETE", "/accel/devices/{device}", inventory.purge, "device:purge"),
+    Route("POST", "/accel/devices/{device}/disable", inventory.disable, "device:disable"),
+    Route("POST", "/accel/devices/{device}/enable", inventory.enable, "device:disable"),
+    Route("POST", "/accel/devices/{device}/clear", inventory.clear, "device:clear"),
+    _list("/accel/hosts", hosts.index, "inventory:read"),
+    Route("GET", "/accel/hosts/{host}", hosts.show, "inventory:read"),
+    Route("DELETE", "/accel/hosts/{host}", hosts.delete, "host:delete"),
+    Route("POST", "/accel/hosts/{host}/disable", hosts.disable, "host:disable"),
+    Route("POST", "/accel/hosts/{host}/enable", hosts.enable, "host:disable"),
+    Route("POST", "/accel/hosts/{host}/clear", hosts.clear, "host:clear"),
+    Route("POST", "/accel/hosts/{host}/sync", hosts.sync, "host:sync"),
+    _list("/accel/capacity", capacity.index, "inventory:read", *capacity.FILTERS),
+    _list("/accel/requests", inventory.list_requests, "inventory:read", *inventory.REQUEST_FILTERS),
+    _list("/accel/audit", audit.index, "inventory:read", "host"),
+    Route("POST", "/accel/audit/free", audit.free, "audit:free"),
+]

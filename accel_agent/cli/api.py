@@ -1,0 +1,42 @@
+"""The `accel-api` command."""
+
+from collections.abc import Sequence
+from wsgiref.types import WSGIApplication
+
+from oslo_config import cfg
+from oslo_log import log
+
+from accel_agent import service
+from accel_agent.api.app import create_app
+from accel_agent.api.server import ApiServer
+from accel_agent.cli import entry
+from accel_agent.db import schema
+from accel_agent.db.database import Database
+from accel_agent.errors import Unavailable
+from accel_agent.placement.client import Placement
+from accel_agent.rpc.transport import Broker
+
+LOG = log.getLogger(__name__)
+
+
+def load(conf: cfg.ConfigOpts) -> WSGIApplication:
+    """A neighbour that is down does not stop it, but a wrong configuration or schema does."""
+    database = Database(conf)
+    app = create_app(conf, database, Broker(conf).operations(), Placement(conf))
+    try:
+        schema.require_current(database)
+    except Unavailable as error:
+        LOG.warning("Starting, although %s", error)
+    return app
+
+
+@entry.command("accel-api")
+def main(argv: Sequence[str]) -> int:
+    conf = entry.configure("accel-api", argv)
+    server = ApiServer(conf, load(conf))
+    server.start()
+    status = f"serving at {server.url}/v2"
+    LOG.info("The API is %s", status)
+    service.run_until_stopped(lambda: server.running, lambda: status)
+    server.stop()
+    return 0
