@@ -5,12 +5,29 @@ import os
 
 import pytest
 
+from tests.support import environments
 from tests.support.databases import MariaDB, PostgreSQL
+from tests.support.keystone import Keystone
+from tests.support.nova import Nova
 from tests.support.placement import Placement
 from tests.support.processes import MissingService
 from tests.support.rabbitmq import RabbitMQ
+from tests.support.standins import Glance
 
 IN_CI = os.environ.get("CI") == "true"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep each module on one xdist worker, and all that need Keystone on the same one."""
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        return
+    for item in items:
+        group = "openstack" if "keystone" in item.fixturenames else item.path.stem
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(group))
+    # The longest group goes first, so that the other workers have the rest to do meanwhile.
+    items.sort(key=lambda item: "keystone" not in item.fixturenames)
 
 
 @contextlib.contextmanager
@@ -66,3 +83,29 @@ def database_url(request, tmp_path):
 def server_database_url(request):
     """An empty database on each engine that takes concurrent writers."""
     return request.getfixturevalue(request.param).new_database()
+
+
+@pytest.fixture(scope="session")
+def environment():
+    """environment(name) is one of the heavy virtual environments; without it the test skips."""
+
+    def get(name):
+        with skip_if_missing():
+            return environments.environment(name)
+
+    return get
+
+
+@pytest.fixture(scope="session")
+def keystone():
+    yield from serve(Keystone)
+
+
+@pytest.fixture(scope="session")
+def glance():
+    yield from serve(Glance)
+
+
+@pytest.fixture(scope="session")
+def nova(keystone, glance, rabbitmq, mariadb):
+    yield from serve(Nova, keystone, glance, rabbitmq, mariadb)

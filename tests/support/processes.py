@@ -231,3 +231,11 @@ class Server:
         self.stop()
         shutil.rmtree(self.directory, ignore_errors=True)
         janitor.forget(self.directory)
+
+
+def render_config(sections):
+    """INI text for {section: {option: value}}."""
+    return "".join(
+        f"[{section}]\n" + "".join(f"{name} = {value}\n" for name, value in options.items())
+        for section, options in sections.items()
+    )
