@@ -29,6 +29,10 @@ class Unavailable(AccelError):
     status = 503
 
 
+class NoAnswer(Unavailable):
+    """An RPC call was sent and its outcome is unknown: it may even be running still."""
+
+
 class HostRefused(Conflict):
     """The conductor knows this host name, or its root provider, as another machine's."""
 

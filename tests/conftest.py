@@ -6,6 +6,7 @@ import os
 import pytest
 
 from tests.support import environments
+from tests.support.cloud import Cloud
 from tests.support.databases import MariaDB, PostgreSQL
 from tests.support.keystone import Keystone
 from tests.support.nova import Nova
@@ -109,3 +110,10 @@ def glance():
 @pytest.fixture(scope="session")
 def nova(keystone, glance, rabbitmq, mariadb):
     yield from serve(Nova, keystone, glance, rabbitmq, mariadb)
+
+
+@pytest.fixture
+def cloud(placement, tmp_path):
+    """A conductor and agents in this process, on SQLite."""
+    with Cloud(placement, f"sqlite:///{tmp_path}/accel.db", tmp_path) as cloud:
+        yield cloud

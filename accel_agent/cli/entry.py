@@ -54,14 +54,18 @@ def command(name: str) -> Callable[[Callable[[Sequence[str]], int]], Callable[[]
     return decorate
 
 
-def configure(prog: str, argv: Sequence[str], *cli_options: cfg.Opt) -> cfg.ConfigOpts:
-    """Read a service's options, and start its logging."""
+def read_options(prog: str, argv: Sequence[str], *cli_options: cfg.Opt) -> cfg.ConfigOpts:
     conf = loading.new_conf()
     conf.register_cli_opts(list(cli_options))
     log.register_options(conf)
     conf.set_default("default_log_levels", [*log.get_default_log_levels(), *_QUIET])
     conf.set_default("use_stderr", True)
-    loading.parse(conf, argv, prog)
+    return loading.parse(conf, argv, prog)
+
+
+def configure(prog: str, argv: Sequence[str], *cli_options: cfg.Opt) -> cfg.ConfigOpts:
+    """Read a service's options, and start its logging."""
+    conf = read_options(prog, argv, *cli_options)
     if conf.log_file or conf.log_dir or conf.use_journal or conf.use_syslog:
         conf.set_default("use_stderr", False)
     try:

@@ -52,6 +52,12 @@ AGENT: list[cfg.Opt] = [
         min=0.1,
         help="Seconds after which a driver counts as hung. Its devices are left as they were.",
     ),
+    cfg.ListOpt(
+        "hotplug_subsystems",
+        default=["pci", "usb", "mdev", "accel", "fpga", "fpga_region", "neuron_device"],
+        help="A udev event in one of these starts a pass. Add the bus of any driver of your own. "
+        "With none, changes are seen only every `interval`.",
+    ),
     cfg.FloatOpt(
         "settle_time",
         default=2,
@@ -93,9 +99,20 @@ API: list[cfg.Opt] = [
     ),
 ]
 
+METRICS: list[cfg.Opt] = [
+    cfg.HostAddressOpt(
+        "bind_host",
+        default="127.0.0.1",
+        help="The address on which Prometheus metrics are served. They need no token.",
+    ),
+    cfg.PortOpt("conductor_port", help="The conductor's port for metrics. By default, none."),
+    cfg.PortOpt("agent_port", help="The agent's port for metrics. By default, none."),
+]
+
 GROUPS: dict[str, list[cfg.Opt]] = {
     "DEFAULT": DEFAULT,
     "agent": AGENT,
     "conductor": CONDUCTOR,
     "api": API,
+    "metrics": METRICS,
 }

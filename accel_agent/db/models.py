@@ -114,8 +114,9 @@ class Device(Base):
     withhold_due: Mapped[str | None] = mapped_column(_UUID, index=True)
     #: The token of the bind that a cleaning must follow.
     dirtied_by: Mapped[str | None] = mapped_column(_UUID)
-    #: The fields of a Programming message, while one is under way.
+    #: The fields of a Programming message, while one is under way, and when it began.
     programming: Mapped[dict[str, Any] | None] = mapped_column(Json)
+    programming_since: Mapped[datetime | None] = mapped_column(index=True)
     #: The image that was last loaded.
     bitstream_id: Mapped[str | None] = mapped_column(_UUID)
     #: By unit, the mdev UUIDs that were taken over and not derived from the device's UUID.

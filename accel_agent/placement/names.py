@@ -22,3 +22,8 @@ def local_name(provider: str) -> str | None:
     """The device's or group's name, or None if the provider is not named as ours are."""
     name, at, _ = provider.partition("@")
     return name if at else None
+
+
+def belongs_to(provider: str, host: str) -> bool:
+    name = local_name(provider)
+    return name is not None and provider == provider_name(name, host)

@@ -67,7 +67,7 @@ class Agent(Protocol):
     def prepare(self, token: str, /) -> None:
         """Run a pass, then do the hardware work of the bindings and programming with this token.
 
-        HardwareFailed means that a device was touched. Any other answer means that none was.
+        After HardwareFailed or NoAnswer, the state of a device being programmed is unknown.
         """
 
 

@@ -21,7 +21,7 @@ class Sender:
     version: str
     protocol: str
     #: Seconds until the conductor should hear from the agent again.
-    interval: float
+    interval: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,7 +127,8 @@ class Directives:
     former_roots: tuple[str, ...] = ()
     audit: bool = False
     devices: tuple[Directive, ...] = ()
-    #: Provider UUID to a stamp of its generation and content when they last matched the plan.
+    #: For each provider that this host has had, a stamp of its generation and content when they
+    #: last matched the plan. An empty stamp matches nothing.
     confirmed: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -142,6 +143,8 @@ class Outcome:
     problems: Mapping[str, str] = field(default_factory=dict)
     #: The devices that awaited release, and have no allocations now.
     released: tuple[str, ...] = ()
+    #: The UUIDs that could not be used, because some other provider has them.
+    taken: tuple[str, ...] = ()
     audited: bool = False
 
 

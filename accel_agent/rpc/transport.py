@@ -1,5 +1,6 @@
 """Carry the interfaces over oslo.messaging."""
 
+import contextlib
 import functools
 import inspect
 import threading
@@ -54,6 +55,10 @@ class Broker:
             raise errors.ConfigError("[DEFAULT] transport_url is not set: give the broker's URL")
         self._bounded = Bounded("the broker", most_stuck=4)
 
+    def close(self) -> None:
+        with contextlib.suppress(errors.Unavailable):
+            self._bounded.call(_CONNECT_TIME, self._transport.cleanup)
+
     def reports(self) -> interfaces.Reports:
         caller = self._caller("the conductor", REPORTS_TOPIC, self._conf.rpc_response_timeout)
         return cast(interfaces.Reports, caller)
@@ -79,7 +84,7 @@ class Broker:
 
     def _serve(self, topic: str, endpoint: "Endpoint") -> "Server":
         target = messaging.Target(exchange=EXCHANGE, topic=topic, server=self._conf.host)
-        return Server(messaging.get_rpc_server(self._transport, target, [endpoint]))
+        return Server(messaging.get_rpc_server(self._transport, target, [endpoint]), topic)
 
     def _caller(
         self,
@@ -104,7 +109,9 @@ class Broker:
             try:
                 return self._bounded.call(limit + _CONNECT_TIME, call)
             except messaging.MessagingTimeout:
-                raise errors.Unavailable(f"{peer} did not answer in time") from None
+                raise errors.NoAnswer(f"{peer} did not answer in time") from None
+            except errors.Unavailable as error:
+                raise errors.NoAnswer(str(error)) from None
             except (messaging.RemoteError, messaging.RPCDispatcherError) as error:
                 kind = getattr(error, "exc_type", type(error).__name__)
                 raise errors.Unavailable(
@@ -151,20 +158,22 @@ def _answer(method: Callable[..., Any], envelope: dict[str, Any], arguments: lis
     try:
         result = method(*objects.from_wire(arguments))
     except errors.AccelError as error:
-        kind = next(cls for cls in type(error).__mro__ if cls in _ERRORS.values())
+        # Whoever did not answer us, this is an answer.
+        kinds = (cls for cls in type(error).__mro__ if cls is not errors.NoAnswer)
+        kind = next(cls for cls in kinds if cls in _ERRORS.values())
         return {"error": kind.__name__, "message": str(error)}
     except Exception as error:
         LOG.exception("A call to %s failed", method.__name__)
-        # The outcome is unknown, as when no answer comes.
-        return {"error": "Unavailable", "message": f"unexpected {type(error).__name__}: see logs"}
+        return {"error": "NoAnswer", "message": f"unexpected {type(error).__name__}: see the logs"}
     return {"result": objects.to_wire(result, envelope["protocol"])}
 
 
 class Server:
     """Connects in the background, since oslo.messaging waits there until the broker is up."""
 
-    def __init__(self, server: Any) -> None:
+    def __init__(self, server: Any, topic: str) -> None:
         self._server = server
+        self._topic = topic
         self.listening = threading.Event()
         self._stopped = threading.Event()
         threading.Thread(target=self._start, daemon=True, name="rpc-start").start()
@@ -177,6 +186,7 @@ class Server:
                 LOG.debug("Cannot listen for RPC yet: %s", error)
                 self._stopped.wait(5)
             else:
+                LOG.info("Serving RPC on the topic %s", self._topic)
                 self.listening.set()
                 return
 

@@ -81,6 +81,7 @@ def upgrade() -> None:
         sa.Column("withhold_due", sa.String(36), nullable=True),
         sa.Column("dirtied_by", sa.String(36), nullable=True),
         sa.Column("programming", JSON_TEXT, nullable=True),
+        sa.Column("programming_since", sa.DateTime(), nullable=True),
         sa.Column("bitstream_id", sa.String(36), nullable=True),
         sa.Column("adopted_mdevs", JSON_TEXT, nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
@@ -93,6 +94,7 @@ def upgrade() -> None:
         **MYSQL,
     )
     op.create_index("ix_devices_group_uuid", "devices", ["group_uuid"])
+    op.create_index("ix_devices_programming_since", "devices", ["programming_since"])
     op.create_index("ix_devices_withhold_due", "devices", ["withhold_due"])
     op.create_table(
         "accelerator_requests",

@@ -1,0 +1,156 @@
+"""The agent: runs passes one at a time, on a timer, on events and when the conductor asks."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Mapping
+
+from oslo_config import cfg
+from oslo_context import context
+from oslo_log import log
+
+import accel_drivers
+from accel_agent.agent import passes
+from accel_agent.agent.schedule import Schedule
+from accel_agent.errors import AccelError, HostRefused, NoAnswer, Unavailable
+from accel_agent.hardware.work import Hardware
+from accel_agent.metrics import Timer
+from accel_agent.placement.client import Placement
+from accel_agent.rpc.interfaces import Reports
+from accel_agent.service import Condition
+from accel_agent.text import counted, printable
+from accel_drivers.model import Scan, Verdict
+
+LOG = log.getLogger(__name__)
+
+#: Beyond the scan's timeout, longer than any one step of a pass can wait for its neighbours.
+_STALL_TIME = 300
+
+
+class Agent:
+    """What it keeps between passes is for logs and the status line, never for a decision."""
+
+    def __init__(
+        self,
+        conf: cfg.ConfigOpts,
+        placement: Placement,
+        conductor: Reports,
+        timer: Timer = contextlib.nullcontext,
+    ) -> None:
+        self._conf = conf
+        self._timer = timer
+        self._placement = placement
+        self._conductor = conductor
+        self.load_drivers(conf)
+        self.schedule = Schedule(conf.host, conf.agent.interval)
+        self._hardware = Hardware(
+            conf, conf.agent.root, lambda: self._scanner.drivers, conductor, self.schedule.wake
+        )
+        self._one_pass = threading.Lock()
+        self._last_step: float | None = None
+        self._condition = Condition(f"The pass of {conf.host}")
+        self._verdicts: tuple[Verdict, ...] = ()
+        self._summary = "starting"
+        #: Set once a pass has ended, however it went.
+        self.tried = threading.Event()
+
+    def load_drivers(self, conf: cfg.ConfigOpts) -> None:
+        """Take the drivers and their selectors from `conf`. If they are bad, nothing changes."""
+        self._scanner = accel_drivers.Scanner(
+            conf, conf.agent.enabled_drivers, timeout=conf.agent.scan_timeout
+        )
+
+    def sync(self, audit: bool, /) -> None:
+        if failures := self.run_pass(audit).failures:
+            raise Unavailable(_describe(failures))
+
+    def prepare(self, token: str, /) -> None:
+        result = self.run_pass()
+        if self._hardware.prepare(token, result.scan, result.devices):
+            self.run_pass()
+
+    def run_pass(self, audit: bool = False) -> passes.Result:
+        with self._one_pass, self._timer():
+            self._step()
+            try:
+                result = passes.Pass(
+                    self._conf,
+                    self._placement,
+                    self._conductor,
+                    self._look,
+                    self._hardware.cleaned_drivers,
+                    self._step,
+                ).run(audit)
+                self._hardware.reconcile(result.scan, result.devices)
+            except Exception as error:
+                self._complain(error)
+                raise
+            else:
+                self._condition.update(_describe(result.failures) if result.failures else None)
+                self._summarise(result)
+                return result
+            finally:
+                self._last_step = None
+                self.tried.set()
+
+    def run(self) -> None:
+        """Until `stop`. No failure ends it: a pass that fails is tried again, ever later."""
+        failures = 0
+        while True:
+            context.RequestContext()
+            try:
+                self.sync(False)
+                failures = 0
+            except Exception:
+                failures += 1
+            if not self.schedule.wait(failures):
+                return
+
+    def stop(self) -> None:
+        self.schedule.stop()
+        self._hardware.close()
+
+    def is_progressing(self) -> bool:
+        since = self._last_step
+        limit = _STALL_TIME + self._conf.agent.scan_timeout
+        return since is None or time.monotonic() - since < limit
+
+    def status(self) -> str:
+        error = self._condition.error
+        return f"{self._summary}; waiting: {error}" if error else self._summary
+
+    def _step(self) -> None:
+        self._last_step = time.monotonic()
+
+    def _look(self) -> Scan:
+        scan = self._scanner.scan(self._conf.agent.root)
+        for verdict in scan.verdicts:
+            if verdict not in self._verdicts:
+                level = log.INFO if verdict.status == "ok" else log.WARNING
+                LOG.log(level, "Driver %s: %s", verdict.driver, printable(verdict.detail))
+                for warning in verdict.warnings:
+                    LOG.warning("Driver %s: %s", verdict.driver, printable(warning))
+        self._verdicts = scan.verdicts
+        return scan
+
+    def _summarise(self, result: passes.Result) -> None:
+        failed = (f"driver {name} failed" for name in sorted(result.scan.failed_drivers))
+        devices = counted(len(result.devices), "device")
+        self._summary = ", ".join([devices, f"{result.withheld} withheld", *failed])
+
+    def _complain(self, error: Exception) -> None:
+        """Tell the log, and the conductor so that `host show` can say why nothing is listed."""
+        expected = isinstance(error, AccelError)
+        text = printable(error if expected else repr(error))
+        if not expected and text != self._condition.error:
+            LOG.exception("Unexpected error in a pass")
+        self._condition.update(text)
+        if not isinstance(error, NoAnswer | HostRefused):
+            self._step()
+            with contextlib.suppress(AccelError):
+                self._conductor.complain(passes.sender(self._conf), text)
+
+
+def _describe(failures: Mapping[str, str]) -> str:
+    (name, reason), *others = failures.items()
+    return f"{name}: {reason}" + (f" (and {len(others)} more)" if others else "")

@@ -1,0 +1,36 @@
+"""udev events. They only start a pass, so one that is lost costs time and nothing else."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pyudev
+from oslo_log import log
+
+LOG = log.getLogger(__name__)
+
+
+def watch(subsystems: Sequence[str], on_event: Callable[[], None]) -> None:
+    if not subsystems:
+        return
+    try:
+        monitor = pyudev.Monitor.from_netlink(pyudev.Context())
+        for subsystem in subsystems:
+            monitor.filter_by(subsystem)
+        monitor.start()
+    except (ImportError, OSError) as error:
+        LOG.warning("No udev events (%s), so changes are seen only every interval", error)
+        return
+    threading.Thread(target=_listen, args=(monitor, on_event), daemon=True, name="udev").start()
+
+
+def _listen(monitor: Any, on_event: Callable[[], None]) -> None:
+    while True:
+        try:
+            monitor.poll()
+        except OSError as error:
+            # A storm overflowed the socket's buffer. What was lost needs a pass as well.
+            LOG.debug("Lost udev events: %s", error)
+            time.sleep(1)
+        on_event()

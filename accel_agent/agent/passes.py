@@ -1,0 +1,162 @@
+"""The pass: scan, list the tree, report, write the difference, tell the outcome."""
+
+import hashlib
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from oslo_config import cfg
+
+import accel_agent
+from accel_agent.agent import surroundings
+from accel_agent.agent.writer import TreeWriter
+from accel_agent.errors import Conflict, Unavailable
+from accel_agent.placement.client import Placement, Provider
+from accel_agent.rpc.interfaces import Reports
+from accel_agent.rpc.messages import (
+    PROTOCOL,
+    Directive,
+    Directives,
+    Inventory,
+    Outcome,
+    Report,
+    Sender,
+)
+from accel_drivers.model import Scan
+
+#: How often a pass starts over because someone else wrote first.
+_ATTEMPTS = 8
+_RESCAN_PAUSE = 0.1
+
+
+@dataclass(frozen=True)
+class Result:
+    scan: Scan
+    devices: tuple[Directive, ...]
+    #: The number of devices that are not offered.
+    withheld: int
+    #: Provider name to why it could not be written. The others were.
+    failures: Mapping[str, str]
+
+
+@dataclass
+class Pass:
+    """Made anew for every pass, so that the agent has nowhere to keep state."""
+
+    conf: cfg.ConfigOpts
+    placement: Placement
+    conductor: Reports
+    look: Callable[[], Scan]
+    cleaned_drivers: tuple[str, ...]
+    #: Called at each step, for the watchdog.
+    progress: Callable[[], None]
+
+    def run(self, audit: bool) -> Result:
+        host = self.conf.host
+        scan = self.look()
+        for _ in range(_ATTEMPTS):
+            self.progress()
+            root = surroundings.find_root(self.placement, host, self.conf.agent.root_provider)
+            tree = {provider.uuid: provider for provider in self.placement.find(in_tree=root.uuid)}
+            try:
+                scan, directives = self._report(scan, root, tree)
+            except Unavailable:
+                surroundings.withhold_unusable(self.placement, host, root.uuid, tree, scan)
+                raise
+            if directives.needs_inventory:
+                continue
+            audit = audit or directives.audit
+            writer = TreeWriter(self.placement, host, tree, directives, audit, self.progress)
+            writer.write(root.uuid)
+            outcome = self._confirm(directives, writer, audit)
+            if not (writer.outdated or outcome.released or outcome.taken):
+                devices = directives.devices
+                withheld = sum(1 for d in devices if d.withheld or d.uuid in writer.problems)
+                return Result(scan, devices, withheld, writer.failures)
+        raise Conflict(f"this host's providers or records changed under {_ATTEMPTS} tries in a row")
+
+    def _report(
+        self, scan: Scan, root: Provider, tree: Mapping[str, Provider]
+    ) -> tuple[Scan, Directives]:
+        report = Report(
+            sender=sender(self.conf),
+            root_uuid=root.uuid,
+            root_name=root.name,
+            digest=self._digest(scan),
+        )
+        known = self.conductor.report(report)
+        self.progress()
+        if not known.needs_inventory:
+            return scan, known
+        scan = self._settled(scan, known)
+        found = []
+        for provider in surroundings.unknown_providers(self.placement, tree, known):
+            found.append(provider)
+            self.progress()
+        inventory = Inventory(
+            ticket=known.ticket,
+            scan=scan,
+            cleaned_drivers=self.cleaned_drivers,
+            allocated=surroundings.allocated_changes(self.placement, scan, known),
+            found=tuple(found),
+            deleted_roots=tuple(u for u in known.former_roots if not self.placement.find(uuid=u)),
+        )
+        report = replace(report, digest=self._digest(scan), inventory=inventory)
+        return scan, self.conductor.report(report)
+
+    def _digest(self, scan: Scan) -> str:
+        return hashlib.sha256(ascii((scan, self.cleaned_drivers)).encode()).hexdigest()
+
+    def _settled(self, scan: Scan, known: Directives) -> Scan:
+        """Give a device that leaves the bus to load its firmware the time to come back."""
+        expected = {d.key for d in known.devices if d.reenumerates and not d.missing}
+        deadline = time.monotonic() + self.conf.agent.settle_time
+        while expected - {device.key for device in scan.devices} and time.monotonic() < deadline:
+            time.sleep(_RESCAN_PAUSE)
+            scan = self.look()
+        return scan
+
+    def _confirm(self, directives: Directives, writer: TreeWriter, audit: bool) -> Outcome:
+        awaiting = {d.uuid: d.group_uuid or d.uuid for d in directives.devices if d.awaits_release}
+        free = {uuid for uuid in set(awaiting.values()) if not self.placement.allocations(uuid)}
+        before = Outcome(
+            host=self.conf.host,
+            ticket=directives.ticket,
+            confirmed=directives.confirmed,
+            problems={d.uuid: d.problem for d in directives.devices if d.problem},
+        )
+        outcome = replace(
+            before,
+            confirmed=writer.confirmed,
+            # An attempt that was cut short has not shown that any problem is over.
+            problems={**(before.problems if writer.outdated else {}), **writer.problems},
+            released=tuple(uuid for uuid, provider in awaiting.items() if provider in free),
+            taken=tuple(writer.taken),
+            audited=audit and not writer.outdated,
+        )
+        if outcome != before:
+            self.conductor.confirm(outcome)
+        return outcome
+
+
+def sender(conf: cfg.ConfigOpts) -> Sender:
+    return Sender(
+        host=conf.host,
+        machine_id=_machine_id(conf.agent.root),
+        version=accel_agent.__version__,
+        protocol=PROTOCOL,
+        interval=math.ceil(conf.agent.interval),
+    )
+
+
+def _machine_id(root: Path) -> str | None:
+    """Hashed, because systemd asks that the ID itself never leave the machine."""
+    try:
+        text = (root / "etc/machine-id").read_bytes().strip().lower()
+    except OSError:
+        return None
+    if text in (b"", b"uninitialized"):
+        return None
+    return hashlib.sha256(b"accel-agent:" + text).hexdigest()

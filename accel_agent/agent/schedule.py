@@ -1,0 +1,45 @@
+"""When the next pass starts."""
+
+import hashlib
+import random
+import threading
+import time
+
+#: A burst of events starts one pass, once it has been quiet this long or has gone on this long.
+QUIET_TIME = 0.2
+LONGEST_BURST = 3.0
+FIRST_RETRY = 1.0
+
+
+class Schedule:
+    def __init__(self, host: str, interval: float) -> None:
+        self._interval = interval
+        # Each host has its own moment in the interval, so a fleet restarted at once spreads out.
+        self._phase = int(hashlib.sha256(host.encode()).hexdigest(), 16) % 10**6 / 10**6 * interval
+        self._woken = threading.Event()
+        self._stopped = threading.Event()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._woken.set()
+
+    def delay(self, failures: int) -> float:
+        """Seconds until the next pass, after this many failed ones in a row."""
+        if failures:
+            longest = min(self._interval, FIRST_RETRY * 2.0 ** min(failures - 1, 20))
+            return random.uniform(longest / 2, longest)
+        return self._interval - (time.time() - self._phase) % self._interval
+
+    def wait(self, failures: int) -> bool:
+        """Return when a pass is due, or false when there are to be no more."""
+        if self._woken.wait(self.delay(failures)):
+            deadline = time.monotonic() + LONGEST_BURST
+            while self._woken.is_set() and time.monotonic() < deadline:
+                self._woken.clear()
+                if self._stopped.wait(QUIET_TIME):
+                    break
+            self._woken.clear()
+        return not self._stopped.is_set()

@@ -1,0 +1,99 @@
+"""What the agent finds out about its host in Placement, beyond listing the tree."""
+
+import socket
+from collections.abc import Iterator, Mapping
+
+from oslo_log import log
+
+from accel_agent.errors import Unavailable
+from accel_agent.placement import names
+from accel_agent.placement.client import Placement, Provider
+from accel_agent.placement.withholding import withhold
+from accel_agent.rpc.messages import Directives, FoundProvider
+from accel_agent.text import printable
+from accel_drivers.model import Scan
+
+LOG = log.getLogger(__name__)
+
+
+def find_root(placement: Placement, host: str, configured: str | None) -> Provider:
+    tried: list[str] = []
+    for name in [configured] if configured else _likely_names(host):
+        if name not in tried:
+            tried.append(name)
+            for provider in placement.find(name=name[:200]):
+                if provider.parent is None:
+                    return provider
+    raise Unavailable(
+        f"Placement has no root provider named {' or '.join(tried)}. nova-compute creates it; "
+        "if it has another name, set [agent] root_provider"
+    )
+
+
+def _likely_names(host: str) -> Iterator[str]:
+    yield host
+    # Only now, because getfqdn() may wait for DNS.
+    own = socket.gethostname()
+    for name in (socket.getfqdn(), own, own.partition(".")[0], host.partition(".")[0]):
+        if not name.startswith("localhost"):
+            yield name
+
+
+def allocated_changes(placement: Placement, scan: Scan, known: Directives) -> tuple[str, ...]:
+    """The devices whose card may have changed or left while someone had a claim on it."""
+    cards = {device.key: (device.identity, device.serial, device.path) for device in scan.devices}
+    return tuple(
+        device.uuid
+        for device in known.devices
+        if cards.get(device.key) != (device.identity, device.serial, device.path)
+        and not (device.bindings or device.group_uuid or device.driver in scan.failed_drivers)
+        and placement.allocations(device.uuid)
+    )
+
+
+def unknown_providers(
+    placement: Placement, tree: Mapping[str, Provider], known: Directives
+) -> Iterator[FoundProvider]:
+    """Our providers that the conductor has no record of, with all that they can still tell."""
+    recorded = {uuid for device in known.devices for uuid in (device.uuid, device.group_uuid)}
+    for provider in tree.values():
+        if provider.uuid in recorded or not provider.parent or not names.local_name(provider.name):
+            continue
+        traits = placement.traits(provider.uuid)[1]
+        inventory = placement.inventory(provider.uuid)[1]
+        if names.MANAGED not in traits and (traits or inventory):
+            continue
+        stocks = inventory.values()
+        yield FoundProvider(
+            uuid=provider.uuid,
+            name=provider.name,
+            parent=provider.parent,
+            resource_class=min(inventory, default=None),
+            total=sum(stock.total for stock in stocks),
+            traits=tuple(sorted(traits - {names.MANAGED, names.WITHHELD})),
+            withheld=names.WITHHELD in traits or any(s.reserved >= s.total for s in stocks),
+            allocated=bool(inventory and placement.allocations(provider.uuid)),
+        )
+
+
+def withhold_unusable(
+    placement: Placement, host: str, root: str, tree: Mapping[str, Provider], scan: Scan
+) -> None:
+    """All that a pass may do without the conductor: stop offering what is gone or broken."""
+    usable = {device.name for device in scan.devices if not device.unusable}
+    looked_for = tuple(f"{v.driver}_" for v in scan.verdicts if v.status == "ok")
+    parents = {provider.parent for provider in tree.values()}
+    for provider in tree.values():
+        name = names.local_name(provider.name) or ""
+        if name in usable or provider.uuid in parents or not name.startswith(looked_for):
+            continue
+        if not names.belongs_to(provider.name, host):
+            continue
+        traits = placement.traits(provider.uuid)[1]
+        if names.MANAGED in traits and names.WITHHELD not in traits:
+            # Without the bindings, the rest of a group cannot be offered either.
+            target = provider if provider.parent == root else tree[provider.parent or root]
+            if names.belongs_to(target.name, host) and withhold(placement, target.uuid):
+                LOG.warning(
+                    "Withheld %s: %s is gone or failed", *map(printable, (target.name, name))
+                )

@@ -1,0 +1,182 @@
+"""Make a host's tree in Placement match the plan, writing only the difference."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Mapping
+
+from oslo_log import log
+
+from accel_agent.placement import names, plan
+from accel_agent.placement.client import Placement, Provider, Refused
+from accel_agent.placement.plan import Wanted
+from accel_agent.placement.withholding import withhold
+from accel_agent.rpc.messages import Directives
+from accel_agent.text import printable
+
+LOG = log.getLogger(__name__)
+
+
+class TreeWriter:
+    """Serves one set of directives, and the tree as it was listed before they were asked for.
+
+    Writes carry the listed generations. So if the conductor has withheld a provider since,
+    the write fails, and `outdated` says that fresh directives are needed.
+    """
+
+    def __init__(
+        self,
+        placement: Placement,
+        host: str,
+        tree: Mapping[str, Provider],
+        directives: Directives,
+        audit: bool,
+        progress: Callable[[], None],
+    ) -> None:
+        self._placement = placement
+        self._host = host
+        self._tree = dict(tree)
+        self._directives = directives
+        self._audit = audit
+        self._progress = progress
+        self._created: set[str] = set()
+        self._missing_traits: set[str] | None = None
+        self._classes_made: set[str] = set()
+
+        self.confirmed: dict[str, str] = {}
+        #: By device UUID. Failures are the problems that are errors.
+        self.problems = plan.rivals(directives.devices, tree.values())
+        self.failures: dict[str, str] = {}
+        self.taken: list[str] = []
+        self.outdated = False
+
+    def write(self, root: str) -> None:
+        devices = self._directives.devices
+        singles = plan.plan_devices(self._host, root, devices, self.problems)
+        groups = plan.plan_groups(self._host, root, devices, self.problems)
+        planned = {wanted.uuid for wanted in (*groups, *singles)}
+        former = self._directives.confirmed
+        self.confirmed = {uuid: "" for uuid in former if uuid in planned}
+
+        self._withhold_strays(p for p in self._tree.values() if p.uuid not in planned)
+        placed = {wanted.uuid for wanted in groups if self._attempt(self._place, wanted)}
+        for wanted in singles:
+            if wanted.parent in (root, *placed) and self._attempt(self._place, wanted):
+                self._attempt(self._fill, wanted)
+        if self.outdated:
+            return
+        # Groups come last: a member that could not be written must not be counted on.
+        for wanted in plan.plan_groups(self._host, root, devices, self.problems):
+            if wanted.uuid in placed:
+                self._attempt(self._fill, wanted)
+
+    def _attempt(self, step: Callable[[Wanted], None], wanted: Wanted) -> bool:
+        self._progress()
+        try:
+            step(wanted)
+        except Refused as error:
+            if error.code == "concurrent_update" or error.http_status == 404:
+                self.outdated = True
+                return False
+            reason = f"its provider cannot be written: {error}"
+            if error.code == "inventory.inuse":
+                reason = "it is still allocated under its former resource class"
+            self.failures[wanted.name] = reason
+            self.problems.update(dict.fromkeys(wanted.devices, reason))
+            if wanted.uuid in self._tree:
+                with contextlib.suppress(Refused):
+                    withhold(self._placement, wanted.uuid)
+            return False
+        return True
+
+    def _place(self, wanted: Wanted) -> None:
+        provider = self._tree.get(wanted.uuid) or self._create(wanted)
+        self._tree[wanted.uuid] = provider
+        self.confirmed.setdefault(wanted.uuid, "")
+        if (provider.name, provider.parent) != (wanted.name, wanted.parent):
+            self._placement.move(wanted.uuid, wanted.name, wanted.parent)
+            LOG.info("Put %s in place; it was %s", wanted.name, printable(provider.name))
+
+    def _create(self, wanted: Wanted) -> Provider:
+        try:
+            provider = self._placement.create(wanted.uuid, wanted.name, wanted.parent)
+        except Refused as error:
+            if error.code != "duplicate_name":
+                raise
+            for elsewhere in self._placement.find(uuid=wanted.uuid):
+                if elsewhere.name == wanted.name or wanted.uuid in self._directives.confirmed:
+                    self._placement.move(wanted.uuid, wanted.name, wanted.parent)
+                    LOG.info("Moved %s back from another tree", wanted.name)
+                    # It was not listed, so its generation is newer than the directives.
+                    raise Refused(409, "concurrent_update", "it must be listed again") from None
+                self.taken.append(wanted.uuid)
+            raise
+        self._created.add(wanted.uuid)
+        return provider
+
+    def _fill(self, wanted: Wanted) -> None:
+        uuid = wanted.uuid
+        generation = self._tree[uuid].generation
+        if uuid in self._created:
+            traits, inventory, read_at = frozenset[str](), {}, {generation}
+        elif not self._audit and self._directives.confirmed.get(uuid) == wanted.stamp(generation):
+            self.confirmed[uuid] = wanted.stamp(generation)
+            return
+        else:
+            traits_at, traits = self._placement.traits(uuid)
+            inventory_at, inventory = self._placement.inventory(uuid)
+            read_at = {traits_at, inventory_at}
+
+        if (traits, inventory) == (wanted.traits, wanted.inventory):
+            self.confirmed[uuid] = wanted.stamp(min(read_at)) if len(read_at) == 1 else ""
+            return
+        # Traits come first, so that a half-made provider cannot be scheduled.
+        if traits != wanted.traits:
+            self._create_traits(wanted.traits)
+            generation = self._placement.set_traits(uuid, generation, wanted.traits)
+            _log_removed(wanted.name, traits - wanted.traits - {names.WITHHELD})
+        if inventory != wanted.inventory:
+            self._create_classes(wanted.inventory.keys() - inventory.keys())
+            generation = self._placement.set_inventory(uuid, generation, wanted.inventory)
+            for name, stock in wanted.inventory.items():
+                LOG.info("%s: %d %s, %d reserved", wanted.name, stock.total, name, stock.reserved)
+        self.confirmed[uuid] = wanted.stamp(generation)
+
+    def _create_traits(self, traits: frozenset[str]) -> None:
+        if self._missing_traits is None:
+            used = (trait for device in self._directives.devices for trait in device.traits)
+            everything = {names.MANAGED, names.WITHHELD, *used}
+            self._missing_traits = self._placement.missing_traits(everything)
+        for trait in sorted(traits & self._missing_traits):
+            self._placement.create_trait(trait)
+            self._missing_traits.remove(trait)
+
+    def _create_classes(self, classes: Iterable[str]) -> None:
+        for name in classes:
+            if name.startswith("CUSTOM_") and name not in self._classes_made:
+                self._placement.create_class(name)
+                self._classes_made.add(name)
+
+    def _withhold_strays(self, providers: Iterable[Provider]) -> None:
+        """Providers of this host that no device accounts for, such as a group that broke up."""
+        for provider in providers:
+            if not names.belongs_to(provider.name, self._host):
+                continue
+            stamp = f"{provider.generation}:stray"
+            try:
+                if self._audit or self._directives.confirmed.get(provider.uuid) != stamp:
+                    managed = names.MANAGED in self._placement.traits(provider.uuid)[1]
+                    if managed and withhold(self._placement, provider.uuid):
+                        LOG.warning("Withheld %s: no device is its", printable(provider.name))
+            except Refused as error:
+                self.failures[printable(provider.name)] = str(error)
+            else:
+                self.confirmed[provider.uuid] = stamp
+
+
+def _log_removed(provider: str, traits: frozenset[str]) -> None:
+    if traits:
+        LOG.warning(
+            "Removed %s from %s: the agent owns its traits. To add one, use the driver's `traits` "
+            "option, or give the device an attribute whose key starts with `trait`",
+            ", ".join(sorted(traits)),
+            provider,
+        )

@@ -1,0 +1,64 @@
+"""`accel-agent`: the service on each compute node."""
+
+import threading
+from collections.abc import Sequence
+
+from oslo_config import cfg
+from oslo_log import log
+
+import accel_drivers
+from accel_agent import metrics, service
+from accel_agent.agent import hotplug
+from accel_agent.agent.agent import Agent
+from accel_agent.cli import entry
+from accel_agent.errors import ConfigError
+from accel_agent.hardware import work
+from accel_agent.placement.client import Placement
+from accel_agent.rpc.transport import Broker
+from accel_agent.text import printable
+
+LOG = log.getLogger(__name__)
+
+PROG = "accel-agent"
+ONCE = cfg.BoolOpt("once", default=False, help="Run one pass, and exit with 1 if it fails.")
+
+
+@entry.command(PROG)
+def main(argv: Sequence[str]) -> int:
+    conf = entry.configure(PROG, argv, ONCE)
+    if not conf.agent.root.is_dir():
+        raise ConfigError(f"[agent] root is {conf.agent.root}, which is not a directory")
+    work.start_privileged(conf)
+    broker = Broker(conf)
+    exporter = metrics.Exporter(
+        conf.metrics.bind_host, None if conf.once else conf.metrics.agent_port
+    )
+    timer = exporter.timer("accel_pass_seconds", "How long the agent's passes take.")
+    agent = Agent(conf, Placement(conf), broker.reports(), timer)
+    if conf.once:
+        result = agent.run_pass()
+        agent.stop()
+        return 1 if result.failures or result.scan.failed_drivers else 0
+
+    def reload() -> None:
+        try:
+            agent.load_drivers(entry.read_options(PROG, argv, ONCE))
+        except (ConfigError, accel_drivers.ConfigError, cfg.Error) as error:
+            LOG.error("Kept the old drivers and selectors: %s", printable(error))
+        else:
+            LOG.info("Reloaded the drivers and selectors")
+            agent.schedule.wake()
+
+    server = broker.serve_agent(agent)
+    hotplug.watch(conf.agent.hotplug_subsystems, agent.schedule.wake)
+    loop = threading.Thread(target=agent.run, daemon=True, name="passes")
+    loop.start()
+    service.run_until_stopped(
+        lambda: loop.is_alive() and agent.is_progressing(),
+        agent.status,
+        reload,
+        lambda: agent.tried.is_set() and server.listening.is_set(),
+    )
+    # A pass may be cut off anywhere: the next one finishes its work.
+    agent.stop()
+    return 0

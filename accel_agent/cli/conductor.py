@@ -1,0 +1,51 @@
+"""`accel-conductor`: the service that owns the database."""
+
+import threading
+from collections.abc import Sequence
+
+from accel_agent import metrics, service
+from accel_agent.cli import entry
+from accel_agent.conductor import gauges
+from accel_agent.conductor.conductor import Conductor
+from accel_agent.db import schema
+from accel_agent.db.database import Database
+from accel_agent.placement.client import Placement
+from accel_agent.rpc.transport import Broker
+
+PROG = "accel-conductor"
+#: What is cut off after this is retried by its caller, or finished by a sweep.
+_DRAIN_TIME = 2
+
+
+@entry.command(PROG)
+def main(argv: Sequence[str]) -> int:
+    conf = entry.configure(PROG, argv)
+    database = Database(conf)
+    schema.require_current(database)
+    broker = Broker(conf)
+    exporter = metrics.Exporter(conf.metrics.bind_host, conf.metrics.conductor_port)
+    exporter.collect(lambda: gauges.read(database))
+    timer = exporter.timer("accel_bind_seconds", "How long this conductor's binds take.")
+    conductor = Conductor(conf, database, Placement(conf), broker.agent, timer)
+
+    # Two servers have two thread pools, so binds that wait for a pass cannot starve its report.
+    servers = [
+        broker.serve_operations(conductor.operations),
+        broker.serve_reports(conductor.reports),
+    ]
+    stopped = threading.Event()
+    sweeps = threading.Thread(target=conductor.run_sweeps, args=[stopped], daemon=True)
+    sweeps.start()
+
+    def listening() -> bool:
+        return all(server.listening.is_set() for server in servers)
+
+    service.run_until_stopped(
+        lambda: sweeps.is_alive() and conductor.is_progressing(),
+        lambda: conductor.status() if listening() else "waiting for the broker",
+        is_ready=listening,
+    )
+    stopped.set()
+    for server in servers:
+        server.stop(_DRAIN_TIME)
+    return 0

@@ -1,0 +1,44 @@
+"""The attribute rows that mirror what drivers say, for the API."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from accel_agent.conductor import uuids
+from accel_agent.db.models import Attribute, Device
+from accel_agent.db.queries import CLASS_KEY, TRAIT_PREFIX
+from accel_agent.text import printable
+from accel_drivers import model
+
+
+def store_drivers(session: Session, rows: Sequence[Device]) -> None:
+    """An attribute keeps its UUID for as long as its key exists. Operators' are left alone."""
+    if not rows:
+        return
+    wanted = {(row.id, key): value for row in rows for key, value in _of(row.spec).items()}
+    stored = sa.select(Attribute).where(
+        Attribute.device_id.in_([row.id for row in rows]), ~Attribute.by_operator
+    )
+    for attribute in session.scalars(stored):
+        value = wanted.pop((attribute.device_id, attribute.key), None)
+        if value is None:
+            session.delete(attribute)
+        else:
+            attribute.value = value
+    if wanted:
+        session.execute(
+            sa.insert(Attribute).values(by_operator=False),
+            [
+                {"uuid": uuids.random(), "device_id": device_id, "key": key, "value": value}
+                for (device_id, key), value in wanted.items()
+            ],
+        )
+
+
+def _of(spec: model.Device) -> dict[str, str]:
+    return {
+        **{printable(key, 255): printable(value) for key, value in spec.attributes.items()},
+        CLASS_KEY: spec.resource_class,
+        **{f"{TRAIT_PREFIX}{number}": trait for number, trait in enumerate(spec.traits)},
+    }

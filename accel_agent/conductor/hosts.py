@@ -1,0 +1,124 @@
+"""Which host a report comes from: a known one, a renamed one, a new one, or an impostor."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+from oslo_log import log
+from sqlalchemy.orm import Session
+
+from accel_agent.db import queries
+from accel_agent.db.models import Device, Host, now
+from accel_agent.rpc.messages import Report, Sender
+from accel_agent.text import printable
+
+LOG = log.getLogger(__name__)
+
+
+@dataclass
+class Claim:
+    """A report, and the locked records that it may be about."""
+
+    report: Report
+    #: The record with the report's root provider or, failing that, its name.
+    host: Host | None
+    #: Another record that has the name.
+    namesake: Host | None = None
+    #: With no `host`, the only record with this machine ID. Cloned machines share one.
+    twin: Host | None = None
+
+    @property
+    def is_familiar(self) -> bool:
+        """Nothing about the host's identity would change."""
+        report, host = self.report, self.host
+        return (
+            host is not None
+            and (host.name, host.root_name) == (report.sender.host, report.root_name)
+            and host.root_uuid == report.root_uuid
+            and report.sender.machine_id in (None, host.machine_id)
+        )
+
+    @property
+    def former_roots(self) -> tuple[str, ...]:
+        roots = (host.root_uuid for host in (self.host, self.twin) if host)
+        return tuple(root for root in roots if root and root != self.report.root_uuid)
+
+
+def examine(session: Session, report: Report) -> Claim:
+    name, machine_id = report.sender.host, report.sender.machine_id
+    hosts = queries.lock_hosts(session, (Host.name == name) | (Host.root_uuid == report.root_uuid))
+    rooted = next((host for host in hosts if host.root_uuid == report.root_uuid), None)
+    namesake = next((host for host in hosts if host is not rooted), None)
+    if rooted:
+        return Claim(report, rooted, namesake)
+    if namesake and not _is_stub(session, namesake):
+        return Claim(report, namesake)
+    same_machine = (Host.machine_id == (machine_id or "")) & Host.root_uuid.is_not(None)
+    twins = session.scalars(sa.select(Host.id).where(same_machine).limit(2)).all()
+    locked = queries.lock_hosts(session, Host.id == twins[0]) if len(twins) == 1 else []
+    return Claim(report, None, namesake, next(iter(locked), None))
+
+
+def objection(session: Session, claim: Claim, deleted_roots: tuple[str, ...]) -> str | None:
+    """Why the report must be refused. The reason is also left on the record that it threatened."""
+    report, host = claim.report, claim.host
+    name = report.sender.host
+    if host is None or (host.root_uuid in deleted_roots):
+        return None
+    if claim.namesake and not _is_stub(session, claim.namesake):
+        reason = (
+            f"the root provider {report.root_name} is that of the host {host.name}, and the name "
+            f"{name} is another host's: change [DEFAULT] host, or delete the host that is no more"
+        )
+    elif is_other_machine(host, report.sender):
+        reason = (
+            f"another machine is already the host {host.name}: give each its own [DEFAULT] host "
+            f"and root provider or, after a reinstall, run `openstack accel host clear {host.name}`"
+        )
+    elif host.root_uuid not in (None, report.root_uuid) and host.root_name != report.root_name:
+        reason = (
+            f"the host {name} has the root provider {host.root_name}, not {report.root_name}: give "
+            "each machine its own [DEFAULT] host, or delete the old root's compute service"
+        )
+    else:
+        return None
+    reason = printable(reason)
+    if host.last_error != (error := f"refused a report: {reason}"):
+        LOG.warning("Refused a report from %s: %s", printable(name), reason)
+    host.last_error, host.last_error_at = error, now()
+    return reason
+
+
+def admit(session: Session, claim: Claim, deleted_roots: tuple[str, ...]) -> Host:
+    """The record for a report that met no objection, under its present name and root."""
+    report, twin = claim.report, claim.twin
+    host = claim.host
+    if twin and (twin.root_uuid in deleted_roots or twin.root_name == report.root_name):
+        host = twin
+    if host and claim.namesake:
+        session.delete(claim.namesake)
+        session.flush()
+    host = host or claim.namesake or Host(name=report.sender.host, ticket=0)
+    if host.name != report.sender.host:
+        LOG.info("The host %s is now %s", printable(host.name), printable(report.sender.host))
+    host.name = report.sender.host
+    host.root_uuid, host.root_name = report.root_uuid, report.root_name
+    host.machine_id = report.sender.machine_id or host.machine_id
+    session.add(host)
+    session.flush()
+    return host
+
+
+def is_other_machine(host: Host, sender: Sender) -> bool:
+    return bool(host.machine_id and sender.machine_id and host.machine_id != sender.machine_id)
+
+
+def heard(host: Host, sender: Sender) -> None:
+    host.last_seen = now()
+    host.agent_version, host.protocol = printable(sender.version, 64), sender.protocol
+    host.pass_interval = sender.interval
+
+
+def _is_stub(session: Session, host: Host) -> bool:
+    """Made only to hold the complaint of an agent that had not found its root."""
+    any_device = sa.select(Device.id).where(Device.host_id == host.id).limit(1)
+    return host.root_uuid is None and session.scalar(any_device) is None

@@ -1,0 +1,26 @@
+"""Every option, for oslo-config-generator."""
+
+from typing import Any
+
+from keystoneauth1 import loading
+from oslo_config import cfg
+
+import accel_drivers
+from accel_agent import neighbours
+from accel_agent.api import app
+from accel_agent.config import options
+from accel_agent.hardware import work
+
+
+def list_opts() -> list[tuple[Any, list[cfg.Opt]]]:
+    credentials = loading.get_auth_plugin_conf_options("password")
+    return [
+        *options.GROUPS.items(),
+        *accel_drivers.list_options(),
+        *work.list_opts(),
+        *app.list_opts(),
+        *(
+            (group, [*neighbours.options(group), *credentials])
+            for group in neighbours.SERVICE_TYPES
+        ),
+    ]

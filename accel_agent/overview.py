@@ -1,0 +1,74 @@
+"""What `accel standalone` prints."""
+
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session, undefer
+
+from accel_agent.db.database import Database
+from accel_agent.db.models import Device, Host
+from accel_agent.placement.client import Placement, Provider
+from accel_agent.text import printable
+
+
+def print_trees(placement: Placement, database: Database, hosts: Sequence[str]) -> None:
+    def read(session: Session) -> tuple[dict[str, Host], dict[str, str | None]]:
+        known = session.scalars(sa.select(Host).options(undefer(Host.verdicts)))
+        devices = session.scalars(sa.select(Device))
+        return {host.name: host for host in known}, {row.uuid: row.reasons() for row in devices}
+
+    records, reasons = database.transact(read)
+    print("Resource providers, as read back from Placement:")
+    for name in hosts:
+        label = "  (a made-up sample host)" if name.startswith("sample-") else ""
+        print(f"\n{printable(name)}{label}")
+        if (host := records.get(name)) and host.root_uuid:
+            tree = sorted(placement.find(in_tree=host.root_uuid), key=lambda p: p.name)
+            lines = list(_branches(placement, tree, host.root_uuid, reasons))
+            for verdict in host.verdicts:
+                if len(tree) == 1 or verdict["status"] != "ok":
+                    lines.append(f"   {verdict['driver']}: {verdict['detail']}")
+            for line in lines:
+                print(printable(line))
+
+
+def _branches(
+    placement: Placement, tree: Sequence[Provider], parent: str, reasons: Mapping[str, str | None]
+) -> Iterator[str]:
+    children = [provider for provider in tree if provider.parent == parent]
+    for provider in children:
+        last = provider is children[-1]
+        words = [f"{'└─' if last else '├─'} {provider.name}"]
+        for name, stock in placement.inventory(provider.uuid)[1].items():
+            reserved = f" ({stock.reserved} reserved)" if stock.reserved else ""
+            words.append(f"{name}={stock.total}{reserved}")
+        if reason := reasons.get(provider.uuid):
+            words.append(f"withheld: {reason}")
+        yield "  ".join(words)
+        for line in _branches(placement, tree, provider.uuid, reasons):
+            yield ("   " if last else "│  ") + line
+
+
+def print_next_steps(clouds: Path, host: str, state: Path) -> None:
+    setup = f"export OS_CLIENT_CONFIG_FILE={shlex.quote(str(clouds))} OS_CLOUD=accel"
+    programs = Path(sys.executable).parent
+    if shutil.which("openstack") != str(programs / "openstack"):
+        setup += f' PATH={shlex.quote(str(programs))}:"$PATH"'
+    print(
+        f"""
+In another terminal, try:
+
+  {setup}
+  openstack accel device list
+  openstack accel host tree {shlex.quote(host)}
+  openstack accel host show {shlex.quote(host)}
+  openstack resource provider list
+  openstack allocation candidate list --resource PGPU=1
+
+The logs are in {state}. Ctrl-C stops everything.""",
+        flush=True,
+    )

@@ -1,0 +1,91 @@
+"""What Placement should hold for a host. Nothing here does I/O."""
+
+import hashlib
+import re
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from accel_agent.placement import names
+from accel_agent.placement.client import Provider, Stock
+from accel_agent.placement.groups import groups_of
+from accel_agent.rpc.messages import Directive
+
+#: Nova writes `<node>_0000:3B:00.0` and `<node>_pci_0000_3b_00_0`; Cyborg writes the first.
+_ADDRESS_IN_NAME = re.compile(
+    r"_([0-9a-f]{4,})[:_]([0-9a-f]{2})[:_]([0-9a-f]{2})[._]([0-7])(?![0-9a-f])", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    uuid: str
+    name: str
+    parent: str
+    traits: frozenset[str]
+    inventory: Mapping[str, Stock]
+    #: The devices that suffer if this provider cannot be written.
+    devices: tuple[str, ...]
+
+    def stamp(self, generation: int) -> str:
+        """Any write to traits or inventory raises the generation, so a stamp proves both."""
+        content = repr((sorted(self.traits), self.inventory)).encode()
+        return f"{generation}:{hashlib.sha256(content).hexdigest()[:16]}"
+
+
+def plan_devices(
+    host: str, root: str, devices: Iterable[Directive], troubled: Container[str]
+) -> list[Wanted]:
+    """A provider for each device. `troubled` holds the UUIDs of further devices to withhold."""
+    plan = []
+    for device in devices:
+        withheld = bool(device.withheld) or device.uuid in troubled
+        traits = {names.MANAGED, *device.traits}
+        inventory = {}
+        if device.group_uuid:
+            traits |= {names.WITHHELD} if withheld else set()
+        elif device.total:
+            reserved = device.total if withheld else min(device.foreign_units, device.total)
+            inventory[device.resource_class] = Stock(device.total, reserved, device.total)
+        name = names.provider_name(device.name, host)
+        parent = device.group_uuid or root
+        plan.append(Wanted(device.uuid, name, parent, frozenset(traits), inventory, (device.uuid,)))
+    return plan
+
+
+def plan_groups(
+    host: str, root: str, devices: Iterable[Directive], troubled: Container[str]
+) -> list[Wanted]:
+    """A provider for each group, which offers no more than can be bound."""
+    plan = []
+    for uuid, group in groups_of(devices, troubled).items():
+        total = len(group.members)
+        stock = Stock(total, total - group.bound - group.available, total if group.indexed else 1)
+        plan.append(
+            Wanted(
+                uuid,
+                names.provider_name(group.name, host),
+                root,
+                group.traits | {names.MANAGED},
+                {group.resource_class: stock},
+                tuple(member.uuid for member in group.members),
+            )
+        )
+    return plan
+
+
+def rivals(devices: Sequence[Directive], tree: Iterable[Provider]) -> dict[str, str]:
+    """For each device whose address another service's provider is named after, the reason."""
+    ours = {device.uuid for device in devices}
+    owners = {
+        "{}:{}:{}.{}".format(*match.groups()).lower(): provider.name
+        for provider in tree
+        if provider.parent and provider.uuid not in ours and not names.local_name(provider.name)
+        for match in _ADDRESS_IN_NAME.finditer(provider.name)
+    }
+    return {
+        device.uuid: f"the provider {owners[address]} offers it too: take the card out of Nova's "
+        "or Cyborg's configuration, or exclude it here"
+        for device in devices
+        for address in (*device.aliases, device.key.partition(":")[2])
+        if address in owners
+    }

@@ -1,0 +1,85 @@
+"""A service's main thread: signals, and keeping systemd informed."""
+
+import os
+import queue
+import signal
+import socket
+import time
+from collections.abc import Callable
+
+from oslo_log import log
+
+from accel_agent.text import printable
+
+LOG = log.getLogger(__name__)
+
+_TICK = 1.0
+_READY_TIME = 20
+
+
+class Notifier:
+    """The sd_notify protocol. Without systemd it does nothing."""
+
+    def __init__(self) -> None:
+        address = os.environ.get("NOTIFY_SOCKET", "")
+        self._address = "\0" + address[1:] if address.startswith("@") else address
+
+    def send(self, **values: object) -> None:
+        if not self._address:
+            return
+        message = "\n".join(f"{name}={printable(value)}" for name, value in values.items())
+        try:
+            with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as sender:
+                sender.sendto(message.encode(), self._address)
+        except OSError as error:
+            LOG.debug("Cannot notify systemd: %s", error)
+
+
+def run_until_stopped(
+    tick: Callable[[], bool],
+    status: Callable[[], str],
+    on_reload: Callable[[], None] | None = None,
+    is_ready: Callable[[], bool] = lambda: True,
+) -> None:
+    """Return on SIGTERM or SIGINT. The watchdog is fed only while `tick` returns true.
+
+    systemd is told that the service is ready when it is, or else soon: waiting for a neighbour
+    is no failure to start, and must not hold up the units that come after.
+    """
+    signals: queue.SimpleQueue[int] = queue.SimpleQueue()
+    for handled in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(handled, lambda number, _: signals.put(number))
+    notifier = Notifier()
+    ready = False
+    patience = time.monotonic() + _READY_TIME
+    while True:
+        if not ready and (ready := is_ready() or time.monotonic() > patience):
+            notifier.send(READY=1, STATUS=status())
+        notifier.send(STATUS=status(), **({"WATCHDOG": 1} if tick() else {}))
+        try:
+            received = signals.get(timeout=_TICK if ready else _TICK / 10)
+        except queue.Empty:
+            continue
+        if received != signal.SIGHUP:
+            notifier.send(STOPPING=1)
+            return
+        if on_reload:
+            on_reload()
+
+
+class Condition:
+    """Logs when something starts to go wrong, goes wrong differently, or recovers."""
+
+    def __init__(self, subject: str) -> None:
+        self._subject = subject
+        self.error: str | None = None
+
+    def update(self, error: object | None) -> None:
+        text = None if error is None else printable(error)
+        if text == self.error:
+            return
+        if text:
+            LOG.warning("%s failed, and will be tried again: %s", self._subject, text)
+        else:
+            LOG.info("%s works again", self._subject)
+        self.error = text

@@ -1,0 +1,178 @@
+"""The whole system in one process on loopback, beside a real Placement."""
+
+import argparse
+import contextlib
+import fcntl
+import signal
+import socket
+import sys
+import tempfile
+import threading
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+from oslo_config import cfg
+
+import accel_drivers
+from accel_agent import overview, samples, service
+from accel_agent.agent import hotplug
+from accel_agent.agent.agent import Agent
+from accel_agent.api.app import create_app
+from accel_agent.api.server import ApiServer
+from accel_agent.cli import entry
+from accel_agent.conductor.conductor import Conductor
+from accel_agent.db import schema
+from accel_agent.db.database import Database
+from accel_agent.errors import AccelError, ConfigError, Unavailable
+from accel_agent.placement.client import Placement, Stock
+from accel_agent.placement.embedded import LOOPBACK, EmbeddedPlacement
+from accel_agent.text import printable
+
+_PROG = "accel-standalone"
+_LIVE_ROOT = Path("/")
+#: What Nova would put on a root provider. The sizes are made up.
+_ROOT_INVENTORY = {"VCPU": Stock(64, 0, 64), "MEMORY_MB": Stock(262144, 0, 262144)}
+
+
+def run(args: argparse.Namespace) -> int:
+    # Until the main loop takes over, SIGTERM must unwind the stack as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with contextlib.ExitStack() as stack:
+        roots = _roots(args, stack)
+        state = _state_directory(args.state_dir, stack)
+        server = EmbeddedPlacement(
+            f"sqlite:///{state}/placement.db",
+            args.placement_port or _free_port(),
+            state / "placement.log",
+        )
+        argv = [f"--config-file={file}" for file in args.config_file]
+        argv.append(f"--config-file={_write_config(state, server.url, args)}")
+        conf = entry.configure(_PROG, argv)
+
+        database, placement = Database(conf), Placement(conf)
+        agents: dict[str, Agent] = {}
+        conductor = Conductor(conf, database, placement, _finder(agents))
+        for name, root in roots.items():
+            agents[name] = Agent(_host_conf(argv, name, root), placement, conductor.reports)
+            stack.callback(agents[name].stop)
+        schema.upgrade(database)
+        api = ApiServer(conf, create_app(conf, database, conductor.operations, placement))
+        api.start()
+        stack.callback(api.stop)
+        server.start()
+        stack.callback(server.stop)
+
+        succeeded = [_first_pass(placement, name, agent) for name, agent in agents.items()]
+        clouds = _write_clouds(state, server.url, api.url)
+        overview.print_trees(placement, database, list(agents))
+        if args.once:
+            return 0 if all(succeeded) else 1
+
+        stopped = threading.Event()
+        stack.callback(stopped.set)
+        threading.Thread(target=conductor.run_sweeps, args=[stopped], daemon=True).start()
+        for name, agent in agents.items():
+            threading.Thread(target=agent.run, daemon=True).start()
+            if roots[name] == _LIVE_ROOT:
+                hotplug.watch(conf.agent.hotplug_subsystems, agent.schedule.wake)
+        overview.print_next_steps(clouds, list(agents)[-1], state)
+        service.run_until_stopped(lambda: True, lambda: "serving")
+        return 0
+
+
+def _roots(args: argparse.Namespace, stack: contextlib.ExitStack) -> dict[str, Path]:
+    roots: dict[str, Path] = {}
+    for given in args.host:
+        name, _, directory = given.partition("=")
+        if not name or not directory:
+            raise ConfigError(f"--host {given}: expected NAME=DIR")
+        if name.lower() in map(str.lower, roots):
+            raise ConfigError(f"--host {name} is given twice")
+        roots[name] = stack.enter_context(accel_drivers.open_root(Path(directory).expanduser()))
+    roots = roots or {socket.gethostname(): _LIVE_ROOT}
+    if args.sample:
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="accel-samples-"))
+        roots |= samples.build_sample_hosts(Path(scratch))
+    return roots
+
+
+def _state_directory(given: Path | None, stack: contextlib.ExitStack) -> Path:
+    state = given or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="accel-")))
+    try:
+        state.mkdir(parents=True, exist_ok=True)
+        fcntl.flock(stack.enter_context((state / "lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise ConfigError(f"another `accel standalone` is using {state}") from None
+    except OSError as error:
+        raise ConfigError(f"--state-dir {state} cannot be used: {error.strerror}") from None
+    (state / "clouds.yaml").unlink(missing_ok=True)
+    return state.resolve()
+
+
+def _free_port() -> int:
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def _write_config(state: Path, placement_url: str, args: argparse.Namespace) -> Path:
+    """Read after the user's files, so that nothing in them can point at a real cloud."""
+    directory = str(state).replace("$", "$$")
+    interval = "" if args.interval is None else f"[agent]\ninterval = {args.interval}\n"
+    file = state / "accel-agent.conf"
+    file.write_text(
+        f"[DEFAULT]\nlog_file = {directory}/accel.log\n"
+        f"[database]\nconnection = sqlite:///{directory}/accel.db\n"
+        "[placement]\nauth_section =\nauth_type = admin_token\ntoken = admin\n"
+        f"endpoint = {placement_url}\nendpoint_override = {placement_url}\n"
+        "[nova]\nauth_section =\nauth_type =\n"
+        f"[api]\nauth_strategy = noauth\nbind_host = {LOOPBACK}\nbind_port = {args.api_port}\n"
+        + interval
+    )
+    return file
+
+
+def _host_conf(argv: list[str], name: str, root: Path) -> cfg.ConfigOpts:
+    conf = entry.read_options(_PROG, argv)
+    try:
+        conf.set_override("host", name)
+    except ValueError:
+        raise ConfigError(f"--host {name}: a name has no spaces or '@'") from None
+    conf.set_override("root", root, "agent")
+    conf.set_override("root_provider", name, "agent")
+    return conf
+
+
+def _finder(agents: dict[str, Agent]) -> Callable[[str, str], Agent]:
+    def find(host: str, protocol: str) -> Agent:
+        if host not in agents:
+            raise Unavailable(f"no agent runs for {host}: it is not among the --host arguments")
+        return agents[host]
+
+    return find
+
+
+def _first_pass(placement: Placement, name: str, agent: Agent) -> bool:
+    try:
+        # Here standalone stands in for Nova. An agent never creates its root.
+        if not placement.find(name=name[:200]):
+            root = placement.create(str(uuid.uuid4()), name[:200], None)
+            placement.set_inventory(root.uuid, root.generation, _ROOT_INVENTORY)
+        result = agent.run_pass()
+    except AccelError as error:
+        print(printable(f"{name}: {error}"), file=sys.stderr)
+        return False
+    return not (result.failures or result.scan.failed_drivers)
+
+
+def _write_clouds(state: Path, placement_url: str, api_url: str) -> Path:
+    file = state / "clouds.yaml"
+    partial = file.with_suffix(".partial")
+    partial.write_text(
+        "clouds:\n  accel:\n    auth_type: admin_token\n"
+        f"    auth:\n      token: admin\n      endpoint: {placement_url}\n"
+        f"    accelerator_endpoint_override: {api_url}/v2\n"
+    )
+    # Scripts wait for this file, so it appears whole.
+    return partial.replace(file)

@@ -1,0 +1,72 @@
+"""What a pass costs, in calls, statements and bytes. Times are in the benchmarks."""
+
+from collections import Counter
+
+import pytest
+
+from tests.support.cloud import Cloud
+
+SIZES = (2, 24)
+
+
+def gpu_node(cloud, count):
+    node = cloud.add_node()
+    for number in range(count):
+        node.tree.add_gpu(f"0000:{0x10 + number:02x}:00.0")
+    return node
+
+
+def cost(cloud, action):
+    cloud.proxy.reset()
+    cloud.statements.clear()
+    cloud.reports.calls.clear()
+    action()
+    return Counter(
+        http=len(cloud.proxy.requests),
+        writes=len(cloud.proxy.writes),
+        rpc=len(cloud.reports.calls),
+        sql=len(cloud.statements),
+    )
+
+
+def test_an_idle_pass_costs_the_same_on_any_host(placement, database_url, tmp_path):
+    with Cloud(placement, database_url, tmp_path) as cloud:
+        for count in SIZES:
+            node = gpu_node(cloud, count)
+            node.tree.add_neuron("inf1", 4)
+            node.sync()
+            node.boot("gpu_0000:10:00.0")
+            node.sync()
+
+            assert cost(cloud, node.sync) == Counter(http=2, writes=0, rpc=1, sql=4)
+            [(_, request)] = cloud.reports.calls
+            assert len(request) < 1000
+
+
+@pytest.mark.parametrize("count", SIZES)
+def test_a_first_pass_makes_three_calls_a_device(cloud, count):
+    gpu_node(cloud, 1).sync()  # Creates the traits, if no other test has.
+    node = gpu_node(cloud, count)
+    # The root, the tree, and which traits exist.
+    assert cost(cloud, node.sync)["http"] == 3 * count + 3
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda node: node.claim("gpu_0000:10:00.0"),
+        lambda node: node.tree.remove("0000:10:00.0"),
+        lambda node: node.tree.add_gpu("0000:f0:00.0"),
+        lambda node: node.tree.set_aer("0000:10:00.0", fatal=1),
+    ],
+    ids=["allocated", "pulled", "plugged", "failed"],
+)
+def test_one_change_costs_the_same_on_any_host(cloud, change):
+    costs = []
+    for count in SIZES:
+        node = gpu_node(cloud, count)
+        node.sync()
+        change(node)
+        costs.append(cost(cloud, node.sync))
+    assert costs[0] == costs[1]
+    assert 2 < costs[0]["http"] <= 6

@@ -1,0 +1,45 @@
+"""The agent and the conductor as separate processes, over RabbitMQ."""
+
+from oslo_context import context
+
+from accel_drivers.testing import Tree
+from tests.support.cloud import unique
+from tests.support.proxy import HttpProxy
+from tests.support.services import Services
+
+
+def test_the_conductor_makes_an_agent_pass_and_a_new_agent_writes_nothing(
+    placement, transport_url, mariadb, tmp_path
+):
+    host, tree = unique(), Tree(tmp_path / "root")
+    root = placement.create_root(host)
+    tree.add_gpu("0000:3b:00.0")
+    tree.add_fpga("0000:5e:00.0")
+    tree.add_edge_tpu()
+    tree.add_neuron("inf1", 4)
+    with (
+        HttpProxy(placement.url) as proxy,
+        Services(tmp_path, transport_url, mariadb.new_database(), proxy.url) as services,
+    ):
+        conductor = services.conductor()
+        assert services.agent(host, tree.path, "--once").wait() == 0
+        assert len(placement.tree(root)) == 9
+
+        proxy.reset()
+        assert services.agent(host, tree.path, "--once").wait() == 0
+        assert [method for method, _ in proxy.requests] == ["GET", "GET"]
+
+        agent = services.agent(host, tree.path, agent={"hotplug_subsystems": ""})
+        agent.wait_for_log("Serving RPC")
+        operations = services.operations()
+        operations.sync_host(host, False)
+        tree.add_gpu("0000:af:00.0")
+        request = context.RequestContext()
+        operations.sync_host(host, False)
+        assert f"gpu_0000:af:00.0@{host}" in placement.tree(root)
+
+        tree.remove("0000:af:00.0")
+        operations.sync_host(host, False)
+        assert request.request_id in agent.log
+        assert request.request_id in conductor.log
+        assert (agent.stop(), conductor.stop()) == (0, 0)
