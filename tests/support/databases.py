@@ -1,13 +1,14 @@
 """Private MariaDB and PostgreSQL servers that trade durability for speed."""
 
-import contextlib
 import itertools
+import os
 import signal
 from pathlib import Path
 
 import psutil
 import sqlalchemy
 
+from tests.support import janitor
 from tests.support.processes import LOOPBACK, Server, find_program, free_port
 
 
@@ -82,6 +83,7 @@ class MariaDB(DatabaseServer):
 class PostgreSQL(DatabaseServer):
     scheme_and_user = "postgresql+psycopg://postgres"
     system_database = "postgres"
+    _paused = ()
 
     def prepare(self):
         installed = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
@@ -113,14 +115,16 @@ class PostgreSQL(DatabaseServer):
             self.process.stop(number=signal.SIGQUIT)  # a crash, but one that ends the backends
 
     def pause(self):
-        self._signal_all(signal.SIGSTOP)
+        super().pause()
+        # Each backend is a process group of its own, and a paused one misses the server's death.
+        self._paused = [backend.pid for backend in psutil.Process(self.process.pid).children()]
+        for pid in self._paused:
+            janitor.watch(pid)
+            os.kill(pid, signal.SIGSTOP)
 
     def resume(self):
-        self._signal_all(signal.SIGCONT)
-
-    def _signal_all(self, number):
-        # Each backend leaves the server's process group.
-        self.process.signal(number)
-        for backend in psutil.Process(self.process.pid).children():
-            with contextlib.suppress(psutil.NoSuchProcess):
-                backend.send_signal(number)
+        for pid in self._paused:
+            os.kill(pid, signal.SIGCONT)
+            janitor.forget(pid)
+        self._paused = ()
+        super().resume()
