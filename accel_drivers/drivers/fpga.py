@@ -10,6 +10,7 @@ from accel_drivers.driver import Machine, PciBusDriver
 from accel_drivers.model import Device, Health, Skipped
 from accel_drivers.names import custom
 from accel_drivers.pci import Function, address_order
+from accel_drivers.programming import FpgaProgramming
 from accel_drivers.selection import Precision
 
 _FPGA_VENDORS = (catalog.XILINX, "1172", "1c2c")
@@ -24,7 +25,7 @@ _FUNCTION_FILES = (
 )
 
 
-class FpgaDriver(PciBusDriver):
+class FpgaDriver(FpgaProgramming, PciBusDriver):
     def discover(self, machine: Machine) -> Iterator[Device | Skipped]:
         for card in _cards(machine):
             if card.refusal:
@@ -64,7 +65,7 @@ def _cards(machine: Machine) -> Iterator[Card]:
             refusal = cards.UNREADABLE
         elif not (refusal or selection.replaces_defaults or any(map(catalog.is_fpga, parts))):
             refusal = "not a known FPGA card; if it is one, name it in [fpga] include"
-        yield Card(function, companions, card_vfs, refusal)
+        yield Card(function, companions, dict.fromkeys(card_vfs, refusal), refusal)
 
 
 def _is_seed(machine: Machine, function: Function) -> bool:
@@ -102,7 +103,8 @@ def _describe(
     device = cards.describe(
         machine,
         card.function,
-        (*card.companions, *card.vfs),
+        card.companions,
+        vfs=card.vfs,
         kind="FPGA",
         resource_class="FPGA",
         traits=traits,
@@ -163,9 +165,7 @@ def _intel_or_other(machine: Machine, card: Card) -> Device:
         "management_address": pf.address,
     }
     device = _describe(machine, card, attached, model=model, traits=traits, attributes=attributes)
-    unused = (
-        f"a card goes to one guest, so of its {len(card.vfs)} VFs only {attached.address} is used"
-    )
+    unused = f"a card goes to one guest, so only its VF {attached.address} is used"
     warnings = (*device.warnings, unused) if len(card.vfs) > 1 else device.warnings
     return dataclasses.replace(device, identity=identity, warnings=warnings)
 
