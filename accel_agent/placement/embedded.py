@@ -22,6 +22,8 @@ START_TIMEOUT = 120
 STOP_TIMEOUT = 5
 PARENT_POLL_INTERVAL = 0.5
 SERVER_THREADS = 8
+# The child's one line of standard output starts with this, or else says what went wrong.
+READY = "Placement listens on"
 
 # Without all three, a request for several one-unit devices on one host takes minutes to answer.
 WIDE_TREE_SETTINGS = [
@@ -95,10 +97,9 @@ class EmbeddedPlacement:
                 raise Unavailable(
                     f"Placement did not start within {START_TIMEOUT} s; see {self.log_file}"
                 )
-            if not pipe.readline():
-                log = self.log_file.read_text(errors="replace").strip()
-                last_line = log.rpartition("\n")[2]
-                raise Unavailable(f"Placement could not start: {last_line} (see {self.log_file})")
+            verdict = pipe.readline().decode(errors="replace").strip() or "it exited"
+        if not verdict.startswith(READY):
+            raise Unavailable(f"Placement could not start: {verdict}; see {self.log_file}")
 
 
 def _check_can_serve(port: int) -> None:
@@ -165,15 +166,19 @@ def main() -> int:
 
     # On SQLite, concurrent writers fail with "database is locked".
     threads = 1 if args.database.startswith("sqlite") else SERVER_THREADS
-    server = wsgi.Server(
-        (LOOPBACK, args.port),
-        _load_application(args.database, not args.no_fsync),
-        numthreads=threads,
-        max=threads,
-        request_queue_size=socket.SOMAXCONN,
-    )
-    server.prepare()
-    print(f"Placement listens on http://{LOOPBACK}:{args.port}", flush=True)
+    try:
+        server = wsgi.Server(
+            (LOOPBACK, args.port),
+            _load_application(args.database, not args.no_fsync),
+            numthreads=threads,
+            max=threads,
+            request_queue_size=socket.SOMAXCONN,
+        )
+        server.prepare()
+    except Exception as error:
+        print(str(error).partition("\n")[0], flush=True)
+        raise
+    print(f"{READY} http://{LOOPBACK}:{args.port}", flush=True)
     try:
         server.serve()
     except KeyboardInterrupt:
