@@ -47,7 +47,7 @@ def test_an_edge_tpu_loading_its_firmware_costs_no_write(cloud, tmp_path):
 @pytest.mark.parametrize(
     ("capture", "resources", "count"),
     [
-        ("kernel/pci-accelerators-numa", "PGPU:1", 2),
+        ("kernel/pci-accelerators-numa", "PGPU:1", 1),  # The other is the boot display.
         ("kernel/pci-accelerators-numa", "CUSTOM_INFERENTIA:1", 1),
         ("fpga/mock_sys_dfl_n6000_sku0_nlb0", "FPGA:1", 1),
         ("fpga/mock_sys_dfl_c6100_nlb0", "FPGA:1", 1),
