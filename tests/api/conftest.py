@@ -1,0 +1,22 @@
+import pytest
+
+from tests.api.client import new_api
+
+
+@pytest.fixture
+def api(placement, tmp_path):
+    with new_api(placement, tmp_path) as api:
+        yield api
+
+
+@pytest.fixture
+def api_on_each_engine(placement, tmp_path, database_url):
+    with new_api(placement, tmp_path, database_url) as api:
+        yield api
+
+
+@pytest.fixture(scope="module")
+def shared_api(placement, tmp_path_factory):
+    """For tests that change nothing, or nothing that another would see."""
+    with new_api(placement, tmp_path_factory.mktemp("api")) as api:
+        yield api

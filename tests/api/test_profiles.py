@@ -1,0 +1,115 @@
+import json
+
+import pytest
+
+from tests.api.client import REQUESTS
+from tests.support.cloud import new_uuid
+
+PROFILES = "/device_profiles"
+ONE_GPU = [{"resources:PGPU": "1"}]
+
+
+def test_a_profile_s_life(api_on_each_engine):
+    api = api_on_each_engine
+    groups = [
+        {"resources:FPGA": 2, "trait:CUSTOM_A": "forbidden", "accel:bitstream_id": new_uuid()}
+    ]
+    given = {"name": "two_fpgas", "groups": groups, "description": "d'été; -- %s \U0001f680"}
+    made = api.expect(201, "POST", PROFILES, [given])
+    api.expect(201, "POST", PROFILES, [{"name": "TWO_FPGAS", "groups": ONE_GPU}])
+
+    assert made["groups"] == [groups[0] | {"resources:FPGA": "2"}]
+    assert made["description"] == given["description"]
+    assert api.get(PROFILES, name="two_fpgas,absent") == {"device_profiles": [made]}
+    for identifier in ("two_fpgas", made["uuid"], made["uuid"].upper()):
+        assert api.get(f"{PROFILES}/{identifier}") == {"device_profile": made}
+
+    assert "exists already" in api.expect(409, "POST", PROFILES, [given])
+    clash = given | {"name": "other", "uuid": made["uuid"]}
+    assert "has the UUID" in api.expect(409, "POST", PROFILES, [clash])
+
+    api.expect(204, "DELETE", f"{PROFILES}/two_fpgas")
+    assert [one["name"] for one in api.get(PROFILES)["device_profiles"]] == ["TWO_FPGAS"]
+
+
+def test_deleting_several_deletes_all_or_none(api):
+    idle, used = api.new_profile(), api.new_profile()
+    [arq] = api.expect(201, "POST", REQUESTS, {"device_profile_name": used})["arqs"]
+
+    message = api.expect(409, "DELETE", f"{PROFILES}?value={idle},{used}")
+    assert message == f"the device profile {used} is in use by 1 accelerator request"
+    assert '"absent"' in api.expect(404, "DELETE", f"{PROFILES}?value={idle},absent")
+    api.expect(400, "DELETE", f"{PROFILES}/")
+    assert len(api.get(PROFILES)["device_profiles"]) == 2
+
+    api.expect(204, "DELETE", f"{REQUESTS}/{arq['uuid']}")
+    api.expect(204, "DELETE", f"{PROFILES}?value={idle},{used}")
+    assert api.get(PROFILES) == {"device_profiles": []}
+
+
+def test_a_profile_as_people_type_it_is_stored_as_nova_needs_it(shared_api):
+    group = {" Resources: pgpu ": " 2 ", "TRAIT:custom_t4": "Required "}
+    text = json.dumps([{"name": " typed ", "groups": [group], "description": "a\r\nb"}], indent=1)
+    body = text.replace("\n", "\r\n").encode("utf-8-sig")
+
+    made = shared_api.expect(201, "POST", PROFILES, body=body)
+
+    assert (made["name"], made["description"]) == ("typed", "a\nb")
+    assert made["groups"] == [{"resources:PGPU": "2", "trait:CUSTOM_T4": "required"}]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"name": ""}, "name must not be empty"),
+        ({"name": "a" * 256}, "the limit is 255"),
+        ({"name": "a b"}, "only letters"),
+        ({"name": 7}, "name must be a string"),
+        ({"uuid": "7"}, "uuid must be a UUID"),
+        ({"description": "\x1b[2J"}, "control characters"),
+        ({"description": "\ud800"}, "control characters"),
+        ({"colour": "red"}, 'unknown field "colour"'),
+        ({"groups": []}, "groups must not be empty"),
+        ({"groups": ONE_GPU[0]}, "groups must be a list"),
+        ({"groups": ONE_GPU * 65}, "the limit is 64"),
+        ({"groups": [{"resources:VGPU": 200}] * 2}, "400 units, and the limit is 256"),
+        ({"groups": [{"resources:CUSTOM_TRAINIUM": 2}]}, "sizes: 1, 4, 8, 16"),
+        ({"groups": [{"resources:CUSTOM_INFERENTIA": 9}] * 2}, "18 of CUSTOM_INFERENTIA"),
+    ],
+)
+def test_bad_profiles(shared_api, change, words):
+    body = json.dumps([{"name": "bad", "groups": ONE_GPU} | change])
+    assert words in shared_api.expect(400, "POST", PROFILES, body=body)
+
+
+@pytest.mark.parametrize(
+    ("group", "words"),
+    [
+        ("resources:PGPU=1", "must be an object"),
+        ({}, "asks for no resources"),
+        ({"trait:CUSTOM_A": "required"}, "asks for no resources"),
+        *(({"resources:PGPU": n}, "from 1 to 256") for n in (-1, 0, "1.5", 1.5, True, None, 257)),
+        ({"resources:GPU": 1}, "PGPU"),
+        ({"resources:VCPU": 1}, "not a device's resource class"),
+        ({"resources1:PGPU": 1}, "is not resources:CLASS"),
+        ({"resources:PGPU": 1, "resources:FPGA": 1}, "a group of its own"),
+        ({"resources:PGPU": 1, "resources:pgpu": 1}, "twice"),
+        ({"resources:PGPU": 1, "trait:FAST": "required"}, "not a trait"),
+        ({"resources:PGPU": 1, "trait:CUSTOM_A": "preferred"}, "required or forbidden"),
+        ({"resources:FPGA": 1, "accel:bitstream_id": "latest"}, "must be a UUID"),
+        (
+            {"resources:FPGA": 1, "accel:bitstream_id": new_uuid(), "accel:function_id": "ab" * 16},
+            "not both",
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "group",
+)
+def test_bad_groups_are_named(shared_api, group, words):
+    message = shared_api.expect(400, "POST", PROFILES, [{"name": "a", "groups": [*ONE_GPU, group]}])
+    assert message.startswith("group 1: ")
+    assert words in message
+
+
+def test_linked_amounts_count_summed_over_groups(shared_api):
+    name = shared_api.new_profile(*[{"resources:CUSTOM_TRAINIUM": 2}] * 2)
+    assert len(shared_api.get(f"{PROFILES}/{name}")["device_profile"]["groups"]) == 2

@@ -1,0 +1,77 @@
+"""The API over real HTTP: its own server, `accel-api`, and the WSGI module."""
+
+import sys
+
+import pytest
+import requests
+
+from accel_agent.api import inputs
+from accel_agent.api.server import ApiServer
+from accel_agent.errors import ConfigError
+from tests.api.client import ADMIN, GPU
+from tests.support.processes import Process, free_port
+
+
+@pytest.fixture
+def http():
+    with requests.Session() as session:
+        session.trust_env = False
+        session.headers.update(ADMIN)
+        yield session
+
+
+def config_file(api, more):
+    file = api.cloud.directory / "api.conf"
+    file.write_text(api.cloud.config + more)
+    return file
+
+
+def test_noauth_is_refused_before_anything_listens_beyond_loopback(shared_api):
+    conf = shared_api.cloud.read_config("[api]\nbind_host = 0.0.0.0\n")
+    with pytest.raises(ConfigError, match=r"noauth trusts every caller.*0\.0\.0\.0"):
+        ApiServer(conf, shared_api.app).start()
+
+
+def test_a_taken_port_is_named(shared_api):
+    with shared_api.served() as url:
+        port = url.rpartition(":")[2]
+        conf = shared_api.cloud.read_config(f"[api]\nbind_port = {port}\n")
+        with pytest.raises(ConfigError, match=f"port {port}: Address already in use"):
+            ApiServer(conf, shared_api.app).start()
+
+
+def test_chunked_bodies_are_read_up_to_the_limit(shared_api, http):
+    with shared_api.served() as url:
+        chunks = [b'[{"name": "chunked", ', b'"groups": [{"resources:PGPU": 1}]}]']
+        assert http.post(f"{url}/v2/device_profiles", iter(chunks)).status_code == 201
+        too_long = iter([b" " * inputs.MAX_BODY_BYTES, *chunks])
+        assert http.post(f"{url}/v2/device_profiles", too_long).status_code == 413
+        assert http.head(f"{url}/healthcheck").status_code == 200
+        http.close()
+
+
+def test_accel_api_serves_reads_without_the_broker_and_stops_cleanly(api, http):
+    node = api.add_node()
+    broker = f"[DEFAULT]\ntransport_url = rabbit://accel:hush@127.0.0.1:{free_port()}/\n"
+    command = ["accel-api", "--config-file", config_file(api, f"{broker}rpc_response_timeout = 1")]
+    with Process(command, api.cloud.directory / "api.log") as process:
+        url = process.wait_for_log(r"serving at (\S+)")[1]
+
+        listed = http.get(f"{url}/deployables")
+        assert listed.json()["deployables"][0]["name"] == f"{GPU}@{node.name}"
+        process.wait_for_log(rf"{listed.headers['X-OpenStack-Request-ID']}.*GET /v2/deployables")
+
+        refused = http.post(f"{url}/accel/hosts/{node.name}/sync")
+        assert (refused.status_code, "broker" in refused.text) == (503, True)
+        assert process.stop() == 0
+        assert "Traceback" not in process.log and "hush" not in process.log + refused.text
+
+
+def test_the_wsgi_module_runs_under_another_server(api, http):
+    port = free_port()
+    file = config_file(api, f"[DEFAULT]\ntransport_url = rabbit://127.0.0.1:{free_port()}/\n")
+    command = [sys.executable, "-m", "cheroot", f"--bind=127.0.0.1:{port}"]
+    command.append("accel_agent.api.wsgi:application")
+    with Process(command, api.cloud.directory / "log", env={"ACCEL_CONFIG_FILES": file}) as process:
+        process.wait_for_port(port)
+        assert http.get(f"http://127.0.0.1:{port}/v2/devices").json() == {"devices": []}
