@@ -43,6 +43,7 @@ def directive(row: Device, offer: Offer) -> Directive:
         aliases=spec.aliases,
         reenumerates=spec.reenumerates,
         missing=Hold.MISSING in row.holds,
+        changed=Hold.CHANGED in row.holds,
         withheld=row.reasons(Hold.PLACEMENT) if row.holds else None,
         problem=row.holds.get(Hold.PLACEMENT),
         link=spec.link,

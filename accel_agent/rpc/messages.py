@@ -100,6 +100,8 @@ class Directive:
     aliases: tuple[str, ...] = ()
     reenumerates: bool = False
     missing: bool = False
+    #: Another card may be in its place, so its holder must not be given what is there.
+    changed: bool = False
     #: Why it is withheld, apart from `problem`.
     withheld: str | None = None
     #: What the agent last said was wrong with its provider.
