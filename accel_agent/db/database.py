@@ -66,7 +66,10 @@ class Database:
         """The driver's own words, without the statement and its parameters."""
         inner = getattr(error, "inner_exception", None) or error
         cause = str(getattr(inner, "orig", inner)).strip().partition("\n")[0]
-        return Unavailable(f"the database cannot be used: {printable(cause, 200)}")
+        return Unavailable(
+            f"the database cannot be used: {printable(cause, 200)}. Check that it is running, "
+            "and [database] connection"
+        )
 
 
 def _create_engine(settings: Any) -> sa.Engine:
