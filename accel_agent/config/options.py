@@ -109,9 +109,57 @@ METRICS: list[cfg.Opt] = [
     cfg.PortOpt("agent_port", help="The agent's port for metrics. By default, none."),
 ]
 
+_NEEDS_DROP_IN = "Needs the systemd drop-in `hardware.conf`."
+
+HARDWARE: list[cfg.Opt] = [
+    cfg.BoolOpt(
+        "manage_mdevs",
+        default=False,
+        help="Create an mdev for each bound vGPU, again after a reboot, and remove it after the "
+        f"unbind. Otherwise Nova creates mdevs, and nothing removes them. {_NEEDS_DROP_IN}",
+    ),
+    cfg.BoolOpt(
+        "program_fpgas",
+        default=False,
+        help=f"Load images from Glance into FPGAs. Set `[glance]` too. {_NEEDS_DROP_IN}",
+    ),
+    cfg.IntOpt("max_image_size", default=1024, min=1, help="The largest FPGA image, in MiB."),
+    cfg.ListOpt(
+        "image_owners",
+        default=[],
+        help="The IDs of projects whose images may be chosen by `accel:function_id`. Public "
+        "images always may.",
+    ),
+    cfg.ListOpt(
+        "reset_drivers",
+        default=[],
+        help=f"The drivers whose devices are reset between tenants. {_NEEDS_DROP_IN}",
+    ),
+    cfg.MultiStrOpt(
+        "clean_command",
+        default=[],
+        help="`driver=command`: a command that cleans that driver's devices between tenants, "
+        "before any reset. It runs without a shell, with the address as its last argument, and "
+        f"exits with 0 if the device is clean. Give it once for each driver. {_NEEDS_DROP_IN}",
+    ),
+    cfg.FloatOpt(
+        "clean_timeout",
+        default=600,
+        min=0.1,
+        help="Seconds after which a cleaning command is killed, and counts as failed.",
+    ),
+    cfg.StrOpt(
+        "libvirt_uri",
+        sample_default="qemu:///system",
+        help="If set, the agent attaches bound USB devices to their guests, and removes the "
+        "definitions that Nova leaves for mdevs. Unset by default, and then USB binds fail.",
+    ),
+]
+
 GROUPS: dict[str, list[cfg.Opt]] = {
     "DEFAULT": DEFAULT,
     "agent": AGENT,
+    "hardware": HARDWARE,
     "conductor": CONDUCTOR,
     "api": API,
     "metrics": METRICS,

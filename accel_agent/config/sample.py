@@ -9,7 +9,6 @@ import accel_drivers
 from accel_agent import neighbours
 from accel_agent.api import app
 from accel_agent.config import options
-from accel_agent.hardware import work
 
 
 def list_opts() -> list[tuple[Any, list[cfg.Opt]]]:
@@ -17,7 +16,6 @@ def list_opts() -> list[tuple[Any, list[cfg.Opt]]]:
     return [
         *options.GROUPS.items(),
         *accel_drivers.list_options(),
-        *work.list_opts(),
         *app.list_opts(),
         *(
             (group, [*neighbours.options(group), *credentials])

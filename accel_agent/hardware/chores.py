@@ -33,7 +33,7 @@ class Chores:
             self._asked[name] = chore
             self._changed.notify_all()
             if name not in self._running:
-                threading.Thread(target=self._run, args=(name,), name=name, daemon=True).start()
+                threading.Thread(target=self._run, args=[name], name="chore", daemon=True).start()
                 self._running.add(name)
 
     def close(self) -> None:

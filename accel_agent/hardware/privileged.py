@@ -9,14 +9,14 @@ import ctypes
 import logging
 import os
 import signal
-import threading
-from collections.abc import Sequence
+import sys
 from pathlib import Path
 
 from oslo_config import cfg
 from oslo_privsep import capabilities, priv_context
 
 import accel_drivers
+from accel_agent.config import loading
 from accel_agent.errors import ConfigError, Unavailable
 from accel_agent.hardware.settings import Settings
 from accel_agent.hardware.writer import Writer
@@ -54,15 +54,14 @@ def start(conf: cfg.ConfigOpts, settings: Settings) -> None:
             "[hardware] enables work that needs CAP_DAC_OVERRIDE: copy the drop-in "
             "etc/systemd/hardware.conf to /etc/systemd/system/accel-agent.service.d/"
         )
-    reading = threading.Lock()
-    scanner = Scanner(conf, conf.agent.enabled_drivers, timeout=conf.agent.scan_timeout)
+    scanner, directory = _scanner(conf), Path.cwd()
 
     def current_scanner() -> Scanner:
         """The selectors follow the files, as the agent's do after SIGHUP, unless they are bad."""
         nonlocal scanner
-        with reading, contextlib.suppress(accel_drivers.ConfigError, cfg.Error):
-            if conf.reload_config_files():
-                scanner = Scanner(conf, conf.agent.enabled_drivers, timeout=conf.agent.scan_timeout)
+        with contextlib.suppress(ConfigError, accel_drivers.ConfigError, cfg.Error):
+            files, _ = loading.split_sources(sys.argv[1:])
+            scanner = _scanner(loading.read_files([str(directory / file) for file in files]))
         return scanner
 
     _writer = Writer(settings, Path("/"), current_scanner)
@@ -77,6 +76,10 @@ def is_started() -> bool:
 
 def drop_capabilities() -> None:
     capabilities.drop_all_caps_except([], [], [])
+
+
+def _scanner(conf: cfg.ConfigOpts) -> Scanner:
+    return Scanner(conf, conf.agent.enabled_drivers, timeout=conf.agent.scan_timeout)
 
 
 def _let_tools_inherit() -> None:
@@ -104,6 +107,6 @@ def program(driver: str, key: str, image: str, function_id: str | None, seconds:
 
 
 @_context.entrypoint
-def clean(driver: str, key: str, held: Sequence[str], /) -> None:
+def clean(driver: str, key: str, /) -> None:
     _let_tools_inherit()
-    _writer.clean(driver, key, held)
+    _writer.clean(driver, key)

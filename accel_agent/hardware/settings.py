@@ -1,4 +1,4 @@
-"""The `[hardware]` options. Everything is off until it is enabled."""
+"""The `[hardware]` options, checked and frozen."""
 
 import shlex
 from collections.abc import Mapping
@@ -8,53 +8,6 @@ from oslo_config import cfg
 
 from accel_agent.errors import ConfigError
 from accel_agent.neighbours import is_configured
-
-_NEEDS_DROP_IN = "Needs the systemd drop-in `hardware.conf`."
-
-OPTIONS: list[cfg.Opt] = [
-    cfg.BoolOpt(
-        "manage_mdevs",
-        default=False,
-        help="Create an mdev for each bound vGPU, again after a reboot, and remove it after the "
-        f"unbind. Otherwise Nova creates mdevs, and nothing removes them. {_NEEDS_DROP_IN}",
-    ),
-    cfg.BoolOpt(
-        "program_fpgas",
-        default=False,
-        help=f"Load images from Glance into FPGAs. Set `[glance]` too. {_NEEDS_DROP_IN}",
-    ),
-    cfg.IntOpt("max_image_size", default=1024, min=1, help="The largest FPGA image, in MiB."),
-    cfg.ListOpt(
-        "image_owners",
-        default=[],
-        help="The IDs of projects whose images may be chosen by `accel:function_id`. Public "
-        "images always may.",
-    ),
-    cfg.ListOpt(
-        "reset_drivers",
-        default=[],
-        help=f"The drivers whose devices are reset between tenants. {_NEEDS_DROP_IN}",
-    ),
-    cfg.MultiStrOpt(
-        "clean_command",
-        default=[],
-        help="`driver=command`: a command that cleans that driver's devices between tenants, "
-        "before any reset. It runs without a shell, with the address as its last argument, and "
-        f"exits with 0 if the device is clean. Give it once for each driver. {_NEEDS_DROP_IN}",
-    ),
-    cfg.FloatOpt(
-        "clean_timeout",
-        default=600,
-        min=0.1,
-        help="Seconds after which a cleaning command is killed, and counts as failed.",
-    ),
-    cfg.StrOpt(
-        "libvirt_uri",
-        sample_default="qemu:///system",
-        help="If set, the agent attaches bound USB devices to their guests, and removes the "
-        "definitions that Nova leaves for mdevs. Unset by default, and then USB binds fail.",
-    ),
-]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,22 +31,17 @@ class Settings:
 
 
 def read_settings(conf: cfg.ConfigOpts) -> Settings:
-    if "hardware" not in conf:
-        conf.register_opts(OPTIONS, "hardware")
     group = conf.hardware
-    try:
-        settings = Settings(
-            manage_mdevs=group.manage_mdevs,
-            program_fpgas=group.program_fpgas,
-            max_image_bytes=group.max_image_size << 20,
-            image_owners=tuple(filter(None, group.image_owners)),
-            reset_drivers=frozenset(name.lower() for name in group.reset_drivers if name),
-            clean_commands=_commands(group.clean_command),
-            clean_timeout=group.clean_timeout,
-            libvirt_uri=group.libvirt_uri or None,
-        )
-    except cfg.Error as error:
-        raise ConfigError(f"[hardware]: {error}") from None
+    settings = Settings(
+        manage_mdevs=group.manage_mdevs,
+        program_fpgas=group.program_fpgas,
+        max_image_bytes=group.max_image_size << 20,
+        image_owners=tuple(filter(None, group.image_owners)),
+        reset_drivers=frozenset(name.lower() for name in group.reset_drivers if name),
+        clean_commands=_commands(group.clean_command),
+        clean_timeout=group.clean_timeout,
+        libvirt_uri=group.libvirt_uri or None,
+    )
     # A misspelt name would silently hand one tenant's data to the next.
     enabled = [name.lower() for name in conf.agent.enabled_drivers]
     if unknown := [name for name in settings.cleaned_drivers if name not in enabled]:

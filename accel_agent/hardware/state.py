@@ -10,10 +10,8 @@ from accel_drivers.model import Device, Scan
 @dataclass(frozen=True)
 class Slot:
     directive: Directive
-    #: What is plugged in there, unless that is nothing or another card than the conductor's.
+    #: None if it is out of sight, or if what is there may be another card.
     device: Device | None
-    #: Another card sits where the conductor's should.
-    swapped: bool = False
 
 
 #: By device UUID.
@@ -22,13 +20,4 @@ Slots = Mapping[str, Slot]
 
 def slots(scan: Scan, directives: Sequence[Directive]) -> Slots:
     devices = {device.key: device for device in scan.devices}
-    return {each.uuid: _slot(each, devices.get(each.key)) for each in directives}
-
-
-def _slot(directive: Directive, device: Device | None) -> Slot:
-    if device is None:
-        return Slot(directive, None)
-    serials = {directive.serial, device.serial} - {None}
-    if device.identity != directive.identity or len(serials) > 1:
-        return Slot(directive, None, swapped=True)
-    return Slot(directive, device)
+    return {d.uuid: Slot(d, None if d.changed else devices.get(d.key)) for d in directives}

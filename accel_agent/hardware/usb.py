@@ -31,11 +31,11 @@ def plan(slot: Slot, domains: Domains) -> tuple[list[Hostdev], Hostdev | None]:
         return [], None
     ours = [each for held in domains.values() for each in held if each.alias == alias(slot)]
     holder = next((each.instance_uuid.lower() for each in bindings), None)
-    if slot.device is None and not slot.swapped:
-        # It may only be out of sight, as after a mistake in a selector.
+    if slot.device is None:
+        # The holder may well still have it, as after a mistake in a selector.
         return [each for each in ours if each.domain != holder], None
     wanted = None
-    if slot.device and holder and holder in domains and not bindings[0].pending:
+    if holder and holder in domains and not bindings[0].pending:
         wanted = Hostdev(holder, alias(slot), usb_numbers(slot.device))
     return [each for each in ours if each != wanted], None if wanted in ours else wanted
 

@@ -11,17 +11,17 @@ from pathlib import Path
 from oslo_config import cfg
 
 from accel_agent.bounded import Bounded
-from accel_agent.errors import AccelError, ConfigError, Conflict, NotFound, Unavailable
+from accel_agent.errors import AccelError, ConfigError, Conflict, Unavailable
 from accel_agent.hardware import fpga, usb
 from accel_agent.hardware.chores import Chores
+from accel_agent.hardware.cleaning import Cleaner
 from accel_agent.hardware.hypervisor import Hypervisor
 from accel_agent.hardware.images import Images
-from accel_agent.hardware.settings import OPTIONS, Settings, read_settings
+from accel_agent.hardware.settings import Settings, read_settings
 from accel_agent.hardware.state import Slot, Slots, slots
-from accel_agent.hardware.writer import InUse, Writer, Writes
+from accel_agent.hardware.writer import Writer, Writes
 from accel_agent.rpc.interfaces import Reports
 from accel_agent.rpc.messages import Binding, Directive, Programming
-from accel_agent.text import printable
 from accel_drivers import Driver, Scanner
 from accel_drivers.actions import Programs
 from accel_drivers.model import Device, Scan
@@ -33,10 +33,6 @@ Drivers = Callable[[], Mapping[str, Driver]]
 LIBVIRT_TIMEOUT = 30
 #: The rest of `bind_timeout` is for the passes before and after, and for the answer.
 _SHARE_OF_BIND_TIMEOUT = 0.85
-
-
-def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
-    return [("hardware", OPTIONS)]
 
 
 def start_privileged(conf: cfg.ConfigOpts) -> None:
@@ -81,7 +77,6 @@ class Hardware:
         self.cleaned_drivers = settings.cleaned_drivers
         self._seconds = conf.bind_timeout * _SHARE_OF_BIND_TIMEOUT
         self._drivers = drivers
-        self._reports = reports
         self._wake = wake
         self._writer = _writer_for(conf, settings, root, drivers)
         self._images = Images(conf, settings) if settings.program_fpgas else None
@@ -90,9 +85,7 @@ class Hardware:
         # Whoever holds a device's lock reads the latest directives only then, so that work asked
         # for by an older pass cannot undo a newer bind.
         self._locks: dict[str, threading.Lock] = {}
-        # A pass that overlapped the end of a cleaning still asks for it, when the device may
-        # already be another tenant's. So the outcome is kept until a pass no longer asks.
-        self._outcomes: dict[str, tuple[str, str | None]] = {}
+        self._cleaner = Cleaner(self._writer, reports, self._take_back, wake)
         self._libvirt = Bounded("libvirt", most_stuck=4)
         self._hypervisor = self._usb = None
         if settings.libvirt_uri:
@@ -107,9 +100,7 @@ class Hardware:
     def reconcile(self, scan: Scan, directives: Sequence[Directive]) -> None:
         """Returns at once. Call it in the order of the passes."""
         self._latest = latest = slots(scan, directives)
-        for uuid, (token, _) in list(self._outcomes.items()):
-            if uuid not in latest or latest[uuid].directive.cleaning != token:
-                self._outcomes.pop(uuid, None)
+        self._cleaner.forget_settled(latest)
         for uuid, slot in latest.items():
             name = slot.directive.name
             if self._settings.manage_mdevs and any(_mdev_work(slot)):
@@ -240,36 +231,14 @@ class Hardware:
 
     def _clean(self, uuid: str) -> None:
         with self._locked(uuid) as slot:
-            if not (slot and slot.device and (token := slot.directive.cleaning)):
-                return
-            known, error = self._outcomes.get(uuid, (None, None))
-            if known != token:
-                error = self._clean_now(slot, slot.device)
-                self._outcomes[uuid] = (token, error)
-        self._reports.cleaned(uuid, token, error)
-        if known != token:
-            self._wake()
-
-    def _clean_now(self, slot: Slot, device: Device) -> str | None:
-        """Returns why it failed. Raises if it has to wait for a guest to let go."""
-        self._take_back(slot)
-        held = [binding.handle.address for binding in slot.directive.bindings]
-        try:
-            self._writer.clean(device.driver, device.key, held)
-        except (InUse, NotFound, Unavailable):
-            raise
-        except Exception as error:
-            problem = printable(error)
-            unexpected = not isinstance(error, AccelError)
-            LOG.warning("Cleaning %s failed: %s", device.name, problem, exc_info=unexpected)
-            return problem
-        LOG.info("Cleaned %s", device.name)
-        return None
+            if slot and slot.device and (token := slot.directive.cleaning):
+                self._cleaner.clean(slot, slot.device, token)
+        self._cleaner.report(uuid)
 
 
 def _present(slot: Slot) -> Device:
     if slot.device is None:
-        state = "has been replaced by another card" if slot.swapped else "is missing"
+        state = "may have been replaced by another card" if slot.directive.changed else "is missing"
         raise Conflict(f"{slot.directive.name} {state}")
     return slot.device
 

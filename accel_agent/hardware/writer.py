@@ -8,7 +8,7 @@ import errno
 import os
 import re
 import stat
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
@@ -41,8 +41,8 @@ class Writes(Protocol):
     ) -> str:
         """Load an image file, which must hold `function_id` if given. Returns its function."""
 
-    def clean(self, driver: str, key: str, held: Sequence[str], /) -> None:
-        """Clean every unit but those at the addresses in `held`."""
+    def clean(self, driver: str, key: str, /) -> None:
+        """Clean every unit. No instance may hold any."""
 
 
 class Writer:
@@ -106,11 +106,10 @@ class Writer:
             )
         return load.function_id
 
-    def clean(self, driver: str, key: str, held: Sequence[str], /) -> None:
+    def clean(self, driver: str, key: str, /) -> None:
         _require(driver in self._settings.cleaned_drivers, "reset_drivers or clean_command")
         owner, device = self._find(driver, key)
-        units = [handle for handle in dict.fromkeys(device.handles) if handle.address not in held]
-        if not device.handles:
+        if not (units := list(dict.fromkeys(device.handles))):
             raise Conflict(f"{device.name} offers nothing that could be cleaned now")
         for unit in units:
             if unit.type == "PCI":
