@@ -1,7 +1,6 @@
 """What `accel standalone` prints."""
 
 import shlex
-import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -54,15 +53,12 @@ def _branches(
 
 
 def print_next_steps(clouds: Path, host: str, state: Path) -> None:
-    setup = f"export OS_CLIENT_CONFIG_FILE={shlex.quote(str(clouds))} OS_CLOUD=accel"
-    programs = Path(sys.executable).parent
-    if shutil.which("openstack") != str(programs / "openstack"):
-        setup += f' PATH={shlex.quote(str(programs))}:"$PATH"'
+    config, programs = shlex.quote(str(clouds)), shlex.quote(str(Path(sys.executable).parent))
     print(
         f"""
 In another terminal, try:
 
-  {setup}
+  export OS_CLIENT_CONFIG_FILE={config} OS_CLOUD=accel PATH={programs}:"$PATH"
   openstack accel device list
   openstack accel host tree {shlex.quote(host)}
   openstack accel host show {shlex.quote(host)}

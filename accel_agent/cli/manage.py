@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from oslo_config import cfg
 
 import accel_agent
+from accel_agent import upgrades
 from accel_agent.cli import entry
 from accel_agent.config import loading
+from accel_agent.cyborg import command as cyborg
 from accel_agent.db import schema
 from accel_agent.db.database import Database
 
@@ -21,6 +23,10 @@ def _db_sync(conf: cfg.ConfigOpts, args: argparse.Namespace) -> int:
     return 0
 
 
+def _upgrade_check(conf: cfg.ConfigOpts, args: argparse.Namespace) -> int:
+    return int(upgrades.Checks(conf).check())
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog=PROG, epilog="--config-file F and --config-dir D may stand anywhere, and be repeated."
@@ -28,18 +34,20 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=accel_agent.__version__)
     subjects = parser.add_subparsers(required=True, metavar="SUBJECT")
 
-    database = subjects.add_parser("db", help="the database").add_subparsers(
-        required=True, metavar="ACTION"
-    )
-    database.add_parser("sync", help="create or upgrade the schema").set_defaults(run=_db_sync)
+    def add(subject: str, action: str, summary: str, run: object) -> argparse.ArgumentParser:
+        actions = subjects.add_parser(subject, help=f"{action}: {summary}")
+        command = actions.add_subparsers(required=True).add_parser(action, description=summary)
+        command.set_defaults(run=run)
+        return command
+
+    add("db", "sync", "create or upgrade the schema", _db_sync)
+    add("upgrade", "check", "exit with 0 if ready, 1 with warnings, 2 if not", _upgrade_check)
+    cyborg.add_arguments(add("cyborg", "import", "take over from Cyborg", cyborg.run))
     return parser
 
 
 @entry.command(PROG)
 def main(argv: Sequence[str]) -> int:
-    files = argparse.ArgumentParser(prog=PROG, add_help=False, allow_abbrev=False)
-    for option in ("--config-file", "--config-dir"):
-        files.add_argument(option, dest="sources", action="append", type=f"{option}={{}}".format)
-    known, rest = files.parse_known_args(argv)
+    paths, rest = loading.split_sources(argv, PROG)
     args = _parser().parse_args(rest)
-    return int(args.run(loading.parse(loading.new_conf(), known.sources or [], PROG), args))
+    return int(args.run(loading.load(loading.new_conf(), paths, [], PROG), args))

@@ -1,49 +1,137 @@
 """Read the command line and the configuration files into a ConfigOpts of the caller's own."""
 
+import argparse
+import contextlib
+import re
+import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from oslo_config import cfg
 
 import accel_agent
-from accel_agent.config import options
+import accel_drivers
+from accel_agent.config import files, mistakes, options
+from accel_agent.config.files import Setting
 from accel_agent.errors import ConfigError
 
 PROJECT = "accel-agent"
+_DEFAULT_DIRECTORY = Path("/etc/accel-agent")
+_ANY_CASE = frozenset({"auth_strategy", "auth_type", "enabled_drivers", "hotplug_subsystems"})
+_LISTS = {
+    (group, opt.dest)
+    for group, opts in options.GROUPS.items()
+    for opt in opts
+    if isinstance(opt, cfg.ListOpt)
+}
 
 
-def new_conf() -> cfg.ConfigOpts:
-    conf = cfg.ConfigOpts()
+class Conf(cfg.ConfigOpts):
+    """oslo.config sees a cleaned copy, but a policy file still lies beside the originals."""
+
+    directories: Sequence[Path] = ()
+
+    def find_file(self, name: str) -> str | None:
+        places = (directory / name for directory in (*self.directories, _DEFAULT_DIRECTORY))
+        return next((str(place) for place in places if place.exists()), None)
+
+
+def new_conf() -> Conf:
+    conf = Conf()
     for group, opts in options.GROUPS.items():
         conf.register_opts(opts, None if group == "DEFAULT" else group)
     return conf
 
 
-def parse(conf: cfg.ConfigOpts, argv: Sequence[str], prog: str = PROJECT) -> cfg.ConfigOpts:
-    """Without `--config-file`, /etc/accel-agent/accel-agent.conf is read if it exists."""
-    try:
-        conf(
-            list(argv),
-            project=PROJECT,
-            prog=prog,
-            version=accel_agent.__version__,
-            validate_default_values=True,
-        )
-    except (cfg.Error, OSError, UnicodeError) as error:
-        raise ConfigError(str(error)) from None
-    check(conf)
+def split_sources(argv: Sequence[str], prog: str = PROJECT) -> tuple[list[Path], list[str]]:
+    """The files that `--config-file` and `--config-dir` name, in order, and the other arguments.
+
+    With neither, they are /etc/accel-agent/accel-agent.conf and accel-agent.conf.d/*.conf there.
+    """
+    parser = argparse.ArgumentParser(prog=prog, add_help=False, allow_abbrev=False)
+    parser.add_argument("--config-file", dest="paths", action="append", type=_file)
+    parser.add_argument("--config-dir", dest="paths", action="append", type=_directory)
+    known, rest = parser.parse_known_args(argv)
+    if known.paths is None:
+        usual = (f"{PROJECT}.conf", f"{PROJECT}.conf.d/*.conf")
+        return [
+            path for pattern in usual for path in sorted(_DEFAULT_DIRECTORY.glob(pattern))
+        ], rest
+    return [path for paths in known.paths for path in paths], rest
+
+
+def parse(conf: Conf, argv: Sequence[str], prog: str = PROJECT) -> cfg.ConfigOpts:
+    paths, rest = split_sources(argv, prog)
+    return load(conf, paths, rest, prog)
+
+
+def read_files(names: Sequence[str] | None) -> cfg.ConfigOpts:
+    return parse(new_conf(), [f"--config-file={name}" for name in names or ()])
+
+
+def load(conf: Conf, paths: Sequence[Path], argv: Sequence[str], prog: str) -> cfg.ConfigOpts:
+    settings = [_plain(setting) for path in paths for setting in files.read(path)]
+    mistakes.check_variables(settings, set(conf))
+    # In the locale's encoding, which is how oslo.config reads.
+    with tempfile.NamedTemporaryFile("w", prefix="accel-", suffix=".conf") as copy:
+        for setting in settings:
+            # The quotes keep any of the value's own. oslo.config takes them off the first line.
+            first, *more = setting.value.split("\n")
+            lines = [f"[{setting.section}]", f'{setting.name} = "{first}"']
+            try:
+                copy.write("\n".join([*lines, *(f" {line}" for line in more), ""]))
+            except UnicodeEncodeError:
+                raise ConfigError(f"{setting} needs a UTF-8 locale, such as C.UTF-8") from None
+        copy.flush()
+        try:
+            conf(
+                list(argv),
+                project=PROJECT,
+                prog=prog,
+                version=accel_agent.__version__,
+                default_config_files=[copy.name],
+                default_config_dirs=[],
+            )
+        except cfg.Error as error:
+            raise ConfigError(str(error).replace(copy.name, "the configuration")) from None
+    conf.directories = [path.resolve().parent for path in reversed(paths)]
+    _check(conf, settings)
     return conf
 
 
-def read_files(files: Sequence[str] | None) -> cfg.ConfigOpts:
-    return parse(new_conf(), [f"--config-file={file}" for file in files or ()])
+def _file(name: str) -> list[Path]:
+    return [Path(name).expanduser()]
 
 
-def check(conf: cfg.ConfigOpts) -> None:
-    """oslo.config converts a value when it is first used, which would be too late to refuse it."""
-    for group, opts in options.GROUPS.items():
-        values = conf if group == "DEFAULT" else conf[group]
-        for opt in opts:
-            try:
-                values[opt.dest]
-            except (cfg.Error, ValueError) as error:
-                raise ConfigError(f"[{group}] {opt.dest}: {error}") from None
+def _directory(name: str) -> list[Path]:
+    directory = Path(name).expanduser()
+    if not directory.is_dir():
+        raise ConfigError(f"--config-dir {name} is not a directory")
+    return sorted(directory.glob("*.conf"))
+
+
+def _plain(setting: Setting) -> Setting:
+    value = setting.value.lower() if setting.name in _ANY_CASE else setting.value
+    if (setting.section, setting.name) in _LISTS:
+        value = ",".join(re.findall(r"[^\s,;\"'\[\]]+", value))
+    return replace(setting, value=value)
+
+
+def _check(conf: Conf, settings: Sequence[Setting]) -> None:
+    if not conf.agent.enabled_drivers:
+        raise ConfigError("[agent] enabled_drivers is empty: name a driver, or leave it out")
+    sections = {setting.section for setting in settings}
+    enabled = sections.intersection(conf.agent.enabled_drivers)
+    drivers = []
+    for driver in sorted({*accel_drivers.BUILT_IN, *enabled}):
+        # A controller that shares the file may lack a driver. An agent refuses that later.
+        with contextlib.suppress(accel_drivers.ConfigError):
+            accel_drivers.register_options(conf, [driver])
+            drivers.append(driver)
+    ours = {group: [opt.dest for opt in opts] for group, opts in options.GROUPS.items()}
+    ours |= {driver: list(conf[driver]) for driver in drivers}
+    mistakes.check_names(settings, ours)
+    mistakes.check_values(conf, [s for s in settings if s.name in ours.get(s.section, ())])
+    for group in ("placement", "nova", "glance"):
+        mistakes.check_credentials(settings, group)

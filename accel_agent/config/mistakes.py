@@ -1,0 +1,100 @@
+"""Find settings that would silently do nothing, or not what was meant."""
+
+import difflib
+import logging
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from oslo_config import cfg
+
+from accel_agent.config.files import Setting
+from accel_agent.errors import ConfigError
+from accel_agent.text import printable
+
+LOG = logging.getLogger(__name__)
+
+#: The options of libraries that people look for among ours.
+_SHARED = {"DEFAULT": ("transport_url", "debug"), "database": ("connection",)}
+_VARIABLE = re.compile(r"\$\$|\$\{?([A-Za-z_][\w.]*)")
+
+
+def check_names(settings: Sequence[Setting], ours: Mapping[str, Collection[str]]) -> None:
+    """`ours` has the options of each of our groups. DEFAULT also holds those of libraries.
+
+    A near miss is an error, since a misspelt `exclude` would offer the device. Any other unknown
+    name only warns, so that a file written for a later release still works.
+    """
+    known = {**_SHARED, **{g: (*names, *_SHARED.get(g, ())) for g, names in ours.items()}}
+    for setting in settings:
+        section, name = setting.section, setting.name
+        if name in known.get(section, ()):
+            continue
+        homes = [f"[{group}]" for group, names in known.items() if name in names]
+        if section not in known:
+            for group in _like(section, known, 0.75):
+                if name in known[group]:
+                    raise ConfigError(f"{setting}: there is no such section. Is it [{group}]?")
+        elif likely := _like(name, known[section], 0.85 if section in _SHARED else 0.7):
+            raise ConfigError(f"{setting} is not an option. Is it {likely[0]}?")
+        elif homes and section in ours:
+            raise ConfigError(f"{setting} belongs in {' or '.join(homes)}")
+        elif section not in _SHARED:
+            LOG.warning("%s is not an option, and is ignored", printable(setting))
+
+
+def check_credentials(settings: Sequence[Setting], group: str) -> None:
+    """Only warns, because what keystoneauth accepts depends on its plug-ins."""
+    given = {setting.name: setting for setting in settings if setting.section == group}
+    if not given:
+        return
+    from keystoneauth1 import exceptions, loading  # Only those who need it pay for the import.
+
+    opts = [
+        *loading.get_session_conf_options(),
+        *loading.get_adapter_conf_options(),
+        *loading.get_auth_common_conf_options(),
+    ]
+    plugin = given["auth_type"].value if "auth_type" in given else ""
+    try:
+        opts += loading.get_auth_plugin_conf_options(plugin or "password")
+    except exceptions.NoMatchingPlugin:
+        raise ConfigError(f"{given['auth_type']} is unknown: the usual one is password") from None
+    aliases = (old.name for opt in opts for old in opt.deprecated_opts if old.name)
+    names = {name.replace("-", "_") for name in (*aliases, *(opt.dest for opt in opts))}
+    for name, setting in given.items():
+        if name not in names and (likely := _like(name, names, 0.8)):
+            LOG.warning("%s is not an option. Is it %s?", printable(setting), likely[0])
+
+
+def check_variables(settings: Sequence[Setting], defined: Collection[str]) -> None:
+    """oslo.config's own complaint about `pa$sword` would quote a part of the secret."""
+    names = {*defined, *(setting.name for setting in settings)}
+    for setting in settings:
+        for variable in filter(None, _VARIABLE.findall(setting.value)):
+            if not names.intersection(variable.split(".")):
+                raise ConfigError(f"{setting} has a $ that names no option: write $$ for a $")
+
+
+def check_values(conf: cfg.ConfigOpts, settings: Sequence[Setting]) -> None:
+    """oslo.config converts a value when it is first used, which would be too late to refuse it."""
+    latest: dict[tuple[object, ...], Setting] = {}
+    for setting in reversed(settings):
+        values = conf if setting.section == "DEFAULT" else conf[setting.section]
+        try:
+            value = values[setting.name]
+        except (cfg.Error, ValueError) as error:
+            cause = str(error).rpartition(" is not valid: ")[2]
+            raise ConfigError(f"{setting} is not valid: {cause}") from None
+        last = latest.setdefault((setting.file, setting.section, setting.name), setting)
+        if last.value == setting.value:
+            continue
+        if not isinstance(value, list):
+            LOG.warning("%s is set again on line %d, which wins", printable(setting), last.line)
+        elif setting.value not in ("", *value):
+            raise ConfigError(f"{setting} is set again on line {last.line}: make them one list")
+
+
+def _like(word: str, names: Collection[str], cutoff: float) -> list[str]:
+    # difflib is harsh on two swapped letters in a short word.
+    swapped = [name for name in names if sorted(name) == sorted(word)]
+    return swapped or difflib.get_close_matches(word, list(names), 1, cutoff)

@@ -1,0 +1,51 @@
+# Alerts for accel-agent. Scrape every conductor; they report the same fleet, hence min and max.
+groups:
+  - name: accel-agent
+    rules:
+      - alert: AccelAgentSilent
+        expr: >-
+          min by (host) (accel_host_report_age_seconds)
+          > 3 * max by (host) (accel_host_interval_seconds) + 10
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: The agent on {{ $labels.host }} has stopped reporting.
+          action: openstack accel host show {{ $labels.host }}
+
+      - alert: AccelDriverFailed
+        expr: max by (host, driver) (accel_driver_failed) == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The {{ $labels.driver }} driver cannot look for devices on {{ $labels.host }}.
+          action: openstack accel host show {{ $labels.host }}
+
+      - alert: AccelDeviceNeedsOperator
+        expr: >-
+          max by (host, hold)
+          (accel_device_holds{hold=~"missing|fault|changed|recovered|placement"}) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A device on {{ $labels.host }} is withheld ({{ $labels.hold }}).
+          action: openstack accel device list --host {{ $labels.host }}
+
+      - alert: AccelBindsFailing
+        expr: sum(increase(accel_bind_seconds_count{result!="ok"}[15m])) > 3
+        labels:
+          severity: warning
+        annotations:
+          summary: Instances are failing to get their devices.
+          action: openstack accel audit
+
+      - alert: AccelConductorDown
+        expr: absent(accel_database_up == 1)
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: No conductor that can reach the database is being scraped.
+          action: systemctl status accel-conductor
