@@ -2,6 +2,7 @@
 
 import contextlib
 import lzma
+import os
 import posixpath
 import tarfile
 import tempfile
@@ -27,6 +28,8 @@ def open_root(path: str | Path) -> Iterator[Path]:
     except OSError as error:
         raise ConfigError(f"the root {path} cannot be read: {error.strerror}") from None
     if is_directory:
+        if os.path.isdir(path / "bus/pci") and not os.path.isdir(path / "sys"):  # noqa: PTH112
+            raise ConfigError(f"the root {path} is a sys/ directory; give the one above it")
         yield path
     elif is_file:
         with tempfile.TemporaryDirectory(prefix="accel-root-") as directory:

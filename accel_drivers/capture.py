@@ -20,7 +20,8 @@ from accel_drivers.sysfs import ANSWERS, Sysfs
 
 _SERIAL_FILE = re.compile(r".*serial.*|unique_id|xgmi_hive_id")
 _SERIAL_IN_TEXT = re.compile(
-    rb'(GPU UUID:[ \t]*|"(?:uuid|\w*serial\w*|instance_id|command)": *")((?:[^"\\\n]|\\.)+)'
+    rb"((?:GPU UUID|instance-id):[ \t]*"
+    rb'|"(?:uuid|\w*serial\w*|instance_id|command)": *")((?:[^"\\\n]|\\.)+)'
 )
 _MAX_LINK_HOPS = 40
 
@@ -56,8 +57,7 @@ def _read_what_selectors_need(sysfs: Sysfs) -> None:
     """So that the capture also answers for devices that another `include` would name."""
     with contextlib.suppress(CannotLook):
         for function in Bus(sysfs):
-            _ = function.ids, function.pci_class, function.driver, function.numa_node
-            _ = function.physfn, function.iommu_group
+            _ = function.driver, function.numa_node, function.physfn, function.iommu_group
     with contextlib.suppress(CannotLook):
         usb.devices(sysfs)
 
@@ -96,10 +96,10 @@ class _Recorder(Sysfs):
     def listing(self, path: str, pattern: str = ".*") -> list[str]:
         try:
             names = super().listing(path, pattern)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError:
             raise
         except OSError:
-            self._read[path] = b""  # A file cannot be listed either.
+            self._read.setdefault(path, b"")  # A file cannot be listed either.
             raise
         self._listed.add(path)
         self._seen.update(f"{path}/{name}" for name in names)

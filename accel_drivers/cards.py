@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from accel_drivers import catalog, health
@@ -12,6 +12,7 @@ from accel_drivers.pci import Function, address_order
 from accel_drivers.selection import Precision, Target
 
 UNREADABLE = "its IDs cannot be read"
+HAS_VFS = "SR-IOV is on, so its VFs stand for it"
 
 _DISPLAY_COMPANIONS = ("0403", "0c03", "0c80")
 _ACCELERATOR_CLASSES = ("03", "12", "0b40")
@@ -25,7 +26,8 @@ class Card:
 
     function: Function
     companions: Sequence[Function]
-    vfs: Sequence[Function]
+    #: Each VF, in address order, with why it is not wanted, if it is not.
+    vfs: Mapping[Function, str | None]
     #: Why the function itself is not wanted. Some of its VFs may be, even so.
     refusal: str | None
 
@@ -64,8 +66,8 @@ def find_cards(
         )
         if function.key in machine.taken:
             if named > Precision.VENDOR:
-                owner = machine.taken[function.key]
-                machine.warnings.append(f"{function.address} is left to the {owner} driver")
+                taker = machine.taken[function.key]
+                machine.warnings.append(f"{function.address} is left to the {taker} driver")
         elif named and function.is_bridge:
             refusals[function] = "a bridge cannot be given to a guest"
         elif named and not fits and not named_by_ids(machine, function):
@@ -90,8 +92,8 @@ def find_cards(
         companions = [s for s in siblings if s not in owned and belongs(function, s)]
         owned.update((function, *companions))
         yield from parts_of(function, companions)
-        refusal = refusals.get(function, f"only its VFs are named by [{machine.driver}] include")
-        yield Card(function, companions, vfs.get(function, ()), refusal)
+        own_vfs = {vf: _vf_refusal(machine, function, vf, refusals) for vf in vfs.get(function, ())}
+        yield Card(function, companions, own_vfs, refusals.get(function, HAS_VFS))
 
 
 def named_by_ids(machine: Machine, function: Function) -> bool:
@@ -132,13 +134,14 @@ def pf_or_vfs(
         else:
             yield describe(card.function, card.companions)
         return
-    yield Skipped(card.function.key, card.refusal or "SR-IOV is on, so its VFs stand for it")
-    for vf in card.vfs:
-        refusal = vf_refusal(machine, card, vf)
+    yield Skipped(card.function.key, card.refusal or HAS_VFS)
+    for vf, refusal in card.vfs.items():
         yield Skipped(vf.key, refusal) if refusal else describe(vf, ())
 
 
-def vf_refusal(machine: Machine, card: Card, vf: Function) -> str | None:
+def _vf_refusal(
+    machine: Machine, pf: Function, vf: Function, refusals: Mapping[Function, str | None]
+) -> str | None:
     """A VF follows its PF, unless a selector names the VF more closely than by vendor."""
     selection = machine.selection
     named = selection.included(vf.target)
@@ -146,8 +149,10 @@ def vf_refusal(machine: Machine, card: Card, vf: Function) -> str | None:
         return reason
     if not (vf.vendor and vf.product):
         return UNREADABLE
-    by_address = Target((card.function.address,), ())
-    return selection.exclusion(by_address) if named > Precision.VENDOR else card.refusal
+    if named <= Precision.VENDOR and refusals.get(pf, UNREADABLE) != UNREADABLE:
+        return refusals[pf]
+    unwanted = refusals.get(vf, f"not named by [{machine.driver}] include")
+    return selection.exclusion(Target((pf.address,), ())) or unwanted
 
 
 def describe(
@@ -159,12 +164,16 @@ def describe(
     resource_class: str,
     traits: Iterable[str] = (),
     model: str | None = None,
+    vfs: Iterable[Function] = (),
     attached: Function | None = None,
 ) -> Device:
-    """A device that is given to a guest whole: as `attached`, by default the function itself."""
+    """A device that is given to a guest whole: as `attached`, by default the function itself.
+
+    `vfs` are those that belong to this device rather than being devices themselves.
+    """
     bus = machine.pci
     attached = attached or function
-    own = [function, *companions]
+    own = [function, *companions, *vfs]
     warnings = health.pci_warnings(bus, function)
     if attached.iommu_group is None:
         warnings.append("it has no IOMMU group; enable the IOMMU before giving it to a guest")
@@ -197,7 +206,7 @@ def describe(
         health=health.pci_health(bus, function),
         warnings=tuple(warnings),
         handles=(Handle("PCI", attached.address),),
-        aliases=tuple(filter(None, (function.physfn, *(c.address for c in companions)))),
+        aliases=tuple(filter(None, (function.physfn, *(part.address for part in own[1:])))),
         attributes={name: value for name, value in attributes.items() if value},
     )
 

@@ -61,13 +61,16 @@ def load(name: str, timeout: float) -> type[Driver]:
             f"there is no driver named {name!r}; install its package, or set "
             f"[agent] enabled_drivers to some of: {', '.join(sorted(installed))}"
         )
-    # A slow disk must not turn a short scan timeout into a driver that never loads.
-    limit = max(timeout, _IMPORT_TIMEOUT) if name in BUILT_IN else timeout
-    loaded = Attempt(("import", name), installed[name].load, limit).result()
+    loaded = Attempt(("import", name), installed[name].load, start_limit(name, timeout)).result()
     if not (isinstance(loaded, type) and issubclass(loaded, Driver)):
         raise CannotLook(f"{installed[name].value} is not a subclass of accel_drivers.Driver")
     options_of(loaded)
     return loaded
+
+
+def start_limit(name: str, timeout: float) -> float:
+    """A slow disk must not turn a short scan timeout into a built-in driver that never loads."""
+    return max(timeout, _IMPORT_TIMEOUT) if name in BUILT_IN else timeout
 
 
 def options_of(driver: type[Driver]) -> list[cfg.Opt]:

@@ -13,7 +13,6 @@ from accel_drivers.errors import NoAnswer
 from accel_drivers.pci import Function
 
 _PROC = "proc/driver/nvidia"
-_NOT_INSTALLED = "nvidia-ml-py is not installed"
 
 Facts = Mapping[str, str | int]
 
@@ -26,17 +25,18 @@ def ask_nvml(machine: Machine, gpus: Sequence[Function], timeout: float) -> dict
 
     def probe() -> str:
         if importlib.util.find_spec("pynvml") is None:
-            raise NoAnswer(_NOT_INSTALLED)
+            raise NoAnswer("nvidia-ml-py is not installed")
         script = str(Path(__file__).with_name("nvml_probe.py"))
         command = [sys.executable, "-P", script, *(gpu.address for gpu in bound)]
-        return commands.output_of("NVML", command, timeout)
+        try:
+            return commands.output_of("NVML", command, timeout)
+        except NoAnswer as error:
+            return json.dumps({"error": str(error)})
 
     try:
         answer = json.loads(machine.sysfs.ask("nvml", probe, unless_here=f"/{_PROC}"))
-    except NoAnswer as error:
-        if not str(error).startswith("NVML"):
-            return {}  # It is optional, so only a failure is worth a word.
-        answer = {"error": str(error)}
+    except NoAnswer:
+        return {}  # It is optional, so only a failure is worth a warning.
     except (ValueError, RecursionError):
         answer = None
     if not isinstance(answer, dict) or "error" in answer:

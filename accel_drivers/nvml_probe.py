@@ -6,6 +6,7 @@ open for as long as it is loaded.
 
 import json
 import sys
+from collections.abc import Callable
 from typing import Any
 
 _GPU_IS_LOST = 15
@@ -13,7 +14,7 @@ _UNCORRECTED, _SINCE_RESET = 1, 0
 
 
 def probe(nvml: Any, address: str) -> dict[str, object]:
-    questions = {
+    questions: dict[str, Callable[[Any], object]] = {
         "uuid": lambda gpu: nvml.nvmlDeviceGetUUID(gpu),
         "serial": lambda gpu: nvml.nvmlDeviceGetSerial(gpu),
         "memory": lambda gpu: nvml.nvmlDeviceGetMemoryInfo(gpu).total,

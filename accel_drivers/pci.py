@@ -1,4 +1,4 @@
-"""The PCI bus, listed once in a scan and read no further than some driver asks."""
+"""The PCI bus, listed once in a scan. Beyond IDs, only what some driver asks for is read."""
 
 import re
 from collections import defaultdict
@@ -56,7 +56,12 @@ class Function:
     def __init__(self, sysfs: Sysfs, address: str) -> None:
         self.sysfs = sysfs
         self.address = address
-        self.directory = f"{DEVICES}/{address}"
+        self.directory = directory = f"{DEVICES}/{address}"
+        self.vendor = sysfs.hex(f"{directory}/vendor") or self._from_modalias[0]
+        self.product = sysfs.hex(f"{directory}/device") or self._from_modalias[1]
+        #: Class and subclass, such as `0302`.
+        self.pci_class = (sysfs.hex(f"{directory}/class", 6) or self._from_modalias[2])[:4]
+        self.ids = f"{self.vendor}:{self.product}"
 
     def text(self, name: str) -> str | None:
         return self.sysfs.text(f"{self.directory}/{name}")
@@ -76,28 +81,11 @@ class Function:
         return self.address[:-2]
 
     @_lazy
-    def vendor(self) -> str:
-        return self.sysfs.hex(f"{self.directory}/vendor") or self._from_modalias[0]
-
-    @_lazy
-    def product(self) -> str:
-        return self.sysfs.hex(f"{self.directory}/device") or self._from_modalias[1]
-
-    @_lazy
-    def pci_class(self) -> str:
-        """Class and subclass, such as `0302`."""
-        return (self.sysfs.hex(f"{self.directory}/class", 6) or self._from_modalias[2])[:4]
-
-    @_lazy
     def _from_modalias(self) -> tuple[str, str, str]:
         found = _MODALIAS.search((self.text("modalias") or self.text("uevent") or "").lower())
         if not found or "".join(found.groups()).strip("0123456789abcdef"):
             return "", "", ""
         return found[1], found[2], found[3] + found[4]
-
-    @property
-    def ids(self) -> str:
-        return f"{self.vendor}:{self.product}"
 
     @property
     def target(self) -> Target:

@@ -53,7 +53,8 @@ class Scanner:
             try:
                 cls = (classes or {}).get(name) or loader.load(name, timeout)
                 build = functools.partial(_build, name, cls, loader.read_settings(conf, name, cls))
-                drivers[name], self._rules[name] = Attempt(("build", name), build, timeout).result()
+                attempt = Attempt(("build", name), build, loader.start_limit(name, timeout))
+                drivers[name], self._rules[name] = attempt.result()
             except CannotLook as error:
                 self._broken[name] = f"could not be loaded: {error}"
         self.drivers: Mapping[str, Driver] = drivers

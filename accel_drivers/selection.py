@@ -147,10 +147,8 @@ class Selection:
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self._matched: set[Selector] = set()
-
-    @property
-    def replaces_defaults(self) -> bool:
-        return bool(self._rules.include)
+        #: Whether `include` is set.
+        self.replaces_defaults = bool(rules.include)
 
     def included(self, *targets: Target, at_least: Precision = Precision.VENDOR) -> Precision:
         """How closely `include` names any of the targets."""

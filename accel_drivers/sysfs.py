@@ -1,5 +1,6 @@
 """The one reader of sysfs and procfs."""
 
+import functools
 import os
 import re
 from collections.abc import Callable
@@ -13,6 +14,16 @@ MAX_ANSWER_BYTES = 1 << 20
 
 _PAGE = 4096
 _NUMBER = re.compile(r"-?[0-9]{1,20}")
+
+
+def _decode(data: bytes) -> str:
+    return data.decode(errors="replace").strip("\ufeff\0 \t\r\n")
+
+
+@functools.lru_cache(maxsize=512)  # A machine has hundreds of functions, and few distinct IDs.
+def _parse_hex(data: bytes | None, digits: int) -> str | None:
+    text = _decode(data or b"").lower().removeprefix("0x")
+    return text if len(text) == digits and not text.strip("0123456789abcdef") else None
 
 
 class Sysfs:
@@ -41,7 +52,7 @@ class Sysfs:
 
     def text(self, path: str, limit: int = _PAGE) -> str | None:
         data = self.data(path, limit)
-        return (data.decode(errors="replace").strip("\ufeff\0 \t\r\n") or None) if data else None
+        return (_decode(data) or None) if data else None
 
     def number(self, path: str) -> int | None:
         """A decimal number."""
@@ -50,8 +61,7 @@ class Sysfs:
 
     def hex(self, path: str, digits: int = 4) -> str | None:
         """Exactly `digits` hex digits, in lower case and without `0x`."""
-        text = (self.text(path) or "").lower().removeprefix("0x")
-        return text if len(text) == digits and not text.strip("0123456789abcdef") else None
+        return _parse_hex(self.data(path, 64), digits)
 
     def listing(self, path: str, pattern: str = ".*") -> list[str]:
         """The sorted names that match the regular expression. This alone raises OSError."""

@@ -80,7 +80,7 @@ def _read(sysfs: Sysfs, name: str) -> UsbDevice:
     if above and (not stable or stable[-1] in ("platform", "devices", "..")):
         stable = above
         warnings.append("its controller is numbered in probe order, so a reboot may rename it")
-    controller = re.sub(r"[^!-?A-~]", "_", stable[-1])[:100] if stable else None
+    controller = re.sub(r"[^!-?A-~]", ".", stable[-1])[:100] if stable else None
     path = pci.physical_path(stable) if re.fullmatch(pci.ADDRESS, controller or "") else controller
     return UsbDevice(
         name=name,
@@ -102,10 +102,12 @@ def _above_root_hub(sysfs: Sysfs, directory: str, bus: str) -> list[str]:
 
 def _on_usb3_side(sysfs: Sysfs, bus: str, directory: str) -> bool:
     # A USB 3 root hub and everything below it run at 5000 Mb/s or more, and nothing else does.
-    for node in (f"{DEVICES}/usb{bus}", directory):
-        if speed := sysfs.number(f"{node}/speed"):
-            return speed >= 5000
-    return sysfs.hex(f"{DEVICES}/usb{bus}/idProduct") == "0003"
+    root_hub = f"{DEVICES}/usb{bus}"
+    return (
+        any((sysfs.number(f"{node}/speed") or 0) >= 5000 for node in (directory, root_hub))
+        or sysfs.hex(f"{root_hub}/idProduct") == "0003"
+        or sysfs.hex(f"{root_hub}/bDeviceProtocol", 2) == "03"
+    )
 
 
 def _peer_chain(sysfs: Sysfs, directory: str, bus: str, chain: str) -> str | None:

@@ -5,7 +5,7 @@ import functools
 import re
 import types
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from accel_drivers import names
 from accel_drivers.model import MAX_NAME_LENGTH, Device
@@ -28,7 +28,7 @@ def device_problem(driver: str, device: Device) -> str | None:
         return f"its driver is {device.driver!r}, not {driver!r}"
     if not _BUS.fullmatch(device.bus):
         return f"the bus {device.bus!r} is not a short lower-case word"
-    if not _ADDRESS.fullmatch(device.address):
+    if not device.address or not _ADDRESS.fullmatch(device.name):
         return "the address must be printable ASCII, without spaces or '@'"
     if len(device.name) > MAX_NAME_LENGTH:
         return f"the name is longer than {MAX_NAME_LENGTH} characters"
@@ -36,6 +36,11 @@ def device_problem(driver: str, device: Device) -> str | None:
         text = getattr(device, name)
         if not (0 < len(text) <= _MAX_TEXT and text.isprintable()):
             return f"{name} must be 1 to {_MAX_TEXT} printable characters"
+    for text in _references(device):
+        if len(text) > _MAX_TEXT or not _ADDRESS.fullmatch(text):
+            return f"{text[:80]!r} must be short printable ASCII, without spaces or '@'"
+    if not 0 <= (device.numa_node or 0) <= _MAX_TOTAL:
+        return "numa_node must be a node's number, or None if that is unknown"
     if not 1 <= device.total <= _MAX_TOTAL:
         return f"total is {device.total}, and must be from 1 to {_MAX_TOTAL}"
     if device.handles and len(device.handles) < device.total:
@@ -50,6 +55,15 @@ def device_problem(driver: str, device: Device) -> str | None:
         *map(names.trait_problem, device.traits),
     )
     return next(filter(None, problems), None)
+
+
+def _references(device: Device) -> Iterator[str]:
+    """The text that programs act on, and which therefore cannot be tidied."""
+    for handle in device.handles:
+        yield from (handle.type, handle.address, handle.mdev_type or "-")
+    yield from (*device.aliases, *device.instances, *device.instances.values())
+    if device.link:
+        yield device.link.topology
 
 
 def set_problem(devices: list[Device]) -> str | None:
@@ -113,7 +127,7 @@ def _check(hint: typing.Any) -> Callable[[object], bool]:
         return lambda value: (
             isinstance(value, Mapping) and all(type(k) is type(v) is str for k, v in value.items())
         )
-    if dataclasses.is_dataclass(hint):
+    if hasattr(hint, "__dataclass_fields__"):
         fields = _field_checks(hint)
         return lambda value: (
             type(value) is hint and all(fits(getattr(value, name)) for name, fits in fields)

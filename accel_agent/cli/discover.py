@@ -77,7 +77,7 @@ def as_text(scan: Scan) -> str:
     keys_by_reason: dict[str, list[str]] = {}
     for skipped in scan.skipped:
         keys_by_reason.setdefault(skipped.reason, []).append(skipped.key)
-    sections = {
+    sections: dict[str, Sequence[Sequence[str]]] = {
         "Traits": [(d.name, " ".join(d.traits)) for d in scan.devices if d.traits],
         "Withheld": [(d.name, d.unusable) for d in scan.devices if d.unusable],
         "Skipped": [(_some(keys), reason) for reason, keys in keys_by_reason.items()],

@@ -198,7 +198,7 @@ def _xilinx(machine: Machine, card: Card) -> Device:
     attributes = {
         "fpga_family": "xilinx",
         "shell": shell,
-        "interface_id": next(iter(interfaces), None),
+        "interface_id": " ".join(interfaces),
         "function_id": next(iter(functions), None),
         "management_address": manager.address if manager else None,
         # Not `Device.serial`: a board's two FPGAs share it, and it needs the vendor's driver.

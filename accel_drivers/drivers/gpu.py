@@ -92,7 +92,7 @@ def _offer(
         yield from cards.pf_or_vfs(machine, card, functools.partial(_whole, machine, facts=facts))
         return
     # NVIDIA's VFs carry vGPUs. None of them works as a GPU by itself.
-    chosen = [vf for vf in card.vfs if _is_chosen_vgpu(machine, card, vf)]
+    chosen = [vf for vf, refusal in card.vfs.items() if not refusal and _is_named_vgpu(machine, vf)]
     for vf in chosen:
         device = describe(vf, ())
         type_id = str(vf.number("nvidia/current_vgpu_type"))
@@ -100,15 +100,15 @@ def _offer(
         yield dataclasses.replace(device, resource_class="VGPU", traits=(OWNER_CYBORG, trait))
     vendor_vfio = any(map(nvidia.uses_vendor_vfio, card.vfs))
     how = "vendor-specific VFIO" if vendor_vfio else "mdev"
-    for vf in set(card.vfs) - set(chosen):
+    for vf in card.vfs.keys() - chosen:
         yield Skipped(vf.key, f"a VF of {pf.address}, for its {how} vGPUs; not a whole GPU")
     if card.refusal or chosen:
-        yield Skipped(pf.key, card.refusal or "SR-IOV is on, so its VFs stand for it")
+        yield Skipped(pf.key, card.refusal or cards.HAS_VFS)
         return
     if vgpu_type:
-        device = _vgpu(machine, card, describe(pf, card.companions), vgpu_type)
+        device = _vgpu(card, describe(pf, card.companions), vgpu_type)
     else:
-        device = _whole(machine, pf, card.companions, facts=facts, vfs=card.vfs)
+        device = _whole(machine, pf, card.companions, facts=facts, vfs=list(card.vfs))
     yield dataclasses.replace(
         device,
         withheld=_VENDOR_VFIO if vendor_vfio else device.withheld,
@@ -116,11 +116,10 @@ def _offer(
     )
 
 
-def _is_chosen_vgpu(machine: Machine, card: Card, vf: Function) -> bool:
+def _is_named_vgpu(machine: Machine, vf: Function) -> bool:
     """The operator has put a vendor-specific vGPU on the VF and named its address."""
     return bool(
         machine.selection.included(vf.target, at_least=Precision.ADDRESS)
-        and not cards.vf_refusal(machine, card, vf)
         and vf.number("nvidia/current_vgpu_type")
     )
 
@@ -211,12 +210,10 @@ def _whole(
     )
 
 
-def _vgpu(machine: Machine, card: Card, device: Device, wanted: str) -> Device:
+def _vgpu(card: Card, device: Device, wanted: str) -> Device:
     """The card as one device with a unit for each vGPU that fits."""
     pf = card.function
-    functions = [pf, *card.vfs]
-    excluded = {vf for vf in card.vfs if machine.selection.exclusion(vf.target)}
-    usable = [function for function in functions if function not in excluded]
+    usable = [pf, *(vf for vf, refusal in card.vfs.items() if not refusal)]
     # The host keeps the card, so neither its IOMMU group nor a console on it stands in the way.
     device = dataclasses.replace(
         device,
@@ -226,6 +223,7 @@ def _vgpu(machine: Machine, card: Card, device: Device, wanted: str) -> Device:
         handles=(),
     )
     pool = mdev.pool(usable, wanted)
+    problem: str | None = None
     if pool is None:
         kinds = sorted({kind for function in usable for kind in mdev.types(function)})
         problem = (
@@ -237,7 +235,6 @@ def _vgpu(machine: Machine, card: Card, device: Device, wanted: str) -> Device:
 
     existing = mdev.instances(usable)
     total = pool.available + len(existing)
-    problem = None
     if not pool.available and not any(kind == pool.type for _, kind in existing.values()):
         others = ", ".join(sorted({kind or "unknown" for _, kind in existing.values()}))
         problem = f"it has no room for {pool.type}" + f": it holds vGPUs of {others}" * bool(others)

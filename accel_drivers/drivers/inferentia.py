@@ -106,7 +106,7 @@ class InferentiaDriver(PciBusDriver):
     ) -> tuple[int, dict[str, int]]:
         """The size of the complete group, and the index of each address that has a known one."""
         addresses = [chip.address for chip in chips]
-        source, given = "configuration", self._configured
+        source, given = _OPTION, self._configured
         if given.keys().isdisjoint(addresses):
             try:
                 source, given = _DEFAULT_TOOL, self._ask_neuron_ls(machine, addresses)
@@ -115,7 +115,7 @@ class InferentiaDriver(PciBusDriver):
         least = max(len(chips), neuron.known_count(machine.sysfs), *(i + 1 for i in given.values()))
         sizes = [size for size in family.sizes if size >= least] or [least]
         size = sizes[0]
-        if family.name == "inf1" and source != "configuration" and len(given) < size:
+        if family.name == "inf1" and source != _OPTION and len(given) < size:
             # Inf1's driver counts only the chips that it has, so its numbers shift over a gap.
             size, order = neuron.by_address(machine.pci, chips, sizes)
             source = "address order" if order else "a chip is missing, and its place is unclear"
@@ -126,12 +126,12 @@ class InferentiaDriver(PciBusDriver):
         if len(unplaced) == len(vacant) == 1:
             indices[unplaced.pop()] = vacant.pop()
         if unplaced:
-            why = f"they are not in the {source}" if source == "configuration" else source
-            why = "neuron-ls does not list them" if source == _DEFAULT_TOOL else why
+            why = f"{source} does not list them" if given else source
+            value = ",".join(f"{address}={indices.get(address, '?')}" for address in addresses)
             machine.warnings.append(
                 f"the indices of {len(unplaced)} of {len(chips)} {family.model} chips are unknown "
-                f"({why}), so they are offered only singly; bind them to the Neuron driver, and "
-                f"`accel discover` prints the {_OPTION} to configure"
+                f"({why}), so they are offered only singly; run `accel discover` with the chips on "
+                f"the Neuron driver to get the indices for {_OPTION} = {value}"
             )
         elif size > 1 and source == _DEFAULT_TOOL and family.name != "inf1":
             value = ",".join(f"{a}={indices[a]}" for a in sorted(indices, key=indices.__getitem__))
