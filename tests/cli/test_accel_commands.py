@@ -1,0 +1,179 @@
+"""`openstack accel`: one test for each of an operator's questions."""
+
+import dataclasses
+
+from accel_agent.api import capacity, inventory
+from accel_agent.db.models import Device
+from tests.api.client import GPU, GROUP, OTHER_GPU
+from tests.support.proxy import Answer
+
+
+def test_what_is_there_and_who_holds_it(api, openstack, monkeypatch):
+    monkeypatch.setattr(inventory, "PAGE_SIZE", 1)
+    node = api.add_node(gpus=2)
+    instance = node.claim(OTHER_GPU)
+
+    [row] = [line for line in openstack("accel device list").splitlines() if instance in line]
+    assert f"{OTHER_GPU}@{node.name}" in row
+    assert "claimed, not bound" in row
+
+    api.cloud.placement.release(instance)
+    filters = f"--host {node.name} --driver gpu --state available"
+    assert openstack.json(f"accel device list {filters} -c name -c holders -c numa_node") == [
+        {"name": f"{GPU}@{node.name}", "holders": [], "numa_node": 0},
+        {"name": f"{OTHER_GPU}@{node.name}", "holders": [], "numa_node": 1},
+    ]
+
+
+def test_what_an_instance_holds_while_placement_is_down(api, openstack):
+    node = api.add_node(gpus=2)
+    instance, _ = api.boot(node)
+    api.cloud.proxy.hook = lambda request: Answer(503)
+
+    done = openstack.run(f"accel device list --instance {instance} -f value -c name")
+
+    assert done.stdout == f"{GPU}@{node.name}\n"
+    assert "Claims without a binding may be missing" in done.stderr
+
+
+def test_a_device_s_text_cannot_drive_the_terminal(api, openstack):
+    node = api.add_node()
+
+    def poison(session):
+        row = session.get(Device, node_device.id)
+        row.describe(dataclasses.replace(row.spec, model="T4\x1b[2J", attributes={"a\x9b": "\x07"}))
+
+    node_device = node.devices()[GPU]
+    api.cloud.database.transact(poison)
+
+    shown = openstack(f"accel device show {GPU}@{node.name}")
+
+    assert r"T4\x1b[2J" in shown
+    assert "CUSTOM_NVIDIA_1EB8" in shown
+    assert all(map(str.isprintable, shown.splitlines()))
+    assert api.get("/devices")["devices"][0]["model"] == r"T4\x1b[2J"
+
+
+def test_is_the_agent_alive_and_why_is_a_device_not_listed(api, openstack):
+    node = api.add_node(gpus=2, config="[gpu]\nexclude = 0000:af:00.0\n")
+
+    [host] = openstack.json("accel host list")
+    assert (host["name"], host["agent"], host["devices"]) == (node.name, "alive", {"available": 1})
+
+    shown = openstack(f"accel host show {node.name}")
+    assert "gpu: ok, 1 device" in shown
+    [skipped] = [line for line in shown.splitlines() if "pci:0000:af:00.0" in line]
+    assert "exclude" in skipped
+
+
+def test_what_a_host_looks_like(api, openstack):
+    node = api.add_node(gpus=2)
+    chips = node.tree.add_neuron("inf2", 4, numa_node=1)
+    node.sync()
+    instance, _ = api.boot(node, GROUP, 2)
+
+    table = openstack(f"accel host tree {node.name} -c name -c holders").splitlines()[3:-1]
+
+    rows = [row.replace(f"@{node.name}", "")[2:-2].rpartition(" | ") for row in table]
+    assert [(name.rstrip(), holder.strip()) for name, _, holder in rows] == [
+        (node.name, ""),
+        ("|- NUMA node 0", ""),
+        (f"|  `- {GPU}", ""),
+        ("`- NUMA node 1", ""),
+        (f"   |- {OTHER_GPU}", ""),
+        (f"   `- {GROUP}", ""),
+        (f"      |- inferentia_{chips[0]}", instance),
+        (f"      |- inferentia_{chips[1]}", instance),
+        (f"      |- inferentia_{chips[2]}", ""),
+        (f"      `- inferentia_{chips[3]}", ""),
+    ]
+    assert chips != sorted(chips)
+
+
+def test_where_capacity_is_free(api, openstack, monkeypatch):
+    monkeypatch.setattr(capacity, "HOSTS_A_PAGE", 1)
+    api.add_node(gpus=2).claim(GPU)
+    api.add_node(gpus=1, chips=2)
+
+    [row] = openstack.json("accel capacity list --resource-class PGPU --sum")
+
+    assert "T4" in row.pop("model")
+    counts = {"total": 3, "used": 1, "withheld": 0, "free": 2, "largest": 1}
+    assert row == {"resource_class": "PGPU", "host": "all", **counts}
+
+
+def test_draining_and_putting_back(api, openstack):
+    node = api.add_node(gpus=2)
+    name = f"{GPU}@{node.name}"
+
+    done = openstack.run(f"accel device disable gpu_0@typo {name} --reason 'noisy fan'", status=1)
+    assert done.stdout == f"{name}: disabled.\n"
+    assert "no device is named gpu_0@typo" in done.stderr
+    assert node.offered() == {GPU: 0, OTHER_GPU: 1}
+    assert node.devices()[GPU].reasons() == "disabled: noisy fan"
+
+    api.cloud.proxy.hook = lambda request: Answer(503)
+    assert "not yet in effect" in openstack(f"accel host disable {node.name}")
+    api.cloud.proxy.reset()
+    api.cloud.conductor.sweep()
+    assert node.offered() == {GPU: 0, OTHER_GPU: 0}
+
+    openstack(f"accel host enable {node.name}")
+    assert node.offered() == {GPU: 0, OTHER_GPU: 1}
+    openstack(f"accel device enable {name}")
+    assert node.offered() == {GPU: 1, OTHER_GPU: 1}
+
+
+def test_looking_again_now(api, openstack):
+    node = api.add_node()
+    node.tree.add_gpu("0000:af:00.0")
+
+    assert openstack.json(f"accel host sync {node.name}")["devices"] == {"available": 2}
+    assert node.offered() == {GPU: 1, OTHER_GPU: 1}
+
+
+def test_clearing_a_fault_and_a_reinstalled_host(api, openstack):
+    node = api.add_node()
+    node.tree.set_machine_id("a" * 32)
+    node.tree.set_aer("0000:3b:00.0", fatal=2)
+    node.sync()
+    assert node.offered() == {GPU: 0}
+
+    openstack(f"accel device clear {GPU}@{node.name}")
+    assert node.offered() == {GPU: 1}
+
+    assert api.cloud.host(node.name).machine_id
+    assert "next machine" in openstack(f"accel host clear {node.name}")
+    assert api.cloud.host(node.name).machine_id is None
+
+
+def test_what_is_gone_for_good(api, openstack):
+    node = api.add_node(gpus=2)
+    instance, _ = api.boot(node, OTHER_GPU)
+    node.tree.remove("0000:3b:00.0")
+    node.sync()
+
+    assert "nova-compute" in openstack(f"accel device purge {GPU}@{node.name}")
+    assert list(node.providers()) == [OTHER_GPU]
+    assert instance in api.expect(409, "DELETE", f"/accel/devices/{OTHER_GPU}@{node.name}")
+    assert instance in api.expect(409, "DELETE", f"/accel/hosts/{node.name}")
+
+    node.delete(instance)
+    assert "nova-compute" in openstack(f"accel host delete {node.name}")
+    assert (node.providers(), api.get("/accel/hosts")) == ({}, {"hosts": []})
+
+
+def test_finding_and_freeing_leftovers(api, openstack):
+    node = api.add_node()
+    instance, [uuid] = api.boot(node)
+    api.cloud.placement.release(instance)
+
+    [request] = openstack.json(f"accel request list --host {node.name}")
+    assert (request["uuid"], request["device"]) == (uuid, f"{GPU}@{node.name}")
+
+    [finding] = openstack.json("accel audit")
+    assert (finding["problem"], finding["request_uuid"]) == ("leftover", uuid)
+    assert api.cloud.requests()
+
+    assert openstack.json("accel audit --free") == [finding | {"action": "freed"}]
+    assert api.cloud.requests() == []
