@@ -1,8 +1,9 @@
 """Bind and unbind. Claims are committed first, and slow work runs outside any transaction."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 
 import sqlalchemy as sa
 from oslo_log import log
@@ -78,8 +79,9 @@ class Binder:
                 if request.device_id is not None:
                     if request.device_id not in rows:
                         raise sa.orm.exc.StaleDataError("it was bound before its host was locked")
-                    if _release(request, rows[request.device_id]):
-                        unsettled.add(rows[request.device_id].host_id)
+                    row = rows[request.device_id]
+                    if _release(request, row):
+                        unsettled.add(row.host_id)
                 if delete:
                     session.delete(request)
             return unsettled
@@ -121,7 +123,7 @@ class Binder:
         def finish(session: Session) -> tuple[AccelError | None, bool]:
             hosts = queries.lock_hosts(session, Host.id == host_id)
             rows = [row for host in hosts for row in queries.devices_of(session, host)]
-            unsettled = any([programming.end(row, token, failure) for row in rows])  # noqa: C419
+            unsettled = programming.end(rows, token, failure)
             taken = {r: row for row in rows for r in row.requests if r.pending == token}
             error = failure or _reason_to_undo(list(taken.values()), count)
             for request, row in taken.items():
@@ -143,27 +145,40 @@ class Binder:
     def _release_leftovers(self, targets: Sequence[Target]) -> None:
         """Nova can fail to delete an instance's requests, and then bind new ones for it.
 
-        The old ones are leftovers where the instance's allocation does not cover them as well.
+        At its next start the guest would be given the addresses of both.
         """
-        instances = {target.instance_uuid for target in targets}
-        query = sa.select(Request).where(
-            Request.instance_uuid.in_(instances),
-            Request.state == RequestState.BOUND,
-            Request.uuid.not_in([target.request_uuid for target in targets]),
-        )
-        earlier = self._database.transact(lambda session: session.scalars(query).all())
-        needed = Counter((t.instance_uuid, t.provider_uuid) for t in targets)
-        for instance in {request.instance_uuid or "" for request in earlier}:
+        for instance, earlier in self._database.transact(partial(_earlier, targets)).items():
             allocation = self._placement.claims(instance)
+            needed = Counter(t.provider_uuid for t in targets if t.instance_uuid == instance)
             # Without a claim on the new providers this is not Nova, but someone binding by hand.
-            if not all(provider in allocation for who, provider in needed if who == instance):
+            if not needed.keys() <= allocation.keys():
                 continue
-            own = [request for request in earlier if request.instance_uuid == instance]
-            held = Counter(request.provider_uuid or "" for request in own)
-            over = {p for p in held if held[p] + needed[instance, p] > allocation.get(p, 0)}
-            if leftovers := tuple(r.uuid for r in own if r.provider_uuid in over):
+            needed.update(request.provider_uuid or "" for request in earlier)
+            covered = {uuid for uuid, units in allocation.items() if needed[uuid] <= units}
+            # An evacuated instance keeps its allocation on the host that it has left.
+            leftovers = tuple(
+                request.uuid
+                for request, on_this_host in earlier.items()
+                if not on_this_host or request.provider_uuid not in covered
+            )
+            if leftovers:
                 LOG.warning("Deleting leftover requests of %s: %s", instance, ", ".join(leftovers))
                 self.unbind(leftovers, True)
+
+
+def _earlier(targets: Sequence[Target], session: Session) -> dict[str, dict[Request, bool]]:
+    """By instance, the requests that it holds already, and whether each is on the targets' host."""
+    instances = {target.instance_uuid for target in targets}
+    query = sa.select(Request, Device.host_id).join(Device)
+    found = session.execute(query.where(Request.instance_uuid.in_(instances))).all()
+    earlier: dict[str, dict[Request, bool]] = defaultdict(dict)
+    if found:
+        # A bind that is repeated or misdirected is refused here, before it frees anything.
+        host = claims.lock_host_of(session, targets)
+        claims.lock_unbound(session, (target.request_uuid for target in targets))
+        for request, host_id in found:
+            earlier[request.instance_uuid or ""][request] = host_id == host.id
+    return earlier
 
 
 def _reason_to_undo(rows: Sequence[Device], expected: int) -> AccelError | None:
@@ -177,6 +192,9 @@ def _reason_to_undo(rows: Sequence[Device], expected: int) -> AccelError | None:
 
 def _release(request: Request, row: Device) -> bool:
     """Returns whether the agent has work to do before the device is offered again."""
+    if request.state == RequestState.BOUND:
+        # Cleaning may have been turned on since the bind.
+        claims.mark_dirty(row.host, row, request, uuids.random())
     work = bool(row.group_uuid or row.dirtied_by or row.programming or request.handle_type != "PCI")
     if work:
         row.withhold_due = uuids.random()

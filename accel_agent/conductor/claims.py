@@ -14,6 +14,7 @@ from accel_agent.errors import Conflict, Invalid, NotFound
 from accel_agent.placement import names
 from accel_agent.placement.groups import Group, groups_of
 from accel_agent.rpc.messages import Programming, Target
+from accel_agent.text import counted
 
 
 def lock_host_of(session: Session, targets: Sequence[Target]) -> Host:
@@ -46,7 +47,7 @@ def take(session: Session, host: Host, targets: Sequence[Target], token: str) ->
     # Requests are listed by ID, so taking a set in that order lists it in index order.
     sets = defaultdict(list)
     by_request = {target.request_uuid: target for target in targets}
-    for request in _lock_requests(session, by_request):
+    for request in lock_unbound(session, by_request):
         target = by_request[request.uuid]
         sets[target.instance_uuid, target.provider_uuid].append(request)
 
@@ -70,7 +71,7 @@ def take(session: Session, host: Host, targets: Sequence[Target], token: str) ->
         _order_work(host, dict(zip(requests, chosen, strict=True)), instance, token)
 
 
-def _lock_requests(session: Session, uuids: Iterable[str]) -> Sequence[Request]:
+def lock_unbound(session: Session, uuids: Iterable[str]) -> Sequence[Request]:
     wanted = set(uuids)
     query = sa.select(Request).where(Request.uuid.in_(wanted)).order_by(Request.id)
     requests = session.scalars(query.options(selectinload(Request.profile)).with_for_update()).all()
@@ -107,7 +108,12 @@ def _pick_members(group: Group, instance: str, count: int) -> list[str]:
         )
     members = group.pick(count)
     if members is None:
-        raise Conflict(f"{group.name} has no free set of {count} connected devices")
+        problem = f"{group.name} has no free set of {counted(count, 'connected device')}"
+        if count > 1 and not group.indexed:
+            problem += ": their indices are unknown, so they are given out only singly"
+        elif withheld := next((member for member in group.members if member.withheld), None):
+            problem += f"; {withheld.name} is withheld: {withheld.withheld}"
+        raise Conflict(problem)
     return [member.uuid for member in members]
 
 
@@ -136,7 +142,9 @@ def _free_unit(row: Device) -> int:
         for unit, handle in enumerate(spec.handles):
             if unit not in taken and room[handle.address]:
                 return unit
-    raise Conflict(f"{row.name} has no free unit")
+    raise Conflict(
+        f"{row.name} has no free unit; if Placement offered one, `openstack accel audit` shows why"
+    )
 
 
 def _order_work(host: Host, chosen: Mapping[Request, Device], instance: str, token: str) -> None:
@@ -149,7 +157,11 @@ def _order_work(host: Host, chosen: Mapping[Request, Device], instance: str, tok
         )
         if image.bitstream_id or image.function_id:
             programming.begin(row, image, instance)
-        # Removing a vGPU's mdev is its cleaning. A reset would hit the card's other tenants.
-        if row.driver in host.cleaned_drivers and request.handle_type != "MDEV":
-            row.set_hold(Hold.DIRTY, "it must be cleaned before another instance has it")
-            row.dirtied_by = token
+        mark_dirty(host, row, request, token)
+
+
+def mark_dirty(host: Host, row: Device, request: Request, token: str) -> None:
+    # Removing a vGPU's mdev is its cleaning. A reset would hit the card's other tenants.
+    if row.driver in host.cleaned_drivers and request.handle_type != "MDEV":
+        row.set_hold(Hold.DIRTY, "it must be cleaned before another instance has it")
+        row.dirtied_by = token

@@ -1,10 +1,12 @@
 """The record of an FPGA being programmed. The card is withheld from `begin` until `end`."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 
+from accel_agent.conductor import uuids
 from accel_agent.db.holds import Hold
 from accel_agent.db.models import Device, now
-from accel_agent.errors import Conflict, HardwareFailed, NoAnswer
+from accel_agent.errors import Conflict, HardwareFailed, NoAnswer, Unavailable
 from accel_agent.rpc.messages import Programming
 
 
@@ -18,15 +20,20 @@ def begin(row: Device, image: Programming, instance: str | None = None) -> None:
     row.set_hold(Hold.PROGRAMMING, f"it is being programmed with {name}")
 
 
-def end(row: Device, token: str, error: Exception | None) -> bool:
-    """Returns whether the device was being programmed under this token."""
-    if not row.programming or row.programming["token"] != token:
-        return False
-    if error is None:
-        row.bitstream_id = row.programming["bitstream_id"]
-    elif isinstance(error, HardwareFailed | NoAnswer):
-        row.bitstream_id = None
-        row.set_hold(Hold.FAULT, f"programming failed: {error}; check the card, then clear it")
-    row.programming = row.programming_since = None
-    row.set_hold(Hold.PROGRAMMING, None)
-    return True
+def end(rows: Iterable[Device], token: str, error: Exception | None) -> bool:
+    """Returns whether any was being programmed under this token.
+
+    The agent gives one answer for all cards of a bind, so a failure counts against each.
+    """
+    images = {r: r.programming for r in rows if r.programming and r.programming["token"] == token}
+    for row, image in images.items():
+        if error is None:
+            row.bitstream_id = image["bitstream_id"]
+        elif len(images) > 1 or isinstance(error, HardwareFailed | Unavailable):
+            row.bitstream_id = None  # Only a refusal of this very card proves it untouched.
+        if isinstance(error, HardwareFailed | NoAnswer):
+            row.set_hold(Hold.FAULT, f"programming failed: {error}; check the card, then clear it")
+            row.withhold_due = uuids.random()
+        row.programming = row.programming_since = None
+        row.set_hold(Hold.PROGRAMMING, None)
+    return bool(images)
