@@ -13,7 +13,7 @@ from accel_agent.api.refusals import Locked
 from accel_agent.db import paging
 from accel_agent.db.holds import Hold
 from accel_agent.db.listings import Condition
-from accel_agent.db.models import Device, Profile, Request, RequestState
+from accel_agent.db.models import UNKNOWN_CARD, Device, Profile, Request, RequestState
 from accel_agent.errors import Conflict, Invalid, NotFound
 from accel_agent.text import printable
 
@@ -146,7 +146,7 @@ def _of_instance(call: Call) -> list[Condition]:
 
 def _require_attachable(call: Call, conditions: list[Condition]) -> None:
     """Nova gives the guest whatever is at the addresses in this list, at each start."""
-    device = joinedload(Request.device).load_only(Device.name, Device.holds)
+    device = joinedload(Request.device).load_only(Device.name, Device.holds, Device.spec)
     query = sa.select(Request).where(*conditions).order_by(Request.id)
     query = query.options(device)
     for request in call.transact(lambda session: session.scalars(query).all()):
@@ -154,6 +154,9 @@ def _require_attachable(call: Call, conditions: list[Condition]) -> None:
             raise Locked(f"the accelerator request {request.uuid} is still being bound")
         # Nova ignores USB handles, and the agent attaches those only when they are right.
         if request.device is None or request.handle_type == "USB":
+            continue
+        # Cyborg bound it and no driver here has ever seen it, which does not show that it left.
+        if request.device.spec.identity == UNKNOWN_CARD:
             continue
         for hold in (Hold.CHANGED, Hold.MISSING):
             if reason := request.device.holds.get(hold):

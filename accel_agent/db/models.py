@@ -213,3 +213,13 @@ class Request(Base):
     @property
     def handle(self) -> model.Handle:
         return model.Handle(self.handle_type or "", self.handle_address or "", self.mdev_type)
+
+
+class Imported(Base):
+    """A record that came from Cyborg. This outlives it, so that no import brings it back."""
+
+    __tablename__ = "imported"
+    __table_args__ = (sa.UniqueConstraint("kind", "uuid"), _MYSQL)
+
+    kind: Mapped[str] = mapped_column(sa.String(16))
+    uuid: Mapped[str] = mapped_column(_UUID)

@@ -153,3 +153,14 @@ def upgrade() -> None:
         sa.UniqueConstraint("uuid", name="uniq_attributes0uuid"),
         **MYSQL,
     )
+    op.create_table(
+        "imported",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.String(16), nullable=False),
+        sa.Column("uuid", sa.String(36), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("kind", "uuid", name="uniq_imported0kind_uuid"),
+        **MYSQL,
+    )

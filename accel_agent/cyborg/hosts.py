@@ -1,0 +1,175 @@
+"""Store one host: its devices under their providers' UUIDs, and the requests bound to them.
+
+Nothing tells the agent to adopt. It finds records whose providers have the wrong names.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from accel_agent.conductor import attributes, uuids
+from accel_agent.cyborg import hardware, requests, source
+from accel_agent.cyborg.ledger import Kind, Tally
+from accel_agent.cyborg.survey import Card
+from accel_agent.db import queries
+from accel_agent.db.holds import Hold
+from accel_agent.db.models import UNKNOWN_CARD, Attribute, Device, Host
+from accel_agent.errors import Conflict
+from accel_agent.placement.client import Provider
+
+#: A scan or a pass sets these again.
+_PASSING_HOLDS = (Hold.PLACEMENT, Hold.MISSING, Hold.DRIVER)
+
+
+def store(
+    session: Session,
+    root: Provider,
+    cards: Sequence[Card],
+    bound: Sequence[source.Request],
+    imported: set[str],
+    tally: Tally,
+) -> None:
+    """`bound` has only requests that are yet to be imported."""
+    new = [card for card in cards if card.uuid not in imported]
+    host = _lock_host(session, root, create=bool(new))
+    rows = {row.key: row for row in queries.devices_of(session, host)} if host else {}
+    if host:
+        adopted = []
+        for card in new:
+            try:
+                row = rows[card.spec.key] = _row_for(session, host, card, rows, tally)
+            except Conflict as error:
+                tally.problems.append(f"{card.rows[0].name} was left out: {error}")
+            else:
+                _amend(session, row, card)
+                tally.record(session, Kind.DEVICE, card.uuid)
+                adopted.append(row)
+        attributes.store_drivers(session, adopted)
+        if adopted:
+            host.confirmed = host.confirmed | {row.uuid: "" for row in adopted}
+            # Ask for a full report, and drop the outcome of a pass that is under way.
+            host.digest, host.ticket = None, host.ticket + 1
+
+    present = [card for card in cards if card.spec.key in rows]
+    _bind(session, present, rows, bound, tally)
+    _advise(present, rows, tally)
+
+
+def _lock_host(session: Session, root: Provider, create: bool) -> Host | None:
+    """The agent's first report finds the row by its root, and gives it the agent's name."""
+    found = queries.lock_hosts(session, (Host.root_uuid == root.uuid) | (Host.name == root.name))
+    host = next((host for host in found if host.root_uuid == root.uuid), None)
+    if host or not create:
+        return host
+    # A namesake without a root holds only the complaint of an agent that found none.
+    host = found[0] if found else Host(name=root.name)
+    if host.root_uuid:
+        raise Conflict(f"the host {host.name} here has another root provider, {host.root_name}")
+    host.root_uuid, host.root_name = root.uuid, root.name
+    session.add(host)
+    session.flush()
+    return host
+
+
+def _row_for(
+    session: Session, host: Host, card: Card, rows: dict[str, Device], tally: Tally
+) -> Device:
+    earlier = rows.get(card.spec.key)
+    if earlier and (earlier.uuid == card.uuid or not card.has_provider):
+        return earlier
+    if earlier and earlier.requests:
+        raise Conflict(f"{earlier.name} is already bound here, under a provider of its own")
+    if uuids.in_use(session, [card.uuid]):
+        raise Conflict(f"its provider {card.uuid} is another device's here")
+    if not earlier and any(row.name == card.spec.name for row in rows.values()):
+        raise Conflict(f"a missing device here is named {card.spec.name}: purge that first")
+
+    row = Device(uuid=card.uuid, host_id=host.id, key=card.spec.key, name=card.spec.name)
+    row.adopted_mdevs, row.requests = {}, []
+    row.describe(card.spec)
+    row.set_hold(Hold.HOST_DISABLED, host.disabled_reason)
+    if earlier:
+        _take_place(session, earlier, row)
+        tally.advice.append(
+            f"its agent had already made a provider for {row.name}. That stays withheld, until "
+            f"you run `openstack accel device purge {earlier.uuid}`"
+        )
+    session.add(row)
+    session.flush()
+    return row
+
+
+def _take_place(session: Session, earlier: Device, row: Device) -> None:
+    """The earlier record becomes a missing device, so that its provider is renamed out of the way.
+
+    To delete that provider would fail the host's builds for as long as Nova has it cached.
+    """
+    for hold, reason in earlier.holds.items():
+        if hold not in _PASSING_HOLDS:
+            row.set_hold(Hold(hold), reason)
+    row.cleared_fault, row.dirtied_by = earlier.cleared_fault, earlier.dirtied_by
+    address = f"{earlier.spec.address}-replaced"
+    # Without its serial and path, it is not taken for a card that moved.
+    spec = replace(earlier.spec, address=address, serial=None, path=None, link=None, aliases=())
+    earlier.describe(spec)
+    earlier.key, earlier.name, earlier.group_uuid = spec.key, spec.name, None
+    earlier.set_hold(Hold.MISSING, "missing: Cyborg's provider took its place")
+    session.flush()
+    session.add(row)
+    session.flush()
+    theirs = sa.update(Attribute).where(Attribute.device_id == earlier.id, Attribute.by_operator)
+    session.execute(theirs.values(device_id=row.id))
+
+
+def _amend(session: Session, row: Device, card: Card) -> None:
+    """What an operator has already said here comes first."""
+    for hold, reason in card.holds.items():
+        row.set_hold(hold, row.holds.get(hold, reason))
+    mdevs = {str(n): uuid for n, (uuid, at) in enumerate(card.handles.items()) if at.type == "MDEV"}
+    held = {str(request.unit) for request in row.requests}
+    row.adopted_mdevs = {n: uuid for n, uuid in mdevs.items() if n not in held} | row.adopted_mdevs
+    keys = set(
+        session.scalars(sa.select(Attribute.key).filter_by(device_id=row.id, by_operator=True))
+    )
+    session.add_all(
+        Attribute(uuid=uuids.random(), device_id=row.id, by_operator=True, key=key, value=value)
+        for key, value in card.attributes.items()
+        if key not in keys
+    )
+
+
+def _bind(
+    session: Session,
+    cards: Sequence[Card],
+    rows: dict[str, Device],
+    bound: Sequence[source.Request],
+    tally: Tally,
+) -> None:
+    # A device that was left out may have a record of the agent's making, which is not it.
+    owners = {
+        handle: card
+        for card in cards
+        if rows[card.spec.key].uuid == card.uuid or not card.has_provider
+        for handle in card.handles
+    }
+    tally.problems += [
+        requests.left_out(request, "its device is not here")
+        for request in bound
+        if request.handle_uuid not in owners
+    ]
+    placed = [request for request in bound if request.handle_uuid in owners]
+    for request, row in requests.store(session, placed, tally):
+        card = owners[request.handle_uuid or ""]
+        requests.bind(request, row, rows[card.spec.key], card.handles, tally)
+
+
+def _advise(cards: Sequence[Card], rows: dict[str, Device], tally: Tally) -> None:
+    specs = [card.spec for card in cards]
+    unseen = [spec for spec in specs if rows[spec.key].spec.identity == UNKNOWN_CARD]
+    for spec in unseen:
+        if reason := hardware.why_unreported(spec, specs):
+            tally.problems.append(f"{spec.name} keeps its instances, but is withheld: {reason}")
+    if unseen:
+        tally.advice += [f"its agent needs {setting}" for setting in hardware.settings(specs)]

@@ -1,0 +1,40 @@
+"""What earlier imports brought over, and what this one has to tell."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from accel_agent.db.models import Imported
+
+
+class Kind(StrEnum):
+    """The values are stored. A device goes by its provider's UUID."""
+
+    PROFILE = "profile"
+    DEVICE = "device"
+    REQUEST = "request"
+
+
+@dataclass
+class Tally:
+    """Of one transaction."""
+
+    counts: Counter[Kind] = field(default_factory=Counter)
+    #: What could not be mapped.
+    problems: list[str] = field(default_factory=list)
+    #: What the operator has yet to do.
+    advice: list[str] = field(default_factory=list)
+
+    def record(self, session: Session, kind: Kind, uuid: str) -> None:
+        session.add(Imported(kind=kind, uuid=uuid))
+        self.counts[kind] += 1
+
+
+def read(session: Session) -> dict[Kind, set[str]]:
+    imported: dict[Kind, set[str]] = {kind: set() for kind in Kind}
+    for kind, uuid in session.execute(sa.select(Imported.kind, Imported.uuid)):
+        imported[Kind(kind)].add(uuid)
+    return imported
