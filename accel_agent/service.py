@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from oslo_log import log
 
+from accel_agent.errors import AccelError
 from accel_agent.text import printable
 
 LOG = log.getLogger(__name__)
@@ -75,11 +76,13 @@ class Condition:
         self.error: str | None = None
 
     def update(self, error: object | None) -> None:
-        text = None if error is None else printable(error)
+        """Takes words or an exception. One that is not the project's own gets a traceback."""
+        bug = error if isinstance(error, Exception) and not isinstance(error, AccelError) else None
+        text = None if error is None else printable(repr(bug) if bug else error)
         if text == self.error:
             return
         if text:
-            LOG.warning("%s failed, and will be tried again: %s", self._subject, text)
+            LOG.warning("%s failed, and will be tried again: %s", self._subject, text, exc_info=bug)
         else:
             LOG.info("%s works again", self._subject)
         self.error = text

@@ -140,15 +140,11 @@ class Agent:
 
     def _complain(self, error: Exception) -> None:
         """Tell the log, and the conductor so that `host show` can say why nothing is listed."""
-        expected = isinstance(error, AccelError)
-        text = printable(error if expected else repr(error))
-        if not expected and text != self._condition.error:
-            LOG.exception("Unexpected error in a pass")
-        self._condition.update(text)
+        self._condition.update(error)
         if not isinstance(error, NoAnswer | HostRefused):
             self._step()
             with contextlib.suppress(AccelError):
-                self._conductor.complain(passes.sender(self._conf), text)
+                self._conductor.complain(passes.sender(self._conf), self._condition.error or "")
 
 
 def _describe(failures: Mapping[str, str]) -> str:

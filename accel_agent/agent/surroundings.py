@@ -1,5 +1,6 @@
 """What the agent finds out about its host in Placement, beyond listing the tree."""
 
+import contextlib
 import socket
 from collections.abc import Iterator, Mapping
 
@@ -7,7 +8,7 @@ from oslo_log import log
 
 from accel_agent.errors import Unavailable
 from accel_agent.placement import names
-from accel_agent.placement.client import Placement, Provider
+from accel_agent.placement.client import Placement, Provider, Refused
 from accel_agent.placement.withholding import withhold
 from accel_agent.rpc.messages import Directives, FoundProvider
 from accel_agent.text import printable
@@ -89,10 +90,12 @@ def withhold_unusable(
             continue
         if not names.belongs_to(provider.name, host):
             continue
-        traits = placement.traits(provider.uuid)[1]
-        if names.MANAGED in traits and names.WITHHELD not in traits:
-            # Without the bindings, the rest of a group cannot be offered either.
-            target = provider if provider.parent == root else tree[provider.parent or root]
+        # Without the bindings, the rest of a group cannot be offered either.
+        target = provider if provider.parent == root else tree[provider.parent or root]
+        with contextlib.suppress(Refused):
+            traits = placement.traits(provider.uuid)[1]
+            if names.MANAGED not in traits or names.WITHHELD in traits:
+                continue
             if names.belongs_to(target.name, host) and withhold(placement, target.uuid):
                 LOG.warning(
                     "Withheld %s: %s is gone or failed", *map(printable, (target.name, name))

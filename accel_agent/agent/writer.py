@@ -15,6 +15,10 @@ from accel_agent.text import printable
 LOG = log.getLogger(__name__)
 
 
+class _Outdated(Exception):
+    """A provider must wait for the next attempt, when the conductor has heard of this one."""
+
+
 class TreeWriter:
     """Serves one set of directives, and the tree as it was listed before they were asked for.
 
@@ -72,6 +76,9 @@ class TreeWriter:
         self._progress()
         try:
             step(wanted)
+        except _Outdated:
+            self.outdated = True
+            return False
         except Refused as error:
             if error.code == "concurrent_update" or error.http_status == 404:
                 self.outdated = True
@@ -96,6 +103,9 @@ class TreeWriter:
             LOG.info("Put %s in place; it was %s", wanted.name, printable(provider.name))
 
     def _create(self, wanted: Wanted) -> Provider:
+        if self._directives.confirmed.get(wanted.uuid):
+            # A new provider counts its generations from 0, and could come to match the old stamp.
+            raise _Outdated
         try:
             provider = self._placement.create(wanted.uuid, wanted.name, wanted.parent)
         except Refused as error:
@@ -106,7 +116,7 @@ class TreeWriter:
                     self._placement.move(wanted.uuid, wanted.name, wanted.parent)
                     LOG.info("Moved %s back from another tree", wanted.name)
                     # It was not listed, so its generation is newer than the directives.
-                    raise Refused(409, "concurrent_update", "it must be listed again") from None
+                    raise _Outdated from None
                 self.taken.append(wanted.uuid)
             raise
         self._created.add(wanted.uuid)
@@ -115,10 +125,11 @@ class TreeWriter:
     def _fill(self, wanted: Wanted) -> None:
         uuid = wanted.uuid
         generation = self._tree[uuid].generation
+        stamp = self._directives.confirmed.get(uuid, "")
         if uuid in self._created:
             traits, inventory, read_at = frozenset[str](), {}, {generation}
-        elif not self._audit and self._directives.confirmed.get(uuid) == wanted.stamp(generation):
-            self.confirmed[uuid] = wanted.stamp(generation)
+        elif not self._audit and stamp == wanted.stamp(generation):
+            self.confirmed[uuid] = stamp
             return
         else:
             traits_at, traits = self._placement.traits(uuid)
@@ -132,7 +143,9 @@ class TreeWriter:
         if traits != wanted.traits:
             self._create_traits(wanted.traits)
             generation = self._placement.set_traits(uuid, generation, wanted.traits)
-            _log_removed(wanted.name, traits - wanted.traits - {names.WITHHELD})
+            # If nobody else has written since our last write, the old traits were the old plan's.
+            if not stamp.startswith(f"{self._tree[uuid].generation}:"):
+                _log_removed(wanted.name, traits - wanted.traits - {names.WITHHELD})
         if inventory != wanted.inventory:
             self._create_classes(wanted.inventory.keys() - inventory.keys())
             generation = self._placement.set_inventory(uuid, generation, wanted.inventory)
@@ -158,8 +171,10 @@ class TreeWriter:
     def _withhold_strays(self, providers: Iterable[Provider]) -> None:
         """Providers of this host that no device accounts for, such as a group that broke up."""
         for provider in providers:
-            if not names.belongs_to(provider.name, self._host):
+            was_ours = provider.uuid in self._directives.confirmed
+            if not (was_ours or names.belongs_to(provider.name, self._host)):
                 continue
+            self._progress()
             stamp = f"{provider.generation}:stray"
             try:
                 if self._audit or self._directives.confirmed.get(provider.uuid) != stamp:
@@ -168,6 +183,7 @@ class TreeWriter:
                         LOG.warning("Withheld %s: no device is its", printable(provider.name))
             except Refused as error:
                 self.failures[printable(provider.name)] = str(error)
+                self.confirmed[provider.uuid] = ""
             else:
                 self.confirmed[provider.uuid] = stamp
 

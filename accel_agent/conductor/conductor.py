@@ -13,7 +13,6 @@ from accel_agent.conductor.operator import Operator
 from accel_agent.conductor.reports import ReportHandler
 from accel_agent.conductor.settling import Settler
 from accel_agent.db.database import Database
-from accel_agent.errors import AccelError
 from accel_agent.metrics import Timer
 from accel_agent.placement.client import Placement
 from accel_agent.rpc.interfaces import Agents, Operations, Reports
@@ -78,7 +77,7 @@ class Conductor:
             self._last_step = time.monotonic()
             try:
                 self.sweep()
-            except AccelError as error:
+            except Exception as error:
                 self._condition.update(error)
             stopped.wait(SWEEP_INTERVAL)
 

@@ -16,9 +16,12 @@ _NO_CLEANING = frozenset({Hold.MISSING, Hold.CHANGED, Hold.FAULT, Hold.PROGRAMMI
 
 
 def for_host(
-    session: Session, host: Host, rows: Sequence[Device], found: Mapping[str, str]
+    session: Session, host: Host, rows: Sequence[Device], found: Mapping[str, str] | None
 ) -> tuple[Directive, ...]:
-    """Also settles which devices are in a group. `found` has the UUIDs of providers to adopt."""
+    """Also settles which devices are in a group.
+
+    `found` has the UUIDs of providers to adopt, or is None if the agent has not looked for any.
+    """
     offers = queries.offers(session, host, rows)
     _regroup(session, host, rows, offers, found)
     return tuple(directive(row, offers[row.uuid]) for row in rows)
@@ -80,19 +83,24 @@ def _regroup(
     host: Host,
     rows: Sequence[Device],
     offers: Mapping[str, Offer],
-    found: Mapping[str, str],
+    found: Mapping[str, str] | None,
 ) -> None:
     """A linked device is in its group, unless an operator gave it another resource class.
 
     A bound one stays as it is, because its allocation is on that provider.
     """
     linked = {row: row.spec.link.group for row in rows if row.spec.link}
-    groups = {**found, **{name: row.group_uuid for row, name in linked.items() if row.group_uuid}}
+    groups = dict(found or {})
+    groups.update({name: row.group_uuid for row, name in linked.items() if row.group_uuid})
     for row, name in linked.items():
         if row.requests:
             continue
         if offers[row.uuid].resource_class != row.spec.resource_class:
             row.group_uuid = None
+            continue
+        if name not in groups and found is None:
+            # The group's former provider may still be there, under another UUID. Ask the agent.
+            host.digest = None
             continue
         if name not in groups:
             groups[name] = uuids.for_providers(session, host.name, [name])[name]

@@ -95,6 +95,7 @@ def admit(session: Session, claim: Claim, deleted_roots: tuple[str, ...]) -> Hos
     if twin and (twin.root_uuid in deleted_roots or twin.root_name == report.root_name):
         host = twin
     if host and claim.namesake:
+        host.disabled_reason = host.disabled_reason or claim.namesake.disabled_reason
         session.delete(claim.namesake)
         session.flush()
     host = host or claim.namesake or Host(name=report.sender.host, ticket=0)

@@ -48,7 +48,9 @@ def record(session: Session, host: Host, inventory: Inventory, witness: Witness)
 
     reasons = {skipped.key: skipped.reason for skipped in scan.skipped}
     looked = {verdict.driver for verdict in scan.verdicts}
+    witness.hold_allocated_groups(rows)
     for row in rows:
+        row.set_hold(Hold.HOST_DISABLED, host.disabled_reason)
         if row.key in scanned:
             _take_drivers_word(row, scanned[row.key])
         elif row.key not in unseen:
@@ -112,11 +114,11 @@ def _create(
             host_id=host.id,
             key=spec.key,
             name=spec.name,
+            holds={},
             adopted_mdevs={},
             requests=[],
         )
         row.describe(spec)
-        row.set_hold(Hold.HOST_DISABLED, host.disabled_reason)
         witness.restore_holds(row)
         rows.append(row)
     session.add_all(rows)

@@ -13,7 +13,8 @@ from accel_agent.db.database import Database
 from accel_agent.db.holds import CLEARABLE, Hold
 from accel_agent.db.models import Device, Host
 from accel_agent.errors import Conflict
-from accel_agent.placement.client import Placement, Refused
+from accel_agent.placement import names
+from accel_agent.placement.client import Placement, if_it_exists
 from accel_agent.rpc.messages import Effect
 
 _NOVA_CACHE = (
@@ -41,6 +42,10 @@ class Operator:
             row.cleared_fault = inventory.lasting_fault(row.spec)
             for hold in CLEARABLE:
                 row.set_hold(hold, None)
+            # With cleaning turned off since, nothing else would ever end this hold.
+            if not row.requests and row.driver not in row.host.cleaned_drivers:
+                row.set_hold(Hold.DIRTY, None)
+                row.dirtied_by = None
 
         return self._change_device(device_uuid, change, releases=True)
 
@@ -115,20 +120,25 @@ class Operator:
                 host.digest = None
 
         host, rows, providers = self._database.transact(check)
+        if whole_host:
+            # Such as a group that broke up. No record names it, and nobody else would delete it.
+            providers += filter(self._is_managed, host.confirmed.keys() - providers)
         for uuid in providers:
             if holders := self._placement.allocations(uuid):
                 raise Conflict(f"the provider {uuid} is allocated to {', '.join(sorted(holders))}")
         for uuid in providers:
-            try:
+            with if_it_exists():
                 self._placement.delete(uuid)
-            except Refused as error:
-                if error.http_status != 404:
-                    raise
         self._database.transact(delete)
         notes = [_NOVA_CACHE] if providers else []
         if host.alive and (whole_host or Hold.MISSING not in rows[0].holds):
             notes.append(f"the agent on {host.name} is running, and will report what it sees again")
         return Effect(applied=True, note="; ".join(notes))
+
+    def _is_managed(self, uuid: str) -> bool:
+        with if_it_exists():
+            return names.MANAGED in self._placement.traits(uuid)[1]
+        return False
 
 
 def _worded(prefix: str, reason: str | None) -> str | None:

@@ -13,6 +13,8 @@ from accel_drivers import model
 
 _WAS_WITHHELD = "it was withheld when its record was lost: enable or clear it"
 _WAS_ALLOCATED = "it was allocated when its record was lost: withheld until that ends"
+#: For a provider without inventory. With a total of 0 it is never written to Placement.
+_NO_CLASS = "CUSTOM_UNKNOWN"
 
 
 class Witness:
@@ -25,18 +27,34 @@ class Witness:
             for provider in found
             if provider.uuid not in recorded
         }
+        self._by_uuid = {provider.uuid: provider for provider in self._providers.values()}
 
     @property
     def uuids(self) -> dict[str, str]:
         return {name: provider.uuid for name, provider in self._providers.items()}
 
     def restore_holds(self, row: Device) -> None:
-        for name in (row.name, row.spec.link and row.spec.link.group):
-            if provider := self._providers.get(name or ""):
-                if provider.withheld:
-                    row.set_hold(Hold.RECOVERED, _WAS_WITHHELD)
-                if provider.allocated:
-                    row.set_hold(Hold.ALLOCATED, _WAS_ALLOCATED)
+        """For a new record, from its provider and that of its group."""
+        own = self._providers.get(row.name)
+        if row.spec.link:
+            group = self._providers.get(row.spec.link.group)
+        else:
+            group = self._by_uuid.get(own.parent) if own else None
+        if any(provider and provider.withheld for provider in (own, group)):
+            row.set_hold(Hold.RECOVERED, _WAS_WITHHELD)
+        if own and own.allocated:
+            row.set_hold(Hold.ALLOCATED, _WAS_ALLOCATED)
+
+    def hold_allocated_groups(self, rows: Sequence[Device]) -> None:
+        """Nobody knows which members an allocation covers, so it holds even those that join late."""
+        linked = {row: row.spec.link.group for row in rows if row.spec.link}
+        allocated = {name for name, provider in self._providers.items() if provider.allocated}
+        allocated.update(
+            name for row, name in linked.items() if row.group_uuid and Hold.ALLOCATED in row.holds
+        )
+        for row, name in linked.items():
+            if name in allocated and not row.group_uuid:
+                row.set_hold(Hold.ALLOCATED, _WAS_ALLOCATED)
 
     def absent_devices(self, known_names: Collection[str]) -> Iterator[model.Device]:
         """Stand-ins for cards that left meanwhile, so that they can be seen and purged."""
@@ -44,7 +62,8 @@ class Witness:
         for name, provider in self._providers.items():
             driver, _, address = name.partition("_")
             is_device = address and not address.startswith("group") and provider.uuid not in groups
-            if is_device and provider.resource_class and name not in known_names:
+            if is_device and name not in known_names:
+                group = self._by_uuid.get(provider.parent, provider)
                 yield model.Device(
                     driver=driver,
                     bus=f"unknown-{driver}",
@@ -53,7 +72,7 @@ class Witness:
                     vendor_id="",
                     product_id="",
                     identity=UNKNOWN_CARD,
-                    resource_class=provider.resource_class,
+                    resource_class=provider.resource_class or group.resource_class or _NO_CLASS,
                     total=provider.total,
                     traits=provider.traits,
                 )

@@ -1,6 +1,8 @@
 """What agents tell the conductor. Each call is one transaction, and calls nobody."""
 
 import random
+from collections.abc import Mapping
+from dataclasses import replace
 from datetime import timedelta
 
 from oslo_config import cfg
@@ -32,20 +34,17 @@ class ReportHandler:
     def _report(self, session: Session, report: Report) -> Directives | HostRefused:
         claim = hosts.examine(session, report)
         host, sent = claim.host, report.inventory
-        if sent is None or (host and sent.ticket != host.ticket):
+        # With no record the ticket is 0. Any other is from a database that has been lost since.
+        if sent is None or sent.ticket != (host.ticket if host else 0):
             if host is None:
                 return Directives(ticket=0, needs_inventory=True, former_roots=claim.former_roots)
             # A report that came too late, or may be an impostor's, changes nothing.
             current = claim.is_familiar and sent is None
             if current:
                 self._accept(host, report.sender)
-            return self._answer(
-                session,
-                host,
-                queries.devices_of(session, host),
-                needs_inventory=not current or report.digest != host.digest,
-                former_roots=claim.former_roots,
-            )
+            answer = self._answer(session, host, queries.devices_of(session, host), None)
+            stale = not current or report.digest != host.digest
+            return replace(answer, needs_inventory=stale, former_roots=claim.former_roots)
 
         if reason := hosts.objection(session, claim, sent.deleted_roots):
             return HostRefused(reason)
@@ -57,7 +56,7 @@ class ReportHandler:
         # Adopted providers are this host's from now on, wherever they are moved.
         known = {row.uuid for row in rows}.intersection(witness.uuids.values())
         host.confirmed = dict.fromkeys(known, "") | host.confirmed
-        return self._answer(session, host, rows, witness=witness)
+        return self._answer(session, host, rows, witness.uuids)
 
     def _accept(self, host: Host, sender: Sender) -> None:
         hosts.heard(host, sender)
@@ -68,21 +67,12 @@ class ReportHandler:
             host.audit_due_at = now() + self._audit_interval * random.uniform(0.5, 1)
 
     def _answer(
-        self,
-        session: Session,
-        host: Host,
-        rows: list[Device],
-        *,
-        needs_inventory: bool = False,
-        former_roots: tuple[str, ...] = (),
-        witness: Witness | None = None,
+        self, session: Session, host: Host, rows: list[Device], found: Mapping[str, str] | None
     ) -> Directives:
         return Directives(
             ticket=host.ticket,
-            needs_inventory=needs_inventory,
-            former_roots=former_roots,
             audit=host.audit_due_at is not None and host.audit_due_at <= now(),
-            devices=directives.for_host(session, host, rows, witness.uuids if witness else {}),
+            devices=directives.for_host(session, host, rows, found),
             confirmed=host.confirmed,
         )
 

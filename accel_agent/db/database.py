@@ -42,7 +42,17 @@ class Database:
 
         The objects that it returns stay readable, as far as they were loaded.
         """
-        return self._bounded.call(timeout, lambda: self._retry(work))
+        deadline = time.monotonic() + timeout
+
+        def in_time(session: Session) -> T:
+            result = work(session)
+            session.flush()
+            # The caller has given up. Committing now could undo what it has done since.
+            if time.monotonic() > deadline:
+                raise Unavailable("the database does not answer")
+            return result
+
+        return self._bounded.call(timeout, lambda: self._retry(in_time))
 
     def _retry(self, work: Callable[[Session], T]) -> T:
         for attempt in itertools.count(1):

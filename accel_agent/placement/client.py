@@ -1,6 +1,7 @@
 """The calls that the project makes to Placement."""
 
-from collections.abc import Iterable, Mapping
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -21,6 +22,16 @@ class Refused(Conflict):
         super().__init__(f"Placement answered {http_status}: {detail}")
         self.http_status = http_status
         self.code = code.removeprefix("placement.")
+
+
+@contextlib.contextmanager
+def if_it_exists() -> Iterator[None]:
+    """Leave the block quietly if Placement has no such provider."""
+    try:
+        yield
+    except Refused as error:
+        if error.http_status != 404:
+            raise
 
 
 @dataclass(frozen=True)
@@ -94,13 +105,10 @@ class Placement:
 
     def allocations(self, uuid: str) -> dict[str, int]:
         """How many units each consumer holds of a provider. An unknown provider has none."""
-        try:
+        with if_it_exists():
             body = self._call("GET", f"/resource_providers/{uuid}/allocations")
-        except Refused as error:
-            if error.http_status == 404:
-                return {}
-            raise
-        return _units(body["allocations"])
+            return _units(body["allocations"])
+        return {}
 
     def claims(self, consumer: str) -> dict[str, int]:
         """How many units a consumer holds of each provider."""

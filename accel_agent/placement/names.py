@@ -4,7 +4,7 @@ import hashlib
 
 #: On every provider that an agent owns.
 MANAGED = "CUSTOM_ACCEL_MANAGED"
-#: On a withheld member of a group, which has no inventory of its own to reserve.
+#: On a withheld device that has no inventory of its own to reserve, such as a member of a group.
 WITHHELD = "CUSTOM_ACCEL_WITHHELD"
 
 _LONGEST = 200

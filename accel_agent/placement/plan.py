@@ -35,15 +35,18 @@ class Wanted:
 def plan_devices(
     host: str, root: str, devices: Iterable[Directive], troubled: Container[str]
 ) -> list[Wanted]:
-    """A provider for each device. `troubled` holds the UUIDs of further devices to withhold."""
+    """A provider for each device. `troubled` holds the UUIDs of further devices to withhold.
+
+    Withheld ones come first, so that a card which moved is never offered at both addresses.
+    """
     plan = []
-    for device in devices:
+    for device in sorted(devices, key=lambda device: not device.withheld):
         withheld = bool(device.withheld) or device.uuid in troubled
         traits = {names.MANAGED, *device.traits}
         inventory = {}
-        if device.group_uuid:
+        if device.group_uuid or not device.total:
             traits |= {names.WITHHELD} if withheld else set()
-        elif device.total:
+        else:
             reserved = device.total if withheld else min(device.foreign_units, device.total)
             inventory[device.resource_class] = Stock(device.total, reserved, device.total)
         name = names.provider_name(device.name, host)

@@ -151,7 +151,12 @@ class Cloud:
         self.database.transact(wipe)
 
     def _agent_of(self, host, protocol):
-        return next(node for node in self.nodes if node.name == host).wire.client
+        for node in self.nodes:
+            if node.name == host:
+                return node.wire.client
+        nobody = Wire(interfaces.Agent, None)
+        nobody.down = True
+        return nobody.client
 
     def _note_statement(self, connection, cursor, statement, *_):
         if not statement.startswith("BEGIN"):
