@@ -1,0 +1,100 @@
+"""Compare accel-agent with Cyborg 17, or simulate a fleet. Prints Markdown."""
+
+import argparse
+import logging
+import os
+import resource
+import shutil
+import sys
+from pathlib import Path
+
+from benchmarks import comparison, output, targets
+from benchmarks.fleet import summary
+from benchmarks.fleet.cloud import DEVICES, Fleet
+from benchmarks.fleet.simulation import Simulation
+from benchmarks.stack import DATABASES, Stack
+from tests.support.processes import MissingService
+
+
+def positive(text):
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.set_defaults(run=compare)
+    add = parser.add_argument
+    add("--cyborg-512", action="store_true", help="run Cyborg above 64 devices too; takes minutes")
+    add("--sizes", type=sizes, default=[8, 64, 512], help="devices on the host (8,64,512)")
+    add("--repeats", type=positive, default=5, help="of each slow measurement (%(default)s)")
+    add("--passes", type=positive, default=5000, help="for the memory's growth (%(default)s)")
+    add("--rows", type=positive, default=5000, help="deployables to list (%(default)s)")
+
+    fleet = parser.add_subparsers().add_parser("fleet", help="simulate a fleet instead")
+    fleet.set_defaults(run=simulate)
+    add = fleet.add_argument
+    add("--hosts", type=positive, default=100, help=f"of {DEVICES} devices each (%(default)s)")
+    add("--database", choices=DATABASES, default="mariadb")
+    add("--interval", type=positive, default=60, help="seconds between passes (%(default)s)")
+    add("--rollout", type=positive, default=200, help="first passes at one time (%(default)s)")
+    add("--logs", type=Path, metavar="DIR", help="copy the services' logs there at the end")
+    return parser.parse_args()
+
+
+def sizes(text):
+    return sorted({positive(size) for size in text.split(",")})
+
+
+def compare(arguments):
+    """A missed target is a result, and no error."""
+    output.progress("Starting MariaDB, RabbitMQ and Placement")
+    with Stack() as stack:
+        results = comparison.run(stack, arguments)
+        print(output.setting([results.cyborg_version, *stack.versions()]))
+        print(targets.render(results), end="", flush=True)
+    return 0
+
+
+def simulate(arguments):
+    output.progress(f"Starting the control plane, and making {arguments.hosts} hosts")
+    with Stack(arguments.database, placement_workers=2) as stack:
+        if arguments.logs:
+            stack.callback(copy_logs, stack, arguments.logs)
+        simulation = Simulation(
+            Fleet(stack, arguments.hosts, arguments.interval), arguments.rollout
+        )
+        versions = stack.versions()
+        simulation.run()
+        print(output.setting(versions))
+        print(summary.render(simulation), end="", flush=True)
+    return 1 if any(simulation.violations.values()) else 0
+
+
+def copy_logs(stack, target):
+    target.mkdir(parents=True, exist_ok=True)
+    for owner in (stack, stack.broker, stack.database, *stack.placements):
+        for file in [*owner.directory.glob("*.log"), *owner.directory.glob("tmp*/*.log")]:
+            shutil.copy(file, target / f"{file.parent.name}-{file.name}")
+
+
+def main():
+    arguments = parse_arguments()
+    # Our own RPC clients would repeat oslo.messaging's advice on queue types.
+    logging.getLogger("oslo.messaging").setLevel(logging.ERROR)
+    # Installed services start from compiled modules.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["ACCEL_TEST_OPENSTACK"] = "1"
+    # RabbitMQ needs three sockets for each agent.
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 65536), most_files))
+    try:
+        return arguments.run(arguments)
+    except MissingService as error:
+        print(error, file=sys.stderr)
+        return 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,45 @@
+"""Several hosts' agents in one process. Arguments: PASS_LOG CONFIG_FILE...
+
+Each is put together as `accel-agent` does it, with connections and an RPC queue of its own. Only
+udev and systemd are left out. Every pass appends `host start end ok|failed` to PASS_LOG.
+"""
+
+import contextlib
+import functools
+import os
+import sys
+import threading
+import time
+
+from accel_agent.agent.agent import Agent
+from accel_agent.cli import entry
+from accel_agent.placement.client import Placement
+from accel_agent.rpc.transport import Broker
+
+
+@contextlib.contextmanager
+def logged(pass_log, host):
+    started, result = time.monotonic(), "failed"
+    try:
+        yield
+        result = "ok"
+    finally:
+        os.write(pass_log, f"{host} {started} {time.monotonic()} {result}\n".encode())
+
+
+def main(pass_log_path, *config_files):
+    pass_log = os.open(pass_log_path, os.O_WRONLY | os.O_APPEND)
+    entry.configure("accel-agent", ["--config-file", config_files[0]])
+    hosts = []
+    for file in config_files:
+        conf = entry.read_options("accel-agent", ["--config-file", file])
+        broker, timer = Broker(conf), functools.partial(logged, pass_log, conf.host)
+        hosts.append((broker, Agent(conf, Placement(conf), broker.reports(), timer)))
+    for broker, agent in hosts:
+        broker.serve_agent(agent)
+        threading.Thread(target=agent.run, daemon=True).start()
+    threading.Event().wait()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
