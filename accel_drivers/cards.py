@@ -273,9 +273,17 @@ def _group(machine: Machine, attached: Function, own: Sequence[Function]) -> str
             not set_aside or member.pci_class.startswith(_ACCELERATOR_CLASSES)
         )
 
-    blockers = list(itertools.islice(filter(blocks, machine.pci.iommu_members(attached)), 5))
+    members = machine.pci.iommu_members(attached)
+    blockers = list(itertools.islice(filter(blocks, members), 5))
     if not blockers:
-        return None
+        # Nova takes only the attached function from its driver, and VFIO needs the whole group.
+        held = next((m for m in members if m is not attached and m.driver and not m.parked), None)
+        if held is None:
+            return None
+        return (
+            f"its function {held.address} is on the host's driver {held.driver} and shares "
+            "its IOMMU group; bind that function to vfio-pci"
+        )
     shown = ", ".join(blocker.address for blocker in blockers[:4])
     shown += " and more" if len(blockers) > 4 else ""
     return f"it shares IOMMU group {attached.iommu_group} with {shown}; a group goes to one guest"

@@ -54,7 +54,7 @@ def test_a_card_under_vfio_is_still_a_card(tree):
 
 
 def test_an_alveo_pair_is_one_device_with_cyborgs_traits(tree):
-    tree.add_alveo(CARD, iommu_group=4, function_id="d8424dc4-a4a3-c413-f89e-433683f9040b")
+    tree.add_alveo(CARD, function_id="d8424dc4-a4a3-c413-f89e-433683f9040b")
     card = only(scan(tree))
     assert (card.address, card.handles[0].address, card.unusable) == (CARD, USER, None)
     assert {

@@ -117,12 +117,23 @@ def test_a_cards_own_functions_and_bridges_do_not_block_its_group(tree):
     tree.add_pci("0000:00:01.0", "8086:2030", "0604", iommu_group=1)
     tree.add_gpu(GPU, pci_class="0300", iommu_group=1)
     for number, kind in enumerate(["0403", "0c03", "0c80"], 1):
-        tree.add_pci(f"0000:3b:00.{number}", f"10de:10f{number}", kind, driver="x", iommu_group=1)
+        tree.add_pci(f"0000:3b:00.{number}", f"10de:10f{number}", kind, iommu_group=1)
     for drivers in (["gpu", "pci"], ["pci"]):
         found = scan(tree, "[pci]\ninclude = 10de", drivers)
         assert offered(found) == [GPU] == list(by_address(found))
         assert list(skipped(found).values()) == [f"part of the card at {GPU}"] * 3
     assert not scan(tree, "[pci]\ninclude = 3b:00.1", ["pci"]).devices
+
+
+@pytest.mark.parametrize(
+    ("driver", "group", "blocks"),
+    [("xhci_hcd", 1, True), ("xhci_hcd", 2, False), ("vfio-pci", 1, False), ("pci-stub", 1, False)],
+)
+def test_a_companion_on_a_host_driver_blocks_a_shared_group(tree, driver, group, blocks):
+    tree.add_gpu(GPU, driver="nvidia", iommu_group=1)
+    tree.add_pci("0000:3b:00.2", "10de:1ad8", "0c03", driver=driver, iommu_group=group)
+    reason = only(scan(tree)).withheld
+    assert "0000:3b:00.2 is on the host's driver xhci_hcd" in reason if blocks else reason is None
 
 
 @pytest.mark.parametrize("group_directories", [True, False])
