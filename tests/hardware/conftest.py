@@ -1,0 +1,122 @@
+"""A Hardware on a made-up tree, with directives that the test writes."""
+
+import os
+import threading
+import uuid
+
+import pytest
+
+from accel_agent.config import loading
+from accel_agent.hardware import chores
+from accel_agent.hardware.work import Hardware
+from accel_agent.rpc.messages import Binding, Directive
+from accel_drivers import Scanner
+from accel_drivers.testing import Tree
+from tests.hardware import fakes
+from tests.support.processes import render_config, wait_until
+
+INSTANCE = "aaaaaaaa-0000-4000-8000-000000000001"
+OTHER_INSTANCE = "bbbbbbbb-0000-4000-8000-000000000002"
+TOKEN = "the token"
+
+
+class Tools:
+    """A directory on PATH."""
+
+    def __init__(self, directory):
+        self.directory = directory
+        fakes.install_vendor_tools(directory)
+
+    def install(self, name, script):
+        return fakes.install_tool(self.directory, name, script)
+
+    @property
+    def calls(self):
+        file = self.directory / "calls"
+        return file.read_text().splitlines() if file.exists() else []
+
+
+class Bench:
+    """Also stands where the conductor does: `reports` has each call of `cleaned`."""
+
+    def __init__(self, directory):
+        self.directory = directory
+        self.tree = Tree(directory / "root")
+        self.hardware = None
+        self.reports = []
+        self.wakes = 0
+
+    def read_config(self, **sections):
+        file = self.directory / "accel.conf"
+        sections["agent"] = {"root": self.tree.path, **sections.get("agent", {})}
+        file.write_text(render_config(sections))
+        return loading.read_files([str(file)])
+
+    def start(self, **sections):
+        self.stop()
+        conf = self.read_config(**sections)
+        self._scanner = scanner = Scanner(conf, conf.agent.enabled_drivers)
+        self.hardware = Hardware(conf, self.tree.path, lambda: scanner.drivers, self, self._wake)
+
+    def stop(self):
+        if self.hardware:
+            self.hardware.close()
+
+    def scan(self):
+        return self._scanner.scan(self.tree.path)
+
+    def directive(self, index=0, **fields):
+        device = self.scan().devices[index]
+        names = ("key", "name", "driver", "resource_class", "total", "traits", "identity")
+        copied = {name: getattr(device, name) for name in names}
+        return Directive(uuid=str(uuid.uuid5(uuid.NAMESPACE_URL, device.key)), **copied | fields)
+
+    def binding(self, instance=INSTANCE, unit=0, pending=None):
+        return Binding(
+            instance_uuid=instance,
+            handle=self.scan().devices[0].handles[unit],
+            handle_uuid=str(uuid.UUID(int=unit + 1)),
+            pending=pending,
+        )
+
+    def ask(self, *directives):
+        self.hardware.reconcile(self.scan(), directives)
+
+    def reconcile(self, *directives):
+        """Also waits for the work that it starts, which must therefore succeed."""
+        self.ask(*directives)
+        self.wait_until_idle()
+
+    def prepare(self, *directives):
+        self.ask(*directives)
+        return self.hardware.prepare(TOKEN, self.scan(), directives)
+
+    def wait_until_idle(self):
+        wait_until(lambda: not chore_threads(), message="the background work to end")
+
+    def cleaned(self, *arguments):
+        self.reports.append(arguments)
+
+    def _wake(self):
+        self.wakes += 1
+
+
+def chore_threads():
+    return [thread for thread in threading.enumerate() if thread.name.startswith("chore")]
+
+
+@pytest.fixture
+def tools(tmp_path, monkeypatch):
+    tools = Tools(tmp_path / "tools")
+    monkeypatch.setenv("PATH", f"{tools.directory}{os.pathsep}{os.defpath}")
+    return tools
+
+
+@pytest.fixture
+def bench(tmp_path, monkeypatch):
+    monkeypatch.setattr(chores, "FIRST_PAUSE", 0.02)
+    monkeypatch.setattr(chores, "LONGEST_PAUSE", 0.05)
+    bench = Bench(tmp_path)
+    yield bench
+    bench.stop()
+    bench.wait_until_idle()

@@ -1,0 +1,62 @@
+"""Made-up FPGA images, and stand-ins for the vendors' tools."""
+
+import json
+import struct
+from pathlib import Path
+from uuid import UUID
+
+from accel_drivers.testing import INTERFACE_ID
+
+SHELL = "xilinx_u250_gen3x16_xdma_shell_3_1"
+
+# Each takes the function's ID from the end of the image, and shows it as the card would.
+_TOOLS = {
+    "fpgaconf": """
+card=$(printf %04x:%02x:%02x.%x "$2" "$4" "$6" "$8")
+tail -c 32 "$9" > "$ACCEL_ROOT/sys/bus/pci/devices/$card/fpga_region/region0/dfl-port.0/afu_id"
+""",
+    "xrt-smi": 'tail -c 32 "$5" > "$ACCEL_ROOT/sys/bus/pci/devices/$3/xclbinuuid"',
+}
+
+
+def gbs(function_id, interface_id=INTERFACE_ID):
+    image = {
+        "interface-uuid": str(UUID(interface_id)),
+        "accelerator-clusters": [{"accelerator-type-uuid": str(UUID(function_id))}],
+    }
+    return gbs_with(json.dumps({"version": 1, "afu-image": image}).encode(), UUID(function_id).hex)
+
+
+def gbs_with(metadata, payload="bits"):
+    magic = b"XeonFPGA\xb7GBSv001"
+    return magic + struct.pack("<I", len(metadata)) + metadata + payload.encode()
+
+
+def xclbin(function_id, interface_id=INTERFACE_ID, shell=SHELL):
+    data = bytearray(496) + UUID(function_id).hex.encode()
+    for offset, form, *values in (
+        (0, "8s", b"xclbin2"),
+        (304, "Q", len(data)),
+        (336, "16s", UUID(interface_id or "0" * 32).bytes),
+        (352, "64s", shell.encode()),
+        (416, "16s", UUID(function_id).bytes),
+        (448, "I", 1),
+        (456, "I16s4xQQ", 0, b"bitstream", 496, 32),
+    ):
+        struct.pack_into(f"<{form}", data, offset, *values)
+    return bytes(data)
+
+
+def install_tool(directory, name, script):
+    """Each run adds a line with its name and arguments to the file `calls` beside it."""
+    tool = Path(directory, name)
+    tool.parent.mkdir(exist_ok=True)
+    tool.write_text(f'#!/bin/sh\necho "{name} $*" >> "{tool.parent}/calls"\n{script}\n')
+    tool.chmod(0o755)
+    return tool
+
+
+def install_vendor_tools(directory):
+    """Put `directory` on the agent's PATH."""
+    for name, script in _TOOLS.items():
+        install_tool(directory, name, script)

@@ -1,0 +1,133 @@
+import errno
+import os
+import threading
+
+import pytest
+
+from accel_agent.errors import Conflict
+from accel_drivers import actions
+from tests.hardware.conftest import TOKEN, chore_threads
+from tests.support.processes import render_config, wait_until
+
+GPU = "0000:3b:00.0"
+FOREIGN = "0f0f0f0f-0000-4000-8000-000000000000"
+SECTIONS = {"gpu": {"vgpu_types": f"{GPU}=nvidia-222"}, "hardware": {"manage_mdevs": True}}
+
+
+class Kernel:
+    """Does to a tree what writing `create` and `remove` does to sysfs."""
+
+    def __init__(self, tree, monkeypatch):
+        self.tree = tree
+        self.writes = []
+        self.may_remove = threading.Event()
+        self.may_remove.set()
+        monkeypatch.setattr(actions, "write_attribute", self._write)
+
+    @property
+    def mdevs(self):
+        return {link.name for link in self.tree.path.glob("sys/bus/mdev/devices/*")}
+
+    def _write(self, path, text):
+        assert path.is_file()
+        self.writes.append(path.name)
+        if path.name == "remove":
+            assert self.may_remove.wait(60)
+            self.tree.remove_mdev(path.parent.name)
+        elif not int(path.with_name("available_instances").read_text()):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        else:
+            self.tree.add_mdev(path.parents[2].name, text, path.parent.name)
+
+
+@pytest.fixture
+def kernel(bench, monkeypatch):
+    bench.tree.add_vgpu_parent(GPU, capacity=2)
+    bench.start(**SECTIONS)
+    return Kernel(bench.tree, monkeypatch)
+
+
+def test_nothing_is_written_until_it_is_enabled(bench, kernel):
+    bench.start(gpu=SECTIONS["gpu"])
+    bench.tree.add_mdev(GPU, FOREIGN)
+    bindings = (bench.binding(), bench.binding(unit=1, pending=TOKEN))
+    assert not bench.prepare(bench.directive(bindings=bindings, spare_mdevs=(FOREIGN,)))
+    bench.wait_until_idle()
+    assert kernel.writes == []
+
+
+def test_a_bind_replaces_the_last_tenants_mdev(bench, kernel):
+    binding = bench.binding(pending=TOKEN)
+    bench.tree.add_mdev(GPU, binding.handle_uuid)
+    assert bench.prepare(bench.directive(bindings=(binding,)))
+    assert (kernel.writes, kernel.mdevs) == (["remove", "create"], {binding.handle_uuid})
+
+
+def test_an_mdev_is_made_on_the_vf_of_its_unit(bench, monkeypatch):
+    bench.tree.add_vgpu_parent(GPU, capacity=2, vfs=4)
+    bench.start(**SECTIONS)
+    Kernel(bench.tree, monkeypatch)
+    binding = bench.binding(unit=1, pending=TOKEN)
+    bench.prepare(bench.directive(bindings=(binding,)))
+    assert bench.scan().devices[0].instances == {binding.handle_uuid: "0000:3b:00.5"}
+
+
+def test_a_full_card_fails_the_bind(bench, kernel):
+    for other in (FOREIGN, FOREIGN.replace("f", "e")):
+        bench.tree.add_mdev(GPU, other)
+    with pytest.raises(Conflict, match="no room for another") as raised:
+        bench.prepare(bench.directive(bindings=(bench.binding(pending=TOKEN),)))
+    assert raised.type is Conflict
+
+
+def test_bound_mdevs_return_after_a_reboot_and_then_cost_nothing(bench, kernel):
+    directive = bench.directive(bindings=(bench.binding(), bench.binding(unit=1)))
+    bench.reconcile(directive)
+    assert kernel.mdevs == {binding.handle_uuid for binding in directive.bindings}
+    bench.ask(directive)
+    assert (chore_threads(), kernel.writes) == ([], ["create", "create"])
+
+
+def test_a_swapped_card_gets_no_mdev(bench, kernel):
+    bench.reconcile(bench.directive(bindings=(bench.binding(),), changed=True))
+    assert kernel.writes == []
+
+
+def test_an_older_removal_cannot_undo_a_newer_bind(bench, kernel):
+    binding = bench.binding(pending=TOKEN)
+    bench.tree.add_mdev(GPU, binding.handle_uuid)
+    kernel.may_remove.clear()
+    for _ in range(3):
+        bench.ask(bench.directive(spare_mdevs=(binding.handle_uuid,)))
+        wait_until(lambda: kernel.writes)
+    threading.Timer(0.1, kernel.may_remove.set).start()
+    assert bench.prepare(bench.directive(bindings=(binding,)))
+    bench.wait_until_idle()
+    assert (kernel.writes, kernel.mdevs) == (["remove", "create"], {binding.handle_uuid})
+
+
+def test_a_lasting_failure_is_logged_once_and_tried_again(bench, kernel, caplog):
+    directive = bench.directive(bindings=(bench.binding(),))
+    for other in (FOREIGN, FOREIGN.replace("f", "e")):
+        bench.tree.add_mdev(GPU, other)
+    bench.ask(directive)
+    wait_until(lambda: len(kernel.writes) > 3)
+    assert caplog.text.count("no room for another") == 1
+    bench.tree.remove_mdev(FOREIGN)
+    wait_until(lambda: directive.bindings[0].handle_uuid in kernel.mdevs)
+
+
+def test_ours_goes_at_the_unbind_and_another_tools_stays(cloud, monkeypatch):
+    node, name = cloud.add_node(config=render_config(SECTIONS)), f"gpu_{GPU}"
+    node.tree.add_vgpu_parent(GPU)
+    node.tree.add_mdev(GPU, FOREIGN)
+    kernel = Kernel(node.tree, monkeypatch)
+    node.keep_agent()
+    node.sync()
+    instance = node.boot(name)
+    assert kernel.mdevs == {FOREIGN, cloud.requests(instance_uuid=instance)[0].handle_uuid}
+    node.delete(instance)
+    wait_until(lambda: not chore_threads())
+    assert kernel.mdevs == {FOREIGN}
+    node.sync()
+    assert node.offered() == {name: 3}

@@ -1,0 +1,149 @@
+"""The settings, the checks of the privileged functions, and the helper's start.
+
+Nothing here reaches this machine's devices. tests/vm has the helper at work.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from accel_agent.errors import ConfigError, Conflict, Invalid, NotFound
+from accel_agent.hardware.settings import read_settings
+from accel_agent.hardware.work import Hardware
+from accel_agent.hardware.writer import Writer
+from accel_drivers.testing import FUNCTION_ID, make_scanner
+from tests.hardware.fakes import gbs
+from tests.support.processes import Process
+
+VGPU, FPGA, DISK = "0000:3b:00.0", "0000:5e:00.0", "0000:af:00.0"
+UUID = "0f0f0f0f-0000-4000-8000-000000000000"
+EVERYTHING = {
+    "hardware": {"manage_mdevs": True, "program_fpgas": True, "reset_drivers": "gpu"},
+    "glance": {"auth_type": "none"},
+}
+START = """
+import sys
+from accel_agent.config import loading
+from accel_agent.hardware import work
+conf = loading.read_files(sys.argv[1:])
+"""
+
+
+@pytest.fixture
+def writer_for(bench, tools):
+    """Checks afterwards that nothing was written or run."""
+    bench.tree.add_vgpu_parent(VGPU, files={"reset": b""})
+    bench.tree.add_mdev_type(VGPU, "nvidia-999", "GRID T4-16Q", 1)
+    bench.tree.add_fpga(FPGA, files={"reset": b""})
+    bench.tree.add_pci(DISK, "144d:a808", "010802", files={"reset": b""})
+    scanner = make_scanner(f"[gpu]\nvgpu_types = {VGPU}=nvidia-222")
+
+    def writer_for(sections):
+        return Writer(
+            read_settings(bench.read_config(**sections)), bench.tree.path, lambda: scanner
+        )
+
+    yield writer_for
+    files = [*bench.tree.path.rglob("reset"), *bench.tree.path.rglob("create")]
+    assert [file.read_bytes() for file in files] == [b""] * 5
+    assert tools.calls == []
+
+
+def run_python(bench, code, **sections):
+    bench.read_config(**sections)
+    command = [sys.executable, "-c", START + code, bench.directory / "accel.conf"]
+    return Process(command, bench.directory / "python.log").check().strip()
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"reset_drivers": "gpus"}, "'gpus', which is not among"),
+        ({"clean_command": "/bin/true"}, "is not `driver=command`"),
+        ({"clean_command": "gpu=scrub 'all"}, "No closing quotation"),
+        ({"clean_command": "gpu=a\nclean_command = GPU = b"}, "twice for 'gpu'"),
+        ({"manage_mdevs": "perhaps"}, "manage_mdevs"),
+        ({"program_fpgas": True}, r"\[glance\]"),
+        ({"libvirt_uri": "test:///default"}, r"accel-agent\[libvirt\]"),
+    ],
+)
+def test_bad_settings_stop_the_start(bench, monkeypatch, options, reason):
+    monkeypatch.setitem(sys.modules, "libvirt", None)
+    with pytest.raises(ConfigError, match=reason):
+        bench.start(hardware=options)
+
+
+@pytest.mark.parametrize(
+    ("method", "arguments"),
+    [
+        ("create_mdev", ("gpu", f"pci:{VGPU}", VGPU, "nvidia-222", UUID)),
+        ("remove_mdev", ("gpu", f"pci:{VGPU}", UUID)),
+        ("program", ("fpga", f"pci:{FPGA}", "/image", None, 9)),
+        ("clean", ("gpu", f"pci:{VGPU}")),
+    ],
+)
+def test_each_function_is_off_by_default(writer_for, method, arguments):
+    with pytest.raises(Conflict, match="this is off"):
+        getattr(writer_for({}), method)(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("method", "arguments", "error"),
+    [
+        ("create_mdev", ("gpu", f"pci:{VGPU}", VGPU, "nvidia-222", f"{UUID}\n"), Invalid),
+        ("create_mdev", ("gpu", f"pci:{VGPU}", VGPU, "nvidia-999", UUID), Invalid),
+        ("create_mdev", ("gpu", f"pci:{VGPU}", f"../devices/{VGPU}", "nvidia-222", UUID), Invalid),
+        ("remove_mdev", ("gpu", f"pci:{VGPU}", f"../{DISK}"), Invalid),
+        ("clean", ("gpu", f"pci:{DISK}"), NotFound),
+        ("clean", ("gpu", f"pci:{FPGA}"), NotFound),
+        ("clean", ("fpga", f"pci:{FPGA}"), Conflict),
+        ("program", ("gpu", f"pci:{VGPU}", "/image", None, 9), Invalid),
+        ("program", ("fpga", f"pci:{FPGA}", "--force", None, 9), Invalid),
+    ],
+)
+def test_arguments_are_checked_against_the_writers_own_scan(writer_for, method, arguments, error):
+    with pytest.raises(error):
+        getattr(writer_for(EVERYTHING), method)(*arguments)
+
+
+def test_an_image_must_be_a_plain_file_of_the_agents(writer_for, tmp_path, monkeypatch):
+    writer, image = writer_for(EVERYTHING), tmp_path / "image"
+    image.write_bytes(gbs(FUNCTION_ID))
+    (tmp_path / "link").symlink_to(image)
+    os.mkfifo(tmp_path / "pipe")
+    for name in ("link", "pipe"):
+        with pytest.raises(Invalid, match=name):
+            writer.program("fpga", f"pci:{FPGA}", str(tmp_path / name), None, 9)
+    monkeypatch.setattr(os, "geteuid", lambda: image.stat().st_uid + 1)
+    with pytest.raises(Invalid, match="not a file of the agent's own"):
+        writer.program("fpga", f"pci:{FPGA}", str(image), None, 9)
+
+
+def test_this_machine_is_written_only_through_the_helper(bench):
+    conf = bench.read_config(hardware={"manage_mdevs": True})
+    with pytest.raises(ConfigError, match="only accel-agent"):
+        Hardware(conf, Path("/"), dict, bench, print)
+
+
+def test_by_default_neither_privsep_nor_libvirt_is_loaded(bench):
+    code = """
+work.start_privileged(conf)
+work.Hardware(conf, conf.agent.root, dict, None, print)
+print({"oslo_privsep", "libvirt"} & sys.modules.keys())
+"""
+    assert run_python(bench, code, agent={"root": "/"}) == "set()"
+
+
+def test_missing_privilege_names_the_drop_in(bench):
+    code = """
+from accel_agent.hardware import privileged
+privileged.drop_capabilities()
+try:
+    work.start_privileged(conf)
+except work.ConfigError as error:
+    print(error)
+"""
+    output = run_python(bench, code, agent={"root": "/"}, hardware={"manage_mdevs": True})
+    assert "etc/systemd/hardware.conf" in output

@@ -1,0 +1,170 @@
+"""A QEMU guest with Debian's kernel and systemd, which reaches only the ports that it is given."""
+
+import json
+import socket
+import time
+
+from tests.support.processes import CHECKOUT, LOOPBACK, Process, wait_until
+from tests.vm.devices import EdgeTpu
+from tests.vm.image import GUEST_FILES
+
+#: Where the guest finds the host's forwarded ports.
+HOST_ADDRESS = "10.0.2.100"
+#: The CPU is emulated, and the host may be busy.
+PATIENCE = 600
+#: Slot to the address of the card in it.
+PCI_SLOTS = {1: "0000:01:00.0", 2: "0000:02:00.0"}
+USB_CONTROLLER = "0000:00:05.0"
+
+_SHELL_UNIT = """
+[Unit]
+Wants=dev-virtio\\x2dports-shell.device
+After=dev-virtio\\x2dports-shell.device
+[Service]
+ExecStartPre=busybox ifconfig eth0 10.0.2.15 netmask 255.255.255.0
+ExecStart=python3 -S /usr/local/lib/shell.py
+"""
+# Debian's packages make these while they are configured, which the image's never were.
+_LIBVIRT_USERS = "g libvirt -\ng kvm -\nu libvirt-qemu - - /var/lib/libvirt\n"
+
+
+class Machine:
+    def __init__(self, image, directory, host_ports):
+        self.edge_tpu = EdgeTpu()
+        monitor, far_monitor = socket.socketpair()
+        shell, far_shell = socket.socketpair()
+        far_ends = [far_monitor, far_shell, self.edge_tpu.far_end]
+        initramfs = image.make_initramfs(directory, _files())
+        self.console = directory / "console.log"
+        forwards = "".join(
+            f",guestfwd=tcp:{HOST_ADDRESS}:{port}-cmd:{image.busybox} nc {LOOPBACK} {port}"
+            for port in host_ports
+        )
+        kernel_options = (
+            "console=ttyS0 quiet panic=-1 mitigations=off intel_iommu=on net.ifnames=0 "
+            "systemd.unit=tests.target systemd.default_timeout_start_sec=600"
+        )
+        options = [
+            ("-machine", "q35,accel=tcg,memory-backend=ram"),
+            # The PCI models are handed the guest's memory, so it must be a file.
+            ("-object", "memory-backend-memfd,id=ram,size=2G"),
+            ("-m", "2G"),
+            ("-display", "none"),
+            ("-kernel", image.kernel),
+            ("-initrd", initramfs),
+            ("-append", kernel_options),
+            ("-serial", f"file:{self.console}"),
+            ("-device", "intel-iommu"),
+            *(
+                ("-device", f"pcie-root-port,id=slot{slot},chassis={slot},addr={slot}.0")
+                for slot in PCI_SLOTS
+            ),
+            ("-device", "qemu-xhci,id=usb,addr=5.0"),
+            ("-chardev", f"socket,id=tpu,fd={self.edge_tpu.far_end.fileno()}"),
+            ("-device", "usb-redir,chardev=tpu,bus=usb.0,port=1"),
+            ("-drive", f"file={image.disk},format=raw,if=none,id=disk,snapshot=on"),
+            ("-device", "virtio-blk-pci,drive=disk,addr=6.0"),
+            ("-netdev", f"user,id=net,restrict=on,ipv6=off{forwards}"),
+            ("-device", "virtio-net-pci,netdev=net,romfile=,addr=7.0"),
+            ("-device", "virtio-serial-pci,addr=8.0"),
+            ("-chardev", f"socket,id=shell,fd={far_shell.fileno()}"),
+            ("-device", "virtserialport,chardev=shell,name=shell"),
+            ("-chardev", f"socket,id=monitor,fd={far_monitor.fileno()}"),
+            ("-mon", "monitor,mode=control"),
+        ]
+        command = ["qemu-system-x86_64", "-nodefaults", "-no-reboot"]
+        self._qemu = Process(
+            command + [word for option in options for word in option],
+            directory / "qemu.log",
+            pass_fds=[end.fileno() for end in far_ends],
+        )
+        for end in far_ends:
+            end.close()
+        monitor.settimeout(PATIENCE)
+        shell.settimeout(PATIENCE)
+        self._monitor, self._monitor_lines = monitor, monitor.makefile()
+        self._shell, self._shell_lines = shell, shell.makefile()
+
+    def __enter__(self):
+        try:
+            self._read(self._monitor_lines)
+            self._ask_qemu("qmp_capabilities")
+            self.run("udevadm settle")
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self._qemu.kill()
+
+    def run(self, script, check=True):
+        """Return what a bash script printed. Without `check`, None if it failed."""
+        self._shell.sendall(json.dumps(script).encode() + b"\n")
+        status, output = self._read(self._shell_lines)
+        if status and check:
+            raise RuntimeError(f"{script!r} exited with {status} in the guest:\n{output}")
+        return None if status else output.strip()
+
+    def wait_for(self, script):
+        """Until a bash script succeeds."""
+
+        def succeeds():
+            # Asking without a pause would take most of the guest's CPU.
+            return self.run(script, check=False) is not None or time.sleep(1)
+
+        wait_until(succeeds, PATIENCE, f"{script!r} to succeed in the guest")
+
+    def write(self, path, text):
+        self.run(f"mkdir -p $(dirname {path}); cat > {path} <<'END'\n{text}\nEND")
+
+    def plug(self, slot, card):
+        with card.far_end:
+            self._ask_qemu("getfd", card.far_end.fileno(), fdname="card")
+        self._ask_qemu(
+            "device_add", driver="x-pci-proxy-dev", id=f"card{slot}", bus=f"slot{slot}", fd="card"
+        )
+
+    def pull(self, slot):
+        self._ask_qemu("device_del", id=f"card{slot}")
+        self.wait_for(f"test ! -e /sys/bus/pci/devices/{PCI_SLOTS[slot]}")
+
+    def _ask_qemu(self, command, descriptor=None, **arguments):
+        message = json.dumps({"execute": command, "arguments": arguments}).encode() + b"\n"
+        socket.send_fds(self._monitor, [message], [] if descriptor is None else [descriptor])
+        while "event" in (answer := self._read(self._monitor_lines)):
+            pass
+        if "error" in answer:
+            raise RuntimeError(f"QEMU refused {command}: {answer['error']['desc']}")
+
+    def _read(self, lines):
+        try:
+            return json.loads(lines.readline())
+        except (OSError, ValueError) as error:
+            console = self.console.read_text(errors="replace") if self.console.exists() else ""
+            raise RuntimeError(
+                f"the guest does not answer ({error!r}); QEMU's status is "
+                f"{self._qemu.returncode}\n{self._qemu.log[-2000:]}\n{console[-4000:]}"
+            ) from None
+
+
+def _files():
+    shipped = CHECKOUT / "etc/systemd"
+    units = "/etc/systemd/system"
+    # An empty unit is masked. These only cost time, or would wait for a person.
+    masked = ["ldconfig", "systemd-binfmt", "systemd-firstboot", "systemd-hwdb-update"]
+    return {
+        f"{units}/accel-agent.service": (shipped / "accel-agent.service").read_text(),
+        "/etc/sysusers.d/accel-agent.conf": (shipped / "sysusers.conf").read_text(),
+        "/etc/sysusers.d/libvirt.conf": _LIBVIRT_USERS,
+        "/etc/machine-id": "0123456789abcdef0123456789abcdef\n",
+        "/etc/hostname": "guest\n",
+        "/etc/hosts": "127.0.0.1 localhost guest\n",
+        "/etc/passwd": "root:x:0:0::/root:/bin/bash\n",
+        "/etc/group": "root:x:0:\n",
+        "/etc/fstab": "",
+        f"{units}/tests.target": "[Unit]\nRequires=basic.target\nWants=shell.service\n",
+        f"{units}/shell.service": _SHELL_UNIT,
+        "/usr/local/lib/shell.py": (GUEST_FILES / "shell.py").read_text(),
+        **{f"{units}/{name}.service": "" for name in masked},
+    }

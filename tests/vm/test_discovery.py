@@ -1,0 +1,90 @@
+"""The agent as it is shipped: no drop-in, no privilege."""
+
+import pytest
+
+from tests.vm.conftest import DROP_INS, EDGE_TPU, GPU
+from tests.vm.devices import Gpu
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _agent(guest):
+    guest.configure({})
+    guest.restart_agent()
+
+
+def test_systemd_runs_one_unprivileged_process(guest):
+    assert guest.run("cat /proc/1/comm") == "systemd"
+    pid = guest.unit("MainPID")
+    assert guest.run("cat /sys/fs/cgroup/system.slice/accel-agent.service/cgroup.procs") == pid
+    status = guest.process_status(pid)
+    assert status["Uid"].split()[0] == guest.run("id -u accel-agent") != "0"
+    assert int(status["CapBnd"], 16) == 0
+    assert (status["NoNewPrivs"], status["Seccomp"]) == ("1", "2")
+
+
+def test_a_hot_plugged_gpu_appears_and_is_withheld_when_pulled(guest):
+    guest.machine.plug(1, Gpu(0x10DE, 0x1EB8))
+    guest.wait_until_offered(GPU, 1)
+    plugged = guest.control.provider(GPU)
+    assert list(plugged.inventories) == ["PGPU"]
+    assert "CUSTOM_NVIDIA_1EB8" in plugged.traits
+
+    guest.machine.pull(1)
+    guest.wait_until_offered(GPU, 0)
+    assert guest.control.provider(GPU).uuid == plugged.uuid
+    guest.wait_until(lambda: guest.unit("StatusText") == "1 device, 1 withheld", "the status line")
+
+
+def test_a_hot_plugged_edge_tpu_appears_and_is_withheld_when_pulled(guest):
+    guest.machine.edge_tpu.plug()
+    guest.wait_until_offered(EDGE_TPU, 1)
+    plugged = guest.control.provider(EDGE_TPU)
+    assert list(plugged.inventories) == ["CUSTOM_EDGE_TPU"]
+
+    guest.machine.edge_tpu.unplug()
+    guest.wait_until_offered(EDGE_TPU, 0)
+    assert guest.control.provider(EDGE_TPU).uuid == plugged.uuid
+
+
+def test_the_firmware_flip_keeps_the_provider_and_costs_no_write(guest, edge_tpu):
+    def product_id():
+        devices = guest.control.call("GET", "/accel/devices")["devices"]
+        return next(device["product_id"] for device in devices if device["name"] == EDGE_TPU)
+
+    assert product_id() == "089a"
+    before = guest.control.provider(EDGE_TPU)
+    guest.proxy.reset()
+
+    guest.flip_firmware()
+    guest.wait_until(lambda: product_id() == "9302", "the agent to report the new IDs")
+    guest.control.call("POST", f"/accel/hosts/{guest.control.host}/sync")
+
+    assert guest.proxy.requests
+    assert guest.proxy.writes == []
+    assert guest.control.provider(EDGE_TPU) == before
+
+
+def test_a_reload_applies_new_selectors(guest, edge_tpu):
+    pid = guest.unit("MainPID")
+    for sections, units in (({"usb": {"exclude": "1a6e"}}, 0), ({}, 1)):
+        guest.configure(sections)
+        guest.run("systemctl reload accel-agent")
+        guest.wait_until_offered(EDGE_TPU, units)
+    assert guest.unit("MainPID") == pid
+
+
+def test_the_watchdog_restarts_a_stopped_process_and_no_other(guest):
+    # The shipped three minutes would only make the test longer.
+    guest.machine.write(f"{DROP_INS}/watchdog.conf", "[Service]\nWatchdogSec=15")
+    guest.run("systemctl daemon-reload")
+    guest.restart_agent()
+    pid = guest.unit("MainPID")
+    guest.run("sleep 20")
+    assert (guest.unit("MainPID"), guest.unit("NRestarts")) == (pid, "0")
+
+    guest.run(f"kill -STOP {pid}")
+    guest.wait_until(lambda: guest.unit("NRestarts") == "1", "a restart")
+    guest.machine.wait_for("systemctl is-active accel-agent")
+    assert guest.unit("MainPID") != pid
+    assert "Watchdog timeout" in guest.run("journalctl -u accel-agent")
+    guest.control.call("POST", f"/accel/hosts/{guest.control.host}/sync")
