@@ -24,6 +24,7 @@ _QUIET = [
     "oslo_messaging=CRITICAL",
     "oslo_db=CRITICAL",
     "sqlalchemy=CRITICAL",
+    "stevedore=ERROR",
     "urllib3.connectionpool=ERROR",
 ]
 

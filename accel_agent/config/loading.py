@@ -2,8 +2,8 @@
 
 import argparse
 import contextlib
+import os
 import re
-import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -73,8 +73,9 @@ def read_files(names: Sequence[str] | None) -> cfg.ConfigOpts:
 def load(conf: Conf, paths: Sequence[Path], argv: Sequence[str], prog: str) -> cfg.ConfigOpts:
     settings = [_plain(setting) for path in paths for setting in files.read(path)]
     mistakes.check_variables(settings, set(conf))
-    # In the locale's encoding, which is how oslo.config reads.
-    with tempfile.NamedTemporaryFile("w", prefix="accel-", suffix=".conf") as copy:
+    # In memory, as it holds secrets, and in the locale's encoding, which is how oslo.config reads.
+    with open(os.memfd_create(PROJECT), "w") as copy:
+        name = f"/proc/self/fd/{copy.fileno()}"
         for setting in settings:
             # The quotes keep any of the value's own. oslo.config takes them off the first line.
             first, *more = setting.value.split("\n")
@@ -90,11 +91,11 @@ def load(conf: Conf, paths: Sequence[Path], argv: Sequence[str], prog: str) -> c
                 project=PROJECT,
                 prog=prog,
                 version=accel_agent.__version__,
-                default_config_files=[copy.name],
+                default_config_files=[name],
                 default_config_dirs=[],
             )
         except cfg.Error as error:
-            raise ConfigError(str(error).replace(copy.name, "the configuration")) from None
+            raise ConfigError(str(error).replace(name, "the configuration")) from None
     conf.directories = [path.resolve().parent for path in reversed(paths)]
     _check(conf, settings)
     return conf

@@ -56,10 +56,9 @@ def test_bad_input_gets_one_line(run, command, sections, status, message):
     assert len(output.splitlines()) == 1
 
 
-def test_no_secret_reaches_a_debug_log(run):
+def test_one_attempt_fails_when_placement_is_down(run):
     status, output = run("accel-agent --once --debug")
     assert status == 1
-    assert "DEBUG" in output
     assert "Placement cannot be reached" in output
 
 

@@ -1,0 +1,106 @@
+"""What each release stored and sent must keep working."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from oslo_upgradecheck.upgradecheck import Code
+
+from accel_agent import upgrades
+from accel_agent.db import queries
+from accel_agent.rpc import interfaces, objects
+from accel_agent.rpc.messages import PROTOCOL
+from accel_agent.rpc.transport import Endpoint
+from tests.compatibility import record, surface
+from tests.support.cloud import Cloud
+
+HERE = Path(__file__).parent
+RELEASES = sorted(path.parent for path in HERE.glob("*/rpc.txt"))
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+def test_the_protocol_is_as_it_was_recorded():
+    """If this fails, raise PROTOCOL and record a new directory. Never edit a released one."""
+    assert surface.describe() == (HERE / PROTOCOL / "rpc.txt").read_text().splitlines()
+
+
+@each_release
+def test_the_protocol_has_only_grown(release):
+    then, now = set((release / "rpc.txt").read_text().splitlines()), set(surface.describe())
+    assert then <= now
+    known = {line.partition(".")[0] for line in then}
+    for line in now - then:
+        if " since " in line and line.partition(".")[0] in known:
+            assert " = " in line, "a new field needs a default"
+            assert not line.endswith(f"since {release.name}"), "a new field needs `since`"
+
+
+@each_release
+def test_a_released_agent_is_answered_in_its_own_words(release, cloud):
+    lines = (release / "exchanges.jsonl").read_text().splitlines()
+    *first_pass, (_, _, _, later_reply) = map(json.loads, lines)
+    conductor = Endpoint(interfaces.Reports, cloud.conductor.reports)
+    assert [method for method, *_ in first_pass] == ["report", "report", "confirm"]
+    for method, envelope, arguments, reply in first_pass:
+        assert getattr(conductor, method)(envelope, arguments) == reply
+    assert len(cloud.host(record.HOST).confirmed) == 12
+
+    devices = objects.from_wire(later_reply["result"]).devices
+    assert sorted(b.handle.type for d in devices for b in d.bindings) == ["MDEV", *["PCI"] * 3]
+
+
+@each_release
+def test_a_released_database_opens_whole(release, placement, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as connection:
+        connection.executescript((release / "database.sql").read_text())
+        uuids = dict(connection.execute("SELECT name, uuid FROM devices"))
+
+    with Cloud(placement, f"sqlite:///{tmp_path}/old.db", tmp_path) as cloud:
+        node = cloud.add_node(record.HOST, config=record.CONFIG)
+        record.build_hardware(node.tree)
+        node.sync()
+        try:
+            providers = node.providers()
+            assert node.offered() == {
+                "gpu_0000:3b:00.0": 1,
+                "gpu_0000:5e:00.0": 0,
+                "gpu_0000:86:00.0": 0,
+                "gpu_0000:af:00.0": 0,
+                "gpu_0000:d8:00.0": 4,
+                "fpga_0000:18:00.0": 1,
+                "usb_0000:00:14.0-1": 1,
+                "inferentia_group0": 4,
+            }
+            assert {name: providers[name].uuid for name in uuids} == uuids
+            assert "CUSTOM_RACK_7" in providers["fpga_0000:18:00.0"].traits
+            assert node.devices()["gpu_0000:5e:00.0"].reasons() == "disabled: fan"
+            requests = cloud.requests(state="Bound")
+            assert len(requests) == 4
+
+            cloud.operations.unbind(tuple(request.uuid for request in requests), True)
+            assert cloud.requests() == []
+        finally:
+            # The next release's test needs the name.
+            providers = node.providers()
+            for provider in sorted(providers.values(), key=lambda p: p.parent == node.root_uuid):
+                placement.delete(f"/resource_providers/{provider.uuid}")
+            placement.delete(f"/resource_providers/{node.root_uuid}")
+
+
+def test_upgrade_check_names_agents_that_it_cannot_serve_or_hear(cloud, capsys):
+    node = cloud.add_node()
+    node.sync()
+
+    def check(**changes):
+        def change(session):
+            for name, value in changes.items():
+                setattr(queries.lock_host(session, node.name), name, value)
+
+        cloud.database.transact(change)
+        return upgrades.Checks(cloud.conf).check(), node.name in capsys.readouterr().out
+
+    assert check() == (Code.SUCCESS, False)
+    assert check(last_seen=None) == (Code.WARNING, True)
+    assert check(protocol="1.999") == (Code.FAILURE, True)
