@@ -77,7 +77,7 @@ def plan_groups(
 
 
 def rivals(devices: Sequence[Directive], tree: Iterable[Provider]) -> dict[str, str]:
-    """For each device whose address another service's provider is named after, the reason."""
+    """The reason, for each device that another service offers or that is held in part."""
     ours = {device.uuid for device in devices}
     owners = {
         "{}:{}:{}.{}".format(*match.groups()).lower(): provider.name
@@ -85,7 +85,20 @@ def rivals(devices: Sequence[Directive], tree: Iterable[Provider]) -> dict[str, 
         if provider.parent and provider.uuid not in ours and not names.local_name(provider.name)
         for match in _ADDRESS_IN_NAME.finditer(provider.name)
     }
+    # Cyborg may have bound a VF or a second function, which a driver here counts to its card.
+    held_parts = {
+        binding.handle.address: device.name
+        for device in devices
+        if device.missing
+        for binding in device.bindings
+        if binding.handle.type == "PCI"
+    }
     return {
+        device.uuid: f"an instance holds a part of it, as {held_parts[address]}"
+        for device in devices
+        for address in device.aliases
+        if address in held_parts and not device.missing
+    } | {
         device.uuid: f"the provider {owners[address]} offers it too: take the card out of Nova's "
         "or Cyborg's configuration, or exclude it here"
         for device in devices
