@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from accel_agent.config import files
 from accel_agent.errors import ConfigError, Unavailable
 from accel_agent.text import printable
-from accel_drivers import model
+from accel_drivers.model import Handle
 
 Row = Mapping[Any, Any]
 
@@ -50,7 +50,7 @@ class Deployable:
     device_state: str | None
     attributes: tuple[tuple[str, str], ...]
     #: By UUID, which for a vGPU is also its mdev's.
-    handles: Mapping[str, model.Handle]
+    handles: Mapping[str, Handle]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -174,11 +174,11 @@ def _deployables(tables: Mapping[str, Sequence[Row]]) -> Iterator[Deployable]:
     attributes = defaultdict(list)
     for row in tables["attributes"]:
         attributes[row["deployable_id"]].append((row["key"], row["value"]))
-    handles: dict[int, dict[str, model.Handle]] = defaultdict(dict)
+    handles: dict[int, dict[str, Handle]] = defaultdict(dict)
     for row in tables["attach_handles"]:
         if address := _address(row["attach_info"]):
             mdev_type = _object(row["attach_info"]).get("asked_type")
-            handle = model.Handle(row["attach_type"], address, mdev_type)
+            handle = Handle(row["attach_type"], address, mdev_type)
             handles[row["deployable_id"]][row["uuid"]] = handle
 
     for row in tables["deployables"]:

@@ -86,7 +86,7 @@ class Survey:
             return text
         return (
             f"{text}. Its provider offers the card a second time, so the card is withheld until "
-            f"you run `openstack resource provider delete {row.provider_uuid}`"
+            f"you run `openstack resource provider delete {row.provider_uuid}`, once it is free"
         )
 
     def _complete(self, card: Card, tally: Tally) -> Card:
