@@ -1,5 +1,6 @@
 """Requests and allocations that disagree. Allocations are Nova's, and are never deleted."""
 
+from collections import defaultdict
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from enum import StrEnum
@@ -77,25 +78,30 @@ def _compare(call: Call, listing: Listing) -> list[Finding]:
     """
     held, reader = Holders(listing), Reader()
     held.read(call.placement, reader, exact=True)
-    suspects = [
-        (listed, request)
-        for listed in listing.devices
-        for request in listed.bindings
-        if _short_of_allocation(request, listing, held)
-    ]
-    instances = {request.instance_uuid or "" for _, request in suspects}
-    claims = reader.ask(call.placement.claims, instances)
+    bindings = [(listed, request) for listed in listing.devices for request in listed.bindings]
+
+    def is_covered(request: Request, allocated: dict[str, int]) -> bool:
+        provider, instance = request.provider_uuid or "", request.instance_uuid or ""
+        return allocated.get(provider, 0) >= listing.bound[provider][instance]
+
+    by_instance: dict[str | None, dict[str, int]] = defaultdict(dict)
+    for provider, allocations in held.allocations.items():
+        for instance, units in allocations.items():
+            by_instance[instance][provider] = units
+    # What else a doubtful instance holds tells whether it is gone.
+    doubtful = {
+        request.instance_uuid or ""
+        for _, request in bindings
+        if not is_covered(request, by_instance[request.instance_uuid])
+    }
+    by_instance.update(reader.ask(call.placement.claims, doubtful).items())
     if reader.problem:
         raise Unavailable(f"the audit needs Placement's allocations: {reader.problem}")
-    findings = [
-        _judge(one, request, claims[request.instance_uuid or ""]) for one, request in suspects
-    ]
-    return findings + _unbound_claims(listing, held)
-
-
-def _short_of_allocation(request: Request, listing: Listing, held: Holders) -> bool:
-    provider, instance = request.provider_uuid or "", request.instance_uuid or ""
-    return held.allocations.get(provider, {}).get(instance, 0) < listing.bound[provider][instance]
+    return [
+        _judge(listed, request, claims)
+        for listed, request in bindings
+        if not is_covered(request, claims := by_instance[request.instance_uuid])
+    ] + _unbound_claims(listing, held)
 
 
 def _judge(listed: Listed, request: Request, claims: dict[str, int]) -> Finding:
@@ -104,8 +110,8 @@ def _judge(listed: Listed, request: Request, claims: dict[str, int]) -> Finding:
         detail = "it is being bound right now, without an allocation"
     elif request.provider_uuid in claims:
         detail = "the instance has more units bound here than allocated"
-    elif listed.root_uuid in claims:
-        detail = "the instance is still allocated on this host, so it may be using the device"
+    elif claims and listed.root_uuid in (None, *claims):
+        detail = "the instance may still be on this host, and using the device"
     else:
         problem = Problem.LEFTOVER
         detail = f"the instance has no allocations {'on this host' if claims else 'at all'}"

@@ -8,18 +8,18 @@ from sqlalchemy.orm import Session
 
 from accel_agent.api import inputs
 from accel_agent.api.call import Call, Json, harmless
-from accel_agent.db import listings, paging, types
+from accel_agent.db import listings, paging
 from accel_agent.db.models import Attribute, Device, Host
 from accel_agent.errors import Invalid, NotFound
 from accel_agent.placement.names import provider_name
 
 FILTERS = ("name", "filters.field", "filters.value")
 
-# Plain rows and a spec left as a dict: objects would triple the cost of a long list.
+# Plain rows and a spec left as text: objects would double the cost of a long list.
 _ROWS = sa.select(
     *(Device.id, Device.uuid, Device.name, Device.driver, Device.group_uuid, Device.bitstream_id),
     *(Device.created_at, Device.updated_at, Host.name.label("host")),
-    sa.type_coerce(Device.spec, types.Json).label("spec"),
+    sa.type_coerce(Device.spec, sa.Text).label("spec"),
 ).join(Device.host)
 
 
@@ -81,13 +81,13 @@ def _views(
         .where(listings.effective_attributes())
         .order_by(Attribute.id)
     )
-    for device_id, key, value in session.connection().execute(query).all():
+    for device_id, key, value in session.connection().execute(query):
         attributes[device_id].append({key: value})
     views = [
         call.common_fields("deployables", row)
         | {
             "name": harmless(provider_name(row.name, row.host)),
-            "num_accelerators": row.spec["total"],
+            "num_accelerators": json.loads(row.spec)["total"],
             "device_id": row.id,
             "parent_id": None,
             "root_id": None,

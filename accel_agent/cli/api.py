@@ -1,5 +1,6 @@
 """The `accel-api` command."""
 
+import gc
 from collections.abc import Sequence
 from wsgiref.types import WSGIApplication
 
@@ -27,6 +28,8 @@ def load(conf: cfg.ConfigOpts) -> WSGIApplication:
         schema.require_current(database)
     except Unavailable as error:
         LOG.warning("Starting, although %s", error)
+    # Long lists set off full collections, which would each walk all that the libraries loaded.
+    gc.freeze()
     return app
 
 

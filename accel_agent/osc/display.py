@@ -48,8 +48,8 @@ _LINES: dict[str, Callable[[Any], str]] = {
 }
 
 
-def cell(column: str, value: Any) -> Any:
-    if value is None:
+def cell(column: str, value: Any, formatter: str = "table") -> Any:
+    if value is None and formatter == "table":
         return Cell(None, "")
     if isinstance(value, dict):
         return Cell(value, "\n".join(f"{key}: {member}" for key, member in value.items()))
@@ -95,8 +95,10 @@ class List(Base, command.Lister):
         columns = list(self.columns)
         if self.more_columns and (parsed_args.long or parsed_args.columns):
             columns += self.more_columns
-        entries = self.entries(parsed_args)
-        return columns, [[cell(name, entry.get(name)) for name in columns] for entry in entries]
+        return columns, [
+            [cell(name, entry.get(name), parsed_args.formatter) for name in columns]
+            for entry in self.entries(parsed_args)
+        ]
 
 
 class Change(Base):

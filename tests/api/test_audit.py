@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from accel_agent.db.models import Request, now
+from accel_agent.db.models import Host, Request, now
 from tests.api.client import GPU, GROUP, OTHER_GPU
 from tests.support.proxy import Answer
 
@@ -81,6 +81,17 @@ def test_an_instance_that_was_evacuated_leaves_a_leftover(api):
 
     assert findings(api) == [("leftover", uuid, True)]
     assert api.get("/accel/audit", host=living.name) == {"findings": []}
+
+
+def test_a_host_whose_root_is_not_known_yet_is_judged_by_its_instances(api):
+    node = api.add_node()
+    instance, [uuid] = api.boot(node)
+    forget_root = sa.update(Host).values(root_uuid=None)
+    api.cloud.database.transact(lambda session: session.execute(forget_root))
+    assert findings(api) == []
+
+    assert api.cloud.placement.claim(instance, {node.root_uuid: {"VCPU": 1}})
+    assert findings(api) == [("not-allocated", uuid, False)]
 
 
 def test_unbound_requests_count_after_an_hour(api):
