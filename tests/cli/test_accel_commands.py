@@ -13,7 +13,8 @@ def test_what_is_there_and_who_holds_it(api, openstack, monkeypatch):
     node = api.add_node(gpus=2)
     instance = node.claim(OTHER_GPU)
 
-    [row] = [line for line in openstack("accel device list").splitlines() if instance in line]
+    listed = openstack.run("accel device list", cold=True).stdout
+    [row] = [line for line in listed.splitlines() if instance in line]
     assert f"{OTHER_GPU}@{node.name}" in row
     assert "claimed, not bound" in row
 

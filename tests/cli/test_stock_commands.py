@@ -61,6 +61,20 @@ def test_profiles_and_requests(api, stock):
     assert api.cloud.requests() == []
 
 
+def test_programming(api, stock, glance):
+    node = api.cloud.add_node()
+    node.tree.add_fpga("0000:5e:00.0")
+    node.sync()
+    [card] = node.devices().values()
+    image = glance.add_image(b"a bitstream")
+    # The agent's part is tested with the hardware work.
+    node.wire.hook = lambda method, deliver: {"result": None} if method == "prepare" else deliver()
+
+    stock(f"accelerator deployable program {card.uuid} {image}")
+
+    assert node.devices()[card.name].bitstream_id == image
+
+
 def test_the_same_cloud_entry_drives_placement(api, openstack):
     node = api.add_node()
     names = openstack(f"resource provider list --in-tree {node.root_uuid} -f value -c name")
