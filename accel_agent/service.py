@@ -6,6 +6,7 @@ import signal
 import socket
 import time
 from collections.abc import Callable
+from typing import TypeVar
 
 from oslo_log import log
 
@@ -13,6 +14,8 @@ from accel_agent.errors import AccelError
 from accel_agent.text import printable
 
 LOG = log.getLogger(__name__)
+
+T = TypeVar("T")
 
 _TICK = 1.0
 _READY_TIME = 20
@@ -66,6 +69,14 @@ def run_until_stopped(
             return
         if on_reload:
             on_reload()
+
+
+def attempt(work: Callable[[], T]) -> T | Exception:
+    """Returns the error, since oslo.log repeats it on any warning logged in an `except` block."""
+    try:
+        return work()
+    except Exception as error:
+        return error
 
 
 class Condition:

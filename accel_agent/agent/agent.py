@@ -17,7 +17,7 @@ from accel_agent.hardware.work import Hardware
 from accel_agent.metrics import Timer
 from accel_agent.placement.client import Placement
 from accel_agent.rpc.interfaces import Reports
-from accel_agent.service import Condition
+from accel_agent.service import Condition, attempt
 from accel_agent.text import counted, printable
 from accel_drivers.model import Scan, Verdict
 
@@ -73,25 +73,28 @@ class Agent:
         with self._one_pass, self._timer():
             self._step()
             try:
-                result = passes.Pass(
-                    self._conf,
-                    self._placement,
-                    self._conductor,
-                    self._look,
-                    self._hardware.cleaned_drivers,
-                    self._step,
-                ).run(audit)
-                self._hardware.reconcile(result.scan, result.devices)
-            except Exception as error:
-                self._complain(error)
-                raise
-            else:
+                result = attempt(lambda: self._pass(audit))
+                if isinstance(result, Exception):
+                    self._complain(result)
+                    raise result
                 self._condition.update(_describe(result.failures) if result.failures else None)
                 self._summarise(result)
                 return result
             finally:
                 self._last_step = None
                 self.tried.set()
+
+    def _pass(self, audit: bool) -> passes.Result:
+        result = passes.Pass(
+            self._conf,
+            self._placement,
+            self._conductor,
+            self._look,
+            self._hardware.cleaned_drivers,
+            self._step,
+        ).run(audit)
+        self._hardware.reconcile(result.scan, result.devices)
+        return result
 
     def run(self) -> None:
         """Until `stop`. No failure ends it: a pass that fails is tried again, ever later."""

@@ -17,7 +17,7 @@ from accel_agent.metrics import Timer
 from accel_agent.placement.client import Placement
 from accel_agent.rpc.interfaces import Agents, Operations, Reports
 from accel_agent.rpc.messages import Target
-from accel_agent.service import Condition
+from accel_agent.service import Condition, attempt
 
 SWEEP_INTERVAL = 10
 #: Longer than a living conductor can take, after `bind_timeout`, to record a bind's end.
@@ -59,7 +59,7 @@ class Conductor:
         operator = Operator(database, placement, self._settler)
         self.operations: Operations = _Operations(self._binder, operator, bind_timer)
         self._condition = Condition("Finishing stored changes")
-        self._last_step = time.monotonic()
+        self._last_step: float | None = None
 
     def sweep(self) -> None:
         """Finish what an outage or a dead conductor left undone."""
@@ -75,14 +75,12 @@ class Conductor:
         while not stopped.is_set():
             context.RequestContext()
             self._last_step = time.monotonic()
-            try:
-                self.sweep()
-            except Exception as error:
+            if error := attempt(self.sweep):
                 self._condition.update(error)
             stopped.wait(SWEEP_INTERVAL)
 
     def is_progressing(self) -> bool:
-        return time.monotonic() - self._last_step < _STALL_TIME
+        return self._last_step is None or time.monotonic() - self._last_step < _STALL_TIME
 
     def status(self) -> str:
         return f"waiting: {self._condition.error}" if self._condition.error else "serving"

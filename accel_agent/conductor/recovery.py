@@ -46,7 +46,7 @@ class Witness:
             row.set_hold(Hold.ALLOCATED, _WAS_ALLOCATED)
 
     def hold_allocated_groups(self, rows: Sequence[Device]) -> None:
-        """Nobody knows which members an allocation covers, so it holds even those that join late."""
+        """Nobody knows which members an allocation covers, so it holds late joiners too."""
         linked = {row: row.spec.link.group for row in rows if row.spec.link}
         allocated = {name for name, provider in self._providers.items() if provider.allocated}
         allocated.update(

@@ -1,7 +1,7 @@
 """What the services say to each other, as plain frozen data.
 
 To add a field, raise the minor number of PROTOCOL and give the field a default and
-`metadata={"since": PROTOCOL}`. It is then left out for older peers. Never remove one.
+`metadata={"since": "1.N"}`. It is then left out for older peers. Never remove one.
 """
 
 from collections.abc import Mapping

@@ -23,6 +23,8 @@ EXCHANGE = "accel-agent"
 REPORTS_TOPIC = "accel-reports"
 OPERATIONS_TOPIC = "accel-conductor"
 AGENT_TOPIC = "accel-agent"
+#: Nothing listens here, so the broker drops what it is sent.
+_UNHEARD_TOPIC = "accel-probe"
 
 #: How much longer than its own timeout a call may take, for connecting to the broker.
 _CONNECT_TIME = 5
@@ -54,6 +56,11 @@ class Broker:
         if conf.transport_url == "rabbit://":
             raise errors.ConfigError("[DEFAULT] transport_url is not set: give the broker's URL")
         self._bounded = Bounded("the broker", most_stuck=4)
+        self._reachable = False
+
+    def check(self) -> None:
+        """Raise Unavailable unless the broker takes a message."""
+        self._exchange("the broker", self._conf.rpc_response_timeout, self._probe)
 
     def close(self) -> None:
         with contextlib.suppress(errors.Unavailable):
@@ -106,21 +113,36 @@ class Broker:
                 call_monitor_timeout=min(timeout, limit) if slow else None,
             )
             call = functools.partial(client.call, envelope, method, arguments=arguments)
-            try:
-                return self._bounded.call(limit + _CONNECT_TIME, call)
-            except messaging.MessagingTimeout:
-                raise errors.NoAnswer(f"{peer} did not answer in time") from None
-            except errors.Unavailable as error:
-                raise errors.NoAnswer(str(error)) from None
-            except (messaging.RemoteError, messaging.RPCDispatcherError) as error:
-                kind = getattr(error, "exc_type", type(error).__name__)
-                raise errors.Unavailable(
-                    f"{peer} does not understand this call ({kind}): upgrade conductors first"
-                ) from None
-            except (messaging.MessagingException, OSError) as error:
-                raise errors.Unavailable("the broker cannot be reached") from error
+            return self._exchange(peer, limit + _CONNECT_TIME, call)
 
         return Caller(send, protocol)
+
+    def _exchange(self, peer: str, seconds: float, call: Callable[[], Any]) -> Any:
+        def probe_and_call() -> Any:
+            # A call would wait for ever to make its reply queue. A cast gives up when refused.
+            if not self._reachable:
+                self._probe()
+                self._reachable = True
+            return call()
+
+        try:
+            return self._bounded.call(seconds, probe_and_call)
+        except messaging.MessagingTimeout:
+            raise errors.NoAnswer(f"{peer} did not answer in time") from None
+        except errors.Unavailable as error:
+            raise errors.NoAnswer(str(error)) from None
+        except (messaging.RemoteError, messaging.RPCDispatcherError) as error:
+            kind = getattr(error, "exc_type", type(error).__name__)
+            raise errors.Unavailable(
+                f"{peer} does not understand this call ({kind}): upgrade conductors first"
+            ) from None
+        except Exception as error:  # oslo.messaging lets its drivers' own errors through.
+            LOG.debug("Cannot reach the broker", exc_info=True)
+            self._reachable = False
+            raise errors.Unavailable("the broker cannot be reached") from error
+
+    def _probe(self) -> None:
+        self._client.prepare(topic=_UNHEARD_TOPIC).cast({}, "probe")
 
 
 class Caller:
@@ -182,7 +204,7 @@ class Server:
         while not self._stopped.is_set():
             try:
                 self._server.start()
-            except (messaging.MessagingException, OSError) as error:
+            except Exception as error:
                 LOG.debug("Cannot listen for RPC yet: %s", error)
                 self._stopped.wait(5)
             else:

@@ -175,10 +175,11 @@ class Node:
         self.agent = None
         self.wire = Wire(interfaces.Agent, lambda: self.agent or self.new_agent())
 
-    def new_agent(self):
+    def new_agent(self, reports=None):
+        """`reports` is the Wire to another conductor than the cloud's."""
         own = render_config({"DEFAULT": {"host": self.name}, "agent": {"root": self.tree.path}})
         conf = self.cloud.read_config(own + self.config)
-        return Agent(conf, self.cloud.placement_client, self.cloud.reports.client)
+        return Agent(conf, self.cloud.placement_client, (reports or self.cloud.reports).client)
 
     def keep_agent(self):
         """For hardware work that goes on after a pass, and for speed."""

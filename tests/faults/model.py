@@ -1,0 +1,142 @@
+"""What should be true of a host, worked out without any of the product's code."""
+
+import itertools
+import sqlite3
+from dataclasses import dataclass, field
+
+from tests.faults.helpers import GROUP
+
+
+@dataclass
+class Card:
+    ids: str
+    serial: int
+    fatal_errors: int = 0
+    responding: bool = True
+
+
+@dataclass
+class Slot:
+    name: str
+    address: str
+    is_chip: bool = False
+    card: Card | None = None
+    #: The card that was last pulled out, which may be put back.
+    pulled: Card | None = None
+
+    # The rest is what the conductor has been told, and so must remember.
+    uuid: str | None = None
+    seen: Card | None = None
+    seen_errors: int = 0
+    cleared_errors: int = 0
+    holds: set = field(default_factory=set)
+
+    def report(self, allocated):
+        """The conductor has accepted a report."""
+        if not self.card:
+            return
+        if self.seen and self.seen is not self.card:
+            self.cleared_errors = 0
+            if allocated:
+                self.holds.add("changed")
+        self.seen, self.seen_errors = self.card, self.card.fatal_errors
+        if self.seen_errors not in (0, self.cleared_errors):
+            self.holds.add("fault")
+        if self.card.responding and not self.seen_errors:
+            self.cleared_errors = 0
+
+    @property
+    def works(self):
+        # A lasting fault hides a passing one, and the operator who clears it answers for both.
+        return bool(self.card and (self.card.responding or self.card.fatal_errors))
+
+
+@dataclass
+class Machine:
+    node: object
+    root_name: str
+    slots: list
+    #: The name that the conductor has for it, if any.
+    known_as: str | None = None
+    disabled: bool = False
+    group_uuid: str | None = None
+    #: Instance to the provider that it has a claim on.
+    instances: dict = field(default_factory=dict)
+    #: The providers that the conductor has been told exist.
+    established: set = field(default_factory=set)
+    #: How many passes have run undisturbed since anything last happened to it.
+    quiet_passes: int = 0
+
+    @property
+    def chips(self):
+        return [slot for slot in self.slots if slot.is_chip]
+
+    @property
+    def providers(self):
+        """UUID to name, without the host."""
+        named = {slot.uuid: slot.name for slot in self.slots} | {self.group_uuid: GROUP}
+        return {uuid: name for uuid, name in named.items() if uuid}
+
+    def is_allocated(self, slot):
+        return (self.group_uuid if slot.is_chip else slot.uuid) in self.instances.values()
+
+    def is_safe(self, slot):
+        ended = set() if self.is_allocated(slot) else {"allocated"}
+        return slot.works and not self.disabled and not slot.holds - ended
+
+    def may_offer(self, uuid, bound):
+        """The most that a provider's total may exceed its reserved. `bound` has device UUIDs."""
+        if uuid == self.group_uuid:
+            free = (self.is_safe(slot) and slot.uuid not in bound for slot in self.chips)
+            longest = max(sum(run) for _, run in itertools.groupby(free))
+            return longest + sum(slot.uuid in bound for slot in self.chips)
+        return sum(s.uuid == uuid and not s.is_chip and self.is_safe(s) for s in self.slots)
+
+
+@dataclass
+class Stored:
+    name: str
+    parent: str | None
+    root: str
+    traits: set
+    #: (class, total, reserved)
+    stocks: list
+
+    @property
+    def offered(self):
+        return sum(total - reserved for _, total, reserved in self.stocks)
+
+
+class PlacementTables:
+    """Reads Placement's own SQLite file, which is far quicker than asking it."""
+
+    def __init__(self, placement):
+        self._db = sqlite3.connect(
+            placement.database_url.removeprefix("sqlite:///"), 60, check_same_thread=False
+        )
+
+    def close(self):
+        self._db.close()
+
+    def providers(self, *roots):
+        """By UUID, all that are below these roots."""
+        query = f"""
+            SELECT p.id, p.uuid, p.name, parent.uuid, root.uuid FROM resource_providers p
+            JOIN resource_providers root ON root.id = p.root_provider_id
+            JOIN resource_providers parent ON parent.id = p.parent_provider_id
+            WHERE root.uuid IN ({",".join("?" * len(roots))})"""
+        return {
+            uuid: Stored(name, parent, root, self._traits(number), self._stocks(number))
+            for number, uuid, name, parent, root in self._db.execute(query, roots).fetchall()
+        }
+
+    def _traits(self, number):
+        query = """SELECT name FROM traits JOIN resource_provider_traits ON trait_id = traits.id
+                   WHERE resource_provider_id = ?"""
+        return {name for (name,) in self._db.execute(query, [number])}
+
+    def _stocks(self, number):
+        query = """SELECT name, total, reserved FROM inventories
+                   JOIN resource_classes c ON c.id = resource_class_id
+                   WHERE resource_provider_id = ?"""
+        return self._db.execute(query, [number]).fetchall()
