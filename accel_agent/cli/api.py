@@ -23,7 +23,7 @@ LOG = log.getLogger(__name__)
 def load(conf: cfg.ConfigOpts) -> WSGIApplication:
     """A neighbour that is down does not stop it, but a wrong configuration or schema does."""
     database = Database(conf)
-    app = create_app(conf, database, Broker(conf).operations(), Placement(conf))
+    app = create_app(conf, database, Broker(conf, for_api=True).operations(), Placement(conf))
     try:
         schema.require_current(database)
     except Unavailable as error:

@@ -23,10 +23,13 @@ _CHECK_INTERVAL = 5
 class _Serving:
     """Serves once the database answers with this release's schema, and then watches the broker."""
 
-    def __init__(self, conductor: Conductor, database: Database, broker: Broker) -> None:
+    def __init__(
+        self, conductor: Conductor, database: Database, broker: Broker, api_broker: Broker
+    ) -> None:
         self._conductor = conductor
         self._database = database
         self._broker = broker
+        self._api_broker = api_broker
         self._stopped = threading.Event()
         self._servers: list[Server] = []
         self._neighbours = service.Condition("Checking the database")
@@ -43,7 +46,7 @@ class _Serving:
         self._neighbours.update(None)
         # Each has its own thread pool, so binds that wait for a pass cannot starve its report.
         self._servers = [
-            self._broker.serve_operations(self._conductor.operations),
+            self._api_broker.serve_operations(self._conductor.operations),
             self._broker.serve_reports(self._conductor.reports),
         ]
         sweeps = self._conductor.run_sweeps
@@ -85,7 +88,7 @@ def main(argv: Sequence[str]) -> int:
     exporter.collect(lambda: gauges.read(database))
     timer = exporter.timer("accel_bind_seconds", "How long this conductor's binds take.")
     conductor = Conductor(conf, database, Placement(conf), broker.agent, timer)
-    serving = _Serving(conductor, database, broker)
+    serving = _Serving(conductor, database, broker, Broker(conf, for_api=True))
     service.run_until_stopped(serving.tick, serving.status, is_ready=serving.is_listening)
     serving.stop()
     return 0

@@ -89,6 +89,13 @@ API: list[cfg.Opt] = [
     cfg.HostAddressOpt("bind_host", default="127.0.0.1", help="The address to listen on."),
     cfg.PortOpt("bind_port", default=6666, help="The port to listen on."),
     cfg.StrOpt(
+        "transport_url",
+        secret=True,
+        help="The broker for the API's calls to the conductor; set it for both. With a virtual "
+        "host that compute nodes have no access to, they cannot make those calls. By default "
+        "it is `[DEFAULT] transport_url`.",
+    ),
+    cfg.StrOpt(
         "auth_strategy",
         default="keystone",
         choices=[

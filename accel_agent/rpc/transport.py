@@ -40,21 +40,24 @@ _ERRORS = {
 class Broker:
     """Making one connects to nothing, and no call through it waits without a limit."""
 
-    def __init__(self, conf: cfg.ConfigOpts) -> None:
+    def __init__(self, conf: cfg.ConfigOpts, *, for_api: bool = False) -> None:
+        """`for_api` takes the URL that the API's calls use, which compute nodes need not know."""
         self._conf = conf
+        url = conf.api.transport_url if for_api else None
+        option = f"[{'api' if url else 'DEFAULT'}] transport_url"
         try:
-            self._transport = messaging.get_rpc_transport(conf)
+            self._transport = messaging.get_rpc_transport(conf, url)
             self._client = messaging.get_rpc_client(
                 self._transport, messaging.Target(exchange=EXCHANGE), retry=1
             )
         except (messaging.MessagingException, cfg.Error, ValueError) as error:
             # The library's message would repeat the URL, password and all.
             raise errors.ConfigError(
-                f"[DEFAULT] transport_url is not usable ({type(error).__name__}): "
+                f"{option} is not usable ({type(error).__name__}): "
                 "it should look like rabbit://user:password@host:5672/vhost"
             ) from None
-        if conf.transport_url == "rabbit://":
-            raise errors.ConfigError("[DEFAULT] transport_url is not set: give the broker's URL")
+        if not url and conf.transport_url == "rabbit://":
+            raise errors.ConfigError(f"{option} is not set: give the broker's URL")
         self._bounded = Bounded("the broker", most_stuck=4)
         self._reachable = False
 
