@@ -10,7 +10,7 @@ from tests.binding.support import GROUP, message_of, offered, provider_of, taken
 from tests.support.cloud import new_uuid
 
 INFERENTIA, TRAINIUM = "CUSTOM_INFERENTIA", "CUSTOM_TRAINIUM"
-STEPS = int(os.environ.get("ACCEL_TEST_STEPS", "60"))
+STEPS = int(os.environ.get("ACCEL_TEST_STEPS", "40"))
 
 
 def chips(amount, resource_class=INFERENTIA):

@@ -37,8 +37,17 @@ class Compute:
 
     def attached(self, server_id):
         """The accelerator requests that the hypervisor got when it last started that server."""
-        entries = map(json.loads, self._attachments.read_text().splitlines())
-        return [entry["requests"] for entry in entries if entry["instance"] == server_id][-1]
+        return self._starts(server_id)[-1]
+
+    def starts(self, server_id):
+        """How often the hypervisor has started that server with accelerators."""
+        return len(self._starts(server_id))
+
+    def _starts(self, server_id):
+        # The last line may be half written.
+        entries = map(json.loads, self._attachments.read_text().split("\n")[:-1])
+        # The fake driver's reboot ends with a call to its own power_on, which is given none.
+        return [e["requests"] for e in entries if e["instance"] == server_id and e["requests"]]
 
     def start(self):
         command = ["python", GUEST_PATH / "nova_compute.py", self.node, self._attachments]

@@ -1,0 +1,132 @@
+"""The three shipped services beside real Nova, with an agent on each of its two computes."""
+
+import pytest
+
+from accel_drivers.testing import Tree
+from tests.binding.support import FPGA, FPGACONF, GPU, OTHER_GPU, THIRD_GPU, Tool, glance_options
+from tests.support.cloud import unique
+from tests.support.processes import wait_until
+from tests.support.proxy import HttpProxy
+from tests.support.services import Services
+
+VGPU_CARD = "0000:d8:00.0"
+#: The hosts have their cards at different addresses, so that a stale handle shows.
+GPUS = ([GPU, OTHER_GPU], [THIRD_GPU])
+
+
+class Host:
+    def __init__(self, services, nova, compute, gpus, tool):
+        self.compute, self.gpus = compute, gpus
+        self.name = unique()
+        self.tree = Tree(services.directory / self.name)
+        self._services, self._nova, self._tool = services, nova, tool
+        for address in gpus:
+            self.tree.add_gpu(address)
+        self.tree.add_vgpu_parent(VGPU_CARD)
+        self.tree.add_fpga(FPGA)
+        self.chips = self.tree.add_neuron("inf1", 4)
+
+    def start_agent(self):
+        self.agent = self._services.agent(
+            self.name,
+            self.tree.path,
+            env={"PATH": self._tool.search_path},
+            agent={"root_provider": self.compute.node, "hotplug_subsystems": ""},
+            placement=self._nova.keystone.options("accel-agent"),
+            glance=glance_options(self._nova.glance),
+            gpu={"vgpu_types": f"{VGPU_CARD}=nvidia-222"},
+            hardware={"program_fpgas": True},
+        )
+
+    def provider(self, name):
+        found = self._nova.placement.get("/resource_providers", name=f"{name}@{self.name}")
+        return next((provider["uuid"] for provider in found["resource_providers"]), None)
+
+    def stock(self, name):
+        path = f"/resource_providers/{self.provider(name)}/inventories"
+        return next(iter(self._nova.placement.get(path)["inventories"].values()), None)
+
+
+class Deployment:
+    def __init__(self, services, nova):
+        keystone = self._keystone = nova.keystone
+        self.fpgaconf = Tool(services.directory / "bin", "fpgaconf", FPGACONF)
+        self.hosts = [
+            Host(services, nova, compute, gpus, self.fpgaconf)
+            for compute, gpus in zip(nova.computes, GPUS, strict=True)
+        ]
+        services.sections["placement"] = keystone.options("accel")
+        api = services.start(
+            "accel-api",
+            database=services.database_section,
+            api={"auth_strategy": "keystone", "bind_port": keystone.accelerator_port},
+            keystone_authtoken=keystone.authtoken_options("accel"),
+        )
+        #: The events that Nova has been sent and has answered, by tag.
+        self.events = {}
+        to_nova = services.enter_context(HttpProxy(nova.url))
+        to_nova.after_hook = self._note_events
+        self.conductor = services.conductor(
+            nova=keystone.options("accel") | {"endpoint_override": to_nova.url},
+            conductor={"agent_timeout": 10},
+        )
+        for host in self.hosts:
+            host.start_agent()
+        api.wait_for_port(keystone.accelerator_port)
+        for host in self.hosts:
+            # A pass writes the group's inventory last.
+            host.agent.wait_for_log("inferentia_group0@.*reserved")
+            host.agent.wait_for_log("Serving RPC")
+
+    def _note_events(self, request):
+        if request.method == "POST":
+            self.events |= {event["tag"]: event for event in request.json()["events"]}
+
+    def call(self, method, path, body=None, user="admin"):
+        url = self._keystone.accelerator_url + path
+        headers = {"Connection": "close"}
+        response = self._keystone.session(user).request(url, method, json=body, headers=headers)
+        return response.json() if response.content else None
+
+    def create_profile(self, *groups):
+        body = [{"name": unique("profile"), "groups": groups}]
+        return self.call("POST", "/device_profiles", body)["name"]
+
+    def requests(self, instance=None):
+        query = f"?instance={instance}" if instance else ""
+        return self.call("GET", f"/accelerator_requests{query}")["arqs"]
+
+    def host_of(self, server):
+        return next(h for h in self.hosts if h.compute.host == server["OS-EXT-SRV-ATTR:host"])
+
+    def sync(self, host):
+        self.call("POST", f"/accel/hosts/{host.name}/sync")
+
+    def assert_nothing_is_taken(self):
+        assert self.requests() == []
+        wait_until(lambda: not self.call("GET", "/accel/audit")["findings"], 60, "a clean audit")
+        devices = self.call("GET", "/accel/devices")["devices"]
+        assert {device["state"] for device in devices} == {"available"}
+        for host in self.hosts:
+            assert host.stock("inferentia_group0")["reserved"] == 0
+            assert host.stock(f"fpga_{FPGA}")["reserved"] == 0
+            assert host.stock(f"gpu_{VGPU_CARD}")["reserved"] == 0
+
+
+@pytest.fixture(scope="package")
+def deployment(nova, rabbitmq, mariadb, tmp_path_factory):
+    directory = tmp_path_factory.mktemp("deployment")
+    urls = rabbitmq.new_vhost(), mariadb.new_database(), nova.placement.url
+    with Services(directory, *urls) as services:
+        deployment = Deployment(services, nova)
+        yield deployment
+        # Nova outlives these tests, and must not schedule another's server to their devices.
+        for host in deployment.hosts:
+            deployment.call("POST", f"/accel/hosts/{host.name}/disable", {"reason": "tests ended"})
+
+
+@pytest.fixture
+def accel(deployment):
+    """The deployment, which each test must leave as it found it."""
+    yield deployment
+    deployment.assert_nothing_is_taken()
