@@ -38,7 +38,7 @@ def parse_arguments():
     add("--hosts", type=positive, default=100, help=f"of {DEVICES} devices each (%(default)s)")
     add("--database", choices=DATABASES, default="mariadb")
     add("--interval", type=positive, default=60, help="seconds between passes (%(default)s)")
-    add("--rollout", type=positive, default=200, help="first passes at one time (%(default)s)")
+    add("--rollout", type=positive, default=500, help="first passes at one time (%(default)s)")
     add("--logs", type=Path, metavar="DIR", help="copy the services' logs there at the end")
     return parser.parse_args()
 

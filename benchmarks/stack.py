@@ -1,6 +1,7 @@
 """The metered neighbours that every benchmark runs on."""
 
 import contextlib
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -42,7 +43,7 @@ class PlacementWorker(Server, PlacementClient):
 
 
 class Stack(contextlib.ExitStack):
-    """RabbitMQ, a database server, and Placement on it. `meters` has one Meter for each."""
+    """RabbitMQ, a database server, and Placement. `meters` has one Meter for each."""
 
     def __init__(self, database="mariadb", placement_workers=1):
         super().__init__()
@@ -60,11 +61,14 @@ class Stack(contextlib.ExitStack):
     def _start(self):
         self.directory = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="accel-bench")))
         self.meters = {role: self.new_meter() for role in ("placement", "database", "broker")}
-        self.database = self.enter_context(self._database_class())
-        self.meters["database"].watch(self.database.process)
+        # Placement stays on MariaDB, because version 16 cannot write allocations with psycopg 3.
+        servers = {kind: self.enter_context(kind()) for kind in {MariaDB, self._database_class}}
+        for server in servers.values():
+            self.meters["database"].watch(server.process)
+        self.database = servers[self._database_class]
         self.broker = self.enter_context(RabbitMQ())
         self.meters["broker"].watch(self.broker.process)
-        self._placement_database = self.database.new_database()
+        self._placement_database = servers[MariaDB].new_database()
         self.placements = [
             self.enter_context(self.new_placement()) for _ in range(self._placement_workers)
         ]
@@ -84,8 +88,15 @@ class Stack(contextlib.ExitStack):
         """Read Placement's tables, which adds nothing to its calls or its CPU time."""
         return query(self._placement_database, statement, **parameters)
 
+    def analyse(self, database_url):
+        """The private PostgreSQL has no autovacuum, and would keep its plans for empty tables."""
+        if self._database_class is PostgreSQL:
+            with sa.create_engine(database_url, poolclass=sa.NullPool).begin() as connection:
+                connection.execute(sa.text("ANALYZE"))
+
     def versions(self):
-        database = self.database.execute("SELECT version()")[0][0].partition(" on ")[0]
+        [(banner,)] = self.database.execute("SELECT version()")
+        database = f"{self._database_class.__name__} {re.search('[0-9.]+', banner)[0]}"
         return [database, f"RabbitMQ {self.broker.manage('GET', 'overview')['rabbitmq_version']}"]
 
 

@@ -43,7 +43,8 @@ def lost_reports(records, pulled, plugged):
 
 
 def lost_disables(records, operations):
-    disabled = [(op.host, op.device) for op in operations if op.kind == "disable"]
+    """Of those that the API accepted."""
+    disabled = [(op.host, op.device) for op in operations if op.kind == "disable" and op.seconds]
     return _unless(records, disabled, {"disabled"}, 0, "was disabled")
 
 

@@ -13,8 +13,9 @@ from benchmarks.stack import gpu_address
 
 IDLE = "Steady, idle"
 _POLL = 0.5
-#: Listing thousands of queues costs the broker a noticeable time.
-_SAMPLE_INTERVAL = 5
+#: Seconds between samples of the queues, and more for a large fleet, whose listing is costly.
+_SAMPLE_INTERVAL, _SAMPLE_INTERVAL_A_HOST = 5, 0.005
+_ANALYSE_INTERVAL = 30
 #: A phase fails once it has come no nearer to its end for this long, beyond two intervals.
 _STALL_TIME = 240
 
@@ -75,13 +76,17 @@ class Simulation:
         finally:
             self.traffic.phase = None
             phase.end, phase.cost = time.monotonic(), self.fleet.read_meters() - before
+        self._sample_queues()
 
     def _cold_start(self, phase):
         """As a deployment tool would, it starts more hosts whenever there is room."""
-        waiting, started = list(self.fleet.batches), 0
+        waiting, started, analysed = list(self.fleet.batches), 0, time.monotonic()
 
         def unfinished():
-            nonlocal started
+            nonlocal started, analysed
+            if time.monotonic() - analysed > _ANALYSE_INTERVAL:
+                self.fleet.stack.analyse(self.fleet.database_url)
+                analysed = time.monotonic()
             done = self.fleet.passed_since(phase.start)
             self.traffic.open_hosts(done)
             while waiting and started - len(done) <= max(0, self._rollout - len(waiting[0])):
@@ -89,15 +94,16 @@ class Simulation:
                 self.fleet.start_agents(waiting.pop(0))
             return len(self.fleet.hosts) - len(done)
 
-        self._wait("hosts without a first pass", unfinished)
+        self._wait("hosts without a first pass", unfinished, _STALL_TIME + self._rollout / 2)
+        self.fleet.stack.analyse(self.fleet.database_url)
         self._await_passes(phase, phase.start)
 
     def _idle(self, phase):
-        self._sleep(self.fleet.interval)
+        time.sleep(self.fleet.interval)  # Samples would be counted as the broker's work.
         self.memory = {role: meter.memory()["rss"] for role, meter in self.fleet.meters.items()}
 
     def _in_use(self, phase):
-        self._sleep(self.fleet.interval / 3)
+        time.sleep(self.fleet.interval / 3)
 
     def _restart_agents(self, phase):
         self.fleet.kill_agents()
@@ -137,10 +143,6 @@ class Simulation:
         self._lost_reports += [f"after '{phase.name}', {problem}" for problem in lost]
         self._wait("agents not listening", lambda: len(checks.deaf_agents(fleet)), pause=2)
 
-    def _sleep(self, seconds):
-        deadline = time.monotonic() + seconds
-        self._wait("seconds to go", lambda: max(0, round(deadline - time.monotonic())), pause=0.1)
-
     def _wait(self, what, count_remaining, patience=_STALL_TIME, pause=_POLL):
         fewest, moved = None, time.monotonic()
         while remaining := count_remaining():
@@ -151,7 +153,8 @@ class Simulation:
                 raise Stalled(f"'{self.phases[-1].name}' stalled with {remaining} {what}")
             if now >= self._next_sample:
                 progress(f"  {remaining} {what}, {self._sample_queues()} messages queued")
-                self._next_sample = time.monotonic() + _SAMPLE_INTERVAL
+                more = _SAMPLE_INTERVAL_A_HOST * len(self.fleet.hosts)
+                self._next_sample = time.monotonic() + _SAMPLE_INTERVAL + more
             time.sleep(pause)
 
     def _sample_queues(self):
@@ -163,7 +166,7 @@ class Simulation:
     def _check(self, stalls):
         progress("Checking")
         fleet, operations = self.fleet, self.traffic.operations
-        fleet.passed_since(0)
+        fleet.passed_since(0)  # Reads the last passes.
         records = checks.Records(fleet)
         peak = max(phase.peak_messages for phase in self.phases)
         # An agent has one call in flight, and may have left one behind. So has each operation.
