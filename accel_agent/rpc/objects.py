@@ -24,6 +24,15 @@ class WireObject(base.VersionedObject):
     defaults: typing.ClassVar[dict[str, object]]
     since: typing.ClassVar[dict[str, tuple[int, ...]]]
 
+    def obj_what_changed(self) -> set[str]:
+        """A message is a whole value. The library would search every field, for every object."""
+        return set()
+
+    @property
+    def obj_fields(self) -> Any:
+        """The library would build a list of all names for each field that it looks at."""
+        return self.fields
+
 
 OBJECTS: dict[type, type[WireObject]] = {}
 
@@ -100,7 +109,6 @@ def _to_object(value: Any, version: str) -> Any:
         member = getattr(value, name)
         if member != default and twin.since[name] <= limit:
             setattr(result, name, _to_object(member, version))
-    result.obj_reset_changes()
     return result
 
 
