@@ -4,6 +4,7 @@ import contextlib
 import functools
 import inspect
 import threading
+import time
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -114,9 +115,11 @@ class Broker:
                 version=protocol,
                 timeout=limit,
                 call_monitor_timeout=min(timeout, limit) if slow else None,
+                # Otherwise a call to a queue that a restarted broker has lost waits its whole time.
+                transport_options=messaging.TransportOptions(at_least_once=True),
             )
             call = functools.partial(client.call, envelope, method, arguments=arguments)
-            return self._exchange(peer, limit + _CONNECT_TIME, call)
+            return self._exchange(peer, limit + _CONNECT_TIME, lambda: _once_heard(call))
 
         return Caller(send, protocol)
 
@@ -132,6 +135,8 @@ class Broker:
             return self._bounded.call(seconds, probe_and_call)
         except messaging.MessagingTimeout:
             raise errors.NoAnswer(f"{peer} did not answer in time") from None
+        except messaging.MessageUndeliverable:
+            raise errors.Unavailable(f"{peer} is not connected to the broker") from None
         except errors.Unavailable as error:
             raise errors.NoAnswer(str(error)) from None
         except (messaging.RemoteError, messaging.RPCDispatcherError) as error:
@@ -146,6 +151,15 @@ class Broker:
 
     def _probe(self) -> None:
         self._client.prepare(topic=_UNHEARD_TOPIC).cast({}, "probe")
+
+
+def _once_heard(call: Callable[[], Any]) -> Any:
+    """A peer that is starting or reconnecting has no queue yet. Nothing was sent, so try again."""
+    for _ in range(_CONNECT_TIME - 1):
+        with contextlib.suppress(messaging.MessageUndeliverable):
+            return call()
+        time.sleep(1)
+    return call()
 
 
 class Caller:

@@ -1,7 +1,9 @@
 """The agent and the conductor as separate processes, over RabbitMQ."""
 
+import pytest
 from oslo_context import context
 
+from accel_agent.errors import Unavailable
 from accel_drivers.testing import Tree
 from tests.support.cloud import unique
 from tests.support.proxy import HttpProxy
@@ -43,3 +45,11 @@ def test_the_conductor_makes_an_agent_pass_and_a_new_agent_writes_nothing(
         assert request.request_id in agent.log
         assert request.request_id in conductor.log
         assert (agent.stop(), conductor.stop()) == (0, 0)
+
+
+def test_a_call_that_no_queue_takes_says_so(placement, transport_url, tmp_path):
+    with (
+        Services(tmp_path, transport_url, f"sqlite:///{tmp_path}/db", placement.url) as services,
+        pytest.raises(Unavailable, match="the conductor is not connected to the broker"),
+    ):
+        services.operations().sync_host("any", False)
