@@ -59,7 +59,7 @@ class Conductor:
         operator = Operator(database, placement, self._settler)
         self.operations: Operations = _Operations(self._binder, operator, bind_timer)
         self._condition = Condition("Finishing stored changes")
-        self._last_step: float | None = None
+        self._last_step = time.monotonic()
 
     def sweep(self) -> None:
         """Finish what an outage or a dead conductor left undone."""
@@ -80,7 +80,7 @@ class Conductor:
             stopped.wait(SWEEP_INTERVAL)
 
     def is_progressing(self) -> bool:
-        return self._last_step is None or time.monotonic() - self._last_step < _STALL_TIME
+        return time.monotonic() - self._last_step < _STALL_TIME
 
     def status(self) -> str:
         return f"waiting: {self._condition.error}" if self._condition.error else "serving"

@@ -62,7 +62,9 @@ class Witness:
         for name, provider in self._providers.items():
             driver, _, address = name.partition("_")
             is_device = address and not address.startswith("group") and provider.uuid not in groups
-            if is_device and name not in known_names:
+            # An empty provider may be half-made and ours, or anyone's.
+            is_ours = provider.resource_class or provider.traits or provider.withheld
+            if is_device and is_ours and name not in known_names:
                 group = self._by_uuid.get(provider.parent, provider)
                 yield model.Device(
                     driver=driver,

@@ -7,6 +7,7 @@ from oslo_db.exception import DBConnectionError
 
 from accel_agent.errors import NoAnswer
 from accel_agent.placement import names
+from tests.faults.tables import stored
 from tests.support.proxy import Answer, Drop
 
 A, B, C = "0000:3b:00.0", "0000:5e:00.0", "0000:af:00.0"
@@ -63,22 +64,18 @@ def holds(node):
 
 
 def uuids(node):
-    return {name: provider.uuid for name, provider in node.providers().items()}
+    return {name: provider.uuid for name, provider in stored(node).items()}
 
 
 def assert_settled(node, offered):
     """Each device has one record and one whole provider, and another pass has nothing to do."""
-    providers, devices = node.providers(), node.devices()
+    providers, devices = stored(node), node.devices()
     groups = {providers[GROUP].uuid} if GROUP in providers else set()
     assert {p.uuid for p in providers.values()} == {row.uuid for row in devices.values()} | groups
     for name, row in devices.items():
         assert providers[name].parent == (row.group_uuid or node.root_uuid)
         assert providers[name].traits - {names.WITHHELD} == {names.MANAGED, *row.spec.traits}
-    assert {
-        name: sum(stock["total"] - stock["reserved"] for stock in provider.inventories.values())
-        for name, provider in providers.items()
-        if provider.inventories
-    } == offered
+    assert {name: p.offered for name, p in providers.items() if p.stocks} == offered
     node.cloud.proxy.reset()
     assert not node.sync().failures
     assert node.cloud.proxy.writes == []

@@ -32,7 +32,7 @@ from tests.faults.helpers import (
     holds,
     uuids,
 )
-from tests.faults.model import PlacementTables
+from tests.faults.tables import stored
 from tests.support.cloud import Cloud, Wire
 from tests.support.proxy import Drop
 
@@ -70,13 +70,6 @@ def changed_host(cloud):
     return node, {GPU_A: 1, GPU_B: 0}
 
 
-def assert_nothing_half_made_is_offered(cloud, node):
-    tables = PlacementTables(cloud.placement)
-    for provider in tables.providers(node.root_uuid).values():
-        assert names.MANAGED in provider.traits or not provider.stocks
-    tables.close()
-
-
 def die_at_each_write(cloud, death, prepare):
     """Dying before write n+1 is dying after write n. Returns how many deaths there were."""
     for writes in itertools.count():
@@ -91,7 +84,7 @@ def die_at_each_write(cloud, death, prepare):
             return writes
         finally:
             death.arm(None)
-        assert_nothing_half_made_is_offered(cloud, node)
+        assert all(names.MANAGED in p.traits for p in stored(node).values() if p.stocks)
         cloud.conductor = cloud.new_conductor()
         hook = cloud.proxy.hook
         node.sync()

@@ -132,14 +132,15 @@ def test_removed_cards_are_withheld_after_one_pass_and_return_as_they_were(cloud
 
 
 def test_a_gpu_that_falls_off_the_bus_is_withheld_until_it_answers_again(cloud):
-    node = gpu_node(cloud, A, B, C)
+    node = gpu_node(cloud, A, B)
     node.tree.set_responding(A, False)
     node.tree.set_responding(B, False)
     node.tree.set(B, {"power/runtime_status": "suspended", "power_state": "D3cold"})
-    [vf] = node.tree.add_vfs(C, 1)
+    [vf] = node.tree.add_vfs(node.tree.add_gpu(C, "8086:56c0"), 1)
+    node.config = f"[gpu]\ninclude = 10de,{vf}\n"
     node.sync()
     assert "fallen off the bus" in node.devices()[GPU_A].reasons()
-    assert node.offered() == {GPU_A: 0, GPU_B: 1, GPU_C: 0, f"gpu_{vf}": 1}
+    assert node.offered() == {GPU_A: 0, GPU_B: 1, f"gpu_{vf}": 1}
 
     node.tree.set_responding(A, True)
     node.sync()

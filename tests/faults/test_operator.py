@@ -5,6 +5,8 @@ import threading
 import pytest
 import sqlalchemy as sa
 
+from accel_agent.db import queries
+from accel_agent.db.holds import Hold
 from accel_agent.db.models import Host
 from accel_agent.errors import Conflict, Unavailable
 from tests.faults.helpers import (
@@ -139,6 +141,18 @@ def test_a_host_delete_that_stops_halfway_can_be_repeated(cloud):
     assert cloud.operations.delete_host(node.name).applied
     assert cloud.host(node.name) is None
     assert list(cloud.placement.tree(node.root_uuid)) == [node.name]
+
+
+def test_clear_releases_a_dirty_card_once_cleaning_is_turned_off(cloud):
+    node = gpu_node(cloud, A)
+    uuid = node.devices()[GPU_A].uuid
+
+    def soil(session):
+        queries.lock_device(session, uuid)[1].set_hold(Hold.DIRTY, "it must be cleaned")
+
+    cloud.database.transact(soil)
+    clear(node, GPU_A)
+    assert holds(node) == {}
 
 
 def test_a_transaction_that_timed_out_is_not_committed_later(cloud):

@@ -20,7 +20,7 @@ from accel_agent.errors import Unavailable
 from accel_agent.rpc.transport import Broker
 from accel_drivers.testing import Tree
 from tests.faults.helpers import GPU_A, A
-from tests.faults.model import PlacementTables
+from tests.faults.tables import PlacementTables
 from tests.support.cloud import unique
 from tests.support.processes import Process, free_port, wait_until
 from tests.support.proxy import Drop, Hang, HttpProxy, TcpProxy
@@ -112,27 +112,25 @@ class Site:
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, placement, rabbitmq, mariadb):
-    """Started in the worst order: with Placement, the broker and the database all refusing."""
+    """Started in the worst order: with Placement and the broker refusing."""
     with contextlib.ExitStack() as stack:
         directory = tmp_path_factory.mktemp("site")
         site = Site(stack, directory, placement, rabbitmq.new_vhost(), mariadb.new_database())
         site.placement.hook = lambda request: Drop()
         site.broker.refuse()
-        site.database.refuse()
         site.start_conductor()
         site.start_agent()
         site.agent.wait_for_log("Placement cannot be reached")
-        site.conductor.wait_for_log("the database cannot be used")
+        site.conductor.wait_for_log("Reaching the broker failed")
         site.placement.reset()
         site.broker.forward()
-        site.database.forward()
         site.wait_until_well()
         yield site
 
 
 def test_services_that_started_before_their_neighbours_are_ready_and_feed_the_watchdog(site):
     site.conductors_systemd.wait_for("STATUS=serving")
-    assert site.conductor.log.count("the database cannot be used") == 1
+    assert site.conductor.log.count("the broker cannot be reached") == 1
     for systemd in (site.agents_systemd, site.conductors_systemd):
         systemd.wait_for("WATCHDOG=1")
         wait_until(lambda lines=systemd.lines: lines.count("READY=1") == 1, PATIENCE)

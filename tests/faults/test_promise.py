@@ -20,7 +20,8 @@ from accel_agent.errors import AccelError
 from accel_agent.placement import names
 from tests.faults import helpers
 from tests.faults.helpers import A100, CHIPS, SERVER_ERROR, T4, A, B
-from tests.faults.model import Card, Machine, PlacementTables, Slot
+from tests.faults.model import Card, Machine, Slot
+from tests.faults.tables import PlacementTables
 from tests.support.cloud import new_uuid, unique
 from tests.support.proxy import Answer
 

@@ -146,6 +146,14 @@ def test_a_uuid_that_is_someone_elses_is_given_up(cloud):
     assert_settled(node, {GPU_A: 1})
 
 
+def test_a_strangers_provider_is_left_alone_although_it_is_named_like_ours(cloud):
+    node = cloud.add_node()
+    add_provider(cloud.placement, f"nic_eth0@{node.name}", node.root_uuid)
+    cloud.proxy.reset()
+    node.sync()
+    assert (node.devices(), cloud.proxy.writes) == ({}, [])
+
+
 def test_a_name_that_is_someone_elses_is_reported_until_it_is_free(cloud):
     node = cloud.add_node()
     squatter = add_provider(cloud.placement, f"{GPU_A}@{node.name}")
