@@ -3,7 +3,19 @@
 import socket
 from pathlib import Path
 
-from oslo_config import cfg
+from oslo_config import cfg, types
+
+
+class _Directory(types.ConfigType):
+    def __init__(self) -> None:
+        super().__init__(type_name="directory")
+
+    def __call__(self, value: str | Path) -> Path:
+        return Path(value)
+
+    def _formatter(self, value: object) -> str:
+        return str(value)
+
 
 DEFAULT: list[cfg.Opt] = [
     cfg.StrOpt(
@@ -30,7 +42,7 @@ AGENT: list[cfg.Opt] = [
     ),
     cfg.Opt(
         "root",
-        type=Path,
+        type=_Directory(),
         default="/",
         help="The directory that holds `sys/`. Change it only to work from a captured tree.",
     ),

@@ -33,7 +33,8 @@ class DeviceJson(Json):
         data["health"] = Health(**_known(Health, data["health"]))
         data["link"] = data["link"] and Link(**_known(Link, data["link"]))
         data["handles"] = [Handle(**_known(Handle, handle)) for handle in data["handles"]]
-        return Device(**{k: tuple(v) if isinstance(v, list) else v for k, v in data.items()})
+        data |= {name: tuple(items) for name, items in data.items() if isinstance(items, list)}
+        return Device(**data)
 
 
 def _members(value: Any) -> dict[str, Any]:
