@@ -50,7 +50,7 @@ def _send(
         codes = {response.status_code}
         if response.status_code == 207:
             codes = {event["code"] for event in response.json()["events"]}
-    except (Unavailable, ValueError, LookupError) as error:
+    except (Unavailable, ValueError, LookupError, TypeError) as error:
         LOG.warning("Nova was not told of a bind: %s", error)
         return
     if refused := codes.difference(_ACCEPTED):

@@ -146,3 +146,17 @@ def test_dirty_chips_are_left_out_of_their_group(api, neuron_node, scrub):
     wait_until(lambda: sum(bool(row.holds) for row in node.devices().values()) == 1)
     node.sync()
     assert api.addresses(node.boot(GROUP, 3)) == node.chips[:3]
+
+
+def test_once_cleaning_is_turned_off_only_an_operator_opens_a_dirty_device(cloud, api, node):
+    instance = node.boot(NAME)
+    node.agent.stop()
+    node.config = ""
+    node.keep_agent()
+    node.sync()
+    node.delete(instance)
+    assert_closed(api, node)
+
+    wait_until(lambda: Hold.FAULT in holds(node))
+    cloud.operations.clear_device(provider_of(node, NAME))
+    assert node.claim(NAME)

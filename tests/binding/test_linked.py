@@ -149,11 +149,25 @@ class Traffic:
         assert all(set(given).isdisjoint(other) for other in self.bound.values())
         self.bound[instance] = given
         self.done["binds"] += 1
+        self.check_offer()
 
     def unbind(self):
         instance, given = self._pop(self.bound)
         self.api.delete(instance)
         self.unbound[instance] = given
+        self.check_offer()
+
+    def check_offer(self):
+        """Beyond what is bound, Placement offers exactly the largest set that is free."""
+        used = {index for given in self.bound.values() for index in given}
+        chain = self.resource_class == INFERENTIA
+        fitting = [
+            size
+            for size in (range(1, 17) if chain else (1, 4, 8, 16))
+            for first in range(0, 17 - size, 1 if chain else size)
+            if used.isdisjoint(range(first, first + size))
+        ]
+        assert offered(self.node, GROUP) - len(used) == max(fitting, default=0)
 
     def release(self):
         self.placement.release(self._pop(self.unbound)[0])
