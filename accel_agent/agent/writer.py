@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from oslo_log import log
 
 from accel_agent.placement import names, plan
-from accel_agent.placement.client import Placement, Provider, Refused
+from accel_agent.placement.client import Placement, Provider, Refused, Stock
 from accel_agent.placement.plan import Wanted
 from accel_agent.placement.withholding import withhold
 from accel_agent.rpc.messages import Directives
@@ -127,7 +127,7 @@ class TreeWriter:
         generation = self._tree[uuid].generation
         stamp = self._directives.confirmed.get(uuid, "")
         if uuid in self._created:
-            traits, inventory, read_at = frozenset[str](), {}, {generation}
+            traits, inventory, read_at = frozenset[str](), dict[str, Stock](), {generation}
         elif not self._audit and stamp == wanted.stamp(generation):
             self.confirmed[uuid] = stamp
             return
