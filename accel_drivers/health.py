@@ -3,7 +3,7 @@
 import re
 
 from accel_drivers.model import Health
-from accel_drivers.names import plural
+from accel_drivers.names import counted
 from accel_drivers.pci import Bus, Function
 
 _ORDER = {("failed", True): 3, ("failed", False): 2, ("ok", False): 1}
@@ -18,7 +18,7 @@ def worst(*findings: Health | None) -> Health:
 def pci_health(bus: Bus, function: Function) -> Health:
     fatal = _aer_total(function, "fatal")
     if fatal:
-        return Health("failed", plural(fatal, "fatal PCIe error"), lasting=True)
+        return Health("failed", counted(fatal, "fatal PCIe error"), lasting=True)
     if function.physfn:
         # A healthy VF's IDs in `config` read as all ones, so its PF answers for it.
         pf = bus.get(function.physfn)

@@ -34,13 +34,15 @@ def class_problem(name: str) -> str | None:
     return f"{name!r} is not a device's resource class: choose PGPU, VGPU or FPGA, or {_RULE}"
 
 
-def printable(text: str, limit: int = 1000) -> str:
-    """The text without control characters, cut to `limit`."""
-    text = text if len(text) <= limit else text[: limit - 3] + "..."
-    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
+def printable(text: object, limit: int = 1000) -> str:
+    """One line of at most `limit` characters, with control characters escaped."""
+    line = str(text)[: limit + 1]
+    if not line.isprintable():
+        line = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)
+    return line if len(line) <= limit else line[: limit - 3] + "..."
 
 
-def plural(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" + "s" * (count != 1)
 
 

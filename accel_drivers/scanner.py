@@ -15,7 +15,7 @@ from accel_drivers.deadline import Attempt
 from accel_drivers.driver import Driver, Machine
 from accel_drivers.errors import CannotLook, ConfigError
 from accel_drivers.model import Device, Scan, Skipped, Verdict
-from accel_drivers.names import plural, printable
+from accel_drivers.names import counted, printable
 from accel_drivers.pci import Bus
 from accel_drivers.selection import Rules, Selection, Target
 from accel_drivers.sysfs import Sysfs
@@ -201,7 +201,7 @@ class _Merged:
                 self._skipped[key] = Skipped(key, printable(item.reason), name)
                 skipped += 1
         withheld = sum(device.unusable is not None for device in kept)
-        detail = plural(len(kept), "device") if kept else "no devices"
+        detail = counted(len(kept), "device") if kept else "no devices"
         detail += f" ({withheld} withheld)" * bool(withheld) + f", {skipped} skipped" * bool(
             skipped
         )

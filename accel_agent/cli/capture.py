@@ -7,7 +7,7 @@ from pathlib import Path
 from accel_agent.cli.discover import add_root_argument, scanner_and_root
 from accel_drivers import CannotLook, ConfigError
 from accel_drivers.capture import capture
-from accel_drivers.names import plural
+from accel_drivers.names import counted
 
 _DEFAULT_OUTPUT = "accel-capture.tar.gz"
 
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
         except CannotLook as error:
             print(f"accel capture: {error}", file=sys.stderr)
             return 1
-    print(f"Wrote {output}: {plural(len(scan.devices), 'device')}, serials masked.")
+    print(f"Wrote {output}: {counted(len(scan.devices), 'device')}, serials masked.")
     print(f"Read it with: accel discover --root {output}")
     for verdict in scan.verdicts:
         if verdict.status == "failed":

@@ -6,8 +6,6 @@ It imports this for every command, so nothing slow may be imported here.
 import argparse
 from typing import Any
 
-from accel_agent.osc.client import Client
-
 #: Not `accelerator`, which the stock commands have.
 API_NAME = "accel"
 API_VERSION_OPTION = "os_accel_api_version"
@@ -15,7 +13,9 @@ DEFAULT_API_VERSION = "2"
 API_VERSIONS = {DEFAULT_API_VERSION: "accel_agent.osc.client.Client"}
 
 
-def make_client(manager: Any) -> Client:
+def make_client(manager: Any) -> object:
+    from accel_agent.osc.client import Client
+
     return Client(manager.sdk_connection.accelerator)
 
 

@@ -12,7 +12,7 @@ from accel_drivers import cards, catalog, health, mdev, nvidia
 from accel_drivers.cards import Card
 from accel_drivers.driver import Machine, PciBusDriver
 from accel_drivers.model import Device, Handle, Health, Skipped
-from accel_drivers.names import OWNER_CYBORG, custom, plural
+from accel_drivers.names import OWNER_CYBORG, counted, custom
 from accel_drivers.pci import Function
 from accel_drivers.selection import Precision, by_address
 
@@ -74,8 +74,6 @@ def _default(function: Function) -> bool | str:
             return cards.UNREADABLE
         other = "not an NVIDIA, AMD or Intel GPU; to offer it, name it in [gpu] include"
         return catalog.CONSOLES.get(function.ids, other)
-    if function.pci_class == "0680" and function.ids in ("10de:1af1", "10de:22a3"):
-        return "an NVSwitch, which connects GPUs"
     return False
 
 
@@ -177,7 +175,7 @@ def _vendor_health(gpu: Function, facts: nvidia.Facts) -> Health | None:
         found = re.search(r"^ue: *([0-9]{1,20})\b", gpu.text("ras/umc_err_count") or "", re.M)
         errors = int(found[1]) if found else None
     if isinstance(errors, int) and errors > 0:
-        return Health("failed", plural(errors, "uncorrected ECC error"), lasting=True)
+        return Health("failed", counted(errors, "uncorrected ECC error"), lasting=True)
     return None
 
 
@@ -196,7 +194,7 @@ def _whole(
         example = f"{gpu.address}={mdev.types(parent)[0]}"
         advice = f"to offer vGPUs, set [gpu] vgpu_types, as in {example}"
         if count := len(mdev.instances([gpu, *vfs])):
-            withheld = f"it holds {plural(count, 'mediated device')}; {advice}"
+            withheld = f"it holds {counted(count, 'mediated device')}; {advice}"
         elif vfs:
             withheld = f"SR-IOV is on; turn it off to offer the whole GPU, or, {advice}"
         else:

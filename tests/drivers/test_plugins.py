@@ -51,7 +51,7 @@ def half_done(_):
 @pytest.mark.parametrize(
     ("discover", "said"),
     [
-        (half_done, "RuntimeError: broke ?[2J"),
+        (half_done, r"RuntimeError: broke \x1b[2J"),
         (lambda _: sys.exit(3), "SystemExit"),
         (lambda _: None, "TypeError"),
         (lambda _: [{"key": "x"}], "not a Device"),
