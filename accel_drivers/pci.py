@@ -154,8 +154,8 @@ class Function:
         status = self.text("power/runtime_status")
         if status in ("suspended", "suspending", "resuming"):
             return True
-        state = self.text("power_state")
-        return state == "D3cold" or (state == "D3hot" and status != "active")
+        # The kernel also calls a device D3cold once it finds that it has stopped answering.
+        return status not in ("active", "error") and self.text("power_state") in ("D3hot", "D3cold")
 
 
 class Bus:

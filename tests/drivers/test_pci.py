@@ -179,6 +179,20 @@ def test_a_dead_gpu_is_told_from_a_sleeping_one_and_from_a_vf(tree):
     assert vf not in offered(scan(tree))
 
 
+@pytest.mark.parametrize("status", ["active", "error"])
+def test_a_gpu_that_the_kernel_gave_up_on_is_not_taken_for_asleep(tree, status):
+    tree.add_gpu(GPU, files={"power_state": "D3cold", "power/runtime_status": status})
+    tree.set_responding(GPU, False)
+    assert "fallen off the bus" in only(scan(tree)).unusable
+
+
+def test_an_nvswitch_is_offered_only_when_it_is_named(tree):
+    tree.add_pci(GPU, "10de:22a3", "0680")
+    assert "an NVSwitch" in skipped(scan(tree))[GPU]
+    device = only(scan(tree, "[pci]\ninclude = 10de:22a3\n"))
+    assert (device.driver, device.resource_class, device.unusable) == ("pci", "CUSTOM_PCI", None)
+
+
 def test_a_scan_wakes_nothing_and_takes_no_device_lock(tree):
     tree.add_gpu(GPU, "1002:740f", driver="amdgpu", files={"power_state": "D3cold"})
     tree.add_vfs(tree.add_gpu(OTHER, "8086:56c0", files={"power/runtime_status": "suspended"}), 2)
