@@ -11,10 +11,9 @@ import falcon
 from oslo_context.context import RequestContext
 from sqlalchemy.orm import Session
 
-from accel_agent.api import inputs
+from accel_agent.api import inputs, naming
 from accel_agent.api.policy import Policy
 from accel_agent.api.refusals import TooLarge
-from accel_agent.db import listings
 from accel_agent.db.database import Database
 from accel_agent.db.paging import Page
 from accel_agent.errors import Invalid
@@ -50,7 +49,7 @@ class Call:
         self.policy.require(self.context, rule)
 
     def device_uuid(self, identifier: str) -> str:
-        return self.transact(lambda session: listings.identify(session, identifier))
+        return self.transact(lambda session: naming.identify(session, identifier))
 
     def body(self, if_empty: Json | None = None) -> Any:
         limit = inputs.MAX_BODY_BYTES

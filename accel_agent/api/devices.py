@@ -2,6 +2,8 @@
 
 import json
 
+import sqlalchemy as sa
+
 from accel_agent.api.call import Call, Json, harmless
 from accel_agent.api.holders import Holders, Reader
 from accel_agent.db import listings
@@ -10,7 +12,7 @@ from accel_agent.db.models import Device, Host
 from accel_agent.db.paging import Page
 from accel_agent.errors import NotFound
 
-FILTERS = {"type": Device.kind, "vendor": Device.vendor_id, "hostname": Host.name}
+FILTERS = ("type", "vendor", "hostname")
 #: Each host costs a call to Placement, and these clients always list the whole cloud.
 MOST_HOSTS_ASKED = 32
 _PLACEMENT_SECONDS = 5
@@ -18,7 +20,14 @@ _PLACEMENT_SECONDS = 5
 
 def index(call: Call) -> Json:
     page = call.page()
-    conditions = [column == call.query[key] for key, column in FILTERS.items() if key in call.query]
+    given = call.query
+    conditions = [Host.name == given["hostname"]] if "hostname" in given else []
+    # People type `gpu` for GPU, and paste vendors as 0x10DE.
+    if "type" in given:
+        conditions.append(sa.func.lower(Device.kind) == given["type"].lower())
+    if "vendor" in given:
+        vendor = given["vendor"].lower()
+        conditions.append(sa.func.lower(Device.vendor_id).in_([vendor, vendor.removeprefix("0x")]))
     listing = call.transact(lambda session: listings.devices(session, page, *conditions))
     return call.paged("devices", _views(call, listing), listing.next_marker)
 

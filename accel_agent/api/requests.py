@@ -155,7 +155,7 @@ def _require_attachable(call: Call, conditions: list[Condition]) -> None:
         # Nova ignores USB handles, and the agent attaches those only when they are right.
         if request.device is None or request.handle_type == "USB":
             continue
-        # Cyborg bound it and no driver here has ever seen it, which does not show that it left.
+        # Imported, and no driver here has ever seen it, so "missing" does not show that it left.
         if request.device.spec.identity == UNKNOWN_CARD:
             continue
         for hold in (Hold.CHANGED, Hold.MISSING):

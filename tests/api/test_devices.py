@@ -60,6 +60,19 @@ def test_deployables_are_named_as_their_providers(api):
     assert api.get("/deployables", name="gpu_0@nowhere") == {"deployables": []}
 
 
+def test_a_device_is_found_by_the_address_that_people_paste(api_on_each_engine):
+    api = api_on_each_engine
+    node, other = api.add_node(gpus=2, chips=2), api.add_node(gpus=0)
+    uuid = node.devices()[GPU].uuid
+
+    for name in ("3b:00.0", "00000000:3B:00.0", "pci:0000:3b:00.0", "GPU_3B:00.0"):
+        assert api.get(f"/devices/{name}@{node.name}")["uuid"] == uuid
+    for wrong in (f"fpga_3b:00.0@{node.name}", f"3b:00.0@{other.name}", f"3b:00@{node.name}"):
+        assert api.expect(404, "GET", f"/devices/{wrong}") == f"no device is named {wrong}"
+    assert "name its chips" in api.expect(404, "GET", f"/devices/{GROUP}@{node.name}")
+    assert len(api.get("/devices", type="gpu", vendor="0x10DE")["devices"]) == 2
+
+
 def test_a_provider_s_shortened_name_finds_its_device(api):
     node = api.add_node(name=unique("h" * 185))
     [deployable] = api.get("/deployables")["deployables"]

@@ -1,8 +1,10 @@
+import dataclasses
+
 import pytest
 import sqlalchemy as sa
 
 from accel_agent.api import requests
-from accel_agent.db.models import Request
+from accel_agent.db.models import UNKNOWN_CARD, Device, Request
 from tests.api.client import GPU, GROUP, OTHER_GPU, REQUESTS, binding, unbinding
 from tests.support.cloud import new_uuid
 from tests.support.proxy import Answer
@@ -174,6 +176,23 @@ def test_a_reboot_never_gets_a_card_that_left_or_was_replaced(api, replacement, 
         assert states(api, instance=instance) == ["Bound"]
     api.expect(204, "DELETE", f"{REQUESTS}?instance={instance}")
     assert api.cloud.requests() == []
+
+
+def test_an_imported_card_that_no_driver_has_seen_still_reaches_its_instance(api):
+    node = api.add_node()
+    instance, _ = api.boot(node)
+    node.tree.remove("0000:3b:00.0")
+    node.sync()
+    api.expect(409, "GET", f"{REQUESTS}?instance={instance}")
+
+    def as_imported(session):
+        row = session.scalars(sa.select(Device)).one()
+        row.describe(dataclasses.replace(row.spec, identity=UNKNOWN_CARD))
+
+    api.cloud.database.transact(as_imported)
+
+    assert node.devices()[GPU].state == "missing"
+    assert states(api, instance=instance) == ["Bound"]
 
 
 def test_a_disabled_card_still_reaches_the_instance_that_holds_it(api):
