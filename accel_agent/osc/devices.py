@@ -42,7 +42,8 @@ class Show(display.Base, command.ShowOne):
         )
 
     def take_action(self, parsed_args: argparse.Namespace) -> display.Record:
-        return display.record(self.client.call("GET", "devices", parsed_args.device)["device"])
+        answer = self.client.call("GET", "devices", parsed_args.device)
+        return display.record(answer["device"], parsed_args)
 
 
 class Disable(display.Change):

@@ -26,8 +26,17 @@ class Cell(FormattableColumn[Any]):
     def human_readable(self) -> str:
         return self._words
 
+    # cliff sorts a column's cells together with its plain values. Blank ones go last.
     def __lt__(self, other: Any) -> bool:
-        return self._words < str(other)
+        return _order(self) < _order(other)
+
+    def __gt__(self, other: Any) -> bool:
+        return _order(self) > _order(other)
+
+
+def _order(value: Any) -> tuple[bool, str]:
+    words = value.human_readable() if isinstance(value, Cell) else str(value)
+    return not words, words
 
 
 def _holder(holder: Json) -> str:
@@ -48,18 +57,21 @@ _LINES: dict[str, Callable[[Any], str]] = {
 }
 
 
-def cell(column: str, value: Any, formatter: str = "table") -> Any:
-    if value is None and formatter == "table":
-        return Cell(None, "")
+def cell(column: str, value: Any, formatter: str) -> Any:
     if isinstance(value, dict):
-        return Cell(value, "\n".join(f"{key}: {member}" for key, member in value.items()))
-    if isinstance(value, list):
-        return Cell(value, "\n".join(map(_LINES.get(column, str), value)))
-    return value
+        words = "\n".join(f"{key}: {member}" for key, member in value.items())
+    elif isinstance(value, list):
+        words = "\n".join(map(_LINES.get(column, str), value))
+    else:
+        return Cell(None, "") if value is None and formatter == "table" else value
+    if formatter in ("json", "yaml", "table"):
+        return Cell(value, words)
+    # The other formats have one line for a row, and would print a Python literal.
+    return "; ".join(map(str.strip, words.splitlines()))
 
 
-def record(entry: Json) -> Record:
-    return list(entry), [cell(column, value) for column, value in entry.items()]
+def record(entry: Json, args: argparse.Namespace) -> Record:
+    return list(entry), [cell(column, value, args.formatter) for column, value in entry.items()]
 
 
 class Base(command.Command):

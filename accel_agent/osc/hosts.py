@@ -39,7 +39,8 @@ class Show(display.Base, command.ShowOne):
         _add_host(parser)
 
     def take_action(self, parsed_args: argparse.Namespace) -> display.Record:
-        return display.record(self.client.call("GET", "hosts", parsed_args.host)["host"])
+        answer = self.client.call("GET", "hosts", parsed_args.host)
+        return display.record(answer["host"], parsed_args)
 
 
 class Sync(display.Base, command.ShowOne):
@@ -56,7 +57,7 @@ class Sync(display.Base, command.ShowOne):
     def take_action(self, parsed_args: argparse.Namespace) -> display.Record:
         body = {"full": parsed_args.full}
         answer = self.client.call("POST", "hosts", parsed_args.host, "sync", json=body)
-        return display.record(answer["host"])
+        return display.record(answer["host"], parsed_args)
 
 
 class Tree(display.List):

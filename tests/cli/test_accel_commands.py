@@ -1,6 +1,7 @@
 """`openstack accel`: one test for each of an operator's questions."""
 
 import dataclasses
+import re
 
 from accel_agent.api import capacity, inventory
 from accel_agent.db.models import Device
@@ -35,6 +36,16 @@ def test_what_an_instance_holds_while_placement_is_down(api, openstack):
 
     assert done.stdout == f"{GPU}@{node.name}\n"
     assert "Claims without a binding may be missing" in done.stderr
+
+
+def test_columns_sort_with_blanks_and_read_as_words_in_scripts(api, openstack):
+    node = api.add_node(chips=4)
+    instance, _ = api.boot(node)
+
+    done = openstack.run("accel device list -c index --sort-column index --sort-descending")
+
+    assert (done.stderr, re.findall(r"\d", done.stdout)) == ("", ["3", "2", "1", "0"])
+    assert openstack("accel device list --driver gpu -f value -c holders") == f"{instance}\n"
 
 
 def test_a_device_s_text_cannot_drive_the_terminal(api, openstack):
