@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -14,7 +14,9 @@ from accel_agent.placement.client import Placement, Provider
 from accel_agent.text import printable
 
 
-def print_trees(placement: Placement, database: Database, hosts: Sequence[str]) -> None:
+def print_trees(
+    placement: Placement, database: Database, hosts: Sequence[str], made_up: Container[str]
+) -> None:
     def read(session: Session) -> tuple[dict[str, Host], dict[str, str | None]]:
         known = session.scalars(sa.select(Host).options(undefer(Host.verdicts)))
         devices = session.scalars(sa.select(Device))
@@ -23,7 +25,7 @@ def print_trees(placement: Placement, database: Database, hosts: Sequence[str]) 
     records, reasons = database.transact(read)
     print("Resource providers, as read back from Placement:")
     for name in hosts:
-        label = "  (a made-up sample host)" if name.startswith("sample-") else ""
+        label = "  (a made-up sample host)" if name in made_up else ""
         print(f"\n{printable(name)}{label}")
         if (host := records.get(name)) and host.root_uuid:
             tree = sorted(placement.find(in_tree=host.root_uuid), key=lambda p: p.name)

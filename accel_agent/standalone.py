@@ -3,13 +3,14 @@
 import argparse
 import contextlib
 import fcntl
+import re
 import signal
 import socket
 import sys
 import tempfile
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from oslo_config import cfg
@@ -31,6 +32,8 @@ from accel_agent.text import printable
 
 _PROG = "accel-standalone"
 _LIVE_ROOT = Path("/")
+#: In a configuration file, these would cut the path short or change it.
+_NOT_IN_A_DATABASE_URL = re.compile(r"[?%\r\n]|\s[#;]")
 #: What Nova would put on a root provider. The sizes are made up.
 _ROOT_INVENTORY = {"VCPU": Stock(64, 0, 64), "MEMORY_MB": Stock(262144, 0, 262144)}
 
@@ -41,6 +44,8 @@ def run(args: argparse.Namespace) -> int:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with contextlib.ExitStack() as stack:
         roots = _roots(args, stack)
+        made_up = _samples(roots, stack) if args.sample else {}
+        roots |= made_up
         state = _state_directory(args.state_dir, stack)
         server = EmbeddedPlacement(
             f"sqlite:///{state}/placement.db",
@@ -66,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
 
         succeeded = [_first_pass(placement, name, agent) for name, agent in agents.items()]
         clouds = _write_clouds(state, server.url, api.url)
-        overview.print_trees(placement, database, list(agents))
+        overview.print_trees(placement, database, list(agents), made_up)
         if args.once:
             return 0 if all(succeeded) else 1
 
@@ -91,15 +96,22 @@ def _roots(args: argparse.Namespace, stack: contextlib.ExitStack) -> dict[str, P
         if name.lower() in map(str.lower, roots):
             raise ConfigError(f"--host {name} is given twice")
         roots[name] = stack.enter_context(accel_drivers.open_root(Path(directory).expanduser()))
-    roots = roots or {socket.gethostname(): _LIVE_ROOT}
-    if args.sample:
-        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="accel-samples-"))
-        roots |= samples.build_sample_hosts(Path(scratch))
+    return roots or {socket.gethostname(): _LIVE_ROOT}
+
+
+def _samples(taken: Iterable[str], stack: contextlib.ExitStack) -> dict[str, Path]:
+    scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="accel-samples-"))
+    roots = samples.build_sample_hosts(Path(scratch))
+    for name in taken:
+        if name.lower() in roots:
+            raise ConfigError(f"--host {name}: a sample host has that name; choose another")
     return roots
 
 
 def _state_directory(given: Path | None, stack: contextlib.ExitStack) -> Path:
     state = given or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="accel-")))
+    if found := _NOT_IN_A_DATABASE_URL.search(str(state.resolve())):
+        raise ConfigError(f"{state} has {found[0]!r} in its path; give another --state-dir")
     try:
         state.mkdir(parents=True, exist_ok=True)
         fcntl.flock(stack.enter_context((state / "lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -118,7 +130,7 @@ def _free_port() -> int:
 
 def _write_config(state: Path, placement_url: str, args: argparse.Namespace) -> Path:
     """Read after the user's files, so that nothing in them can point at a real cloud."""
-    directory = str(state).replace("$", "$$")
+    directory = _literal(state)
     interval = "" if args.interval is None else f"[agent]\ninterval = {args.interval}\n"
     file = state / "accel-agent.conf"
     file.write_text(
@@ -136,12 +148,17 @@ def _write_config(state: Path, placement_url: str, args: argparse.Namespace) -> 
 def _host_conf(argv: list[str], name: str, root: Path) -> cfg.ConfigOpts:
     conf = entry.read_options(_PROG, argv)
     try:
-        conf.set_override("host", name)
+        conf.set_override("host", _literal(name))
     except ValueError:
         raise ConfigError(f"--host {name}: a name has no spaces or '@'") from None
     conf.set_override("root", root, "agent")
-    conf.set_override("root_provider", name, "agent")
+    conf.set_override("root_provider", _literal(name), "agent")
     return conf
+
+
+def _literal(value: str | Path) -> str:
+    """oslo.config takes `$word` for another option."""
+    return str(value).replace("$", "$$")
 
 
 def _finder(agents: dict[str, Agent]) -> Callable[[str, str], Agent]:

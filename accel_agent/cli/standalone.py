@@ -1,6 +1,7 @@
 """`accel standalone`: the whole system on loopback, with no broker and no Keystone."""
 
 import argparse
+import re
 from pathlib import Path
 
 
@@ -21,10 +22,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     for service in ("placement", "api"):
         parser.add_argument(
-            f"--{service}-port", type=int, default=0, metavar="P", help="default: any free port"
+            f"--{service}-port", type=_port, default=0, metavar="P", help="default: any free port"
         )
-    parser.add_argument("--interval", type=float, metavar="S", help="seconds between passes")
+    parser.add_argument("--interval", type=_seconds, metavar="S", help="seconds between passes")
     parser.add_argument("--once", action="store_true", help="print the tree and exit")
+
+
+def _port(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,5}", text) or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port; give 1 to 65535")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"[0-9]{0,6}\.?[0-9]{1,6}", text) or float(text) < 0.1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds; give 0.1 or more")
+    return float(text)
 
 
 def run(args: argparse.Namespace) -> int:

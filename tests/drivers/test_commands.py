@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from accel_agent.samples import build_sample_hosts
-from accel_drivers.testing import scan
+from accel_drivers.testing import Tree, scan
 
 EXAMPLE = Path(__file__).parents[2] / "examples/driver"
 
@@ -61,7 +61,8 @@ def test_the_table_explains_and_keeps_device_text_off_the_terminal(tree, tmp_pat
     (tmp_path / "a.conf").write_text("[usb]\ninclude = 1234, 4321\n[gpu]\nexclude = 10de\n")
     text = accel("discover", "--root", tree.path, "--config-file", tmp_path / "a.conf").stdout
     assert all(line.isprintable() for line in text.split("\n"))
-    for said in ("evil?]0;x??name?", "excluded by [gpu] exclude", "4321 matches nothing"):
+    assert r"evil\x1b]0;x\x07\nname\x9b" in text
+    for said in ("excluded by [gpu] exclude", "4321 matches nothing"):
         assert said in text
 
 
@@ -110,3 +111,28 @@ def test_the_installed_example_driver_appears_in_placement(tree, tmp_path, examp
     # It prints the tree as it reads it back from Placement.
     assert "example_fdab0000.npu@soc" in done.stdout
     assert "CUSTOM_EXAMPLE_NPU" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--interval", "nan"], "--interval: 'nan' is not a number of seconds"),
+        (["--api-port", "65536"], "--api-port: '65536' is not a port"),
+        (["--state-dir", "what?"], "give another --state-dir"),
+        (["--sample", "--host", "sample-gpu=."], "a sample host has that name"),
+    ],
+)
+def test_standalone_refuses_bad_arguments(tmp_path, monkeypatch, arguments, words):
+    monkeypatch.chdir(tmp_path)
+    done = accel("standalone", "--once", *arguments)
+    assert (done.returncode, words in done.stderr) == (2, True), done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_standalone_takes_names_and_paths_as_they_are(tmp_path):
+    root = tmp_path / "my $root"
+    Tree(root).add_gpu("0000:3b:00.0")
+    done = accel("standalone", "--once", "--host", f"sample-$a={root}", "--state-dir", root)
+    assert done.returncode == 0, done.stderr
+    assert "gpu_0000:3b:00.0@sample-$a  PGPU=1" in done.stdout
+    assert "made-up" not in done.stdout
