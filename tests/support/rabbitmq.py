@@ -41,7 +41,14 @@ class RabbitMQ(Server):
         response.raise_for_status()
         return response.json() if response.content else None
 
+    @property
+    def ctl(self):
+        """The words of a command that is `rabbitmqctl` for this node."""
+        words = [f"{name}={value}" for name, value in self._environment().items()]
+        return ["env", *words, str(self._server.with_name("rabbitmqctl"))]
+
     def prepare(self):
+        """A subclass may add settings, as *.conf in `self.directory`."""
         (self.directory / "plugins").write_text("[rabbitmq_management].\n")
         (self.directory / "rabbitmq.config").write_text(f"""[
             {{rabbit, [
@@ -53,22 +60,7 @@ class RabbitMQ(Server):
         ].\n""")
 
     def start(self):
-        env = {
-            "HOME": self.directory,
-            "ERL_AFLAGS": f"{ERLANG_FLAGS} -start_epmd false"
-            " -kernel inet_dist_use_interface {127,0,0,1}",
-            "ERL_EPMD_ADDRESS": LOOPBACK,
-            "ERL_EPMD_PORT": self._epmd_port,
-            "RABBITMQ_CONF_ENV_FILE": self.directory / "none",
-            "RABBITMQ_ADVANCED_CONFIG_FILE": self.directory / "none",
-            "RABBITMQ_CONFIG_FILE": self.directory / "rabbitmq.config",
-            "RABBITMQ_DIST_PORT": self._distribution_port,
-            "RABBITMQ_ENABLED_PLUGINS_FILE": self.directory / "plugins",
-            "RABBITMQ_LOG_BASE": self.directory,
-            "RABBITMQ_LOGS": "-",
-            "RABBITMQ_MNESIA_BASE": self.directory / "data",
-            "RABBITMQ_NODENAME": "rabbit@localhost",
-        }
+        env = self._environment()
         # Left to itself, Erlang starts a port mapper that stays behind as a daemon.
         self._epmd = self.spawn([find_program("epmd", "rabbitmq-server")], "epmd.log", env)
         self._epmd.wait_for_port(self._epmd_port)
@@ -79,3 +71,22 @@ class RabbitMQ(Server):
         super().stop()
         if self._epmd:
             self._epmd.kill()
+
+    def _environment(self):
+        return {
+            "HOME": self.directory,
+            "ERL_AFLAGS": f"{ERLANG_FLAGS} -start_epmd false"
+            " -kernel inet_dist_use_interface {127,0,0,1}",
+            "ERL_EPMD_ADDRESS": LOOPBACK,
+            "ERL_EPMD_PORT": self._epmd_port,
+            "RABBITMQ_CONF_ENV_FILE": self.directory / "none",
+            "RABBITMQ_ADVANCED_CONFIG_FILE": self.directory / "none",
+            "RABBITMQ_CONFIG_FILE": self.directory / "rabbitmq.config",
+            "RABBITMQ_CONFIG_FILES": self.directory / "*.conf",
+            "RABBITMQ_DIST_PORT": self._distribution_port,
+            "RABBITMQ_ENABLED_PLUGINS_FILE": self.directory / "plugins",
+            "RABBITMQ_LOG_BASE": self.directory,
+            "RABBITMQ_LOGS": "-",
+            "RABBITMQ_MNESIA_BASE": self.directory / "data",
+            "RABBITMQ_NODENAME": "rabbit@localhost",
+        }
