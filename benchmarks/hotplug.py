@@ -156,7 +156,7 @@ def percentile(values, share):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--rounds", type=int, choices=range(1, 129), default=40, metavar="N")
+    parser.add_argument("--rounds", type=int, choices=range(1, 129), default=20, metavar="N")
     rounds, load = parser.parse_args().rounds, os.getloadavg()[0]
     try:
         times = run(rounds)

@@ -14,6 +14,20 @@ FIRST_PAUSE = 1.0
 LONGEST_PAUSE = 60.0
 
 
+def attempt(work: Callable[[], None]) -> Exception | None:
+    """Logged from inside an `except`, oslo.log would say the error twice."""
+    try:
+        work()
+    except Exception as error:
+        return error
+    return None
+
+
+def log_failure(subject: str, error: Exception) -> None:
+    traceback = None if isinstance(error, AccelError) else error
+    LOG.warning("%s: %s", subject, printable(error), exc_info=traceback)
+
+
 class Chores:
     """A chore must look up what is wanted when it runs, since that can be long after it was asked
     for. One that hangs holds its own thread and stops nothing else.
@@ -45,20 +59,18 @@ class Chores:
     def _run(self, name: str) -> None:
         problem, pause = None, FIRST_PAUSE
         while chore := self._next(name):
-            try:
-                chore()
-            except Exception as error:
-                if problem != (problem := printable(error)):
-                    unexpected = not isinstance(error, AccelError)
-                    LOG.warning("Cannot %s: %s", name, problem, exc_info=unexpected)
-                with self._changed:
-                    self._changed.wait_for(
-                        lambda: name in self._asked or self._closed, pause * random.uniform(0.5, 1)
-                    )
-                    self._asked.setdefault(name, chore)
-                pause = min(pause * 2, LONGEST_PAUSE)
-            else:
+            if not (error := attempt(chore)):
                 problem, pause = None, FIRST_PAUSE
+                continue
+            if problem != printable(error):
+                problem = printable(error)
+                log_failure(f"Cannot {name}", error)
+            with self._changed:
+                self._changed.wait_for(
+                    lambda: name in self._asked or self._closed, pause * random.uniform(0.5, 1)
+                )
+                self._asked.setdefault(name, chore)
+            pause = min(pause * 2, LONGEST_PAUSE)
 
     def _next(self, name: str) -> Callable[[], None] | None:
         with self._changed:

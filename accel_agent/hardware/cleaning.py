@@ -4,7 +4,8 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from accel_agent.errors import AccelError, NotFound, Unavailable
+from accel_agent.errors import NotFound, Unavailable
+from accel_agent.hardware.chores import attempt, log_failure
 from accel_agent.hardware.state import Slot, Slots
 from accel_agent.hardware.writer import InUse, Writes
 from accel_agent.rpc.interfaces import Reports
@@ -52,17 +53,14 @@ class Cleaner:
         if known and known.token == token:
             return
         self._take_back(slot)
-        problem = None
-        try:
-            self._writer.clean(device.driver, device.key)
-        except (InUse, NotFound, Unavailable):
-            raise
-        except Exception as error:
-            problem = printable(error)
-            unexpected = not isinstance(error, AccelError)
-            LOG.warning("Cleaning %s failed: %s", device.name, problem, exc_info=unexpected)
+        error = attempt(lambda: self._writer.clean(device.driver, device.key))
+        if isinstance(error, InUse | NotFound | Unavailable):
+            raise error
+        if error:
+            log_failure(f"Cleaning {device.name} failed", error)
         else:
             LOG.info("Cleaned %s", device.name)
+        problem = (printable(error) or repr(error)) if error else None
         self._outcomes[slot.directive.uuid] = _Outcome(token, problem)
 
     def report(self, uuid: str) -> None:

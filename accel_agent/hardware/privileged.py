@@ -66,8 +66,13 @@ def start(conf: cfg.ConfigOpts, settings: Settings) -> None:
 
     _writer = Writer(settings, Path("/"), current_scanner)
     # Capabilities belong to threads. privsep starts one, which must not keep the agent's.
-    os.register_at_fork(after_in_parent=drop_capabilities)
+    agent = os.getpid()
+    os.register_at_fork(
+        after_in_parent=lambda: drop_capabilities() if os.getpid() == agent else None
+    )
     _context.start(priv_context.Method.FORK)
+    # Again, because a failure in a fork hook is ignored.
+    drop_capabilities()
 
 
 def is_started() -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -42,6 +43,17 @@ def start_privileged(conf: cfg.ConfigOpts) -> None:
         from accel_agent.hardware import privileged
 
         privileged.start(conf, settings)
+    elif _has_ambient_capability():
+        # The drop-in is installed, and nothing needs it.
+        from accel_agent.hardware import privileged
+
+        privileged.drop_capabilities()
+
+
+def _has_ambient_capability() -> bool:
+    with contextlib.suppress(OSError):
+        return bool(re.search(r"CapAmb:\s0*[1-9a-f]", Path("/proc/self/status").read_text()))
+    return False
 
 
 def _is_this_machine(root: Path) -> bool:

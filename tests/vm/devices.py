@@ -160,8 +160,8 @@ class EdgeTpu(Model):
                     self._send(Redir.CONTROL, self._control(body), number)
 
     def _control(self, body):
-        endpoint, request, kind, status, value, index, length = self._CONTROL.unpack_from(body)
-        data = b""
+        endpoint, request, kind, _, value, index, length = self._CONTROL.unpack_from(body)
+        status, data = 0, b""
         if kind & 0x80:
             answer = {0: bytes(2), 6: self._descriptors().get(value >> 8)}.get(request)
             status, data = (0, answer[:length]) if answer else (self._STALL, b"")

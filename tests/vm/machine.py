@@ -16,12 +16,11 @@ PATIENCE = 600
 PCI_SLOTS = {1: "0000:01:00.0", 2: "0000:02:00.0"}
 USB_CONTROLLER = "0000:00:05.0"
 
+# It waits by itself, since on a busy host udev outlasts systemd's patience with device units.
 _SHELL_UNIT = """
-[Unit]
-Wants=dev-virtio\\x2dports-shell.device
-After=dev-virtio\\x2dports-shell.device
 [Service]
-ExecStartPre=busybox ifconfig eth0 10.0.2.15 netmask 255.255.255.0
+ExecStartPre=sh -c 'until [ -e /dev/virtio-ports/shell ]; do sleep 2; done'
+ExecStartPre=sh -c 'until busybox ifconfig eth0 10.0.2.15 netmask 255.255.255.0; do sleep 2; done'
 ExecStart=python3 -S /usr/local/lib/shell.py
 """
 # Debian's packages make these while they are configured, which the image's never were.
@@ -42,6 +41,7 @@ class Machine:
         )
         kernel_options = (
             "console=ttyS0 quiet panic=-1 mitigations=off intel_iommu=on net.ifnames=0 "
+            "no_timer_check nowatchdog "
             "systemd.unit=tests.target systemd.default_timeout_start_sec=600"
         )
         options = [
@@ -89,7 +89,7 @@ class Machine:
         try:
             self._read(self._monitor_lines)
             self._ask_qemu("qmp_capabilities")
-            self.run("udevadm settle")
+            self.run("ldconfig; udevadm settle --timeout=500")
         except BaseException:
             self.__exit__()
             raise
@@ -152,7 +152,7 @@ def _files():
     shipped = CHECKOUT / "etc/systemd"
     units = "/etc/systemd/system"
     # An empty unit is masked. These only cost time, or would wait for a person.
-    masked = ["ldconfig", "systemd-binfmt", "systemd-firstboot", "systemd-hwdb-update"]
+    masked = ["binfmt", "firstboot", "hwdb-update"]
     return {
         f"{units}/accel-agent.service": (shipped / "accel-agent.service").read_text(),
         "/etc/sysusers.d/accel-agent.conf": (shipped / "sysusers.conf").read_text(),
@@ -166,5 +166,5 @@ def _files():
         f"{units}/tests.target": "[Unit]\nRequires=basic.target\nWants=shell.service\n",
         f"{units}/shell.service": _SHELL_UNIT,
         "/usr/local/lib/shell.py": (GUEST_FILES / "shell.py").read_text(),
-        **{f"{units}/{name}.service": "" for name in masked},
+        **{f"{units}/systemd-{name}.service": "" for name in masked},
     }

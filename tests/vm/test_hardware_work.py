@@ -39,7 +39,9 @@ def _agent(guest):
     guest.machine.write("/usr/local/bin/scrub", SCRUB)
     guest.run("chmod +x /usr/local/bin/scrub; echo 'm accel-agent libvirt' | systemd-sysusers -")
     guest.run("mkdir -p /etc/mdevctl.d/scripts.d/{callouts,notifiers}")
-    guest.run(f"systemctl start libvirtd; {VIRSH} domcapabilities")
+    guest.run("echo LIBVIRTD_ARGS= > /etc/default/libvirtd; systemctl start libvirtd")
+    # Probing QEMU takes long, and should not count against the agent's patience.
+    guest.run(f"{VIRSH} domcapabilities")
     guest.configure(SECTIONS, "hardware.conf")
     guest.restart_agent()
 
@@ -170,6 +172,14 @@ def test_a_gpu_is_cleaned_once_its_guest_lets_go(guest):
     guest.wait_until_offered(GPU, 1)
     assert card.resets == 1
     assert guest.run(f"cat {path}/driver_override") == "scrubbed"
+
+
+def test_a_capability_that_nothing_needs_is_given_up(guest):
+    guest.configure({}, "hardware.conf")
+    guest.restart_agent()
+    agent = guest.unit("MainPID")
+    assert int(guest.process_status(agent)["CapPrm"], 16) == 0
+    assert guest.run(f"pgrep -P {agent}", check=False) is None
 
 
 def test_without_the_drop_in_the_agent_stops_and_names_it(guest):
