@@ -47,12 +47,12 @@ def test_a_hot_plugged_edge_tpu_appears_and_is_withheld_when_pulled(guest):
 
 
 def test_the_firmware_flip_keeps_the_provider_and_costs_no_write(guest, edge_tpu):
+    before = guest.control.provider(EDGE_TPU)
+
     def product_id():
-        devices = guest.control.call("GET", "/accel/devices")["devices"]
-        return next(device["product_id"] for device in devices if device["name"] == EDGE_TPU)
+        return guest.control.call("GET", f"/accel/devices/{before.uuid}")["device"]["product_id"]
 
     assert product_id() == "089a"
-    before = guest.control.provider(EDGE_TPU)
     guest.proxy.reset()
 
     guest.flip_firmware()

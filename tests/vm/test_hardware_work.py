@@ -15,7 +15,6 @@ from tests.vm.machine import PCI_SLOTS
 VIRSH = "virsh -qc qemu:///system"
 CAP_DAC_OVERRIDE = 1 << 1
 SECTIONS = {
-    "gpu": {"vgpu_types": f"{PCI_SLOTS[2]}=fakevgpu-1"},
     "hardware": {
         "manage_mdevs": True,
         "reset_drivers": "gpu,usb",
@@ -127,6 +126,11 @@ def test_a_domain_holds_the_edge_tpu_whatever_happens(guest, edge_tpu):
 
 
 def test_an_mdev_is_created_restored_and_removed(guest):
+    # By a reload, which the helper's own scans must follow.
+    guest.configure(
+        {**SECTIONS, "gpu": {"vgpu_types": f"{PCI_SLOTS[2]}=fakevgpu-1"}}, "hardware.conf"
+    )
+    guest.run("systemctl reload accel-agent")
     guest.machine.plug(2, Gpu(0x10DE, 0x1DB4))
     guest.wait_until_offered(VGPU, 4)
     foreign = "0f0f0f0f-0000-4000-8000-000000000000"
@@ -172,6 +176,14 @@ def test_a_gpu_is_cleaned_once_its_guest_lets_go(guest):
     guest.wait_until_offered(GPU, 1)
     assert card.resets == 1
     assert guest.run(f"cat {path}/driver_override") == "scrubbed"
+
+
+def test_a_dead_helper_is_replaced_and_its_work_done(guest, edge_tpu):
+    request, agent = guest.control.bind(EDGE_TPU), guest.unit("MainPID")
+    guest.run(f"kill -KILL $(pgrep -P {agent})")
+    guest.control.delete(request)
+    guest.wait_until_offered(EDGE_TPU, 1)
+    assert guest.unit("MainPID") != agent
 
 
 def test_a_capability_that_nothing_needs_is_given_up(guest):
