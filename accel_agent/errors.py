@@ -33,6 +33,10 @@ class NoAnswer(Unavailable):
     """An RPC call was sent and its outcome is unknown: it may even be running still."""
 
 
+class PartlyDone(Unavailable):
+    """A pass wrote all providers but some, and their devices have the reason as a hold."""
+
+
 class HostRefused(Conflict):
     """The conductor knows this host name, or its root provider, as another machine's."""
 

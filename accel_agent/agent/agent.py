@@ -12,7 +12,7 @@ from oslo_log import log
 import accel_drivers
 from accel_agent.agent import passes
 from accel_agent.agent.schedule import Schedule
-from accel_agent.errors import AccelError, HostRefused, NoAnswer, Unavailable
+from accel_agent.errors import AccelError, HostRefused, NoAnswer, PartlyDone
 from accel_agent.hardware.work import Hardware
 from accel_agent.metrics import Timer
 from accel_agent.placement.client import Placement
@@ -53,6 +53,8 @@ class Agent:
         self._summary = "starting"
         #: Set once a pass has ended, however it went.
         self.tried = threading.Event()
+        #: Whether the conductor's last answer was that this machine is not the host.
+        self.refused = False
 
     def load_drivers(self, conf: cfg.ConfigOpts) -> None:
         """Take the drivers and their selectors from `conf`. If they are bad, nothing changes."""
@@ -62,7 +64,7 @@ class Agent:
 
     def sync(self, audit: bool, /) -> None:
         if failures := self.run_pass(audit).failures:
-            raise Unavailable(_describe(failures))
+            raise PartlyDone(_describe(failures))
 
     def prepare(self, token: str, /) -> None:
         result = self.run_pass()
@@ -75,9 +77,11 @@ class Agent:
             try:
                 result = attempt(lambda: self._pass(audit))
                 if isinstance(result, Exception):
+                    self.refused |= isinstance(result, HostRefused)
                     self._complain(result)
                     raise result
                 self._condition.update(_describe(result.failures) if result.failures else None)
+                self.refused = False
                 self._summarise(result)
                 return result
             finally:

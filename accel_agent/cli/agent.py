@@ -14,7 +14,7 @@ from accel_agent.cli import entry
 from accel_agent.errors import ConfigError
 from accel_agent.hardware import work
 from accel_agent.placement.client import Placement
-from accel_agent.rpc.transport import Broker
+from accel_agent.rpc.transport import Broker, Server
 from accel_agent.text import printable
 
 LOG = log.getLogger(__name__)
@@ -49,15 +49,23 @@ def main(argv: Sequence[str]) -> int:
             LOG.info("Reloaded the drivers and selectors")
             agent.schedule.wake()
 
-    server = broker.serve_agent(agent)
+    server: Server | None = None
+
+    def tick() -> bool:
+        # A second machine under this host's name would take half of the calls from its queue.
+        nonlocal server
+        if server and agent.refused:
+            server.stop(0)
+            server = None
+        elif not server and agent.tried.is_set() and not agent.refused:
+            server = broker.serve_agent(agent)
+        return loop.is_alive() and agent.is_progressing()
+
     hotplug.watch(conf.agent.hotplug_subsystems, agent.schedule.wake)
     loop = threading.Thread(target=agent.run, daemon=True, name="passes")
     loop.start()
     service.run_until_stopped(
-        lambda: loop.is_alive() and agent.is_progressing(),
-        agent.status,
-        reload,
-        lambda: agent.tried.is_set() and server.listening.is_set(),
+        tick, agent.status, reload, lambda: server is not None and server.listening.is_set()
     )
     # A pass may be cut off anywhere: the next one finishes its work.
     agent.stop()

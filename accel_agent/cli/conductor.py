@@ -38,7 +38,7 @@ def main(argv: Sequence[str]) -> int:
 
     # Two servers have two thread pools, so binds that wait for a pass cannot starve its report.
     servers = [
-        broker.serve_operations(conductor.operations),
+        Broker(conf, for_api=True).serve_operations(conductor.operations),
         broker.serve_reports(conductor.reports),
     ]
     stopped = threading.Event()

@@ -5,8 +5,9 @@ from sqlalchemy.orm import Session
 
 from accel_agent.db import queries
 from accel_agent.db.database import Database
+from accel_agent.db.holds import Hold
 from accel_agent.db.models import Device, Host
-from accel_agent.errors import AccelError, Unavailable
+from accel_agent.errors import AccelError, PartlyDone, Unavailable
 from accel_agent.placement.client import Placement, Refused
 from accel_agent.placement.withholding import withhold
 from accel_agent.rpc.interfaces import Agent, Agents
@@ -36,6 +37,9 @@ class Settler:
             host, due = self._database.transact(lambda session: _read(session, host_id))
             try:
                 self.living_agent_of(host).sync(False)
+            except PartlyDone:
+                _, after = self._database.transact(lambda session: _read(session, host_id))
+                self._withhold(host, [row for row in after if Hold.PLACEMENT in row.holds])
             except AccelError as error:
                 if not due:
                     return Effect(applied=False, note=f"stored; it waits for the agent: {error}")

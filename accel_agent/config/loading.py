@@ -74,7 +74,7 @@ def load(conf: Conf, paths: Sequence[Path], argv: Sequence[str], prog: str) -> c
     settings = [_plain(setting) for path in paths for setting in files.read(path)]
     mistakes.check_variables(settings, set(conf))
     # In memory, as it holds secrets, and in the locale's encoding, which is how oslo.config reads.
-    with open(os.memfd_create(PROJECT), "w") as copy:
+    with os.fdopen(os.memfd_create(PROJECT), "w") as copy:
         name = f"/proc/self/fd/{copy.fileno()}"
         for setting in settings:
             # The quotes keep any of the value's own. oslo.config takes them off the first line.

@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 
@@ -85,6 +86,8 @@ def check_values(conf: cfg.ConfigOpts, settings: Sequence[Setting]) -> None:
         except (cfg.Error, ValueError) as error:
             cause = str(error).rpartition(" is not valid: ")[2]
             raise ConfigError(f"{setting} is not valid: {cause}") from None
+        if isinstance(value, float) and not math.isfinite(value):
+            raise ConfigError(f"{setting} is not valid: give a number")
         last = latest.setdefault((setting.file, setting.section, setting.name), setting)
         if last.value == setting.value:
             continue

@@ -6,7 +6,7 @@ from pathlib import Path
 from oslo_config import cfg, types
 
 
-class _Directory(types.ConfigType):
+class _Directory(types.ConfigType[Path]):
     def __init__(self) -> None:
         super().__init__(type_name="directory")
 

@@ -86,6 +86,7 @@ def test_an_untidy_file_reads_like_a_clean_one(read, tmp_path):
         ("[agent]\nhost = a", r"belongs in \[DEFAULT\]"),
         ("[gpu]\nexclude = 10de\nexclude = 1002", "exclude is set again on line 3"),
         ("[agent]\ninterval = soon", r"line 2: \[agent\] interval is not valid"),
+        ("[agent]\ninterval = nan", "give a number"),
         ("[DEFAULT]\nhost = a b", "host is not valid"),
         ("host = a", "put a section"),
         ("[agent\ninterval = 5", "line 1: expected"),

@@ -53,3 +53,21 @@ def test_a_call_that_no_queue_takes_says_so(placement, transport_url, tmp_path):
         pytest.raises(Unavailable, match="the conductor is not connected to the broker"),
     ):
         services.operations().sync_host("any", False)
+
+
+def test_a_refused_namesake_takes_no_calls_from_the_real_host(placement, rabbitmq, tmp_path):
+    host, real, namesake = unique(), Tree(tmp_path / "real"), Tree(tmp_path / "namesake")
+    placement.create_root(host)
+    real.set_machine_id("a" * 32)
+    namesake.set_machine_id("b" * 32)
+    database = f"sqlite:///{tmp_path}/db"
+    with Services(tmp_path, rabbitmq.new_vhost(), database, placement.url) as services:
+        # The API's calls have a virtual host of their own, as the install guide advises.
+        api = {"transport_url": rabbitmq.new_vhost()}
+        services.conductor(api=api)
+        services.agent(host, real.path).wait_for_log("Serving RPC")
+        services.agent(host, namesake.path).wait_for_log("another machine is already the host")
+        services.conf.set_override("transport_url", api["transport_url"], "api")
+        operations = services.operations()
+        for _ in range(10):
+            operations.sync_host(host, False)

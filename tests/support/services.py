@@ -57,6 +57,6 @@ class Services(contextlib.ExitStack):
 
     def operations(self):
         """A client of the conductor, as the API has."""
-        broker = Broker(self.conf)
+        broker = Broker(self.conf, for_api=True)
         self.callback(broker.close)
         return broker.operations()
