@@ -1,6 +1,6 @@
-"""The attribute rows that mirror what drivers say, for the API."""
+"""Keep attribute rows in step with a scan."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -34,6 +34,27 @@ def store_drivers(session: Session, rows: Sequence[Device]) -> None:
                 for (device_id, key), value in wanted.items()
             ],
         )
+
+
+def move_operators(
+    session: Session, moves: Mapping[Device, Device], held: Container[Device]
+) -> None:
+    """What operators said of a card follows it. A held record keeps it too, for its allocation."""
+    if not moves:
+        return
+    rows = {row.id: row for pair in moves.items() for row in pair}
+    query = sa.select(Attribute).where(Attribute.device_id.in_(rows), Attribute.by_operator)
+    stored = {(rows[a.device_id], a.key): a for a in session.scalars(query)}
+    arriving = {(moves[row], key): a.value for (row, key), a in stored.items() if row in moves}
+    for (row, key), attribute in stored.items():
+        if (row, key) in arriving:
+            attribute.value = arriving.pop((row, key))
+        elif row in moves and row not in held:
+            session.delete(attribute)
+    session.add_all(
+        Attribute(uuid=uuids.random(), device_id=row.id, by_operator=True, key=key, value=value)
+        for (row, key), value in arriving.items()
+    )
 
 
 def _of(spec: model.Device) -> dict[str, str]:

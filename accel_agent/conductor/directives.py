@@ -11,8 +11,10 @@ from accel_agent.db.models import Device, Host
 from accel_agent.db.queries import Offer
 from accel_agent.rpc.messages import Binding, Directive, Programming
 
-#: A card with one of these is not there, is busy, or waits for an operator.
-_NO_CLEANING = frozenset({Hold.MISSING, Hold.CHANGED, Hold.FAULT, Hold.PROGRAMMING})
+#: A card with one of these is not there, is busy, may have a tenant, or waits for an operator.
+_NO_CLEANING = frozenset(
+    {Hold.MISSING, Hold.CHANGED, Hold.FAULT, Hold.PROGRAMMING, Hold.ALLOCATED, Hold.RECOVERED}
+)
 
 
 def for_host(
@@ -61,7 +63,8 @@ def directive(row: Device, offer: Offer) -> Directive:
             for request in row.requests
         ),
         foreign_units=len(spec.instances.keys() - ours),
-        spare_mdevs=tuple(sorted(ours - bound)),
+        # With its bindings lost, any of them may be a tenant's.
+        spare_mdevs=() if Hold.ALLOCATED in row.holds else tuple(sorted(ours - bound)),
         awaits_release=Hold.ALLOCATED in row.holds,
         cleaning=row.dirtied_by if may_clean else None,
         programming=Programming(**row.programming) if row.programming else None,

@@ -57,11 +57,15 @@ def record(session: Session, host: Host, inventory: Inventory, witness: Witness)
             cause = "it is not there" if row.driver in looked else "its driver is not enabled"
             row.set_hold(Hold.MISSING, f"missing: {reasons.get(row.key, cause)}")
             row.set_hold(Hold.DRIVER, None)
+        if row not in before:
+            _doubt_cleanliness(host, row)
     for key, origin in origins.items():
         _, holds, dirtied_by = before[origin]
         _follow(origin, present[key], holds, dirtied_by, origin in held)
 
     session.flush()
+    moves = {origin: present[key] for key, origin in origins.items()}
+    attributes.move_operators(session, moves, held)
     changed = [row for row in rows if row not in before or before[row][0] != row.spec]
     attributes.store_drivers(session, changed)
     for row in rows:
@@ -123,6 +127,15 @@ def _create(
         rows.append(row)
     session.add_all(rows)
     return rows
+
+
+def _doubt_cleanliness(host: Host, row: Device) -> None:
+    """A dirty card is withheld, so one that was found withheld or allocated may be dirty."""
+    whole = all(handle.type != "MDEV" for handle in row.spec.handles)
+    recovered = Hold.RECOVERED in row.holds or Hold.ALLOCATED in row.holds
+    if recovered and whole and row.driver in host.cleaned_drivers:
+        row.set_hold(Hold.DIRTY, "it must be cleaned before another instance has it")
+        row.dirtied_by = uuids.random()
 
 
 def _take_drivers_word(row: Device, spec: model.Device) -> None:

@@ -123,9 +123,11 @@ class Operator:
         if whole_host:
             # Such as a group that broke up. No record names it, and nobody else would delete it.
             providers += filter(self._is_managed, host.confirmed.keys() - providers)
+        named = {row.provider_uuid: row.name for row in rows}
         for uuid in providers:
             if holders := self._placement.allocations(uuid):
-                raise Conflict(f"the provider {uuid} is allocated to {', '.join(sorted(holders))}")
+                what = named.get(uuid, f"the provider {uuid}")
+                raise Conflict(f"{what} is allocated to {', '.join(sorted(holders))}")
         for uuid in providers:
             with if_it_exists():
                 self._placement.delete(uuid)
