@@ -1,4 +1,5 @@
 import dataclasses
+from uuid import UUID
 
 import pytest
 import sqlalchemy as sa
@@ -111,7 +112,7 @@ def test_bad_patches(shared_api, patch, words):
     assert words in shared_api.expect(400, "PATCH", REQUESTS, {new_uuid(): patch})
 
 
-@pytest.mark.parametrize("query", ["", "?instance=", "?arqs=", f"?arqs=a&instance={new_uuid()}"])
+@pytest.mark.parametrize("query", ["", "?instance=", "?arqs=", f"?arqs=a&instance={UUID(int=1)}"])
 def test_a_delete_that_names_nothing_deletes_nothing(shared_api, query):
     [uuid] = shared_api.new_requests()
     shared_api.expect(400, "DELETE", REQUESTS + query)
