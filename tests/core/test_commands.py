@@ -65,6 +65,6 @@ def test_one_attempt_fails_when_placement_is_down(run):
 def test_upgrade_check_fails_until_the_schema_is_current(run):
     database = {"connection": "sqlite:///accel.db"}
     status, output = run("accel-manage upgrade check", database=database)
-    assert (status, "db sync" in output) == (2, True)
+    assert (status, "has no tables" in output) == (2, True)
     assert run("accel-manage db sync", database=database)[0] == 0
     assert run("accel-manage upgrade check", database=database)[0] == 0
