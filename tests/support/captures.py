@@ -26,19 +26,20 @@ def unpack(name, destination):
     destination = Path(destination)
     destination.mkdir(parents=True, exist_ok=True)
 
-    def keep(member, _):
+    def wanted(members):
         # The FPGA mocks have a directory above sys/, and links to /dev/null.
-        path = member.name.removeprefix("./")
-        path = path.partition("/")[2] if family == "fpga" else path
-        if not path.startswith("sys") or member.linkname.startswith("/"):
-            return None
-        target = member.linkname
-        if member.islnk() and family == "fpga":
-            target = target.partition("/")[2]
-        return member.replace(
-            name=path, linkname=target, mode=None, uid=None, gid=None, uname=None, gname=None
-        )
+        for member in members:
+            member.name = member.name.removeprefix("./")
+            if family == "fpga":
+                member.name = member.name.partition("/")[2]
+                if member.islnk():
+                    member.linkname = member.linkname.partition("/")[2]
+            if member.name.startswith("sys") and not member.linkname.startswith("/"):
+                member.mode = 0o755 if member.isdir() else 0o644
+                yield member
 
     with tarfile.open(archive) as tar:
-        tar.extractall(destination, filter=keep)
+        # Newer Pythons would refuse the mocks' odd links. Debian 12's has no `filter` argument.
+        tar.extraction_filter = lambda member, _: member
+        tar.extractall(destination, members=list(wanted(tar.getmembers())))
     return destination
