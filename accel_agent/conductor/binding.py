@@ -132,8 +132,7 @@ class Binder:
                     continue
                 unsettled |= _release(request, row)
                 if row.dirtied_by == token:  # No guest has had it.
-                    row.set_hold(Hold.DIRTY, None)
-                    row.dirtied_by = None
+                    row.set_dirty(None)
             return error, unsettled
 
         error, unsettled = self._database.transact(finish)

@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session, selectinload
 
 from accel_agent.conductor import directives, programming, uuids
 from accel_agent.db import queries
-from accel_agent.db.holds import Hold
 from accel_agent.db.models import Device, Host, Request, RequestState
 from accel_agent.errors import Conflict, Invalid, NotFound
 from accel_agent.placement import names
@@ -163,5 +162,4 @@ def _order_work(host: Host, chosen: Mapping[Request, Device], instance: str, tok
 def mark_dirty(host: Host, row: Device, request: Request, token: str) -> None:
     # Removing a vGPU's mdev is its cleaning. A reset would hit the card's other tenants.
     if row.driver in host.cleaned_drivers and request.handle_type != "MDEV":
-        row.set_hold(Hold.DIRTY, "it must be cleaned before another instance has it")
-        row.dirtied_by = token
+        row.set_dirty(token)

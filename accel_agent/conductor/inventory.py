@@ -18,7 +18,7 @@ from accel_drivers import model
 LOG = log.getLogger(__name__)
 
 #: These are about the card, so they follow it to another address.
-_HOLDS_ON_THE_CARD = (Hold.DISABLED, Hold.FAULT, Hold.CHANGED, Hold.RECOVERED, Hold.DIRTY)
+_HOLDS_ON_THE_CARD = (Hold.DISABLED, Hold.FAULT, Hold.CHANGED, Hold.RECOVERED)
 _CONFIRM = "check its holder, then clear it"
 
 
@@ -134,8 +134,7 @@ def _doubt_cleanliness(host: Host, row: Device) -> None:
     whole = all(handle.type != "MDEV" for handle in row.spec.handles)
     recovered = Hold.RECOVERED in row.holds or Hold.ALLOCATED in row.holds
     if recovered and whole and row.driver in host.cleaned_drivers:
-        row.set_hold(Hold.DIRTY, "it must be cleaned before another instance has it")
-        row.dirtied_by = uuids.random()
+        row.set_dirty(uuids.random())
 
 
 def _take_drivers_word(row: Device, spec: model.Device) -> None:
@@ -161,7 +160,7 @@ def _follow(
     for hold in _HOLDS_ON_THE_CARD:
         if hold in holds:
             row.set_hold(hold, holds[hold])
-    row.dirtied_by = row.dirtied_by or dirtied_by
+    row.set_dirty(row.dirtied_by or dirtied_by)
     if held:
         reason = f"the card moved from {origin.key} to {row.key} while held: {_CONFIRM}"
         origin.set_hold(Hold.CHANGED, reason)

@@ -44,8 +44,7 @@ class Operator:
                 row.set_hold(hold, None)
             # With cleaning turned off since, nothing else would ever end this hold.
             if not row.requests and row.driver not in row.host.cleaned_drivers:
-                row.set_hold(Hold.DIRTY, None)
-                row.dirtied_by = None
+                row.set_dirty(None)
 
         return self._change_device(device_uuid, change, releases=True)
 

@@ -119,7 +119,6 @@ class ReportHandler:
             if error:
                 row.set_hold(Hold.FAULT, f"cleaning failed: {error}; clear it to try again")
             else:
-                row.set_hold(Hold.DIRTY, None)
-                row.dirtied_by = None
+                row.set_dirty(None)
 
         self._database.transact(store)

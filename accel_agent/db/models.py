@@ -112,7 +112,7 @@ class Device(Base):
     cleared_fault: Mapped[str | None] = mapped_column(sa.Text)
     #: A token, while Placement may be offering the device and must not.
     withhold_due: Mapped[str | None] = mapped_column(_UUID, index=True)
-    #: The token of the bind that a cleaning must follow.
+    #: The token of the bind that a cleaning must follow. Set it with `set_dirty`.
     dirtied_by: Mapped[str | None] = mapped_column(_UUID)
     #: The fields of a Programming message, while one is under way, and when it began.
     programming: Mapped[dict[str, Any] | None] = mapped_column(Json)
@@ -136,6 +136,11 @@ class Device(Base):
         wanted = {**(self.holds or {}), hold.value: reason}
         self.holds = {name: text for name, text in wanted.items() if text is not None}
         self.state = state_of(self.holds)
+
+    def set_dirty(self, token: str | None) -> None:
+        """None says that it is clean."""
+        self.dirtied_by = token
+        self.set_hold(Hold.DIRTY, token and "it must be cleaned before another instance has it")
 
     def reasons(self, *ignoring: Hold) -> str | None:
         """Why it is withheld, or None."""
