@@ -6,9 +6,9 @@ import sqlalchemy as sa
 from oslo_log import log
 from sqlalchemy.orm import Session
 
-from accel_agent.api import inputs
+from accel_agent.api import inputs, naming
 from accel_agent.api.call import Call, Json, harmless
-from accel_agent.db import listings, paging, queries
+from accel_agent.db import paging, queries
 from accel_agent.db.models import Attribute, Device, Host
 from accel_agent.db.queries import CLASS_KEY, TRAIT_PREFIX
 from accel_agent.errors import AccelError, Conflict, Invalid, NotFound
@@ -22,7 +22,7 @@ _RESERVED = "CUSTOM_ACCEL_"
 
 def index(call: Call) -> Json:
     page = call.page()
-    query = sa.select(Attribute).where(listings.effective_attributes())
+    query = sa.select(Attribute).where(_effective())
     if "key" in call.query:
         query = query.where(Attribute.key == call.query["key"])
     if "deployable_id" in call.query:
@@ -81,6 +81,15 @@ def delete(call: Call, attribute: str) -> None:
     _apply(call, *call.transact(remove))
 
 
+def _effective() -> sa.ColumnElement[bool]:
+    """All but a driver's resource class that an operator has replaced."""
+    others = sa.orm.aliased(Attribute)
+    replaced = sa.exists().where(
+        others.device_id == Attribute.device_id, others.by_operator, others.key == CLASS_KEY
+    )
+    return sa.or_(Attribute.key != CLASS_KEY, Attribute.by_operator, ~replaced)
+
+
 def _acts(key: str) -> bool:
     return key == CLASS_KEY or key.startswith(TRAIT_PREFIX)
 
@@ -117,7 +126,7 @@ def _apply(call: Call, host: Host, key: str) -> None:
 
 def _device_uuid(session: Session, deployable: object) -> str:
     if not inputs.is_number(deployable):
-        return listings.identify(session, inputs.line(deployable, "deployable_id", 500))
+        return naming.identify(session, inputs.line(deployable, "deployable_id", 500))
     device_id = inputs.number(deployable, "deployable_id")
     if uuid := session.scalar(sa.select(Device.uuid).where(Device.id == device_id)):
         return uuid

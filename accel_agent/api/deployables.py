@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -10,6 +11,7 @@ from accel_agent.api import inputs
 from accel_agent.api.call import Call, Json, harmless
 from accel_agent.db import listings, paging
 from accel_agent.db.models import Attribute, Device, Host
+from accel_agent.db.queries import CLASS_KEY, drivers_attributes
 from accel_agent.errors import Invalid, NotFound
 from accel_agent.placement.names import provider_name
 
@@ -74,28 +76,32 @@ def _views(
     rows, next_marker = paging.fetch(session, _ROWS.where(*conditions), Device, page)
     if not rows:
         return [], None
-    attributes: dict[int, list[dict[str, str]]] = defaultdict(list)
+    # The specs have the drivers' attributes. Reading their rows too would triple the cost.
+    operators: dict[int, dict[str, str]] = defaultdict(dict)
     query = (
         sa.select(Attribute.device_id, Attribute.key, Attribute.value)
-        .where(Attribute.device_id.between(rows[0].id, rows[-1].id))
-        .where(listings.effective_attributes())
+        .where(Attribute.device_id.between(rows[0].id, rows[-1].id), Attribute.by_operator)
         .order_by(Attribute.id)
     )
-    for device_id, key, value in session.connection().execute(query):
-        attributes[device_id].append({key: value})
-    views = [
-        call.common_fields("deployables", row)
-        | {
-            "name": harmless(provider_name(row.name, row.host)),
-            "num_accelerators": json.loads(row.spec)["total"],
-            "device_id": row.id,
-            "parent_id": None,
-            "root_id": None,
-            "rp_uuid": row.group_uuid or row.uuid,
-            "driver_name": row.driver,
-            "bitstream_id": row.bitstream_id,
-            "attributes_list": json.dumps(attributes[row.id]),
-        }
-        for row in rows
-    ]
-    return views, next_marker
+    for device_id, key, value in session.execute(query):
+        operators[device_id][key] = value
+    return [_view(call, row, operators[row.id]) for row in rows], next_marker
+
+
+def _view(call: Call, row: Any, operators: dict[str, str]) -> Json:
+    spec = json.loads(row.spec)
+    drivers = drivers_attributes(spec)
+    if CLASS_KEY in operators:
+        del drivers[CLASS_KEY]
+    attributes = [{key: value} for key, value in (*drivers.items(), *operators.items())]
+    return call.common_fields("deployables", row) | {
+        "name": harmless(provider_name(row.name, row.host)),
+        "num_accelerators": spec["total"],
+        "device_id": row.id,
+        "parent_id": None,
+        "root_id": None,
+        "rp_uuid": row.group_uuid or row.uuid,
+        "driver_name": row.driver,
+        "bitstream_id": row.bitstream_id,
+        "attributes_list": json.dumps(attributes),
+    }

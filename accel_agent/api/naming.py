@@ -3,28 +3,44 @@
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from accel_agent.db import listings
 from accel_agent.db.models import Device, Host
 from accel_agent.errors import NotFound
+from accel_agent.placement.names import provider_name
 from accel_agent.text import printable
 from accel_drivers.selection import pci_address
 
 
 def identify(session: Session, identifier: str) -> str:
     """The UUID for a UUID, for `name@host`, or for a PCI address as lspci or nvidia-smi has it."""
-    try:
-        return listings.identify(session, identifier)
-    except NotFound:
-        name, _, host = identifier.rpartition("@")
-        if not name:
-            raise
+    name, at, host = identifier.rpartition("@")
+    if not at:
+        if uuid := session.scalar(sa.select(Device.uuid).where(Device.uuid == identifier.lower())):
+            return uuid
+        raise NotFound(
+            f"no device has the UUID {printable(identifier, 255)}; "
+            "to give a name, add the host, as in gpu_0000:3b:00.0@compute-1"
+        )
+    if uuid := _by_name(session, name, host) or _by_pci_address(session, name, host):
+        return uuid
+    hint = "; for a group, name its chips" if "_group" in name.lower() else ""
+    raise NotFound(f"no device is named {printable(identifier, 500)}{hint}")
+
+
+def _by_name(session: Session, name: str, host: str) -> str | None:
+    # A provider's name that was too long ends in "~" and a hash.
+    start = host.rpartition("~")[0] or host
+    query = sa.select(Device.uuid, Host.name).join(Device.host).where(Device.name == name)
+    for uuid, found in session.execute(query.where(Host.name.startswith(start, autoescape=True))):
+        if host == found or f"{name}@{host}" == provider_name(name, found):
+            return str(uuid)
+    return None
+
+
+def _by_pci_address(session: Session, name: str, host: str) -> str | None:
     driver, _, address = name.lower().rpartition("_")
     try:
         key = f"pci:{pci_address(address)}"
     except ValueError:
-        key = ""
+        return None
     query = sa.select(Device.uuid).join(Device.host).where(Host.name == host, Device.key == key)
-    if uuid := session.scalar(query.where(Device.driver == driver) if driver else query):
-        return uuid
-    hint = "; for a group, name its chips" if address.startswith("group") else ""
-    raise NotFound(f"no device is named {printable(identifier, 500)}{hint}")
+    return session.scalar(query.where(Device.driver == driver) if driver else query)

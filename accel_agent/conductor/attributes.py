@@ -7,16 +7,18 @@ from sqlalchemy.orm import Session
 
 from accel_agent.conductor import uuids
 from accel_agent.db.models import Attribute, Device
-from accel_agent.db.queries import CLASS_KEY, TRAIT_PREFIX
-from accel_agent.text import printable
-from accel_drivers import model
+from accel_agent.db.queries import drivers_attributes
 
 
 def store_drivers(session: Session, rows: Sequence[Device]) -> None:
     """An attribute keeps its UUID for as long as its key exists. Operators' are left alone."""
     if not rows:
         return
-    wanted = {(row.id, key): value for row in rows for key, value in _of(row.spec).items()}
+    wanted = {
+        (row.id, key): value
+        for row in rows
+        for key, value in drivers_attributes(vars(row.spec)).items()
+    }
     stored = sa.select(Attribute).where(
         Attribute.device_id.in_([row.id for row in rows]), ~Attribute.by_operator
     )
@@ -55,11 +57,3 @@ def move_operators(
         Attribute(uuid=uuids.random(), device_id=row.id, by_operator=True, key=key, value=value)
         for (row, key), value in arriving.items()
     )
-
-
-def _of(spec: model.Device) -> dict[str, str]:
-    return {
-        **{printable(key, 255): printable(value) for key, value in spec.attributes.items()},
-        CLASS_KEY: spec.resource_class,
-        **{f"{TRAIT_PREFIX}{number}": trait for number, trait in enumerate(spec.traits)},
-    }

@@ -11,7 +11,6 @@ from accel_agent.db import paging
 from accel_agent.db.models import Attribute, Device, Host, Request
 from accel_agent.db.queries import CLASS_KEY
 from accel_agent.errors import NotFound
-from accel_agent.placement.names import provider_name
 from accel_agent.text import printable
 
 Condition = sa.ColumnElement[bool]
@@ -70,25 +69,6 @@ def _bindings_on(session: Session, host_ids: set[int]) -> Iterable[Request]:
     return session.scalars(query.order_by(Request.id))
 
 
-def identify(session: Session, identifier: str) -> str:
-    """The UUID of the device with this UUID, or this `name@host`."""
-    name, at, host = identifier.rpartition("@")
-    if not at:
-        if uuid := session.scalar(sa.select(Device.uuid).where(Device.uuid == identifier.lower())):
-            return uuid
-        raise NotFound(
-            f"no device has the UUID {printable(identifier, 255)}; "
-            "to give a name, add the host, as in gpu_0000:3b:00.0@compute-1"
-        )
-    # A provider's name that was too long ends in "~" and a hash.
-    start = host.rpartition("~")[0] or host
-    query = sa.select(Device.uuid, Host.name).join(Device.host).where(Device.name == name)
-    for uuid, found in session.execute(query.where(Host.name.startswith(start, autoescape=True))):
-        if host == found or identifier == provider_name(name, found):
-            return str(uuid)
-    raise NotFound(f"no device is named {printable(identifier, 500)}")
-
-
 def host_named(session: Session, name: str) -> Host:
     if host := session.scalar(sa.select(Host).where(Host.name == name)):
         return host
@@ -103,12 +83,3 @@ def devices_by_host(session: Session, page: paging.Page, host: str | None) -> Li
     hosts, next_marker = paging.fetch(session, query, Host, page)
     listing = devices(session, paging.Page(), Device.host_id.in_([row.id for row in hosts]))
     return Listing(listing.devices, listing.bound, next_marker)
-
-
-def effective_attributes() -> Condition:
-    """All but a driver's resource class that an operator has replaced."""
-    others = sa.orm.aliased(Attribute)
-    replaced = sa.exists().where(
-        others.device_id == Attribute.device_id, others.by_operator, others.key == CLASS_KEY
-    )
-    return sa.or_(Attribute.key != CLASS_KEY, Attribute.by_operator, ~replaced)

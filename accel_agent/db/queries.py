@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, joinedload
@@ -30,6 +31,15 @@ def offer_of(spec: model.Device, operator_attributes: Mapping[str, str]) -> Offe
         operator_attributes.get(CLASS_KEY, spec.resource_class),
         tuple(sorted({*spec.traits, *added})),
     )
+
+
+def drivers_attributes(spec: Mapping[str, Any]) -> dict[str, str]:
+    """From the fields of a spec."""
+    return {
+        **{printable(key, 255): printable(value) for key, value in spec["attributes"].items()},
+        CLASS_KEY: spec["resource_class"],
+        **{f"{TRAIT_PREFIX}{number}": trait for number, trait in enumerate(spec["traits"])},
+    }
 
 
 def offers(session: Session, host: Host, devices: Iterable[Device]) -> dict[str, Offer]:

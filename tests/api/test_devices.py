@@ -101,6 +101,8 @@ def test_an_operator_s_attributes_act_and_survive_reports(api_on_each_engine):
     assert attributes(api, key="rc") == [("rc", "CUSTOM_T4")]
     shown = json.loads(api.get("/deployables")["deployables"][0]["attributes_list"])
     assert [entry for entry in shown if "rc" in entry] == [{"rc": "CUSTOM_T4"}]
+    pairs = sorted(pair for entry in shown for pair in entry.items())
+    assert pairs == sorted(attributes(api, deployable_id=device_id))
     assert api.get("/accel/devices")["devices"][0]["resource_class"] == "CUSTOM_T4"
 
     for attribute in made:

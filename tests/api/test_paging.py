@@ -24,12 +24,13 @@ def large(shared_api):
         for host in range(HOSTS)
         for one in specs
     ]
-    attributes = [{"uuid": new_uuid(), "device_id": n + 1} for n in range(len(devices))]
+    numbers = range(1, len(devices) + 1)
+    attributes = [{"uuid": new_uuid(), "device_id": n, "value": str(n)} for n in numbers]
 
     def fill(session):
         session.execute(sa.insert(Host), [{"name": f"host-{n}"} for n in range(HOSTS)])
         session.execute(sa.insert(Device).values(copied), devices)
-        insert = sa.insert(Attribute).values(by_operator=False, key="rc", value="PGPU")
+        insert = sa.insert(Attribute).values(by_operator=True, key="rack")
         session.execute(insert, attributes)
 
     shared_api.cloud.database.transact(fill)
@@ -48,8 +49,9 @@ def test_a_page_takes_at_most_two_statements_and_the_pages_hold_everything(large
 
 
 def test_each_deployable_has_its_own_attributes(large):
-    lists = {one["attributes_list"] for one in large.get("/deployables", marker=77)["deployables"]}
-    assert lists == {'[{"rc": "PGPU"}]'}
+    for one in large.get("/deployables", marker=77)["deployables"]:
+        racks = [entry for entry in json.loads(one["attributes_list"]) if "rack" in entry]
+        assert racks == [{"rack": str(one["device_id"])}]
 
 
 def test_pages_of_hosts_cover_all_capacity(large):
