@@ -31,6 +31,7 @@ LOG = log.getLogger(__name__)
 #: The longest of a path's fields and of the query's values, such as a list of UUIDs.
 _MAX_ARGUMENT_LENGTH = 40_000
 _REQUEST_ID = re.compile(r"req-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_REFUSAL = "accel.refusal"
 _PUBLIC_PATHS = {route.path.rstrip("/") for route in routes.PUBLIC}
 
 
@@ -65,7 +66,9 @@ def _traced(environ: WSGIEnvironment, start_response: StartResponse, level: int)
     started = time.monotonic()
 
     def start(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
-        LOG.log(level, "%s: %s in %.3f s", line, status, time.monotonic() - started)
+        why = f": {printable(environ[_REFUSAL])}" if _REFUSAL in environ else ""
+        loudness = log.WARNING if why and status.startswith("5") else level
+        LOG.log(loudness, "%s: %s in %.3f s%s", line, status, time.monotonic() - started, why)
         headers = [*headers, ("X-OpenStack-Request-ID", context.request_id)]
         return start_response(status, headers, *error)
 
@@ -139,7 +142,7 @@ def _answer_error(
 ) -> None:
     if isinstance(error, AccelError):
         status, message = error.status, str(error)
-        LOG.log(log.WARNING if status >= 500 else log.INFO, "Refused: %s", printable(message))
+        http.env[_REFUSAL] = message
     elif isinstance(error, falcon.HTTPError):
         response.set_headers(error.headers or {})
         status = error.status_code
