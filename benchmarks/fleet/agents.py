@@ -27,7 +27,14 @@ def logged(pass_log, host):
         os.write(pass_log, f"{host} {started} {time.monotonic()} {result}\n".encode())
 
 
+def listen(broker, agent):
+    agent.tried.wait()
+    broker.serve_agent(agent)
+
+
 def main(pass_log_path, *config_files):
+    # Each of hundreds of threads would wake every 5 ms to ask for the interpreter's lock.
+    sys.setswitchinterval(1)
     pass_log = os.open(pass_log_path, os.O_WRONLY | os.O_APPEND)
     entry.configure("accel-agent", ["--config-file", config_files[0]])
     hosts = []
@@ -36,8 +43,8 @@ def main(pass_log_path, *config_files):
         broker, timer = Broker(conf), functools.partial(logged, pass_log, conf.host)
         hosts.append((broker, Agent(conf, Placement(conf), broker.reports(), timer)))
     for broker, agent in hosts:
-        broker.serve_agent(agent)
         threading.Thread(target=agent.run, daemon=True).start()
+        threading.Thread(target=listen, args=[broker, agent], daemon=True).start()
     threading.Event().wait()
 
 
