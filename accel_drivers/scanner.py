@@ -202,9 +202,10 @@ class _Merged:
                 skipped += 1
         withheld = sum(device.unusable is not None for device in kept)
         detail = counted(len(kept), "device") if kept else "no devices"
-        detail += f" ({withheld} withheld)" * bool(withheld) + f", {skipped} skipped" * bool(
-            skipped
-        )
+        if withheld:
+            detail += f" ({withheld} withheld)"
+        if skipped:
+            detail += f", {skipped} skipped"
         if excluded := sum(item.reason.startswith("excluded by") for item in found.skipped):
             detail += f" ({excluded} excluded)"
         warnings = tuple(dict.fromkeys(map(printable, found.warnings)))

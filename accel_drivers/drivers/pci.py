@@ -10,6 +10,7 @@ from accel_drivers.driver import Machine, PciBusDriver
 from accel_drivers.model import Device, Health, Skipped
 from accel_drivers.names import OWNER_CYBORG, custom
 from accel_drivers.pci import Function
+from accel_drivers.selection import Precision
 
 _CLASSES = ("1200", "0b40")
 _QAT = table(
@@ -27,6 +28,11 @@ _AI_CHIPS = {
 }
 _NVSWITCHES = ("10de:1af1", "10de:22a3")
 _CYBORG_NICS = ("8086:1572", "8086:158b", "8086:154c")
+#: Other vendors give these classes to real accelerators, so only the makers of CPUs count.
+_CHIPSET_VENDORS = (catalog.INTEL, "1022")
+#: Memory, bridges, management ports, system peripherals, SMBus, SPI, counters, and no class.
+_CHIPSET_CLASSES = ("00", "05", "06", "07", "08", "0c05", "0c80", "11", "13", "ff")
+_CHIPSET = "part of the CPU or chipset; to offer it, name its IDs or address in [pci] include"
 
 
 class PciDriver(PciBusDriver):
@@ -45,6 +51,8 @@ class PciDriver(PciBusDriver):
                 yield card
             elif owner := _failed_owner(machine, card.function):
                 yield from cards.refuse(card, f"left to the {owner} driver, which could not look")
+            elif _is_unasked_chipset(machine, card):
+                yield Skipped(card.function.key, _CHIPSET)
             else:
                 yield from cards.pf_or_vfs(machine, card, describe)
 
@@ -72,6 +80,17 @@ def _failed_owner(machine: Machine, function: Function) -> str | None:
     """A driver that failed claimed nothing, but its devices must not change hands over that."""
     owners = map(catalog.usual_driver, (function, *machine.pci.siblings(function)))
     return next((owner for owner in owners if owner in machine.failed), None)
+
+
+def _is_unasked_chipset(machine: Machine, card: cards.Card) -> bool:
+    """`include = 8086` also matches hundreds of functions that the host cannot do without."""
+    function = card.function
+    return (
+        function.vendor in _CHIPSET_VENDORS
+        and function.pci_class.startswith(_CHIPSET_CLASSES)
+        and not (card.refusal or card.vfs or _default(function) is True)
+        and not machine.selection.included(function.target, at_least=Precision.PRODUCT)
+    )
 
 
 def _describe(machine: Machine, function: Function, companions: Sequence[Function]) -> Device:

@@ -113,6 +113,18 @@ def test_what_the_host_uses_is_withheld_unless_named_by_address(tree):
     assert offered(named) == [nic, disk, console]
 
 
+def test_a_bare_vendor_does_not_offer_the_chipset(tree):
+    uncore = tree.add_pci("0000:00:05.0", "8086:2024", "0880")
+    smbus = tree.add_pci("0000:00:1f.4", "8086:a1a3", "0c05")
+    dummy = tree.add_pci("0000:01:00.0", "1022:148a", "1300")
+    npu = tree.add_pci("0000:02:00.0", "1022:1502", "1180")
+    custom = tree.add_pci("0000:03:00.0", "abcd:0001", "0880")
+    found = scan(tree, "[pci]\ninclude = 8086, 1022, abcd")
+    assert list(by_address(found)) == [npu, custom]
+    assert all("chipset" in skipped(found)[address] for address in (uncore, smbus, dummy))
+    assert offered(scan(tree, f"[pci]\ninclude = 8086, 8086:2024, {smbus}")) == [uncore, smbus]
+
+
 def test_a_cards_own_functions_and_bridges_do_not_block_its_group(tree):
     tree.add_pci("0000:00:01.0", "8086:2030", "0604", iommu_group=1)
     tree.add_gpu(GPU, pci_class="0300", iommu_group=1)
@@ -277,7 +289,7 @@ def test_ids_come_from_modalias_when_their_files_are_garbled(tree):
     assert only(scan(tree)).identity == "10de:1eb8"
 
 
-@pytest.mark.parametrize("config", ["", "[pci]\ninclude = 8086"])
+@pytest.mark.parametrize("config", ["", "[pci]\ninclude = 8086:208d"])
 def test_reads_grow_linearly_and_the_bus_is_listed_once(tmp_path, config):
     tree = Tree(tmp_path)
     tree.add_gpu(GPU)
