@@ -40,7 +40,7 @@ def _check_fit(device: Device, header: Header) -> None:
     shell = device.attributes.get("shell")
     # The interface decides where both name one: a shell and its platform can differ in name.
     if header.interface_id and interface:
-        if header.interface_id != interface:
+        if header.interface_id not in interface.split():  # A two-stage shell has several.
             raise Refused(
                 f"it is built for interface {header.interface_id}, and the card has {interface}"
             )

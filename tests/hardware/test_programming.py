@@ -6,7 +6,7 @@ import pytest
 
 from accel_agent.errors import Conflict, HardwareFailed, Invalid, NotFound, Unavailable
 from accel_agent.rpc.messages import Programming
-from accel_drivers.testing import FUNCTION_ID
+from accel_drivers.testing import FUNCTION_ID, INTERFACE_ID
 from tests.hardware.conftest import TOKEN
 from tests.hardware.fakes import SHELL, gbs, xclbin
 from tests.support.processes import free_port, render_config, wait_until
@@ -70,6 +70,13 @@ def test_an_alveo_is_programmed_by_interface_or_else_by_shell(
     assert loaded(bench) == function
     [call] = tools.calls
     assert call.startswith("xrt-smi program --device 0000:5e:00.1 --user /")
+
+
+def test_an_image_fits_any_of_a_shells_interfaces(bench, start, glance, function):
+    bench.tree.add_alveo(CARD, interface_id=f"{OTHER_INTERFACE}\n{INTERFACE_ID}")
+    start()
+    assert program(bench, bitstream_id=glance.add_image(xclbin(function)))
+    assert loaded(bench) == function
 
 
 def test_a_function_is_found_among_builds_for_other_cards(bench, intel, tools, glance, function):
