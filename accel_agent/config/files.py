@@ -16,6 +16,8 @@ _SECTION = re.compile(r"\[\s*([^\]]+?)\s*\]\s*(?:[#;].*)?")
 _OPTION = re.compile(r"([\"']?)([A-Za-z][\w .-]*?)\1\s*[=:]\s*(.*)")
 #: Unlike the items of a list, such as `abcd=CUSTOM_X` or `pci:0000:3b:00.0`.
 _PLAINLY_AN_OPTION = re.compile(r"(?![0-9a-fA-F]{4}\b)[A-Za-z][\w-]*\s*(=|:\s)")
+#: Such as `my_npu=1234:0001`, which only the value above can tell from an option.
+_PAIR = re.compile(r"[\w.:-]+=[^=\s]")
 _QUOTED = re.compile(
     r"""(?:"([^"]*)"|'([^']*)'|\u201c(.*?)\u201d|\u2018(.*?)\u2019),?(?:\s*[#;].*)?"""
 )
@@ -40,6 +42,7 @@ def read(file: Path) -> list[Setting]:
     settings: list[Setting] = []
     section = None
     open_indent = None  # That of the option which a deeper line would continue.
+    above = ""  # The last line of a value, as written.
     for number, raw in enumerate(_text(file).split("\n"), 1):
         line = raw.strip().lstrip("\ufeff")
         indent = len(raw) - len(raw.lstrip())
@@ -50,12 +53,13 @@ def read(file: Path) -> list[Setting]:
         elif found := _SECTION.fullmatch(line):
             section = "DEFAULT" if found[1].lower() == "default" else found[1].lower()
             open_indent = None
-        elif (
-            open_indent is not None and indent > open_indent and not _PLAINLY_AN_OPTION.match(line)
-        ):
+        elif open_indent is not None and indent > open_indent and _continues(settings[-1], line):
             last = settings[-1]
             more = _clean(replace(last, value=line, line=number))
-            settings[-1] = replace(last, value=f"{last.value}\n{more}".strip())
+            # The libraries' lists and URLs need their commas.
+            comma = "," if _COMMENT.sub("", above).endswith(",") else ""
+            settings[-1] = replace(last, value=f"{last.value}{comma}\n{more}".strip())
+            above = line
         elif not (found := _OPTION.fullmatch(line)):
             raise ConfigError(f"{file}, line {number}: expected `[section]` or `option = value`")
         elif section is None:
@@ -64,8 +68,14 @@ def read(file: Path) -> list[Setting]:
             name = re.sub(r"[ -]+", "_", found[2].lower())
             setting = Setting(section, name, found[3], file, number)
             settings.append(replace(setting, value=_clean(setting)))
-            open_indent = indent
+            open_indent, above = indent, setting.value
     return settings
+
+
+def _continues(last: Setting, line: str) -> bool:
+    """Whether a deeper line goes on with the value, rather than being an untidy option."""
+    takes_pairs = (not last.value or _PAIR.match(last.value)) and not _SECRET.search(last.name)
+    return bool(takes_pairs and _PAIR.match(line)) or not _PLAINLY_AN_OPTION.match(line)
 
 
 def _text(file: Path) -> str:

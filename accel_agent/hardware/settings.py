@@ -1,5 +1,6 @@
 """The `[hardware]` options, checked and frozen."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -56,7 +57,9 @@ def read_settings(conf: cfg.ConfigOpts) -> Settings:
 
 def _commands(entries: list[str]) -> dict[str, tuple[str, ...]]:
     commands = {}
-    for entry in filter(None, entries):
+    # Several may stand under one option, on indented lines.
+    each = (entry for value in entries for entry in re.split(r",?\n(?=[\w-]+=)", value))
+    for entry in filter(None, each):
         name, _, line = entry.partition("=")
         driver = name.strip().lower()
         try:
