@@ -64,7 +64,7 @@ def start(conf: cfg.ConfigOpts, settings: Settings) -> None:
             scanner = _scanner(loading.read_files([str(directory / file) for file in files]))
         return scanner
 
-    _writer = Writer(settings, Path("/"), current_scanner)
+    _writer = Writer(settings, conf.agent.root.resolve(), current_scanner)
     # Capabilities belong to threads. privsep starts one, which must not keep the agent's.
     agent = os.getpid()
     os.register_at_fork(

@@ -1,19 +1,21 @@
 """The settings, the checks of the privileged functions, and the helper's start.
 
-Nothing here reaches this machine's devices. tests/vm has the helper at work.
+Nothing here reaches this machine's devices. tests/vm has the helper at work on a real kernel's.
 """
 
 import os
 import sys
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
+from oslo_privsep import capabilities
 
 from accel_agent.errors import ConfigError, Conflict, Invalid, NotFound
 from accel_agent.hardware.settings import read_settings
 from accel_agent.hardware.work import Hardware
 from accel_agent.hardware.writer import Writer
-from accel_drivers.testing import FUNCTION_ID, make_scanner
+from accel_drivers.testing import FUNCTION_ID, INTERFACE_ID, make_scanner, scan
 from tests.hardware.fakes import gbs
 from tests.support.processes import Process
 
@@ -27,7 +29,7 @@ START = """
 import sys
 from accel_agent.config import loading
 from accel_agent.hardware import work
-conf = loading.read_files(sys.argv[1:])
+conf = loading.parse(loading.new_conf(), sys.argv[1:])
 """
 
 
@@ -53,7 +55,8 @@ def writer_for(bench, tools):
 
 def run_python(bench, code, **sections):
     bench.read_config(**sections)
-    command = [sys.executable, "-c", START + code, bench.directory / "accel.conf"]
+    option = f"--config-file={bench.directory}/accel.conf"
+    command = [sys.executable, "-c", START + code, option]
     return Process(command, bench.directory / "python.log").check().strip()
 
 
@@ -147,3 +150,49 @@ except work.ConfigError as error:
 """
     output = run_python(bench, code, agent={"root": "/"}, hardware={"manage_mdevs": True})
     assert "etc/systemd/hardware.conf" in output
+
+
+@pytest.mark.skipif(
+    capabilities.CAP_DAC_OVERRIDE not in capabilities.get_caps()[1],
+    reason="the helper needs CAP_DAC_OVERRIDE",
+)
+def test_a_card_is_programmed_through_the_real_helper(bench, tools, glance):
+    bench.tree.add_fpga(FPGA)
+    function = uuid4().hex
+    good, broken = (glance.add_image(gbs(each)) for each in (function, "b" * 32))
+    misfit = glance.add_image(gbs(function, "1" * 32))
+    loader = (tools.directory / "fpgaconf").rename(tools.directory / "load")
+    tools.install(
+        "fpgaconf",
+        f"""grep CapAmb /proc/self/status > {tools.directory}/ambient
+        grep -q bbbbbbbb "$9" && echo it caught fire && exit 5
+        exec {loader} "$@"
+        """,
+    )
+    code = f"""
+import time
+from oslo_privsep import capabilities
+from accel_agent.hardware import fpga, privileged
+settings = work.read_settings(conf)
+privileged.start(conf, settings)
+print("left with", capabilities.get_caps())
+[device] = work.Scanner(conf, ["fpga"]).scan(conf.agent.root).devices
+for image in {[misfit, broken, good]}:
+    wanted = work.Programming(token="", bitstream_id=image)
+    try:
+        fpga.program(work.Images(conf, settings), privileged, device, wanted, time.monotonic() + 99)
+    except work.AccelError as error:
+        print(type(error).__name__, error)
+"""
+    glance_options = {"auth_type": "admin_token", "token": "admin", "endpoint": glance.url}
+    output = run_python(bench, code, hardware={"program_fpgas": True}, glance=glance_options)
+
+    assert output.splitlines() == [
+        "left with ([], [], [])",
+        f"Invalid the image {misfit} cannot be loaded into fpga_{FPGA}: it is built for "
+        f"interface {'1' * 32}, and the card has {INTERFACE_ID}",
+        f"HardwareFailed programming fpga_{FPGA} failed: fpgaconf exited with 5: it caught fire",
+    ]
+    assert scan(bench.tree).devices[0].attributes["function_id"] == function
+    ambient = (tools.directory / "ambient").read_text().split()[1]
+    assert int(ambient, 16) == 1 << capabilities.CAP_DAC_OVERRIDE
