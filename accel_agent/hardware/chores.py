@@ -6,21 +6,13 @@ import threading
 from collections.abc import Callable
 
 from accel_agent.errors import AccelError
+from accel_agent.service import attempt
 from accel_agent.text import printable
 
 LOG = logging.getLogger(__name__)
 
 FIRST_PAUSE = 1.0
 LONGEST_PAUSE = 60.0
-
-
-def attempt(work: Callable[[], None]) -> Exception | None:
-    """Logged from inside an `except`, oslo.log would say the error twice."""
-    try:
-        work()
-    except Exception as error:
-        return error
-    return None
 
 
 def log_failure(subject: str, error: Exception) -> None:
@@ -37,9 +29,10 @@ class Chores:
         self._changed = threading.Condition()
         self._running: set[str] = set()
         self._asked: dict[str, Callable[[], None]] = {}
+        self._problems: dict[str, tuple[str, str]] = {}
         self._closed = False
 
-    def ask(self, name: str, chore: Callable[[], None]) -> None:
+    def ask(self, driver: str, name: str, chore: Callable[[], None]) -> None:
         """`name` completes "Cannot ". If the chore is running, it runs once more afterwards."""
         with self._changed:
             if self._closed:
@@ -47,8 +40,15 @@ class Chores:
             self._asked[name] = chore
             self._changed.notify_all()
             if name not in self._running:
-                threading.Thread(target=self._run, args=[name], name="chore", daemon=True).start()
+                threading.Thread(
+                    target=self._run, args=[driver, name], name="chore", daemon=True
+                ).start()
                 self._running.add(name)
+
+    def problems(self, driver: str) -> list[str]:
+        """The last failure of each of the driver's chores that has yet to succeed."""
+        with self._changed:
+            return sorted(text for owner, text in self._problems.values() if owner == driver)
 
     def close(self) -> None:
         """Start nothing more. What is running is not waited for."""
@@ -56,16 +56,19 @@ class Chores:
             self._closed = True
             self._changed.notify_all()
 
-    def _run(self, name: str) -> None:
+    def _run(self, driver: str, name: str) -> None:
         problem, pause = None, FIRST_PAUSE
         while chore := self._next(name):
             if not (error := attempt(chore)):
                 problem, pause = None, FIRST_PAUSE
+                with self._changed:
+                    self._problems.pop(name, None)
                 continue
             if problem != printable(error):
                 problem = printable(error)
                 log_failure(f"Cannot {name}", error)
             with self._changed:
+                self._problems[name] = driver, printable(f"cannot {name}: {problem}")
                 self._changed.wait_for(
                     lambda: name in self._asked or self._closed, pause * random.uniform(0.5, 1)
                 )

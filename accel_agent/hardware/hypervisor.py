@@ -118,7 +118,8 @@ class Hypervisor:
             with self._connecting:
                 if self._connection is None or not self._connection.isAlive():
                     self._reconnect()
-            yield self._connection
+                connection = self._connection
+            yield connection
         except self._libvirt.libvirtError as error:
             raise Unavailable(f"libvirt says: {printable(error, 400)}") from None
 

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from accel_agent.errors import AccelError, Conflict, Unavailable
 from accel_agent.hardware.hypervisor import Hostdev, Hypervisor
 from accel_agent.hardware.state import Slot, Slots
-from accel_drivers.actions import usb_numbers
+from accel_drivers.actions import Refused, usb_numbers
+from accel_drivers.model import Device
 
 LOG = logging.getLogger(__name__)
 
@@ -36,8 +37,15 @@ def plan(slot: Slot, domains: Domains) -> tuple[list[Hostdev], Hostdev | None]:
         return [each for each in ours if each.domain != holder], None
     wanted = None
     if holder and holder in domains and not bindings[0].pending:
-        wanted = Hostdev(holder, alias(slot), usb_numbers(slot.device))
+        wanted = Hostdev(holder, alias(slot), _numbers(slot.device))
     return [each for each in ours if each != wanted], None if wanted in ours else wanted
+
+
+def _numbers(device: Device) -> tuple[int, int]:
+    try:
+        return usb_numbers(device)
+    except Refused as error:
+        raise Conflict(str(error)) from None
 
 
 class UsbAttacher:
@@ -64,7 +72,7 @@ class UsbAttacher:
             domains = self._hypervisor.running()
             self._apply(slot, domains)
         holders = {each.instance_uuid.lower() for each in slot.directive.bindings}
-        numbers = usb_numbers(slot.device) if slot.device else None
+        numbers = _numbers(slot.device) if slot.device else None
         for domain in domains.keys() - holders:
             for each in domains[domain]:
                 if numbers and each.numbers == numbers and each.alias != alias(slot):

@@ -6,6 +6,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -114,12 +115,20 @@ class Hardware:
         self._latest = latest = slots(scan, directives)
         self._cleaner.forget_settled(latest)
         for uuid, slot in latest.items():
-            name = slot.directive.name
+            name, ask = slot.directive.name, partial(self._chores.ask, slot.directive.driver)
             if self._settings.manage_mdevs and any(_mdev_work(slot)):
-                self._chores.ask(f"update the mdevs of {name}", partial(self._sync_mdevs, uuid))
+                ask(f"update the mdevs of {name}", partial(self._sync_mdevs, uuid))
             if slot.directive.cleaning and slot.device:
-                self._chores.ask(f"finish cleaning {name}", partial(self._clean, uuid))
+                ask(f"finish cleaning {name}", partial(self._clean, uuid))
         self._sync_usb()
+
+    def with_problems(self, scan: Scan) -> Scan:
+        """The scan, with the background work that is failing among its drivers' warnings."""
+        verdicts = (
+            replace(each, warnings=(*each.warnings, *self._chores.problems(each.driver)))
+            for each in scan.verdicts
+        )
+        return replace(scan, verdicts=tuple(verdicts))
 
     def prepare(self, token: str, scan: Scan, directives: Sequence[Directive]) -> bool:
         """Do the work of one bind or programming. Returns whether a device changed."""
@@ -225,8 +234,10 @@ class Hardware:
             self._libvirt.call(LIBVIRT_TIMEOUT, partial(self._usb.take_back, slot))
 
     def _sync_usb(self) -> None:
-        if self._usb and any(map(usb.is_usb, self._latest.values())):
-            self._chores.ask("update the guests' USB devices", self._usb.sync)
+        if self._usb and (slot := next(filter(usb.is_usb, self._latest.values()), None)):
+            self._chores.ask(
+                slot.directive.driver, "update the guests' USB devices", self._usb.sync
+            )
 
     def _domain_changed(self, domain: str | None) -> None:
         bindings = [

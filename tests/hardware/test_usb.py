@@ -140,13 +140,29 @@ def test_a_hung_libvirt_holds_one_thread_and_no_pass(bench, guests, bound, monke
         bench.prepare(replace(bound, bindings=(bench.binding(pending=TOKEN),)))
 
 
-def test_a_refused_attachment_is_tried_again(bench, guests, caplog):
+def test_a_refused_attachment_is_reported_and_tried_again(bench, guests, caplog):
+    def warnings():
+        verdicts = bench.hardware.with_problems(bench.scan()).verdicts
+        return {each.driver: each.warnings for each in verdicts if each.warnings}
+
     guests.domains[OTHER_INSTANCE].append(Hostdev(OTHER_INSTANCE, "hostdev0", stick(bench)))
     bench.ask(bench.directive(bindings=(bench.binding(),)))
-    wait_until(lambda: "it is in use" in caplog.text)
+    wait_until(warnings)
+    problem = f"{bench.directive().name}: libvirt says: it is in use"
+    assert warnings() == {"usb": (f"cannot update the guests' USB devices: {problem}",)}
+    assert problem in caplog.text
     guests.domains[OTHER_INSTANCE] = []
     bench.wait_until_idle()
     assert guests.numbers() == {INSTANCE: [stick(bench)]}
+    assert bench.hardware.with_problems(bench.scan()) == bench.scan()
+
+
+def test_a_stick_without_a_number_stops_no_other(bench, guests):
+    bench.tree.add_edge_tpu("2-2")
+    bench.tree.set("2-1", {"devnum": b""})
+    bench.ask(*(bench.directive(index, bindings=(bench.binding(),)) for index in (0, 1)))
+    wait_until(guests.numbers)
+    assert guests.numbers() == {INSTANCE: [usb_numbers(bench.scan().devices[1])]}
 
 
 def test_after_any_history_only_the_holder_has_the_stick(bench, guests):
