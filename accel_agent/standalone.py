@@ -16,7 +16,7 @@ from pathlib import Path
 from oslo_config import cfg
 
 import accel_drivers
-from accel_agent import overview, samples, service
+from accel_agent import nova_standin, overview, samples, service
 from accel_agent.agent import hotplug
 from accel_agent.agent.agent import Agent
 from accel_agent.api.app import create_app
@@ -63,7 +63,8 @@ def run(args: argparse.Namespace) -> int:
             agents[name] = Agent(_host_conf(argv, name, root), placement, conductor.reports)
             stack.callback(agents[name].stop)
         schema.upgrade(database)
-        api = ApiServer(conf, create_app(conf, database, conductor.operations, placement))
+        app = create_app(conf, database, conductor.operations, placement)
+        api = ApiServer(conf, nova_standin.beside(app))
         api.start()
         stack.callback(api.stop)
         server.start()
@@ -190,6 +191,7 @@ def _write_clouds(state: Path, placement_url: str, api_url: str) -> Path:
         "clouds:\n  accel:\n    auth_type: admin_token\n"
         f"    auth:\n      token: admin\n      endpoint: {placement_url}\n"
         f"    accelerator_endpoint_override: {api_url}/v2\n"
+        f"    compute_endpoint_override: {api_url}{nova_standin.PATH}\n"
     )
     # Scripts wait for this file, so it appears whole.
     return partial.replace(file)
