@@ -140,6 +140,7 @@ class Change(Base):
                 failures.append(f"{name}: {error}")
                 continue
             progress = self.done if effect["applied"] else f"{self.done}, not yet in effect"
-            print(f"{name}: {progress}. {effect['note']}".rstrip(), file=self.app.stdout)
+            note = f"; {effect['note']}" if effect["note"] else "."
+            print(f"{name}: {progress}{note}", file=self.app.stdout)
         if failures:
             raise CommandError("\n".join(failures))

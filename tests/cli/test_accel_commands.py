@@ -125,7 +125,7 @@ def test_draining_and_putting_back(api, openstack):
     assert node.devices()[GPU].reasons() == "disabled: noisy fan"
 
     api.cloud.proxy.hook = lambda request: Answer(503)
-    assert "not yet in effect" in openstack(f"accel host disable {node.name}")
+    assert "not yet in effect; stored" in openstack(f"accel host disable {node.name}")
     api.cloud.proxy.reset()
     api.cloud.conductor.sweep()
     assert node.offered() == {GPU: 0, OTHER_GPU: 0}
