@@ -1,0 +1,79 @@
+"""The manual's links lead somewhere, and its examples work on `accel standalone --sample`."""
+
+import re
+from string import Template
+
+import pytest
+
+from tests.support.processes import CHECKOUT, Process
+
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+#: The others need Nova, a value of the reader's own, or no cloud.
+FOR_STANDALONE = re.compile(r"\w+=(?!.*tools/test)|openstack (accel|resource)(?!.*UUID)")
+
+
+def prose(page):
+    return re.sub(r"^ *```.*?^ *```", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def examples(name):
+    """Each command of a page, with the output that is shown for it."""
+    text = (CHECKOUT / "docs" / name).read_text().replace("\\\n", "")
+    found = re.findall(r"^\$ (.*?)(?: +# .*)?\n((?:[^$`].*\n)*)", text, re.M)
+    return [(command, shown) for command, shown in found if FOR_STANDALONE.match(command)]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+def test_the_readme_lists_every_page():
+    readme, *pages = PAGES
+    listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", readme.read_text(), re.M)
+    assert sorted(listed) == [page.name for page in pages]
+
+
+@pytest.fixture(scope="module")
+def standalone(tmp_path_factory):
+    state = tmp_path_factory.mktemp("standalone")
+    (state / "sys/bus/pci/devices").mkdir(parents=True)
+    command = ["accel", "standalone", "--sample", f"--host=bare={state}", "--state-dir", state]
+    with Process(command, state / "output") as process:
+        process.wait_for_log("Ctrl-C")
+        yield {"OS_CLIENT_CONFIG_FILE": state / "clouds.yaml", "OS_CLOUD": "accel"}
+
+
+@pytest.fixture
+def openstack(current_client, standalone):
+    current_client.cloud = standalone
+    return current_client
+
+
+# Operations comes last, because it deletes a sample host.
+@pytest.mark.parametrize("page", ["standalone", "instances", "troubleshooting", "operations"])
+def test_the_examples_work(openstack, page):
+    commands, variables = examples(f"{page}.md"), {}
+    assert commands
+    for line, shown in commands:
+        name, command = re.fullmatch(r"(?:(\w+)=)?(?:\$\()?(.*?)\)?", line).groups()
+        output = command = Template(command).substitute(variables)
+        if command.startswith("openstack "):
+            done = openstack.run(command.removeprefix("openstack "))
+            assert done.stderr == ""
+            output = done.stdout
+        assert not shown or output == shown
+        variables[name] = output.strip()
+
+
+def test_a_server_must_be_named_by_uuid(openstack):
+    refused = openstack.run("accelerator arq bind request sample-edge trainer provider", status=1)
+    assert "has no Nova: give any UUID" in refused.stderr
