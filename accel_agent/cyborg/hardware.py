@@ -87,7 +87,8 @@ def settings(specs: Sequence[model.Device]) -> Iterator[str]:
     }
     if vgpus:
         yield "[gpu] vgpu_types = " + ", ".join(f"{pf}={kind}" for pf, kind in vgpus.items())
-    others = [spec for spec in specs if spec.driver == "pci"]
+    # The pci driver would offer a parent of mdevs whole, while instances have parts of it.
+    others = [spec for spec in specs if spec.driver == "pci" and spec.kind != "MDEV"]
     if any(spec.kind not in ("QAT", "AICHIP") for spec in others):
         # By address, since Cyborg records a VF under its PF's IDs.
         yield "[pci] include = " + ", ".join(spec.address for spec in others)

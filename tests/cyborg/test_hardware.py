@@ -169,6 +169,15 @@ def test_hardware_without_a_driver_is_listed_and_its_instance_still_starts(api, 
     assert "is missing" in api.expect(409, "GET", f"{REQUESTS}?instance={instance}")
 
 
+def test_no_advice_offers_a_parent_of_mdevs_whole(api, legacy):
+    node = api.cloud.add_node()
+    legacy.add_card(node, AT, "abcd:0001", "CUSTOM_MDEV", [], kind="MDEV", mdev_type="acme-1")
+
+    output = legacy.import_into(api.cloud)[1]
+    assert "no driver here offers mediated devices" in output
+    assert "[pci] include" not in output
+
+
 def test_what_operators_added_stays_and_what_described_the_card_follows_it(api, legacy, placement):
     node = api.cloud.add_node()
     node.tree.add_gpu(AT, "10de:20b0")
