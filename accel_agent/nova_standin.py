@@ -21,9 +21,9 @@ class _Compute:
         response.media = {"server": {"id": str(uuid)}}
 
 
-def _refuse(http: falcon.Request, response: falcon.Response, /, **fields: str | None) -> None:
-    response.status = falcon.HTTP_BAD_REQUEST
-    response.media = {"badRequest": {"message": _REFUSAL}}
+def _refuse(req: falcon.Request, resp: falcon.Response, **fields: object) -> None:
+    resp.status = falcon.HTTP_BAD_REQUEST
+    resp.media = {"badRequest": {"message": _REFUSAL}}
 
 
 def beside(api: WSGIApplication) -> WSGIApplication:
