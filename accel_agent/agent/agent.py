@@ -138,7 +138,7 @@ class Agent:
                 for warning in verdict.warnings:
                     LOG.warning("Driver %s: %s", verdict.driver, printable(warning))
         self._verdicts = scan.verdicts
-        return scan
+        return self._hardware.with_problems(scan)
 
     def _summarise(self, result: passes.Result) -> None:
         failed = (f"driver {name} failed" for name in sorted(result.scan.failed_drivers))

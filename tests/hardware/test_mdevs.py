@@ -3,7 +3,9 @@ import os
 import threading
 
 import pytest
+import sqlalchemy as sa
 
+from accel_agent.db.models import Host
 from accel_agent.errors import Conflict
 from accel_drivers import actions
 from tests.hardware.conftest import TOKEN, chore_threads
@@ -131,3 +133,25 @@ def test_ours_goes_at_the_unbind_and_another_tools_stays(cloud, monkeypatch):
     assert kernel.mdevs == {FOREIGN}
     node.sync()
     assert node.offered() == {name: 3}
+
+
+def test_work_that_keeps_failing_shows_on_the_host(cloud, monkeypatch):
+    def warnings():
+        node.sync()
+        return [text for each in cloud.database.transact(verdicts) for text in each["warnings"]]
+
+    def verdicts(session):
+        return session.scalars(sa.select(Host.verdicts)).one()
+
+    node = cloud.add_node(config=render_config(SECTIONS))
+    node.tree.add_vgpu_parent(GPU, capacity=1)
+    kernel = Kernel(node.tree, monkeypatch)
+    node.keep_agent()
+    node.sync()
+    node.boot(f"gpu_{GPU}")
+    node.tree.remove_mdev(*kernel.mdevs)
+    node.tree.add_mdev(GPU, FOREIGN)
+    wait_until(warnings)
+    assert "no room for another" in warnings()[0]
+    node.tree.remove_mdev(FOREIGN)
+    wait_until(lambda: not warnings())
