@@ -11,7 +11,7 @@ from accel_agent.api import inputs, profile_groups, profiles, request_patch
 from accel_agent.api.call import PAGE_SIZE, Call, Json
 from accel_agent.api.refusals import Locked
 from accel_agent.db import paging
-from accel_agent.db.holds import Hold
+from accel_agent.db.holds import NOT_THERE, Hold
 from accel_agent.db.listings import Condition
 from accel_agent.db.models import UNKNOWN_CARD, Device, Profile, Request, RequestState
 from accel_agent.errors import Conflict, Invalid, NotFound
@@ -155,8 +155,7 @@ def _require_attachable(call: Call, conditions: list[Condition]) -> None:
         # Nova ignores USB handles, and the agent attaches those only when they are right.
         if request.device is None or request.handle_type == "USB":
             continue
-        # Imported, and no driver here has ever seen it, so "missing" does not show that it left.
-        if request.device.spec.identity == UNKNOWN_CARD:
+        if _may_be_overlooked(request.device):
             continue
         for hold in (Hold.CHANGED, Hold.MISSING):
             if reason := request.device.holds.get(hold):
@@ -164,6 +163,14 @@ def _require_attachable(call: Call, conditions: list[Condition]) -> None:
                     f"the instance's device {request.device.name} is {hold}, so it cannot be "
                     f"attached: {printable(reason)}"
                 )
+
+
+def _may_be_overlooked(device: Device) -> bool:
+    """An imported card that no driver has seen has surely left only if one looks for it unasked."""
+    if device.spec.identity != UNKNOWN_CARD:
+        return False
+    sought = device.spec.driver in ("gpu", "fpga", "inferentia")
+    return not (sought and device.holds.get(Hold.MISSING, "").endswith(NOT_THERE))
 
 
 def _delete_named(call: Call, names: list[str]) -> None:

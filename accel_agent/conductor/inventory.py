@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from accel_agent.conductor import attributes, cards, uuids
 from accel_agent.conductor.recovery import Witness
 from accel_agent.db import queries
-from accel_agent.db.holds import Hold
+from accel_agent.db.holds import NOT_THERE, Hold
 from accel_agent.db.models import Device, Host
 from accel_agent.rpc.messages import Inventory
 from accel_agent.text import printable
@@ -54,7 +54,7 @@ def record(session: Session, host: Host, inventory: Inventory, witness: Witness)
         if row.key in scanned:
             _take_drivers_word(row, scanned[row.key])
         elif row.key not in unseen:
-            cause = "it is not there" if row.driver in looked else "its driver is not enabled"
+            cause = NOT_THERE if row.driver in looked else "its driver is not enabled"
             row.set_hold(Hold.MISSING, f"missing: {reasons.get(row.key, cause)}")
             row.set_hold(Hold.DRIVER, None)
         if row not in before:

@@ -30,6 +30,9 @@ class Hold(StrEnum):
     PLACEMENT = "placement"
 
 
+#: The reason for MISSING when the device's driver looked, and had nothing at its key to skip.
+NOT_THERE = "it is not there"
+
 #: What `device clear` ends.
 CLEARABLE = (Hold.FAULT, Hold.CHANGED, Hold.RECOVERED, Hold.ALLOCATED)
 

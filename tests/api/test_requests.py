@@ -179,7 +179,8 @@ def test_a_reboot_never_gets_a_card_that_left_or_was_replaced(api, replacement, 
     assert api.cloud.requests() == []
 
 
-def test_an_imported_card_that_no_driver_has_seen_still_reaches_its_instance(api):
+@pytest.mark.parametrize(("driver", "status"), [("pci", 200), ("gpu", 409)])
+def test_an_imported_card_is_refused_only_if_a_driver_would_have_seen_it(api, driver, status):
     node = api.add_node()
     instance, _ = api.boot(node)
     node.tree.remove("0000:3b:00.0")
@@ -188,12 +189,12 @@ def test_an_imported_card_that_no_driver_has_seen_still_reaches_its_instance(api
 
     def as_imported(session):
         row = session.scalars(sa.select(Device)).one()
-        row.describe(dataclasses.replace(row.spec, identity=UNKNOWN_CARD))
+        row.describe(dataclasses.replace(row.spec, identity=UNKNOWN_CARD, driver=driver))
 
     api.cloud.database.transact(as_imported)
 
     assert node.devices()[GPU].state == "missing"
-    assert states(api, instance=instance) == ["Bound"]
+    api.expect(status, "GET", f"{REQUESTS}?instance={instance}")
 
 
 def test_a_disabled_card_still_reaches_the_instance_that_holds_it(api):
