@@ -17,6 +17,11 @@ features:
   - |
     The agent can program FPGAs, manage mdevs, keep USB devices attached to their guests, and
     clean devices between tenants. Each is off until it is enabled.
+  - |
+    The conductor and the agent can serve Prometheus metrics, and ``etc/`` has alert rules.
+  - |
+    ``accel standalone`` runs the whole system on one machine, on made-up hosts if it has no
+    accelerators.
 upgrade:
   - |
     ``accel-manage cyborg import`` takes over from Cyborg while instances keep running.
