@@ -4,6 +4,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Mapping
+from concurrent.futures import Future
 
 from oslo_config import cfg
 from oslo_context import context
@@ -47,6 +48,8 @@ class Agent:
             conf, conf.agent.root, lambda: self._scanner.drivers, conductor, self.schedule.wake
         )
         self._one_pass = threading.Lock()
+        #: Those that callers are waiting for and that have not started, by `audit`.
+        self._next_passes: dict[bool, Future[passes.Result]] = {}
         self._last_step: float | None = None
         self._condition = Condition(f"The pass of {conf.host}")
         self._verdicts: tuple[Verdict, ...] = ()
@@ -72,7 +75,22 @@ class Agent:
             self.run_pass()
 
     def run_pass(self, audit: bool = False) -> passes.Result:
-        with self._one_pass, self._timer():
+        """Callers that wait together share one pass, which starts after the last of them came.
+
+        Otherwise the retries that an overload causes would each add a pass to it.
+        """
+        shared = self._next_passes.setdefault(audit, Future())
+        with self._one_pass:
+            if not shared.done():
+                del self._next_passes[audit]
+                try:
+                    shared.set_result(self._observed_pass(audit))
+                except BaseException as error:
+                    shared.set_exception(error)
+        return shared.result()
+
+    def _observed_pass(self, audit: bool) -> passes.Result:
+        with self._timer():
             self._step()
             try:
                 result = attempt(lambda: self._pass(audit))

@@ -1,6 +1,8 @@
 """What a pass costs, in calls, statements and bytes. Times are in the benchmarks."""
 
+import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -70,3 +72,38 @@ def test_one_change_costs_the_same_on_any_host(cloud, change):
         costs.append(cost(cloud, node.sync))
     assert costs[0] == costs[1]
     assert 2 < costs[0]["http"] <= 6
+
+
+class CountingLock:
+    def __init__(self):
+        self.arrivals = threading.Semaphore(0)
+        self._lock = threading.Lock()
+
+    def __enter__(self):
+        self.arrivals.release()
+        self._lock.acquire()
+
+    def __exit__(self, *error):
+        self._lock.release()
+
+
+def test_calls_that_come_during_a_pass_share_the_next_one(cloud):
+    node = gpu_node(cloud, 1)
+    node.sync()
+    lock = node.keep_agent()._one_pass = CountingLock()
+    later = []
+
+    def call_five_times(request):
+        cloud.proxy.hook = None
+        node.tree.add_gpu("0000:f0:00.0")
+        later.extend(pool.submit(node.sync) for _ in range(5))
+        for _ in range(1 + len(later)):
+            lock.arrivals.acquire()
+
+    with ThreadPoolExecutor(5) as pool:
+        cloud.proxy.reset()
+        cloud.proxy.hook = call_five_times
+        assert len(node.sync().devices) == 1
+
+    assert [len(call.result().devices) for call in later] == [2] * 5
+    assert sum("in_tree" in path for _, path in cloud.proxy.requests) == 2
