@@ -37,8 +37,8 @@ def parse_arguments():
     add = fleet.add_argument
     add("--hosts", type=positive, default=100, help=f"of {DEVICES} devices each (%(default)s)")
     add("--database", choices=DATABASES, default="mariadb")
-    add("--interval", type=positive, default=60, help="seconds between passes (%(default)s)")
-    add("--rollout", type=positive, default=500, help="first passes at one time (%(default)s)")
+    add("--interval", type=positive, default=120, help="seconds between passes (%(default)s)")
+    add("--rollout", type=positive, default=150, help="first passes at one time (%(default)s)")
     add("--logs", type=Path, metavar="DIR", help="copy the services' logs there at the end")
     return parser.parse_args()
 

@@ -54,14 +54,12 @@ class Simulation:
         stalls = []
         try:
             self._run_phase("Cold start", self._cold_start)
-            self._wait("operations in progress", self.traffic.busy)
             self._run_phase(IDLE, self._idle, traffic=False)
             self._run_phase("Steady, in use", self._in_use)
             self._run_phase("All agents restart", self._restart_agents)
             self._run_phase("A conductor dies", self._lose_conductor)
             self.fleet.start_conductor("conductor-1")
             self._run_phase("The broker restarts", self._restart_broker)
-            self._wait("operations in progress", self.traffic.busy, PATIENCE)
         except Stalled as error:
             stalls.append(str(error))
         self._check(stalls)
@@ -77,6 +75,7 @@ class Simulation:
             self.traffic.phase = None
             phase.end, phase.cost = time.monotonic(), self.fleet.read_meters() - before
         self._sample_queues()
+        self._wait("operations in progress", self.traffic.busy, PATIENCE)
 
     def _cold_start(self, phase):
         """As a deployment tool would, it starts more hosts whenever there is room."""
