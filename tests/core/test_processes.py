@@ -3,6 +3,7 @@
 import pytest
 from oslo_context import context
 
+from accel_agent.config import loading
 from accel_agent.errors import Unavailable
 from accel_drivers.testing import Tree
 from tests.support.cloud import unique
@@ -45,6 +46,23 @@ def test_the_conductor_makes_an_agent_pass_and_a_new_agent_writes_nothing(
         assert request.request_id in agent.log
         assert request.request_id in conductor.log
         assert (agent.stop(), conductor.stop()) == (0, 0)
+
+
+def test_calls_pass_both_ways_through_quorum_queues(placement, rabbitmq, tmp_path):
+    host, tree, url = unique(), Tree(tmp_path / "root"), rabbitmq.new_vhost()
+    root = placement.create_root(host)
+    with Services(tmp_path, url, f"sqlite:///{tmp_path}/db", placement.url) as services:
+        quorum = {"rabbit_quorum_queue": True, "rabbit_transient_quorum_queue": True}
+        services.sections["oslo_messaging_rabbit"] = quorum
+        services.conf = loading.read_files([str(services.config_file())])
+        services.conductor()
+        services.agent(host, tree.path).wait_for_log("Serving RPC")
+        tree.add_gpu("0000:3b:00.0")
+        services.operations().sync_host(host, False)
+
+        assert f"gpu_0000:3b:00.0@{host}" in placement.tree(root)
+        queues = rabbitmq.manage("GET", f"queues/{url.rpartition('/')[2]}")
+        assert {queue["arguments"]["x-queue-type"] for queue in queues} == {"quorum"}
 
 
 def test_a_call_that_no_queue_takes_says_so(placement, transport_url, tmp_path):
