@@ -8,8 +8,8 @@ from benchmarks.systems import Ours
 from tests.support.cloud import unique
 
 CHIPS, WANTED = 16, 8
-#: CPU seconds after which a search is given up.
-CAP = 12
+#: CPU seconds after which a search is given up. This bounds the ratio that can be shown.
+CAP = 30
 _CHIP_CLASS = "CUSTOM_ONE_CHIP"
 _COMMON = {"resources": "VCPU:1", "group_policy": "none", "limit": 1000}
 GROUP_QUERY = _COMMON | {"resources0": f"CUSTOM_INFERENTIA:{WANTED}"}
