@@ -76,7 +76,7 @@ def _views(
     rows, next_marker = paging.fetch(session, _ROWS.where(*conditions), Device, page)
     if not rows:
         return [], None
-    # The specs have the drivers' attributes. Reading their rows too would triple the cost.
+    # The specs have the drivers' attributes, so only the operators' rows are read.
     operators: dict[int, dict[str, str]] = defaultdict(dict)
     query = (
         sa.select(Attribute.device_id, Attribute.key, Attribute.value)
