@@ -39,7 +39,7 @@ def _display(function: Function) -> str | None:
     if function.pci_class and not function.pci_class.startswith("03"):
         return None
     # Only VGA controllers have `boot_vga`. Without a driver, a card has the firmware's display.
-    marks = [f"{function.directory}/boot_vga", *function.find("drm", r"card\d+", "boot_display")]
+    marks = function.find("boot_vga") + function.find("drm", r"card\d+", "boot_display")
     if "1" in map(function.sysfs.text, marks) or function.find(r"\w+-framebuffer\.\d+"):
         return "as its boot display"
     return "for its console" if function.has("graphics/fb0") else None

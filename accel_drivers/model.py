@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, Self
 
 #: Leaves room for "@" and a hash of the host in Placement's 200 characters.
 MAX_NAME_LENGTH = 160
@@ -157,6 +157,12 @@ class Device:
     def __post_init__(self) -> None:
         if not self.identity:
             object.__setattr__(self, "identity", f"{self.vendor_id}:{self.product_id}")
+
+    def but(self, **changes: Any) -> Self:
+        """`dataclasses.replace` without its checks, which would be a sixth of a scan's time."""
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), **changes)
+        return changed
 
     @property
     def key(self) -> str:

@@ -8,6 +8,7 @@ OWNER_CYBORG = "OWNER_CYBORG"
 _AGENT_PREFIX = "CUSTOM_ACCEL_"
 _MAX_LENGTH = 255
 _CUSTOM = re.compile(r"CUSTOM_[A-Z0-9_]+")
+_NOT_IN_NAMES = re.compile(r"[^A-Z0-9]+")
 #: C0, DEL and C1; line and paragraph separators; embeddings, overrides and isolates, which reorder
 #: the text around them; and lone surrogates. `str.isprintable` would also refuse joiners, most
 #: spaces, and every character that is newer than this Python.
@@ -17,7 +18,7 @@ _RULE = f"use CUSTOM_ followed by A-Z, 0-9 and _, in at most {_MAX_LENGTH} chara
 
 def custom(*words: str) -> str:
     """A valid custom name from any text: `custom("nvidia", "T4-2B")` is `CUSTOM_NVIDIA_T4_2B`."""
-    return re.sub(r"[^A-Z0-9]+", "_", "_".join(("CUSTOM", *words)).upper())[:_MAX_LENGTH]
+    return _NOT_IN_NAMES.sub("_", "_".join(("CUSTOM", *words)).upper())[:_MAX_LENGTH]
 
 
 def trait_problem(name: str) -> str | None:
@@ -46,6 +47,8 @@ def control_in(text: str) -> str | None:
 
 def printable(text: object, limit: int = 1000) -> str:
     """One line of at most `limit` characters, with control characters escaped."""
+    if type(text) is str and len(text) <= limit and text.isprintable():
+        return text
     line = _CONTROL.sub(lambda c: c[0].encode("unicode_escape").decode(), str(text)[: limit + 1])
     return line if len(line) <= limit else line[: limit - 3] + "..."
 

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from accel_drivers.errors import CannotLook
 from accel_drivers.selection import Target
-from accel_drivers.sysfs import Sysfs
+from accel_drivers.sysfs import Sysfs, matcher
 
 DEVICES = "sys/bus/pci/devices"
 ADDRESS = r"[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]"
@@ -160,7 +160,7 @@ class Function:
     def _ancestry(self) -> list[str]:
         return (self.sysfs.link(self.directory) or "").split("/")
 
-    @property
+    @_lazy
     def path(self) -> str | None:
         path = physical_path(self._ancestry)
         if path and self.physfn and self.physfn[:-5] != self.address[:-5]:
@@ -194,6 +194,31 @@ class Function:
         return status not in ("active", "error") and self.text("power_state") in ("D3hot", "D3cold")
 
 
+class _Scanned(Function):
+    """A function during one scan, in which its directory is listed only once."""
+
+    @_lazy
+    def _entries(self) -> list[str]:
+        return self.sysfs.names(self.directory)
+
+    def find(self, *patterns: str) -> list[str]:
+        found = []
+        for name in filter(matcher(patterns[0]), self._entries):
+            found += self.sysfs.find(f"{self.directory}/{name}", *patterns[1:])
+        return found
+
+    def text(self, name: str) -> str | None:
+        return None if self._lacks(name) else super().text(name)
+
+    def has(self, name: str) -> bool:
+        return not self._lacks(name) and super().has(name)
+
+    def _lacks(self, path: str) -> bool:
+        """Known only once it has been listed, which most functions never are."""
+        entries = vars(self).get("_entries")
+        return bool(entries and path.partition("/")[0] not in entries)
+
+
 class Bus:
     """All PCI functions, in address order."""
 
@@ -203,7 +228,7 @@ class Bus:
         except OSError as error:
             raise CannotLook(f"cannot list {DEVICES}: {error.strerror}") from None
         self._sysfs = sysfs
-        self._functions = {address: Function(sysfs, address) for address in addresses}
+        self._functions: dict[str, Function] = {a: _Scanned(sysfs, a) for a in addresses}
         self._groups: dict[str, list[Function]] = {}
         #: The text of a file that concerns all functions, read once.
         self.setting = functools.cache(sysfs.text)

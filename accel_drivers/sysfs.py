@@ -26,6 +26,12 @@ def _parse_hex(data: bytes | None, digits: int) -> str | None:
     return text if len(text) == digits and not text.strip("0123456789abcdef") else None
 
 
+@functools.lru_cache(maxsize=256)
+def matcher(pattern: str) -> Callable[[str], object]:
+    """Tells whether a whole name matches the regular expression."""
+    return re.compile(pattern, re.ASCII).fullmatch
+
+
 class Sysfs:
     """Reads below a root. Paths are relative to it, as in `sys/bus/pci/devices`.
 
@@ -65,8 +71,7 @@ class Sysfs:
 
     def listing(self, path: str, pattern: str = ".*") -> list[str]:
         """The sorted names that match the regular expression. This alone raises OSError."""
-        matches = re.compile(pattern, re.ASCII).fullmatch
-        return sorted(filter(matches, os.listdir(self._prefix + path)))  # noqa: PTH208
+        return sorted(filter(matcher(pattern), os.listdir(self._prefix + path)))  # noqa: PTH208
 
     def names(self, path: str, pattern: str = ".*") -> list[str]:
         try:

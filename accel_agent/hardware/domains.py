@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 
 from accel_agent.bounded import Bounded
 from accel_agent.errors import Unavailable
@@ -115,8 +114,7 @@ class Domains:
 
     def _marked(self) -> list[Device]:
         return [
-            replace(
-                device,
+            device.but(
                 in_use=device.in_use or self._user_of(device),
                 withheld=device.withheld or (self._usb_obstacle() if _is_usb(device) else None),
                 board=device.board and self._unless_taken(device.board),

@@ -179,8 +179,7 @@ def _customised(devices: list[Device], machine: Machine) -> list[Device]:
         for group in sorted(split)
     )
     return [
-        dataclasses.replace(
-            d,
+        d.but(
             traits=(*d.traits, *machine.selection.traits(_target(d))),
             resource_class=d.resource_class if d.link and d.link.group in split else classes[d.key],
             # A serial that two devices share tells neither from the other.

@@ -145,8 +145,7 @@ def tidy(device: Device) -> Device:
     def reason(text: str | None) -> str | None:
         return names.printable(text) if text else None
 
-    return dataclasses.replace(
-        device,
+    return device.but(
         traits=tuple(sorted(set(device.traits))),
         model=short(device.model) or "",
         serial=short(device.serial),

@@ -43,6 +43,13 @@ def touched(tree, config=""):
     return sysfs.touched
 
 
+def test_a_scan_lists_a_cards_directory_once_and_opens_nothing_that_it_lacks(tree):
+    tree.add_gpu(GPU)
+    paths = touched(tree)
+    assert paths.count(f"sys/bus/pci/devices/{GPU}") == 2  # Its link is read too.
+    assert not [path for path in paths if path.endswith(("boot_vga", "mem_info_vram_total"))]
+
+
 def test_none_excluded_and_could_not_look_read_differently(tree):
     nothing = verdict(scan(tree), "gpu")
     tree.add_gpu(GPU)

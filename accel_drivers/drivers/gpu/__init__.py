@@ -236,8 +236,7 @@ def _describe(
         "board_serial": facts.get("serial"),
         "mig": "enabled" if facts.get("mig") else None,
     }
-    return dataclasses.replace(
-        device,
+    return device.but(
         warnings=(*device.warnings, *signs.warnings),
         error_counts=signs.counts,
         keeps_data=True if facts.get("ecc_off") or amd.ecc_is_off(gpu) else None,
