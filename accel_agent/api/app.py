@@ -131,7 +131,7 @@ def _serve(
         ) from None
     response.status = route.status
     if body is not None:
-        response.data = json.dumps(body).encode()
+        response.data = json.dumps(body, check_circular=False).encode()
 
 
 def _query(route: routes.Route, http: falcon.Request) -> dict[str, str]:

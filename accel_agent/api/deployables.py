@@ -1,8 +1,9 @@
 """Deployables. Each device is one, with the same ID and UUID."""
 
-import json
 from collections import defaultdict
-from typing import Any
+from datetime import datetime
+from json.encoder import encode_basestring_ascii as quoted
+from typing import NamedTuple
 
 import msgspec
 import sqlalchemy as sa
@@ -31,6 +32,22 @@ _ROWS = sa.select(
     *(DeviceRow.created_at, DeviceRow.updated_at, Host.name.label("host")),
     sa.type_coerce(DeviceRow.spec, sa.Text).label("spec"),
 ).join(DeviceRow.host)
+
+
+class _Row(NamedTuple):
+    """Of `_ROWS`. Its fields are read several times faster than those of SQLAlchemy's rows."""
+
+    id: int
+    uuid: str
+    name: str
+    driver: str
+    group_uuid: str | None
+    bitstream_id: str | None
+    created_at: datetime
+    updated_at: datetime | None
+    host: str
+    spec: str
+    marker: int
 
 
 class _Spec(msgspec.Struct):
@@ -102,15 +119,15 @@ def _views(
     )
     for device_id, key, value in session.execute(query):
         operators[device_id][key] = value
-    return [_view(call, row, operators[row.id]) for row in rows], next_marker
+    return [_view(call, row, operators[row.id]) for row in map(_Row._make, rows)], next_marker
 
 
-def _view(call: Call, row: Any, operators: dict[str, str]) -> Json:
+def _view(call: Call, row: _Row, operators: dict[str, str]) -> Json:
     spec = types.parse(row.spec, _Spec)
     drivers = drivers_attributes(spec.attributes, spec.resource_class, spec.traits)
     if CLASS_KEY in operators:
         del drivers[CLASS_KEY]
-    attributes = [{key: value} for key, value in (*drivers.items(), *operators.items())]
+    pairs = [f"{{{quoted(k)}: {quoted(v)}}}" for k, v in (*drivers.items(), *operators.items())]
     return call.common_fields("deployables", row) | {
         "name": harmless(provider_name(row.name, row.host)),
         "num_accelerators": spec.total,
@@ -120,5 +137,5 @@ def _view(call: Call, row: Any, operators: dict[str, str]) -> Json:
         "rp_uuid": row.group_uuid or row.uuid,
         "driver_name": row.driver,
         "bitstream_id": row.bitstream_id,
-        "attributes_list": json.dumps(attributes),
+        "attributes_list": f"[{', '.join(pairs)}]",
     }
