@@ -11,8 +11,8 @@ from contextvars import ContextVar
 from accel_agent.errors import Unavailable
 
 #: Of the server for reports. A call that waits for its turn holds one, so an urgent call passes
-#: this many others. Each costs a wake-up a second, even when idle.
-THREADS = 256
+#: this many others. Each starts only when all others are busy.
+THREADS = 1024
 #: How many routine calls run at once.
 TURNS = 8
 

@@ -7,6 +7,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
 
 import oslo_messaging as messaging
@@ -115,6 +116,8 @@ class Broker:
     def _serve(self, topic: str, endpoint: "Endpoint", threads: int | None = None) -> "Server":
         target = messaging.Target(exchange=EXCHANGE, topic=topic, server=self._conf.host)
         server = messaging.get_rpc_server(self._transport, target, [endpoint])
+        # Its own pool starts a thread for each call until it is full, and each wakes every second.
+        server._executor_cls = ThreadPoolExecutor
         return Server(server, topic, threads)
 
     def _sender(

@@ -152,12 +152,12 @@ def test_a_report_that_a_bind_waits_for_passes_a_backlog_of_routine_ones(connect
         def prepare(self, token):
             return node.reports().confirm("for a bind")
 
-    with serving(conductor, Reports()) as server, ThreadPoolExecutor(100) as pool:
+    with serving(conductor, Reports()) as server, ThreadPoolExecutor(300) as pool:
         agent = node.serve_agent(Agent())
         assert server.listening.wait(60)
-        backlog = [pool.submit(node.reports().confirm, "routine") for _ in range(100)]
+        backlog = [pool.submit(node.reports().confirm, "routine") for _ in range(300)]
         try:
-            wait_until(lambda: server._server._work_executor.num_workers >= 100, 60, "the backlog")
+            wait_until(lambda: len(server._server._work_executor._threads) >= 300, 60, "a backlog")
             assert conductor.agent("node", PROTOCOL).prepare("token")
             assert not any(call.done() for call in backlog)
             assert running._value == priority.TURNS + 1
@@ -165,6 +165,16 @@ def test_a_report_that_a_bind_waits_for_passes_a_backlog_of_routine_ones(connect
             released.set()
             agent.stop(5)
     assert all(call.result() for call in backlog)
+
+
+def test_calls_that_come_one_by_one_do_not_fill_the_servers_pool(connect, transport_url):
+    caller = connect(transport_url).reports()
+    with serving(connect(transport_url)) as server:
+        assert server.listening.wait(60)
+        caller.confirm("first")
+        before = set(threading.enumerate())
+        assert [caller.confirm(number) for number in range(50)] == list(range(50))
+        assert len(set(threading.enumerate()) - before) < 25
 
 
 def test_a_report_whose_sender_has_given_up_is_dropped(monkeypatch):
