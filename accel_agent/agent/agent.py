@@ -12,6 +12,7 @@ from oslo_log import log
 
 import accel_drivers
 from accel_agent.agent import passes
+from accel_agent.agent.lane import Aside, Lane, Overtaken
 from accel_agent.agent.schedule import Schedule
 from accel_agent.errors import AccelError, HostRefused, NoAnswer, NotSent, PartlyDone
 from accel_agent.hardware.work import Hardware
@@ -26,6 +27,8 @@ LOG = log.getLogger(__name__)
 
 #: Beyond the scan's timeout, longer than any one step of a pass can wait for its neighbours.
 _STALL_TIME = 300
+#: An agent whose first pass is slower takes calls meanwhile. A bind waits 20 s for it to listen.
+LISTEN_AFTER = 15
 
 
 class Agent:
@@ -55,7 +58,7 @@ class Agent:
             self.schedule.wake,
             guests,
         )
-        self._one_pass = threading.Lock()
+        self._lane = Lane()
         #: Those that callers are waiting for and that have not started, by `audit`.
         self._next_passes: dict[bool, Future[passes.Result]] = {}
         self._last_step: float | None = None
@@ -89,23 +92,23 @@ class Agent:
         Otherwise the retries that an overload causes would each add a pass to it.
         """
         shared = self._next_passes.setdefault(audit, Future())
-        with self._one_pass:
+        with self._lane.urgent() as aside:
             if not shared.done():
                 del self._next_passes[audit]
                 try:
-                    shared.set_result(self._observed_pass(audit))
+                    shared.set_result(self._observed_pass(audit, aside))
                 except BaseException as error:
                     shared.set_exception(error)
         return shared.result()
 
-    def _observed_pass(self, audit: bool) -> passes.Result:
+    def _observed_pass(self, audit: bool, aside: Aside) -> passes.Result:
         with self._timer():
             self._step()
             try:
-                result = attempt(lambda: self._pass(audit))
+                result = attempt(lambda: self._pass(audit, aside))
                 if isinstance(result, Exception):
                     self.refused |= isinstance(result, HostRefused)
-                    self._complain(result)
+                    self._complain(result, aside)
                     raise result
                 self._condition.update(_describe(result.failures) if result.failures else None)
                 self.refused = False
@@ -115,17 +118,20 @@ class Agent:
                 self._last_step = None
                 self.tried.set()
 
-    def _pass(self, audit: bool) -> passes.Result:
-        result = passes.Pass(
-            self._conf,
-            self._placement,
-            self._conductor,
-            self._look,
-            self._hardware,
-            self._step,
-        ).run(audit)
-        self._hardware.reconcile(result.scan, result.devices)
-        return result
+    def _pass(self, audit: bool, aside: Aside) -> passes.Result:
+        while True:
+            with contextlib.suppress(Overtaken):
+                result = passes.Pass(
+                    self._conf,
+                    self._placement,
+                    self._conductor,
+                    self._look,
+                    self._hardware,
+                    self._step,
+                    aside,
+                ).run(audit)
+                self._hardware.reconcile(result.scan, result.devices)
+                return result
 
     def run(self) -> None:
         """Until `stop`. No failure ends it: a pass that fails is tried again, ever later."""
@@ -134,8 +140,8 @@ class Agent:
             context.RequestContext()
             started = time.monotonic()
             try:
-                self.sync(False)
-                failures = 0
+                with self._lane.routine() as aside:
+                    failures = failures + 1 if self._observed_pass(False, aside).failures else 0
             except Exception:
                 failures += 1
             if not self.schedule.wait(failures, time.monotonic() - started):
@@ -176,12 +182,12 @@ class Agent:
         devices = counted(len(result.devices), "device")
         self._summary = ", ".join([devices, f"{result.withheld} withheld", *failed])
 
-    def _complain(self, error: Exception) -> None:
+    def _complain(self, error: Exception, aside: Aside) -> None:
         """Tell the log, and the conductor so that `host show` can say why nothing is listed."""
         self._condition.update(error)
         if not isinstance(error, NoAnswer | NotSent | HostRefused):
             self._step()
-            with contextlib.suppress(AccelError):
+            with contextlib.suppress(AccelError, Overtaken), aside():
                 self._conductor.complain(passes.sender(self._conf), self._condition.error or "")
 
 

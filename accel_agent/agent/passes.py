@@ -10,6 +10,7 @@ from oslo_config import cfg
 
 import accel_agent
 from accel_agent.agent import machine, presence, providers
+from accel_agent.agent.lane import Aside
 from accel_agent.agent.writer import TreeWriter
 from accel_agent.errors import Conflict, Unavailable
 from accel_agent.hardware.work import Hardware
@@ -52,6 +53,7 @@ class Pass:
     hardware: Hardware
     #: Called at each step, for the watchdog.
     progress: Callable[[], None]
+    aside: Aside
 
     def run(self, audit: bool) -> Result:
         host = self.conf.host
@@ -92,7 +94,8 @@ class Pass:
             root_name=root.name,
             digest=self._digest(scan),
         )
-        known = self.conductor.report(report)
+        with self.aside():
+            known = self.conductor.report(report)
         self.progress()
         if not known.needs_inventory:
             return scan, known
@@ -112,7 +115,8 @@ class Pass:
             deleted_roots=tuple(u for u in known.former_roots if not self.placement.find(uuid=u)),
         )
         report = replace(report, digest=self._digest(scan), inventory=inventory)
-        return scan, self.conductor.report(report)
+        with self.aside():
+            return scan, self.conductor.report(report)
 
     def _digest(self, scan: Scan) -> str:
         hardware = self.hardware
@@ -157,9 +161,9 @@ class Pass:
         )
         # The conductor times how long a leftover has had no domain, so it hears of each look.
         if outcome != before or leftovers:
-            self.conductor.confirm(
-                replace(outcome, machine_id=machine.identity(self.conf.agent.root))
-            )
+            signed = replace(outcome, machine_id=machine.identity(self.conf.agent.root))
+            with self.aside():
+                self.conductor.confirm(signed)
         return outcome
 
 

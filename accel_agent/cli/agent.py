@@ -1,6 +1,7 @@
 """`accel-agent`: the service on each compute node."""
 
 import threading
+import time
 from collections.abc import Sequence
 
 from oslo_config import cfg
@@ -8,7 +9,7 @@ from oslo_log import log
 
 from accel_agent import metrics, service
 from accel_agent.agent import hotplug, machine
-from accel_agent.agent.agent import Agent
+from accel_agent.agent.agent import LISTEN_AFTER, Agent
 from accel_agent.cli import entry
 from accel_agent.config import startup
 from accel_agent.hardware import helper
@@ -59,23 +60,26 @@ def main(argv: Sequence[str]) -> int:
             agent.schedule.wake()
 
     server: Server | None = None
+    listen_by = time.monotonic() + LISTEN_AFTER
 
     def tick() -> bool:
         # A second machine under this host's name would take half of the calls from its queue.
         nonlocal server
+        is_due = agent.tried.is_set() or time.monotonic() > listen_by
         if server and agent.refused:
             server.stop(0)
             server = None
-        elif not server and agent.tried.is_set() and not agent.refused:
+        elif not server and is_due and not agent.refused:
             server = broker.serve_agent(agent)
         return loop.is_alive() and agent.is_progressing()
+
+    def is_ready() -> bool:
+        return agent.tried.is_set() and server is not None and server.listening.is_set()
 
     hotplug.watch(conf.agent.hotplug_subsystems, agent.schedule.wake)
     loop = threading.Thread(target=agent.run, daemon=True, name="passes")
     loop.start()
-    service.run_until_stopped(
-        tick, agent.status, reload, lambda: server is not None and server.listening.is_set()
-    )
+    service.run_until_stopped(tick, agent.status, reload, is_ready)
     # A pass may be cut off anywhere: the next one finishes its work.
     agent.stop()
     return 0

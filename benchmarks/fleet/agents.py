@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 
-from accel_agent.agent.agent import Agent
+from accel_agent.agent.agent import LISTEN_AFTER, Agent
 from accel_agent.config import startup
 from accel_agent.placement.client import Placement
 from accel_agent.rpc.transport import Broker
@@ -28,7 +28,7 @@ def logged(pass_log, host):
 
 
 def listen(broker, agent):
-    agent.tried.wait()
+    agent.tried.wait(LISTEN_AFTER)
     broker.serve_agent(agent)
 
 

@@ -1,5 +1,7 @@
 """The agent and the conductor as separate processes, over RabbitMQ."""
 
+import socket
+
 import pytest
 from oslo_context import context
 
@@ -7,6 +9,7 @@ from accel_agent.config import loading
 from accel_agent.errors import Unavailable
 from accel_drivers.testing import Tree
 from tests.support.cloud import placement_section, unique
+from tests.support.processes import LOOPBACK
 from tests.support.proxy import HttpProxy
 from tests.support.services import Services
 
@@ -90,3 +93,14 @@ def test_a_refused_namesake_takes_no_calls_from_the_real_host(placement, rabbitm
         operations = services.operations()
         for _ in range(10):
             operations.sync_host(host, False)
+
+
+def test_an_agent_whose_first_pass_hangs_takes_calls_meanwhile(placement, transport_url, tmp_path):
+    with (
+        socket.create_server((LOOPBACK, 0)) as mute,
+        Services(tmp_path, transport_url, f"sqlite:///{tmp_path}/db", placement.url) as services,
+    ):
+        patient = placement_section(f"http://{LOOPBACK}:{mute.getsockname()[1]}") | {"timeout": 600}
+        agent = services.agent(unique(), Tree(tmp_path / "root").path, placement=patient)
+        agent.wait_for_log("Serving RPC")
+        assert "failed" not in agent.log
