@@ -66,7 +66,7 @@ class Pool:
 
 
 def types(function: Function) -> list[str]:
-    return [path.rpartition("/")[2] for path in function.find(_TYPES, _TYPE_NAME)]
+    return function.sysfs.names(f"{function.directory}/{_TYPES}", _TYPE_NAME)
 
 
 def instances(functions: Sequence[Function]) -> dict[str, tuple[str, str | None]]:

@@ -128,6 +128,7 @@ def test_an_application_credential_is_held_to_its_access_rules(keystone, guarded
     guarded.expect(201, "POST", REQUESTS, body, alone | {"X-Service-Token": keystone.token("nova")})
 
 
+@pytest.mark.slow
 def test_tempest(keystone, guarded, api, environment, tmp_path):
     # Tempest reads hardware as a manager, which Cyborg allows by default.
     rules = (f"accel:{kind}:read: rule:manager\n" for kind in ("device", "deployable", "attribute"))

@@ -1,5 +1,7 @@
 """Servers on unmodified Nova whose bind, card or host fails."""
 
+import pytest
+
 from tests.binding.support import FPGA, GROUP, NEW_FUNCTION, PGPU, THIRD_GPU, address_of
 from tests.hardware.fakes import gbs
 from tests.nova.support import allocated, boot, found_no_host, handed_over, handles, on, shelve
@@ -107,6 +109,7 @@ def test_a_request_that_nova_leaves_behind_fails_no_other_build(nova, accel):
         nova.delete(server["id"], "admin")
 
 
+@pytest.mark.slow
 def test_a_silent_host_gets_no_build_or_unchecked_start_and_its_servers_can_leave(nova, accel):
     silent, other = accel.hosts
     fpga = f"fpga_{FPGA}"
@@ -154,6 +157,7 @@ def test_a_silent_host_gets_no_build_or_unchecked_start_and_its_servers_can_leav
         accel.clear(host, fpga)
 
 
+@pytest.mark.slow
 def test_an_admin_evacuates_from_a_dead_host_and_the_tenant_reboots_and_deletes(nova, accel):
     server = boot(nova, accel, PGPU, {"resources:CUSTOM_INFERENTIA": 2})
     before = handed_over(nova, accel, server)

@@ -61,6 +61,7 @@ def fit(api, profile, **more):
 
 
 @pytest.mark.usefixtures("stand_ins")
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", HOSTS)
 def test_a_profile_boots_exactly_as_often_as_the_check_says(api, kind, monkeypatch):
     make, asks = HOSTS[kind]
