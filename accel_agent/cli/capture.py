@@ -15,7 +15,8 @@ _DEFAULT_OUTPUT = "accel-capture.tar.gz"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "The archive holds what the drivers read under this configuration, the IDs of all other "
-        "PCI and USB devices, and what neuron-ls and NVML said. Serials and GPU UUIDs are masked. "
+        "PCI and USB devices, the names of PCI cards' files in sysfs, and what neuron-ls and NVML "
+        "said. Serials and GPU UUIDs are masked. "
         "Addresses, mdev UUIDs, the names of disks, swap files and selected devices' network "
         "interfaces, and the IDs of file systems and of processes on AMD GPUs are not. Read it "
         "with `accel discover --root FILE`."

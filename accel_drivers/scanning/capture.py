@@ -69,7 +69,7 @@ def _read_vgpu_types(sysfs: Sysfs) -> None:
     """`accel discover` lists them, and a scan does not read them."""
     with contextlib.suppress(CannotLook):
         for function in (bus := Bus(sysfs)):
-            if not function.physfn:
+            if not (function.physfn or function.is_uncore):
                 vgpus.types_of(bus, function)
 
 
