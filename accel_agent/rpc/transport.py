@@ -277,6 +277,8 @@ class Server:
             if not (error := service.attempt(lambda: self._server.start(self._threads))):
                 LOG.info("Serving RPC on the topic %s", self._topic)
                 self.listening.set()
+                if self._stopped.is_set():  # While it was connecting.
+                    self._drain()
                 return
             # The service's own calls tell of an outage.
             if (reason := rabbit.explain(error)) != rabbit.UNREACHABLE:

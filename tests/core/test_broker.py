@@ -177,6 +177,21 @@ def test_calls_that_come_one_by_one_do_not_fill_the_servers_pool(connect, transp
         assert len(set(threading.enumerate()) - before) < 25
 
 
+def test_a_server_that_is_stopped_while_it_connects_does_not_go_on_to_listen():
+    connecting, connected, stopped = threading.Event(), threading.Event(), threading.Event()
+
+    def start(threads):
+        connecting.set()
+        connected.wait(60)
+
+    slow = SimpleNamespace(start=start, stop=stopped.set, wait=lambda: None)
+    server = transport.Server(slow, "any", None)
+    assert connecting.wait(60)
+    server.stop(0)
+    connected.set()
+    assert stopped.wait(10)
+
+
 def test_a_report_whose_sender_has_given_up_is_dropped(monkeypatch):
     monkeypatch.setattr(priority, "TURNS", 0)
     with pytest.raises(Unavailable, match="overloaded"), priority.serving({}, priority.Turns(0)):
