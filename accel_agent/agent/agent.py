@@ -103,7 +103,6 @@ class Agent:
 
     def _observed_pass(self, audit: bool, aside: Aside) -> passes.Result:
         with self._timer():
-            self._step()
             try:
                 result = attempt(lambda: self._pass(audit, aside))
                 if isinstance(result, Exception):
@@ -120,6 +119,7 @@ class Agent:
 
     def _pass(self, audit: bool, aside: Aside) -> passes.Result:
         while True:
+            self._step()
             with contextlib.suppress(Overtaken):
                 result = passes.Pass(
                     self._conf,
@@ -187,8 +187,9 @@ class Agent:
         self._condition.update(error)
         if not isinstance(error, NoAnswer | NotSent | HostRefused):
             self._step()
+            words = self._condition.error or ""
             with contextlib.suppress(AccelError, Overtaken), aside():
-                self._conductor.complain(passes.sender(self._conf), self._condition.error or "")
+                self._conductor.complain(passes.sender(self._conf), words)
 
 
 def _describe(failures: Mapping[str, str]) -> str:

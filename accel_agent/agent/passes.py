@@ -74,6 +74,8 @@ class Pass:
             writer = TreeWriter(self.placement, host, tree, directives, audit, self.progress)
             writer.write(root, scan)
             outcome = self._confirm(directives, writer, audit)
+            if outcome is None:
+                continue
             if not (writer.outdated or outcome.released or outcome.taken or outcome.movable):
                 devices = tuple(
                     replace(d, cleaning=None, released=(), spare_mdevs=())
@@ -132,7 +134,8 @@ class Pass:
             scan = self.look()
         return scan
 
-    def _confirm(self, directives: Directives, writer: TreeWriter, audit: bool) -> Outcome:
+    def _confirm(self, directives: Directives, writer: TreeWriter, audit: bool) -> Outcome | None:
+        """None if a late report made the conductor drop it. A bind must not miss its problems."""
         awaiting = {d.uuid: d.group_uuid or d.uuid for d in directives.devices if d.awaits_release}
         free = {uuid for uuid in set(awaiting.values()) if not self.placement.allocations(uuid)}
         sought = [d for d in directives.devices if d.sought_ids is not None]
@@ -162,8 +165,11 @@ class Pass:
         # The conductor times how long a leftover has had no domain, so it hears of each look.
         if outcome != before or leftovers:
             signed = replace(outcome, machine_id=machine.identity(self.conf.agent.root))
-            with self.aside():
-                self.conductor.confirm(signed)
+            try:
+                with self.aside():
+                    self.conductor.confirm(signed)
+            except Conflict:
+                return None
         return outcome
 
 

@@ -27,7 +27,7 @@ from accel_agent.db import queries
 from accel_agent.db.database import Database
 from accel_agent.db.holds import Hold
 from accel_agent.db.models import DeviceRow, Host, now
-from accel_agent.errors import HostRefused
+from accel_agent.errors import Conflict, HostRefused
 from accel_agent.placement.client import Placement
 from accel_agent.rpc.messages import Directives, Outcome, Report, Sender
 from accel_drivers.names import printable
@@ -146,8 +146,12 @@ class ReportHandler:
     def confirm(self, outcome: Outcome, /) -> None:
         def store(session: Session) -> None:
             for host in queries.lock_hosts(session, Host.name == outcome.host):
-                if host.ticket == outcome.ticket and _is_from(host, outcome.machine_id):
+                if not _is_from(host, outcome.machine_id):
+                    continue
+                if host.ticket == outcome.ticket:
                     self._confirm(session, host, outcome)
+                elif host.protocol != "1.0":  # Its agents would take this for a failed pass.
+                    raise Conflict("another report of this host has come meanwhile")
 
         self._database.transact(store)
 

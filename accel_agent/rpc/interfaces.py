@@ -17,7 +17,8 @@ class Reports(Protocol):
 
     def report(self, report: Report, /) -> Directives: ...
 
-    def confirm(self, outcome: Outcome, /) -> None: ...
+    def confirm(self, outcome: Outcome, /) -> None:
+        """Raises Conflict if another report has come since the pass's own."""
 
     def complain(self, sender: Sender, error: str, /) -> None:
         """The agent is alive, and cannot finish a pass."""

@@ -95,7 +95,7 @@ def test_a_refused_namesake_takes_no_calls_from_the_real_host(placement, rabbitm
             operations.sync_host(host, False)
 
 
-def test_an_agent_whose_first_pass_hangs_takes_calls_meanwhile(placement, transport_url, tmp_path):
+def test_an_agent_whose_first_pass_hangs_listens_meanwhile(placement, transport_url, tmp_path):
     with (
         socket.create_server((LOOPBACK, 0)) as mute,
         Services(tmp_path, transport_url, f"sqlite:///{tmp_path}/db", placement.url) as services,

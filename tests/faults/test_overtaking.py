@@ -73,3 +73,26 @@ def test_an_overtaken_pass_that_gets_no_answer_does_not_withhold_what_has_return
         cloud.proxy.reset()
     assert cloud.proxy.writes == []
     assert node.offered() == {GPU_A: 1}
+
+
+def test_a_problem_is_stored_although_a_late_report_comes_between_report_and_outcome(cloud, node):
+    late = []
+
+    def note(method, deliver):
+        late.append(deliver)
+        return deliver()
+
+    def deliver_late_report(method, deliver):
+        if method == "confirm":
+            cloud.reports.hook = None
+            late[0]()
+        return deliver()
+
+    cloud.reports.hook = note
+    node.sync()
+    rival = {"name": f"{node.name}_{A.upper()}", "parent_provider_uuid": node.root_uuid}
+    cloud.placement.post("/resource_providers", rival)
+    cloud.reports.hook = deliver_late_report
+    node.sync()
+    assert cloud.reports.hook is None
+    assert "offers it too" in node.devices()[GPU_A].holds["placement"]
