@@ -7,7 +7,8 @@ features:
   - |
     Agents need no longer be restarted in batches. A pass that failed slowly is tried again later,
     agents reconnect to a restarted broker at random times, and the reports that a bind or a
-    disable waits for go ahead of other hosts' routine ones.
+    disable waits for go ahead of routine ones. An agent whose first pass takes over 15 s takes
+    calls meanwhile.
   - |
     An idle pass makes one call to Placement instead of two.
 upgrade:
@@ -19,6 +20,9 @@ upgrade:
     Each service now declares only the queue that it is sent to. Once all agents are upgraded, the
     queues ``accel-agent``, ``accel-reports.HOST`` and ``accel-conductor.HOST`` can be deleted.
 fixes:
+  - |
+    A report that reaches the conductor late no longer hides what a later pass found, such as a
+    card that Nova offers too, from the bind or the disable that waited for that pass.
   - |
     An answer from Keystone or Glance that has the wrong form counts as an outage.
   - |
