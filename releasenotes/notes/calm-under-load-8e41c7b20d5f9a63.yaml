@@ -5,7 +5,7 @@ prelude: >
   notes first.
 features:
   - |
-    Agents need no longer be restarted in batches. A pass that failed slowly is tried again later,
+    Running agents can be restarted all at once. A pass that failed slowly is tried again later,
     agents reconnect to a restarted broker at random times, and the reports that a bind or a
     disable waits for go ahead of routine ones. An agent whose first pass takes over 15 s takes
     calls meanwhile.
