@@ -1,15 +1,23 @@
 """The errors that a user can act on. Each message names the cause, and the fix if there is one."""
 
+from collections.abc import Sequence
+
 
 class AccelError(Exception):
     """Shown without a traceback, carried over RPC, and answered with `status` by the API."""
 
     status = 500
 
-    def __init__(self, message: str, error_code: str | None = None) -> None:
-        """`error_code` is permanent, and listed in docs/api.md. By default the status has one."""
+    def __init__(
+        self, message: str, error_code: str | None = None, devices: Sequence[str] = ()
+    ) -> None:
+        """`error_code` is permanent, and listed in docs/api.md. By default the status has one.
+
+        `devices` has the UUIDs of the devices that are to blame, where not all of a bind's are.
+        """
         super().__init__(message)
         self.error_code = error_code
+        self.devices = tuple(devices)
 
 
 class Invalid(AccelError):

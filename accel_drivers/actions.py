@@ -71,6 +71,8 @@ class Unit:
     index: int | None = None
     #: The first slice that it covers, if its shape has `starts`.
     start: int | None = None
+    #: An operator has ordered the erase, so it runs even if no record shows that a guest had it.
+    ordered: bool = False
 
 
 @runtime_checkable

@@ -12,6 +12,16 @@ MAX_ATTRIBUTES = 1000
 MAX_DEVICES = 10_000
 #: The metadata of a field that RPC 1.0 lacks.
 SINCE_1_1 = {"since": "1.1"}
+#: The metadata of a field that RPC 1.1 lacks.
+SINCE_1_2 = {"since": "1.2"}
+
+# The entries of `Device.users`, apart from the UUIDs of libvirt domains.
+#: The host has mounted one of its disks, or swaps to it.
+HOST = "host"
+#: The host has assembled LVM or RAID volumes from it, as udev does unasked with a guest's.
+VOLUMES = "volumes"
+#: A process has it open, which may be a guest's QEMU.
+PROCESS = "process"
 
 
 @dataclass(frozen=True)
@@ -129,8 +139,7 @@ class Device:
     reenumerates: bool = False
     #: Free text. Selectors also match the space-separated `vendor:product` pairs in `other_ids`.
     attributes: Mapping[str, str] = field(default_factory=dict)
-    #: What the host itself uses it for. It is withheld, and erased only if its serial proves
-    #: it to be the card that a tenant had.
+    #: What the host itself uses it for. It is withheld, and never erased.
     host_use: str | None = field(default=None, metadata=SINCE_1_1)
     #: Who has it open. It is withheld unless an instance is bound to it.
     in_use: str | None = field(default=None, metadata=SINCE_1_1)
@@ -153,6 +162,12 @@ class Device:
     #: All ways to offer it in its pool, in place of its own class, total and handles. They need
     #: `driver_work`.
     shapes: tuple[Shape, ...] = field(default=(), metadata=SINCE_1_1)
+    #: Who was really seen using it: HOST, VOLUMES, PROCESS, and the UUIDs of the libvirt domains
+    #: that name it. `host_use` and `in_use` also give precautions, such as a boot display. If the
+    #: device keeps data, a user that is not its tenant has it held as `new`.
+    users: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
+    #: The UUIDs of those of its mdevs that a libvirt domain names. The agent sets this.
+    open_mdevs: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
 
     def __post_init__(self) -> None:
         if not self.identity:

@@ -20,6 +20,8 @@ class Hold(StrEnum):
     UNVERIFIED = "unverified"
     #: Until its driver reports it again.
     MISSING = "missing"
+    #: Its driver has failed for as long as silence takes. Until that driver looks again.
+    UNSEEN = "unseen"
     #: For as long as its driver says so.
     DRIVER = "driver"
     #: Something that is not bound to it has it open. Until that lets go.
@@ -36,11 +38,13 @@ class Hold(StrEnum):
     ALLOCATED = "allocated"
     #: It is bound to an instance that has no allocation for it. Until the unbind.
     LEFTOVER = "leftover"
+    #: Nothing proves it clean. Until `device clean` erases it, or `device clear --data-erased`.
+    NEW = "new"
     #: From a bind until a cleaning succeeds, or an operator says that it is clean.
     DIRTY = "dirty"
     #: It has shapes, and holds another tool's mdev. Until that is removed.
     FOREIGN = "foreign"
-    #: It joins or leaves a pool. Until it is unused, and no claim can count on it.
+    #: Its class, vGPU type or group changes. Until it is unused, and no claim can count on it.
     MOVING = "moving"
     #: Until the vendor's tool exits.
     PROGRAMMING = "programming"

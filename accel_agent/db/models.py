@@ -81,6 +81,12 @@ class Host(Base):
     failing: Mapped[bool] = mapped_column(default=False)
     #: Whether a conductor has withheld its devices for want of reports.
     silent: Mapped[bool] = mapped_column(default=False)
+    #: When the agent last checked its bound cards although it could not report. None otherwise.
+    last_sighting: Mapped[datetime | None]
+    #: The agent's own clock as it sent its last report.
+    report_sent_at: Mapped[float | None] = mapped_column(sa.Double)
+    #: Whether another machine's report under its name was refused, since its last `host clear`.
+    contested: Mapped[bool] = mapped_column(default=False)
 
     #: Counts reports, so that one which arrives late is recognised.
     ticket: Mapped[int] = mapped_column(sa.BigInteger, default=0)
@@ -128,6 +134,7 @@ class DeviceRow(Base):
     kind: Mapped[str] = mapped_column(_NAME)
     vendor_id: Mapped[str] = mapped_column(_NAME)
     total: Mapped[int]
+    #: The class that it is offered as: `operators_class`, or else its driver's.
     resource_class: Mapped[str] = mapped_column(_NAME)
     #: Its IDs, if its driver names no model.
     model_name: Mapped[str] = mapped_column(sa.String(512))
@@ -136,6 +143,15 @@ class DeviceRow(Base):
     health: Mapped[str] = mapped_column(sa.String(16))
     #: Units that are neither bound nor free, so that whole clouds are counted without the specs.
     blocked_units: Mapped[int] = mapped_column(default=0)
+    #: The class from the attribute `rc` that is in force. A new one waits until the card is free.
+    operators_class: Mapped[str | None] = mapped_column(_NAME)
+    #: The turns that failed builds hold on its pool. One card has the whole pool's count.
+    stale_turns: Mapped[int] = mapped_column(default=0)
+    #: Counts the binds and doubts that a restore must not lose; see `placement.revisions`. None
+    #: for a record from an earlier release or from Cyborg, until it is compared with Placement.
+    revision: Mapped[int | None]
+    #: Since when its driver has failed to look.
+    unseen_since: Mapped[datetime | None]
     #: The provider that holds its inventory, while it is scheduled as part of a group.
     group_uuid: Mapped[str | None] = mapped_column(_UUID, index=True)
 
@@ -340,7 +356,9 @@ class Attachment(Base):
     #: Since when each pass has found that the instance has no domain either.
     domainless_since: Mapped[datetime | None]
     #: It ended because another card took the place, so its own card may turn up dirty.
-    card_left: Mapped[bool] = mapped_column(default=False)
+    card_left: Mapped[bool] = mapped_column(default=False, index=True)
+    #: An operator has ordered the card's cleaning, with `device clean`.
+    ordered: Mapped[bool] = mapped_column(default=False)
 
     #: None if the bind failed.
     bound_at: Mapped[datetime | None]

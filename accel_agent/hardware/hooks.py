@@ -42,6 +42,7 @@ def units(devices: Iterable[Device], uses: Uses) -> list[Unit]:
             handle_uuid=binding.handle_uuid,
             index=binding.index,
             start=binding.start,
+            ordered=binding.ordered,
         )
         for device in devices
         for binding in uses[device.key]

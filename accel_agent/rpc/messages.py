@@ -7,10 +7,10 @@ To add a field, raise the minor number of PROTOCOL and give the field a default 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from accel_drivers.model import SINCE_1_1, Handle, Link, Scan, Shape
+from accel_drivers.model import SINCE_1_1, SINCE_1_2, Handle, Link, Scan, Shape
 
 #: The version of every RPC interface and object.
-PROTOCOL = "1.1"
+PROTOCOL = "1.2"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +22,8 @@ class Sender:
     protocol: str
     #: Seconds until the conductor should hear from the agent again.
     interval: int
+    #: The agent's clock as it sent this, which shows a complaint that a later report overtook.
+    sent_at: float | None = field(default=None, metadata=SINCE_1_2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +98,8 @@ class Binding:
     #: The device's index in its group, and the first slice that the unit covers.
     index: int | None = field(default=None, metadata=SINCE_1_1)
     start: int | None = field(default=None, metadata=SINCE_1_1)
+    #: An operator has ordered its cleaning, so it is erased whatever it holds.
+    ordered: bool = field(default=False, metadata=SINCE_1_2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,6 +172,8 @@ class Directive:
     uses: tuple[Use, ...] = field(default=(), metadata=SINCE_1_1)
     #: Only of a card in a group.
     numa_node: int | None = field(default=None, metadata=SINCE_1_1)
+    #: The turns that failed builds hold on its pool. One card has the whole pool's count.
+    stale_turns: int = field(default=0, metadata=SINCE_1_2)
 
     @property
     def address(self) -> str:
@@ -209,6 +215,18 @@ class Outcome:
     gone_instances: tuple[str, ...] = field(default=(), metadata=SINCE_1_1)
     #: The moving devices that are unused, and on whose providers no claim waits for its bind.
     movable: tuple[str, ...] = field(default=(), metadata=SINCE_1_1)
+    #: The devices whose providers show a later revision than their records, as after a restore.
+    ahead: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sighting:
+    """From an agent that cannot report, because Placement does not serve it."""
+
+    sender: Sender
+    #: By the UUID of each bound device, whether its card is at its address. The first call has
+    #: none, and only asks which devices are bound.
+    in_place: Mapping[str, bool] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -232,3 +250,16 @@ class Effect:
     applied: bool
     #: In words, when it is not applied yet or there is more to know.
     note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """What a clear or a clean did to one device or, in a dry run, would do."""
+
+    #: Whether the device's records changed. A call that is repeated changes nothing.
+    changed: bool = False
+    #: The holds that ended.
+    ended: tuple[str, ...] = ()
+    effect: Effect = Effect(applied=False)
+    #: If the device was refused, the permanent error code. The effect's note says why.
+    refusal: str | None = None

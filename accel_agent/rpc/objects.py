@@ -126,6 +126,7 @@ for _message in (
     messages.Directives,
     messages.Outcome,
     messages.Target,
-    messages.Effect,
+    messages.Change,
+    messages.Sighting,
 ):
     register(_message)

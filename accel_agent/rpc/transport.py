@@ -209,7 +209,7 @@ class Caller:
             reply = self._send(method, envelope, objects.to_wire(arguments, self._protocol))
             if "error" in reply:
                 kind = _ERRORS.get(reply["error"], errors.AccelError)
-                raise kind(reply["message"], reply.get("error_code"))  # RPC 1.0 has no codes.
+                raise kind(reply["message"], reply.get("error_code"), reply.get("devices", ()))
             return objects.from_wire(reply["result"])
 
         return call
@@ -253,7 +253,8 @@ def _answer(
         # If the handler's own call failed, our caller must not think that this one did.
         if kind in (errors.NoAnswer, errors.NotSent):
             kind = errors.Unavailable
-        return {"error": kind.__name__, "message": str(error), "error_code": error.error_code}
+        reply = {"error": kind.__name__, "message": str(error), "error_code": error.error_code}
+        return reply | ({"devices": error.devices} if error.devices else {})
     except Exception as error:
         LOG.exception("A call to %s failed", name)
         return {"error": "NoAnswer", "message": f"unexpected {type(error).__name__}: see the logs"}
