@@ -9,13 +9,14 @@ import sqlalchemy as sa
 from oslo_config import cfg
 from oslo_upgradecheck.upgradecheck import Code, Result, UpgradeCommands
 from oslo_utils import versionutils
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, selectinload, undefer
 
 from accel_agent import profile_keys, units
 from accel_agent.api import policy
 from accel_agent.clients import is_configured
 from accel_agent.db import queries, schema
 from accel_agent.db.database import Database
+from accel_agent.db.holds import Hold
 from accel_agent.db.models import Attachment, DeviceRow, Host, Profile, Request
 from accel_agent.errors import AccelError
 from accel_agent.placement import names
@@ -84,6 +85,7 @@ class Checks(UpgradeCommands):
     @_reported
     def _devices(self) -> Result:
         query = sa.select(Host, DeviceRow).join(DeviceRow).order_by(Host.name, DeviceRow.name)
+        query = query.options(undefer(Host.verdicts), selectinload(DeviceRow.attachments))
         rows = self._read(lambda session: session.execute(query).all())
         has_old_nova = functools.cache(self._has_old_nova)
         findings = defaultdict(list)
@@ -140,10 +142,21 @@ def _changes(
     erased = spec.driver_work or spec.reuse_uncleaned or row.driver in host.erased_drivers
     if retention.keeps_data(spec) and types - {"MDEV"} and not erased:
         yield (
-            "These keep a tenant's data, and are withheld after each use until an upgraded agent "
-            "erases them. Set [hardware] clean_command, use `openstack accel device clear`, or "
-            "name them in their driver's reuse_uncleaned"
+            "These keep a tenant's data and have no cleaner, and a plain `openstack accel device "
+            "clear` does not offer them after a use. Add --data-erased to it, set [hardware] "
+            "clean_command, or name them in their driver's reuse_uncleaned"
         )
+    if Hold.NEW in row.holds:
+        yield (
+            "These are held as `new`, since nothing proves them clean. Run `openstack accel device "
+            "clean` or `openstack accel device clear --data-erased`"
+        )
+    if row.released and spec.host_use:
+        yield "These are dirty, and are not erased while the host uses them"
+    if any(
+        verdict["driver"] == row.driver and verdict["status"] != "ok" for verdict in host.verdicts
+    ):
+        yield "These cannot be bound, and will be withheld, because their driver fails"
     if row.function_in_doubt and any(trait.startswith(names.FUNCTION) for trait in spec.traits):
         yield "These lose their function's trait until [hardware] program_fpgas loads it again"
     if host.protocol != "1.0":

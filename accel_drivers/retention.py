@@ -9,6 +9,11 @@ from accel_drivers import catalog
 from accel_drivers.model import Device
 
 
+def is_drive(device: Device) -> bool:
+    """A drive may hold the host's own data, with no sign of it that a scan could see."""
+    return device.kind == "NVME" or device.attributes.get("pci_class", "").startswith("01")
+
+
 def keeps_data(device: Device) -> bool:
     """The driver's word or, where it gives none, what the IDs say. An unknown device keeps it."""
     if device.keeps_data is not None:

@@ -5,13 +5,14 @@ import threading
 import time
 from collections.abc import Mapping
 from concurrent.futures import Future
+from dataclasses import replace
 
 from oslo_config import cfg
 from oslo_context import context
 from oslo_log import log
 
 import accel_drivers
-from accel_agent.agent import passes
+from accel_agent.agent import passes, presence
 from accel_agent.agent.lane import Aside, Lane, Overtaken
 from accel_agent.agent.schedule import Schedule
 from accel_agent.errors import AccelError, HostRefused, NoAnswer, NotSent, PartlyDone
@@ -19,6 +20,7 @@ from accel_agent.hardware.work import Hardware
 from accel_agent.metrics import Timer
 from accel_agent.placement.client import Placement
 from accel_agent.rpc.interfaces import Reports
+from accel_agent.rpc.messages import Sighting
 from accel_agent.service import Condition, attempt
 from accel_drivers.model import Scan, Verdict
 from accel_drivers.names import counted, printable
@@ -188,8 +190,23 @@ class Agent:
         if not isinstance(error, NoAnswer | NotSent | HostRefused):
             self._step()
             words = self._condition.error or ""
-            with contextlib.suppress(AccelError, Overtaken), aside():
-                self._conductor.complain(passes.sender(self._conf), words)
+            with contextlib.suppress(AccelError, Overtaken):
+                with aside():
+                    self._conductor.complain(passes.sender(self._conf), words)
+                self._keep_guests_startable(aside)
+
+    def _keep_guests_startable(self, aside: Aside) -> None:
+        """Without Placement there is no pass, but the bound cards can be checked and prepared."""
+        with aside():
+            bound = self._conductor.sight(Sighting(sender=passes.sender(self._conf)))
+        if not bound:
+            return
+        scan = self._look()
+        in_place = presence.sighted(self._conf.agent.root, scan, bound)
+        devices = [replace(d, changed=d.changed or not in_place[d.uuid]) for d in bound]
+        self._hardware.reconcile(scan, devices)
+        with aside():
+            self._conductor.sight(Sighting(sender=passes.sender(self._conf), in_place=in_place))
 
 
 def _describe(failures: Mapping[str, str]) -> str:

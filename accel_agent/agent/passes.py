@@ -157,6 +157,7 @@ class Pass:
             problems={**(before.problems if writer.outdated else {}), **writer.problems},
             released=tuple(uuid for uuid, provider in awaiting.items() if provider in free),
             taken=tuple(writer.taken),
+            ahead=tuple(writer.ahead),
             movable=tuple(uuid for uuid in movable if uuid not in writer.held),
             audited=audit and not writer.outdated,
             in_place={d.uuid: presence.is_in_place(self.conf.agent.root, d) for d in sought},
@@ -180,4 +181,5 @@ def sender(conf: cfg.ConfigOpts) -> Sender:
         version=accel_agent.__version__,
         protocol=PROTOCOL,
         interval=math.ceil(conf.agent.interval),
+        sent_at=time.time(),
     )

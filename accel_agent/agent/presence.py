@@ -1,9 +1,24 @@
-"""Whether a bound card that no driver reports is still at its address."""
+"""Whether a bound card is still at its address, where no report can show it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from accel_agent.rpc.messages import Directive
 from accel_drivers import Sysfs, cards, pci
+from accel_drivers.model import Scan
+
+
+def sighted(root: Path, scan: Scan, bound: Sequence[Directive]) -> dict[str, bool]:
+    """By device UUID. A card that no driver reports is looked for by its IDs."""
+    scanned = {device.key: device for device in scan.devices}
+    found = {}
+    for device in bound:
+        if card := scanned.get(device.key):
+            marks = (device.serial, card.serial), (device.path, card.path)
+            found[device.uuid] = device.identity == card.identity and _agree(marks)
+        else:
+            found[device.uuid] = device.sought_ids is not None and is_in_place(root, device)
+    return found
 
 
 def is_in_place(root: Path, device: Directive) -> bool:
@@ -17,6 +32,8 @@ def is_in_place(root: Path, device: Directive) -> bool:
     related = [card, *attached, *([pci.Function(sysfs, card.physfn)] if card.physfn else [])]
     sought = (device.sought_ids or "").strip(":")
     marks = (device.serial, cards.serial_of(card)), (device.path, card.path)
-    return any(function.ids.startswith(sought) for function in related) and all(
-        recorded == seen for recorded, seen in marks if recorded and seen
-    )
+    return any(function.ids.startswith(sought) for function in related) and _agree(marks)
+
+
+def _agree(marks: Sequence[tuple[str | None, str | None]]) -> bool:
+    return all(recorded == seen for recorded, seen in marks if recorded and seen)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from oslo_log import log
 
-from accel_agent.placement import names, plan
+from accel_agent.placement import names, plan, revisions
 from accel_agent.placement.client import Placement, PlacementError, Provider, Stock
 from accel_agent.placement.plan import Wanted
 from accel_agent.placement.withholding import withhold
@@ -56,6 +56,8 @@ class TreeWriter:
         #: The devices that may have a tenant of whom the records know nothing.
         self.held: set[str] = set()
         self.taken: list[str] = []
+        #: The devices whose providers show that the records have lost something.
+        self.ahead: list[str] = []
         self.outdated = False
 
     def write(self, root_provider: Provider, scan: Scan) -> None:
@@ -173,6 +175,13 @@ class TreeWriter:
             traits_at, traits = self._placement.traits(uuid)
             inventory_at, inventory = self._placement.inventory(uuid)
             read_at = {traits_at, inventory_at}
+            recorded = revisions.shown(wanted.traits) or 0
+            writes = revisions.writes_since(stamp, generation)
+            if revisions.is_ahead(revisions.shown(traits), recorded, writes):
+                # A bind that has ended since the tree was listed is ahead of the directives too.
+                if traits_at == generation:
+                    self.ahead.append(uuid)
+                raise _Outdated
 
         if (traits, inventory) == (wanted.traits, wanted.inventory):
             self.confirmed[uuid] = wanted.stamp(min(read_at)) if len(read_at) == 1 else ""
@@ -183,7 +192,8 @@ class TreeWriter:
             generation = self._placement.set_traits(uuid, generation, wanted.traits)
             # If nobody else has written since our last write, the old traits were the old plan's.
             if not stamp.startswith(f"{self._tree[uuid].generation}:"):
-                _log_removed(wanted.name, traits - wanted.traits - {names.WITHHELD, names.DIRTY})
+                removed = traits - wanted.traits
+                _log_removed(wanted.name, {t for t in removed if not t.startswith(names.OWN)})
         if inventory != wanted.inventory:
             self._create_classes(wanted.inventory.keys() - inventory.keys())
             generation = self._placement.set_inventory(uuid, generation, wanted.inventory)
@@ -229,7 +239,7 @@ class TreeWriter:
                 self.confirmed[provider.uuid] = stamp
 
 
-def _log_removed(provider: str, traits: frozenset[str]) -> None:
+def _log_removed(provider: str, traits: set[str]) -> None:
     if traits:
         LOG.warning(
             "Removed %s from %s: the agent owns its traits. To add one, use the driver's `traits` "

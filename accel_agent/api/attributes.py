@@ -12,13 +12,13 @@ from accel_agent.db import paging, queries
 from accel_agent.db.models import Attribute, DeviceRow, Host
 from accel_agent.db.queries import CLASS_KEY, TRAIT_PREFIX
 from accel_agent.errors import AccelError, Conflict, Invalid, NotFound
+from accel_agent.placement import names
 from accel_drivers.model import MAX_ATTRIBUTES
 from accel_drivers.names import OWNER_CYBORG
 
 LOG = log.getLogger(__name__)
 
 FILTERS = ("deployable_id", "key")
-_RESERVED = "CUSTOM_ACCEL_"
 
 
 def index(call: Call) -> Json:
@@ -105,8 +105,8 @@ def _checked_value(key: str, value: object) -> str:
     if not _acts(key):
         return inputs.line(value, "value", inputs.MAX_TEXT_LENGTH, empty=True)
     name = inputs.resource_class(value) if key == CLASS_KEY else inputs.trait(value)
-    if name.startswith(_RESERVED):
-        raise Invalid(f"names that start with {_RESERVED} are the agent's own")
+    if name.startswith(names.OWN):
+        raise Invalid(f"names that start with {names.OWN} are the agent's own")
     # Some standard traits change how Nova treats a provider, up to deleting it.
     if key != CLASS_KEY and name != OWNER_CYBORG and not name.startswith("CUSTOM_"):
         raise Invalid(f"an added trait must start with CUSTOM_, unlike {name}")

@@ -11,6 +11,7 @@ from accel_agent.api import inputs
 from accel_agent.api.call import PAGE_SIZE, Call, Json
 from accel_agent.api.holders import Holders, Reader
 from accel_agent.db import listings, queries
+from accel_agent.db.holds import Hold
 from accel_agent.db.listings import Listed, Listing
 from accel_agent.db.models import Attachment, DeviceRow, Request
 from accel_agent.db.paging import Page
@@ -29,6 +30,7 @@ class Problem(StrEnum):
     NEVER_BOUND = "never-bound"
     NOT_ALLOCATED = "not-allocated"
     NOT_BOUND = "not-bound"
+    NOT_ATTACHED = "not-attached"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +106,21 @@ def _compare(call: Call, listing: Listing) -> list[Finding]:
         _judge(listed, each, uuids[each.request_id], by_instance[each.instance_uuid])
         for each, listed in uncovered.items()
         if each.request_id in uuids
-    ] + _unbound_claims(listing, held)
+    ] + [*_unbound_claims(listing, held), *_not_attached(listing)]
+
+
+def _not_attached(listing: Listing) -> list[Finding]:
+    return [
+        Finding(
+            problem=Problem.NOT_ATTACHED,
+            detail=listed.device.holds[Hold.ATTACHMENT],
+            instance_uuid=instance,
+            device=listed.name,
+        )
+        for listed in listing.devices
+        if Hold.ATTACHMENT in listed.device.holds
+        for instance in dict.fromkeys(each.instance_uuid for each in listed.bindings)
+    ]
 
 
 def _judge(listed: Listed, binding: Attachment, request: str, claims: dict[str, int]) -> Finding:
@@ -115,6 +131,8 @@ def _judge(listed: Listed, binding: Attachment, request: str, claims: dict[str, 
         detail = "the instance has more units bound here than allocated"
     elif claims and listed.root_uuid in (None, *claims):
         detail = "the instance may still be on this host, and using the device"
+    elif not claims and binding.instance_uuid in listed.device.spec.users:
+        detail = "the instance has no allocations, but libvirt still has its domain"
     else:
         problem = Problem.LEFTOVER
         detail = f"the instance has no allocations {'on this host' if claims else 'at all'}"

@@ -13,7 +13,7 @@ from accel_agent.api import holders, inputs, naming, parameters, usage
 from accel_agent.api.call import PAGE_SIZE, Call, Json, timestamp
 from accel_agent.api.holders import Reader
 from accel_agent.db.events import Event, Kind
-from accel_agent.db.holds import Hold
+from accel_agent.db.holds import Hold, State
 from accel_agent.db.models import Attachment, DeviceRow, Host
 from accel_agent.errors import NotFound
 from accel_drivers.names import counted
@@ -106,8 +106,24 @@ def _identify(session: Session, name: str) -> tuple[DeviceRow | None, str | None
         row, uuid, identity, mark = None, last.device_uuid, last.identity, last.serial
     else:
         row = session.scalars(sa.select(DeviceRow).filter_by(uuid=uuid)).one()
-        identity, mark = row.spec.identity, row.spec.serial
+        identity, mark = row.spec.identity, None if _is_shared(session, row) else row.spec.serial
     return row, uuid, {"identity": identity or "", "serial": mark} if mark else {}
+
+
+def _is_shared(session: Session, row: DeviceRow) -> bool:
+    """Whether another card that is present has the same serial, as some vendors' cards all do."""
+    if not (serial := row.spec.serial):
+        return False
+    seen = sa.union(
+        *(sa.select(t.device_uuid).filter_by(serial=serial) for t in (Event, Attachment))
+    )
+    others = sa.select(DeviceRow).where(
+        DeviceRow.uuid.in_(set(session.scalars(seen)) - {row.uuid}),
+        DeviceRow.state != State.MISSING,
+    )
+    return Hold.MISSING not in row.holds and any(
+        other.spec.serial == serial for other in session.scalars(others)
+    )
 
 
 def _purge_of(session: Session, name: str) -> Event | None:
@@ -141,6 +157,8 @@ def _problem(attachment: Attachment, device: DeviceRow) -> str | None:
         return f"it holds {name} without an allocation: see `openstack accel audit`"
     if Hold.UNVERIFIED in device.holds:
         return f"it cannot start while the agent of {name} is silent: start that, or evacuate it"
+    if Hold.ATTACHMENT in device.holds and not device.card_gone:
+        return f"it lacks {name}: {device.holds[Hold.ATTACHMENT]}"
     if usage.health(device) == "failed":
         return f"{name} is dead or gone ({reasons}): shelve and unshelve it to get another card"
     return None

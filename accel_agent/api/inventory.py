@@ -70,10 +70,6 @@ def show_device(call: Call, device: str) -> Json:
     return {"device": view, "warnings": holders.warnings(reader)}
 
 
-def clear(call: Call, device: str) -> Json:
-    return asdict(call.operations.clear_device(call.device_uuid(device)))
-
-
 def purge(call: Call, device: str) -> Json:
     return asdict(call.operations.purge_device(call.device_uuid(device)))
 

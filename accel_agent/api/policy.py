@@ -37,7 +37,11 @@ _PERSONAS = {
 _RULES = {
     "device:read": ("admin", "List and show devices."),
     "device:disable": ("admin", "Disable and enable a device."),
-    "device:clear": ("admin", "End a device's lasting fault, or accept a change of card."),
+    "device:clear": (
+        "admin",
+        "End a device's fault, accept a change of card, or vouch for its data.",
+    ),
+    "device:clean": ("admin", "Erase a device with its host's cleaner."),
     "device:purge": ("admin", "Delete a device and its resource provider."),
     "deployable:read": ("admin", "List and show deployables."),
     "deployable:program": ("admin", "Load an image into an FPGA."),
@@ -72,7 +76,7 @@ _RULES = {
     "usage:any_project": ("admin", "See those of all projects."),
     "host:disable": ("admin", "Disable and enable all devices of a host."),
     "host:sync": ("admin", "Make a host's agent look again."),
-    "host:clear": ("admin", "Accept that a host was reinstalled."),
+    "host:clear": ("admin", "Vouch for a silent host's cards, or accept that it was reinstalled."),
     "host:delete": ("admin", "Delete a host, its devices and their resource providers."),
     "audit:free": ("admin", "Delete leftover accelerator requests."),
 }

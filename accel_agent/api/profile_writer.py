@@ -10,9 +10,8 @@ from accel_agent.api import inputs, profiles, selection
 from accel_agent.api.call import Call, Json
 from accel_agent.api.profile_groups import MAX_GROUPS
 from accel_agent.db import listings
-from accel_agent.db.models import Attribute, DeviceRow
+from accel_agent.db.models import DeviceRow
 from accel_agent.db.paging import Page
-from accel_agent.db.queries import OPERATORS_CLASS
 from accel_agent.errors import Invalid, NotFound
 from accel_agent.placement.names import FUNCTION
 
@@ -57,8 +56,7 @@ def _choices(session: Session) -> dict[_Choice, int]:
     """Each with the most units that one group can ask of its smallest provider."""
     alike = (DeviceRow.model_name, DeviceRow.resource_class, DeviceRow.traits, DeviceRow.total)
     alone = DeviceRow.group_uuid.is_(None)
-    samples = sa.select(sa.func.min(DeviceRow.id)).group_by(*alike, alone, Attribute.value)
-    samples = samples.outerjoin(Attribute, OPERATORS_CLASS)
+    samples = sa.select(sa.func.min(DeviceRow.id)).group_by(*alike, alone)
     chosen = DeviceRow.id.in_(set(session.scalars(samples)))
     amounts = defaultdict(list)
     for listed in listings.devices(session, Page(), chosen).devices:

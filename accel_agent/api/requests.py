@@ -16,14 +16,7 @@ from accel_agent.api.refusals import Locked
 from accel_agent.db import directives, paging, queries
 from accel_agent.db.holds import Hold
 from accel_agent.db.listings import Condition
-from accel_agent.db.models import (
-    UNKNOWN_CARD,
-    Attachment,
-    DeviceRow,
-    Profile,
-    Request,
-    RequestState,
-)
+from accel_agent.db.models import Attachment, DeviceRow, Profile, Request, RequestState
 from accel_agent.errors import Conflict, Invalid, NotFound, Unavailable
 from accel_drivers.model import Handle
 from accel_drivers.names import counted, printable
@@ -42,6 +35,8 @@ _PCI_ADDRESS = re.compile(
 )
 #: The last function of the last PCI domain, which no machine has, and an mdev that none has.
 _NOWHERE, _NO_MDEV = "ffff:ff:1f.7", "00000000-0000-0000-0000-000000000000"
+#: keystoneauth puts the program's name in the User-Agent.
+_COMPUTE = re.compile(r".*\bnova[-_]compute\b")
 
 
 def index(call: Call) -> Json:
@@ -210,9 +205,9 @@ def _of_instance(call: Call) -> list[Condition]:
 def _without_their_card(call: Call, held: Iterable[Sequence[Any]]) -> set[int]:
     """The IDs of the requests whose address may now be another card's.
 
-    Nova gives the guest whatever is at the addresses in this list, at each start. It also reads
-    the list to shelve, and an error would leave the instance stuck. So these get an address at
-    which the start fails.
+    nova-compute gives the guest whatever is at the addresses in this list, at each start. Nova's
+    API reads the list too, to shelve, and an error would leave the instance stuck. So these
+    requests get an address at which a start fails.
     """
     card_gone = set()
     for attachment, device in held:
@@ -220,19 +215,17 @@ def _without_their_card(call: Call, held: Iterable[Sequence[Any]]) -> set[int]:
             raise Locked("an accelerator request of the instance is still being bound")
         if not units.handle_type(attachment.handle_type).by_nova:
             continue
-        # No driver here may know a card that came from Cyborg, so it is there unless seen gone.
-        in_place = (
-            device.spec.identity == UNKNOWN_CARD if device.in_place is None else device.in_place
-        )
-        if Hold.CHANGED in device.holds or (Hold.MISSING in device.holds and not in_place):
-            card_gone.add(attachment.request_id or 0)
-        elif Hold.UNVERIFIED in device.holds:
+        unverified = Hold.UNVERIFIED in device.holds
+        # An error stops a hard reboot before it destroys the running guest. That address would not.
+        if unverified and not device.card_gone and _COMPUTE.match(call.http.user_agent or ""):
             raise Unavailable(
                 "the accelerator agent on the instance's host is silent, so nobody knows what is "
-                "at its device's address: an admin can start the agent, or check the card and "
-                "run `openstack accel device clear`",
+                "at its device's address: an admin can start the agent, or check the cards and "
+                "run `openstack accel host clear`",
                 "agent_silent",
             )
+        if unverified or device.card_gone:
+            card_gone.add(attachment.request_id or 0)
     return card_gone
 
 

@@ -16,7 +16,10 @@ from accel_agent.db.queries import TRAIT_PREFIX
 from accel_agent.errors import Invalid, NotFound
 from accel_drivers.scanning.loader import BUILT_IN
 
-FILTERS = ("host", "driver", "model", "trait", "state", "health", "project", "free", "tagged")
+FILTERS = (
+    *("host", "driver", "model", "trait", "state", "hold"),
+    *("health", "project", "free", "tagged"),
+)
 _HEALTHS = ("ok", "unknown", "failed")
 _MOST_VALUES = 32
 
@@ -26,6 +29,9 @@ def conditions(given: Mapping[str, str], session: Session) -> list[Condition]:
     found = list(_by_name(given, session))
     if "state" in given:
         found.append(DeviceRow.state.in_(_some_of(given["state"], "state", list(State))))
+    if "hold" in given:
+        holds = _some_of(given["hold"], "hold", list(Hold))
+        found.append(sa.or_(*(_text(DeviceRow.holds).contains(f'"{hold}": "') for hold in holds)))
     if "health" in given:
         # A fault stays until it is cleared, although its card's counters may have been reset.
         faulty = _text(DeviceRow.holds).contains(f'"{Hold.FAULT}": "')

@@ -80,10 +80,9 @@ def held(call: Call) -> Json:
 
 def health(device: DeviceRow) -> str:
     """For the tenant: a card that is gone, swapped or cannot be attached counts as failed."""
-    gone = Hold.CHANGED in device.holds or (Hold.MISSING in device.holds and not device.in_place)
-    if gone or Hold.FAULT in device.holds or Hold.ATTACHMENT in device.holds:
+    if device.card_gone or Hold.FAULT in device.holds or Hold.ATTACHMENT in device.holds:
         return "failed"
-    return "unknown" if Hold.SILENT in device.holds else device.health
+    return "unknown" if Hold.SILENT in device.holds or device.unseen_since else device.health
 
 
 def _period(call: Call) -> tuple[datetime, datetime]:

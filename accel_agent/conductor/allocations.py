@@ -18,6 +18,7 @@ from accel_agent.db import queries
 from accel_agent.db.database import Database
 from accel_agent.db.holds import Hold
 from accel_agent.db.models import Attachment, DeviceRow, Host
+from accel_agent.placement import revisions
 from accel_agent.placement.client import Placement, if_it_exists
 from accel_drivers.names import counted, printable
 
@@ -35,14 +36,19 @@ class _Answers:
     bound: set[str]
     #: Units by provider and instance. A provider whose usage equals its bindings is absent.
     allocations: dict[str, Mapping[str, int]] = field(default_factory=dict)
-    #: The providers that were written behind the records' back, and the traits of some.
-    written: set[str] = field(default_factory=set)
+    #: Only when a host is verified: the providers that have changed since their stamps, with how
+    #: many writes each has had, and the traits of the devices among them.
+    written: dict[str, int] = field(default_factory=dict)
     traits: dict[str, frozenset[str]] = field(default_factory=dict)
 
 
 class AllocationChecker:
     """A conductor that starts cannot know that its database is not an old backup. So it verifies
-    each host before it first acts on it, and again if the host's count of reports goes back.
+    each host before it first acts on it, and again if the host's count of reports goes back or
+    its agent finds a provider ahead of the records.
+
+    An allocation without a binding takes only its own units, unless the revisions show that its
+    binding may have been lost. Then nobody knows which units it has, and it closes its provider.
     """
 
     def __init__(self, database: Database, placement: Placement, build_time: float) -> None:
@@ -60,6 +66,11 @@ class AllocationChecker:
     def note(self, host_id: int, ticket: int) -> None:
         """The host's records are right up to this ticket, which must be committed."""
         self._tickets[host_id] = ticket
+
+    def verify(self, host_id: int) -> None:
+        """Compare the host's records with Placement as if this conductor had just started."""
+        self._tickets.pop(host_id, None)
+        self.check(host_id)
 
     def next_hosts(self) -> list[int]:
         """Those to check in this sweep: in turn, all where Placement could offer too much."""
@@ -80,7 +91,7 @@ class AllocationChecker:
         """
         if host_id in self._tickets:
             return self._check(host_id, binding, exact)
-        # A first check closes every other build's claim, so two at once would fail each other.
+        # After a restore a first check closes other builds' claims, so two would fail each other.
         with self._first_checks.setdefault(host_id, threading.Lock()):
             return self._check(host_id, binding, exact)
 
@@ -91,17 +102,19 @@ class AllocationChecker:
         if host is None:
             return False
         verified = last_ticket is not None and host.ticket >= last_ticket
+        verified &= all(row.revision is not None for row in rows)
         answers = self._ask(host, rows, verified, exact)
 
         def store(session: Session) -> bool:
             changed = False
             for locked in queries.lock_hosts(session, Host.id == host_id):
                 fresh = queries.devices_of(session, locked)
-                changed = self._apply(locked, fresh, answers, verified, binding)
+                changed = self._apply(session, locked, fresh, answers, verified, binding)
             return changed
 
         changed = False
-        if answers.traits or answers.written or host.unbound_claims or _disagree(rows, answers):
+        uncounted = any(row.revision is None for row in rows)
+        if answers.written or uncounted or host.unbound_claims or _disagree(rows, answers):
             changed = self._database.transact(store)
         if not verified:
             self.note(host_id, host.ticket)
@@ -117,19 +130,19 @@ class AllocationChecker:
         providers.update(claim.split()[0] for claim in host.unbound_claims or ())
         if not (providers and host.root_uuid):
             return answers
-        # These were wrong at the last check, so equal numbers prove nothing.
+        # These providers were wrong at the last check, so they are read even if the totals match.
         doubted = {each.provider_uuid for each in bindings if each.unallocated}
         doubted.update(claim.split()[0] for claim in host.unbound_claims or ())
         if not verified:
             tree = self._placement.find(in_tree=host.root_uuid)
-            stamps = {p.uuid: host.confirmed.get(p.uuid, "").partition(":")[0] for p in tree}
-            untouched = {p.uuid for p in tree if stamps[p.uuid] == str(p.generation)}
-            answers.written = providers - untouched
-            doubted |= answers.written
-            for row in rows:
-                if row.uuid not in untouched and recovery.may_be_dirty(host, row):
-                    with if_it_exists():
-                        answers.traits[row.uuid] = self._placement.traits(row.uuid)[1]
+            for found in tree:
+                stamp = host.confirmed.get(found.uuid, "")
+                if found.parent and not stamp.startswith(f"{found.generation}:"):
+                    answers.written[found.uuid] = revisions.writes_since(stamp, found.generation)
+            doubted.update(answers.written)
+            for uuid in answers.written.keys() & {row.uuid for row in rows}:
+                with if_it_exists():
+                    answers.traits[uuid] = self._placement.traits(uuid)[1]
         # One call gives a whole tree's usage, but it is a search, and dearer than two reads.
         usage = (len(providers) > 2 and self._placement.usage(host.root_uuid)) or {}
         for provider in providers:
@@ -141,6 +154,7 @@ class AllocationChecker:
 
     def _apply(
         self,
+        session: Session,
         host: Host,
         rows: Sequence[DeviceRow],
         answers: _Answers,
@@ -148,34 +162,16 @@ class AllocationChecker:
         binding: Collection[str],
     ) -> bool:
         def state(row: DeviceRow) -> object:
-            return row.holds, [each.unallocated for each in row.attachments]
+            return row.holds, row.stale_turns, [each.unallocated for each in row.attachments]
 
         before = {row: state(row) for row in rows}
         for attachment, unallocated in _leftovers(rows, answers).items():
             attachment.unallocated = unallocated
-        known, moment = host.unbound_claims or {}, time.time()
-        claims: dict[str, float | None] = {}
-        for provider, instances in _unbound(rows, answers).items():
-            members = [row for row in rows if row.provider_uuid == provider]
-            closed = not verified or any(Hold.ALLOCATED in row.holds for row in members)
-            closers = []
-            for instance in sorted(instances - set(binding)):
-                claim = f"{provider} {instance}"
-                since = known.get(claim, moment)
-                # Only once, so that an operator's clear lasts.
-                if since is not None and (closed or moment - since > self._build_time):
-                    since = None
-                    _hold(members, instance)
-                claims[claim] = since
-                closers.append(since is None)
-            if not any(closers):
-                _hold(members, None)
-        host.unbound_claims = claims or None
+        lost = set() if verified else _recover(session, host, rows, answers)
+        self._note_claims(host, rows, answers, lost, binding)
 
         changed = False
         for row in rows:
-            if row.uuid in answers.traits:
-                recovery.believe_traits(host, row, answers.traits[row.uuid])
             attachments.refresh(host, row)
             if state(row) != before[row]:
                 name = printable(f"{row.name}@{host.name}")
@@ -188,6 +184,64 @@ class AllocationChecker:
                 # An old backup may show it as withheld long after Placement was opened.
                 row.close_soon()
         return changed
+
+    def _note_claims(
+        self,
+        host: Host,
+        rows: Sequence[DeviceRow],
+        answers: _Answers,
+        lost: Collection[str],
+        binding: Collection[str],
+    ) -> None:
+        """Record the allocations without a binding. Those on `lost` providers close them."""
+        known, moment = host.unbound_claims or {}, time.time()
+        claims: dict[str, float | None] = {}
+        for provider, unbound in _unbound(rows, answers).items():
+            members = [row for row in rows if row.provider_uuid == provider]
+            # A lost database closes a provider before its allocations are known by name.
+            closed = provider in lost or all(Hold.ALLOCATED in row.holds for row in members)
+            in_doubt, stale = False, 0
+            for instance in sorted(unbound.keys() - set(binding)):
+                claim = f"{provider} {instance}"
+                since = known.get(claim, moment)
+                # A claim sets the hold only once, so that it does not undo an operator's clear.
+                if since is not None and closed:
+                    since = None
+                    _hold(members, instance)
+                claims[claim] = since
+                in_doubt |= since is None
+                if since is not None and moment - since > self._build_time:
+                    stale += unbound[instance]
+            if not in_doubt:
+                _hold(members, None)
+            # Nova has given up on these builds, and one of them may hold the pool's only turn.
+            first = next((row for row in members if row.spec.shapes), None)
+            for row in members:
+                row.stale_turns = stale if row is first else 0
+        host.unbound_claims = claims or None
+
+
+def _recover(
+    session: Session, host: Host, rows: Sequence[DeviceRow], answers: _Answers
+) -> set[str]:
+    """Take in what the records have lost. Returns the providers on which they may have."""
+
+    def is_behind(row: DeviceRow) -> bool:
+        published = revisions.shown(answers.traits.get(row.uuid, ()))
+        writes = answers.written.get(row.uuid, 0)
+        return row.revision is None or revisions.is_ahead(published, row.revision, writes)
+
+    lost = {row.provider_uuid for row in rows if is_behind(row)}
+    for row in (row for row in rows if row.provider_uuid in lost):
+        # A bind that a backup shows as under way may have succeeded long ago.
+        for pending in [each for each in row.bindings if each.pending]:
+            request_id = pending.request_id
+            attachments.release(host, row, pending, untouched=not row.spec.driver_work)
+            attachments.detach_requests(session, [request_id], delete=False)
+        if row.uuid in answers.traits:
+            recovery.believe_traits(host, row, answers.traits[row.uuid])
+        row.revision = row.revision or 0
+    return lost
 
 
 def _is_at_risk(row: DeviceRow) -> bool:
@@ -210,7 +264,8 @@ def _disagree(rows: Sequence[DeviceRow], answers: _Answers) -> bool:
 def _leftovers(rows: Sequence[DeviceRow], answers: _Answers) -> dict[Attachment, bool]:
     """Whether each binding lacks its allocation.
 
-    Nova claims before it binds, so one that was bound before Placement was asked is no build.
+    Nova claims before it binds. So a binding that was complete before Placement was asked, and has
+    no allocation, has lost it.
     """
     seen: Counter[tuple[str, str]] = Counter()
     lacking = {}
@@ -223,13 +278,13 @@ def _leftovers(rows: Sequence[DeviceRow], answers: _Answers) -> dict[Attachment,
     return lacking
 
 
-def _unbound(rows: Sequence[DeviceRow], answers: _Answers) -> dict[str, set[str]]:
-    """By provider, the instances that have more units allocated than bound."""
+def _unbound(rows: Sequence[DeviceRow], answers: _Answers) -> dict[str, dict[str, int]]:
+    """By provider and instance, the units that are allocated and not bound."""
     bound = Counter((a.provider_uuid, a.instance_uuid) for row in rows for a in row.bindings)
     # A device without handles is only scheduled, and never bound.
     providers = {row.provider_uuid for row in rows if row.spec.handles}
     return {
-        provider: {who for who, units in held.items() if units > bound[provider, who]}
+        provider: {who: more for who, n in held.items() if (more := n - bound[provider, who]) > 0}
         for provider, held in answers.allocations.items()
         if provider in providers
     }

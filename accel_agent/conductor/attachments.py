@@ -6,12 +6,14 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from accel_agent import units
+from accel_agent.conductor import cards
 from accel_agent.db import directives
 from accel_agent.db.holds import Hold
 from accel_agent.db.models import UNKNOWN_CARD, Attachment, DeviceRow, Host, Request, now
 from accel_drivers import retention
 
 _DIRTY = "it must be cleaned before another instance has it"
+_VOUCH = "`openstack accel device clear --data-erased`"
 
 
 def add(host: Host, row: DeviceRow, **fields: object) -> Attachment:
@@ -22,6 +24,7 @@ def add(host: Host, row: DeviceRow, **fields: object) -> Attachment:
         keeps_data=False,
         needs_cleaning=False,
         unallocated=False,
+        ordered=False,
         **fields,
     )
     record_card(row, attachment)
@@ -58,10 +61,16 @@ def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bo
     attachment.unallocated, attachment.domainless_since = False, None
     if untouched:
         end(row, attachment)
+    elif attachment.never_bound:
+        # No guest left data on it, so only its driver's `prepare` is to be undone.
+        attachment.keeps_data = False
     else:
         # The card, or the host's settings, may have changed since the bind.
+        counted = leaves_work(attachment)
         _note_cleaning(host, row, attachment)
-        if attachment.bound_at and attachment.keeps_data and not row.design_unknown:
+        if leaves_work(attachment) and not counted:
+            row.raise_revision()
+        if attachment.keeps_data and not row.design_unknown:
             row.design_unknown, host.digest = True, None
     refresh(host, row)
     if unsettled := unsettled or bool(row.holds or row.released):
@@ -82,6 +91,19 @@ def end(row: DeviceRow, attachment: Attachment) -> None:
     row.attachments.remove(attachment)
 
 
+def cancel_orders(row: DeviceRow) -> None:
+    """Take back `device clean`. An attachment that was made only for that order ends."""
+    for attachment in (each for each in row.released if each.ordered):
+        attachment.ordered = False
+        if attachment.unbound_at is None:
+            end(row, attachment)
+
+
+def leaves_work(attachment: Attachment) -> bool:
+    """Whether its card needs an erase or a cleaning afterwards, `reuse_uncleaned` aside."""
+    return attachment.keeps_data or attachment.needs_cleaning
+
+
 def must_erase(row: DeviceRow, attachment: Attachment) -> bool:
     return attachment.keeps_data and not row.spec.reuse_uncleaned
 
@@ -90,17 +112,24 @@ def is_dirty(row: DeviceRow, attachment: Attachment) -> bool:
     return attachment.needs_cleaning or must_erase(row, attachment)
 
 
+def can_erase(host: Host, row: DeviceRow) -> bool:
+    """Whether its host removes the card's data, as a reset of the bus does not."""
+    spec = row.spec
+    return (spec.driver_work and spec.release_erases) or row.driver in host.erased_drivers
+
+
 def can_clean(host: Host, row: DeviceRow, attachment: Attachment) -> bool:
-    spec = row.spec
     if must_erase(row, attachment):
-        return (spec.driver_work and spec.release_erases) or row.driver in host.erased_drivers
-    return spec.driver_work or row.driver in host.cleaned_drivers
+        return can_erase(host, row)
+    return row.spec.driver_work or row.driver in host.cleaned_drivers
 
 
-def is_proven(row: DeviceRow, attachment: Attachment) -> bool:
-    """Only a serial tells a drive that its guest has given back from one of the host's own."""
-    spec = row.spec
-    return not spec.host_use or bool(attachment.serial and attachment.serial == spec.serial)
+def is_cleanable(host: Host, row: DeviceRow, released: Attachment) -> bool:
+    """Whether a cleaner may run with no further word from an operator."""
+    # A bind that failed is undone without an erase, so that is safe on a `new` card too.
+    allowed = released.ordered or released.never_bound or Hold.NEW not in row.holds
+    has_target = bool(released.handle_type or row.spec.handles)
+    return allowed and has_target and not row.spec.host_use and can_clean(host, row, released)
 
 
 def refresh(host: Host, row: DeviceRow) -> None:
@@ -108,6 +137,9 @@ def refresh(host: Host, row: DeviceRow) -> None:
     spec = row.spec
     for attachment in row.released:
         if not is_dirty(row, attachment):
+            end(row, attachment)
+        elif not cards.is_same(attachment, spec):
+            attachment.card_left = not attachment.never_bound
             end(row, attachment)
         elif attachment.unit is None and spec.driver_work and spec.handles and not spec.shapes:
             _spread(host, row, attachment)
@@ -150,7 +182,7 @@ def _spread(host: Host, row: DeviceRow, unknown: Attachment) -> None:
         if unit not in taken:
             each = add(host, row, unit=unit, handle=handle, unbound_at=unknown.unbound_at)
             each.identity, each.serial, each.path = unknown.identity, unknown.serial, unknown.path
-            each.handle_uuid = row.handle_uuid(unit)
+            each.handle_uuid, each.ordered = row.handle_uuid(unit), unknown.ordered
 
 
 def _dirty_reason(host: Host, row: DeviceRow) -> str | None:
@@ -162,21 +194,16 @@ def _dirty_reason(host: Host, row: DeviceRow) -> str | None:
     from_bind = spec.total == 1 or row.driver in host.cleaned_drivers
     dirty = [a for a in (row.attachments if from_bind else row.released) if is_dirty(row, a)]
     if all(can_clean(host, row, attachment) for attachment in dirty):
-        if not all(is_proven(row, attachment) for attachment in row.released):
+        if row.spec.host_use and row.released:
             return (
-                f"{_DIRTY}, but no serial shows it to be the tenant's card: if it is, bind it to "
-                "vfio-pci, and if it is the host's, run `openstack accel device clear`"
+                f"{_DIRTY}, and nothing is erased while the host uses it: end that use or, if it "
+                f"is the host's own card, run {_VOUCH}"
             )
         return _DIRTY if dirty else None
     if not any(must_erase(row, attachment) for attachment in dirty):
-        return f"{_DIRTY}, and cleaning is off: turn it on, or run `openstack accel device clear`"
+        return f"{_DIRTY}, and cleaning is off: turn it on, or run {_VOUCH}"
     return (
         f"{_DIRTY}, because it keeps its tenant's data: give it a cleaner in [hardware] "
-        "clean_command, erase it yourself and run `openstack accel device clear`, or, if the "
+        f"clean_command, erase it yourself and run {_VOUCH}, or, if the "
         f"cloud has one tenant, name it in [{row.driver}] reuse_uncleaned"
     )
-
-
-def is_cleanable(host: Host, row: DeviceRow, released: Attachment) -> bool:
-    has_target = bool(released.handle_type or row.spec.handles)
-    return can_clean(host, row, released) and is_proven(row, released) and has_target

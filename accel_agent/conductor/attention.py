@@ -9,7 +9,7 @@ from accel_agent.db.models import Attachment, DeviceRow, Host
 #: Programming ends by itself, and a silent host has one alert for all of its devices.
 _QUIET = frozenset({Hold.PROGRAMMING, Hold.SILENT, Hold.UNVERIFIED})
 #: These are routine or not, by how the card is used.
-BY_USE = frozenset({Hold.DIRTY, Hold.MOVING, Hold.PLACEMENT})
+BY_USE = frozenset({Hold.DIRTY, Hold.NEW, Hold.MOVING})
 #: The devices on which one of those may need a person. A card is dirty from its bind on.
 IN_DOUBT = sa.or_(
     DeviceRow.id.in_(
@@ -19,7 +19,7 @@ IN_DOUBT = sa.or_(
     ),
     *(
         sa.type_coerce(DeviceRow.holds, sa.Text).contains(f'"{hold}":')
-        for hold in (Hold.MOVING, Hold.PLACEMENT)
+        for hold in (Hold.NEW, Hold.MOVING)
     ),
 )
 
@@ -29,15 +29,13 @@ def always_needs_operator(hold: str) -> bool:
     return hold not in _QUIET | BY_USE and state_of({hold: ""}) != State.DISABLED
 
 
-def needs_operator(host: Host, row: DeviceRow, hold: str, resource_class: str) -> bool:
+def needs_operator(host: Host, row: DeviceRow, hold: str) -> bool:
     match hold:
         case Hold.DIRTY:
             return not all(attachments.is_cleanable(host, row, each) for each in row.released)
         case Hold.MOVING:
             # It waits for its tenant, however long that takes.
             return not row.attachments
-        case Hold.PLACEMENT:
-            # A change of resource class also waits for the tenant who holds the old class.
-            former = {each.resource_class for each in row.bindings} - {resource_class, None}
-            return bool(row.spec.shapes) or not former
+        case Hold.NEW:
+            return not any(each.ordered for each in row.attachments)
     return always_needs_operator(hold)

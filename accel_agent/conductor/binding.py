@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from oslo_log import log
 from sqlalchemy.orm import Session
 
-from accel_agent.conductor import attachments, claims, history, programming, uuids
+from accel_agent.conductor import attachments, claims, history, programming, silence, uuids
 from accel_agent.conductor.allocations import AllocationChecker
 from accel_agent.conductor.nova import Nova
 from accel_agent.conductor.settling import Settler
@@ -19,7 +19,8 @@ from accel_agent.db import queries
 from accel_agent.db.database import Database
 from accel_agent.db.holds import Hold
 from accel_agent.db.models import Attachment, DeviceRow, Host, Request, now
-from accel_agent.errors import AccelError, Conflict, HardwareFailed, Invalid, NoAnswer
+from accel_agent.errors import AccelError, Conflict, HardwareFailed, Invalid, NoAnswer, NotSent
+from accel_agent.placement import revisions
 from accel_agent.placement.client import Placement
 from accel_agent.rpc.messages import Programming, Target
 from accel_drivers.names import printable
@@ -28,7 +29,7 @@ LOG = log.getLogger(__name__)
 
 _NO_PROGRAMMING = (
     *(Hold.MISSING, Hold.CHANGED, Hold.ALLOCATED, Hold.DIRTY),
-    *(Hold.IN_USE, Hold.DUPLICATE_HOST),
+    *(Hold.IN_USE, Hold.DUPLICATE_HOST, Hold.NEW),
 )
 
 
@@ -165,8 +166,8 @@ class Binder:
         except Conflict:
             if not found:
                 raise
-        # The unit may be a leftover's, which must not fail the next build too. Or it was closed
-        # for this very instance's allocation.
+        # Compare with Placement and try once more. A leftover request may hold the unit, and must
+        # not fail the next build too. Or this very instance's allocation has closed the provider.
         host_id, verified = found.popitem()
         instances = {target.instance_uuid for target in targets}
         try:
@@ -186,7 +187,7 @@ class Binder:
             self._settler.agent_of(host).prepare(token)
         except AccelError as failure:
             error = failure
-        if error := self._finish(host.id, token, len(taken), error):
+        if error := self._finish(host.id, token, len(taken), error, host.ticket):
             raise error
 
     def _refuse_what_nova_drops(self, host: Host, taken: Sequence[Attachment]) -> None:
@@ -201,27 +202,41 @@ class Binder:
             )
 
     def _finish(
-        self, host_id: int, token: str, count: int, failure: AccelError | None
+        self,
+        host_id: int,
+        token: str,
+        count: int,
+        failure: AccelError | None,
+        ticket: int | None = None,
     ) -> AccelError | None:
-        """Make `count` requests bound, or none. Returns why not."""
+        """Make `count` requests bound, or none. Returns why not.
 
-        def finish(session: Session) -> tuple[AccelError | None, bool]:
+        `ticket` is the host's when the work was recorded.
+        """
+
+        def finish(session: Session) -> tuple[AccelError | None, bool, list[DeviceRow]]:
             hosts = queries.lock_hosts(session, Host.id == host_id)
             if not hosts:
-                return failure or Conflict("the host was deleted"), False
+                return failure or Conflict("the host was deleted"), False, []
             host, rows = hosts[0], queries.devices_of(session, hosts[0])
-            unsettled = programming.end(host, rows, token, failure)
+            # An agent learns of work only from a report's answer, so a stopped one has done none.
+            unheard = isinstance(failure, NoAnswer) and host.ticket == ticket
+            cause = NotSent(str(failure)) if unheard else failure
+            unsettled = programming.end(host, rows, token, cause)
             taken = {a: row for row in rows for a in row.attachments if a.pending == token}
             error = failure or _reason_to_undo(list(taken.values()), count)
             if error is None:
-                for attachment in taken:
-                    attachment.pending = None
-                    attachment.bound_at = attachment.audited_at = now()
-            elif taken:
-                unsettled |= _undo(session, host, taken, failure)
-            return error, unsettled
+                return None, unsettled, _complete(taken)
+            if taken:
+                unsettled |= _undo(session, host, taken, cause)
+            return error, unsettled, []
 
-        error, unsettled = self._database.transact(finish)
+        error, unsettled, revised = self._database.transact(finish)
+        try:
+            for row in revised:
+                revisions.publish(self._placement, row.uuid, row.revision or 0)
+        except AccelError as problem:
+            LOG.warning("A bind's revision reaches Placement with a later pass: %s", problem)
         # Waiting for a silent agent again would outlast the caller. The sweep does it instead.
         if unsettled and not isinstance(error, NoAnswer):
             self._settler.settle(host_id)
@@ -271,10 +286,33 @@ def _earlier(targets: Sequence[Target], session: Session) -> dict[str, list[tupl
     return earlier
 
 
+def _complete(taken: Mapping[Attachment, DeviceRow]) -> list[DeviceRow]:
+    """Mark them bound. Returns the devices whose revisions were raised for it.
+
+    A whole card that keeps no data needs none: its allocation alone keeps it from others. For a
+    set of a group, one member's is enough.
+    """
+    shared = {
+        (each.provider_uuid, each.instance_uuid): row
+        for each, row in taken.items()
+        if row.group_uuid or row.total > 1
+    }
+    revised = {*shared.values(), *(row for a, row in taken.items() if attachments.leaves_work(a))}
+    for attachment in taken:
+        attachment.pending = None
+        attachment.bound_at = attachment.audited_at = now()
+    for row in revised:
+        row.raise_revision()
+    return sorted((row for row in revised if row.revision), key=lambda row: row.id)
+
+
 def _reason_to_undo(rows: Sequence[DeviceRow], expected: int) -> AccelError | None:
     if len(rows) != expected:
         return Conflict("a request was deleted or unbound during the bind")
     for row in rows:
+        if row.unseen_since:
+            problem = f"the {row.driver} driver cannot look at its devices"
+            return Conflict(f"{row.name} cannot be bound while {problem}", "device_withheld")
         # The bind itself makes it dirty, but its pass may also have found an earlier tenant's dirt.
         if reasons := row.reasons(Hold.MOVING, *[Hold.DIRTY] * (not row.released)):
             return Conflict(f"{row.name} is withheld: {reasons}", "device_withheld")
@@ -290,11 +328,15 @@ def _undo(
     unsettled = False
     for attachment, row in taken.items():
         prepared = row.spec.driver_work and (cut_short or failure is None)
-        if prepared and cut_short:
+        named = failure.devices if failure else ()
+        # After NoAnswer the card is not at fault, and its driver's `release` will put it right.
+        if prepared and isinstance(failure, HardwareFailed) and (row.uuid in named or not named):
             row.add_fault(f"preparing it failed: {failure}; check the card, then clear it")
-        elif failure and failure.error_code == "device_dead" and row.name in str(failure):
-            # Later scans see it asleep, and do not wake it.
+        # Later scans see a dead card asleep, and do not wake it. RPC 1.1 does not say which it is.
+        is_named = row.uuid in named or len(set(taken.values())) == 1
+        if failure and failure.error_code == "device_dead" and is_named:
             row.add_fault(f"{failure}; check the card, then clear it")
+        silence.hold_unseen(host, row, at_once=True)
         unsettled |= attachments.release(host, row, attachment, untouched=not prepared)
     attachments.detach_requests(session, request_ids, delete=False)
     return unsettled

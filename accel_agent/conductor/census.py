@@ -10,13 +10,12 @@ from sqlalchemy.orm import Session, joinedload, selectinload
 from accel_agent.conductor import attention
 from accel_agent.db import stock
 from accel_agent.db.holds import State
-from accel_agent.db.models import Attachment, Attribute, DeviceRow, Host
-from accel_agent.db.queries import OPERATORS_CLASS
+from accel_agent.db.models import Attachment, DeviceRow, Host
 from accel_agent.placement.names import TURN
 
 Counts = Counter[tuple[str, ...]]
 
-_CLASS = sa.func.coalesce(Attribute.value, DeviceRow.resource_class)
+_CLASS = DeviceRow.resource_class
 
 
 @dataclass
@@ -53,8 +52,7 @@ def take(session: Session) -> Census:
 
 
 def _of_devices(*columns: Any) -> Any:
-    query = sa.select(*columns).join_from(DeviceRow, Host)
-    return query.outerjoin_from(DeviceRow, Attribute, OPERATORS_CLASS)
+    return sa.select(*columns).join_from(DeviceRow, Host)
 
 
 def _count(session: Session, query: Any) -> Counts:
@@ -73,9 +71,9 @@ def _count_holds(session: Session, census: Census) -> None:
         if attention.always_needs_operator(hold):
             census.needing_operator[host, hold] = count
 
-    query = _of_devices(DeviceRow, _CLASS).where(held, attention.IN_DOUBT)
+    query = _of_devices(DeviceRow).where(held, attention.IN_DOUBT)
     query = query.options(joinedload(DeviceRow.host), selectinload(DeviceRow.attachments))
-    for row, name in session.execute(query):
+    for row in session.scalars(query):
         for hold in row.holds.keys() & attention.BY_USE:
-            if attention.needs_operator(row.host, row, hold, name):
+            if attention.needs_operator(row.host, row, hold):
                 census.needing_operator[row.host.name, hold] += 1

@@ -1,31 +1,33 @@
-"""When a released unit is cleaned, and what else ends its attachment."""
+"""When a released unit is cleaned, and an operator's order or word about its data."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from accel_agent.conductor import attachments, cards, history
+from accel_agent.conductor import attachments, cards, doubts, history
 from accel_agent.db.directives import binding
 from accel_agent.db.events import Kind
 from accel_agent.db.holds import CLEARABLE, Hold
-from accel_agent.db.models import Attachment, DeviceRow, Host, now
-from accel_agent.placement import names
+from accel_agent.db.models import Attachment, DeviceRow, Host
+from accel_agent.errors import Conflict
+from accel_agent.placement import names, revisions
 from accel_agent.rpc.messages import Directive
+from accel_drivers import retention
 
 #: A card with one of these is not there, is busy, may have a tenant, or waits for an operator.
-_NO_CLEANING = frozenset(
-    {
-        *(Hold.MISSING, Hold.CHANGED, Hold.FAULT, Hold.PROGRAMMING, Hold.IN_USE),
-        *(Hold.ALLOCATED, Hold.RECOVERED, Hold.DUPLICATE_HOST),
-    }
+_NO_CLEANING = (
+    *(Hold.MISSING, Hold.CHANGED, Hold.FAULT, Hold.PROGRAMMING, Hold.IN_USE),
+    *(Hold.ALLOCATED, Hold.RECOVERED, Hold.DUPLICATE_HOST),
 )
 
 
 def with_orders(host: Host, row: DeviceRow, directive: Directive) -> Directive:
-    """The directive, with the trait of a dirty device and with the cleaning that is due."""
-    if not any(attachments.is_dirty(row, each) for each in row.attachments):
+    """The directive, with the cleaning that is due and the traits that outlive the database."""
+    dirty = any(attachments.is_dirty(row, each) for each in row.attachments)
+    marks = revisions.traits(row.revision) + (names.DIRTY,) * dirty
+    marks += (names.NEW,) * (Hold.NEW in row.holds)
+    if not marks:
         return directive
     due = _due(host, row)
     released = (
@@ -35,22 +37,17 @@ def with_orders(host: Host, row: DeviceRow, directive: Directive) -> Directive:
     )
     return replace(
         directive,
-        traits=(*directive.traits, names.DIRTY),
+        traits=(*directive.traits, *marks),
         cleaning=due[-1].uuid if due and not row.spec.driver_work else None,
         released=tuple(released),
     )
 
 
 def _due(host: Host, row: DeviceRow) -> list[Attachment]:
-    spec = row.spec
-
-    def is_due(each: Attachment) -> bool:
-        return attachments.is_cleanable(host, row, each) and cards.is_same(each, spec)
-
-    if not _NO_CLEANING.isdisjoint(row.holds):
+    if any(hold in row.holds for hold in _NO_CLEANING):
         return []
-    due = list(filter(is_due, row.released))
-    return due if spec.driver_work or due == row.attachments else []
+    due = [each for each in row.released if attachments.is_cleanable(host, row, each)]
+    return due if row.spec.driver_work or due == row.attachments else []
 
 
 def finish(host: Host, row: DeviceRow, token: str, error: str | None) -> None:
@@ -65,40 +62,90 @@ def finish(host: Host, row: DeviceRow, token: str, error: str | None) -> None:
     for attachment in done if row.spec.driver_work else due:
         history.note(row, Kind.CLEANED, instance_uuid=attachment.instance_uuid)
         attachments.end(row, attachment)
+    if done[0].ordered and not any(each.ordered for each in row.released):
+        row.set_hold(Hold.NEW, None)
     attachments.refresh(host, row)
 
 
-def clear(host: Host, row: DeviceRow) -> bool:
-    """Take an operator's word for what no cleaner can do. Returns whether data was given up.
+def order(host: Host, row: DeviceRow) -> bool:
+    """Have the card cleaned on an operator's word. Returns False if that was ordered already."""
+    _require_unused(host, row)
+    has_cleaner = row.spec.driver_work or row.driver in host.cleaned_drivers
+    if retention.keeps_data(row.spec):
+        has_cleaner = attachments.can_erase(host, row)
+    if not (has_cleaner and row.spec.handles):
+        raise Conflict(
+            f"nothing on its host erases {row.name}: give it a cleaner in [hardware] "
+            "clean_command, or erase it yourself and run "
+            "`openstack accel device clear --data-erased`",
+            "no_cleaner",
+        )
+    if row.released and all(each.ordered for each in row.released):
+        return False
+    for attachment in row.released or [attachments.add(host, row)]:
+        attachment.ordered = attachment.needs_cleaning = True
+    history.note(row, Kind.ORDERED, user_name=history.caller())
+    attachments.refresh(host, row)
+    row.close_soon()
+    return True
 
-    Call it before the other holds are cleared. A clear that ends one of those, such as a failed
-    cleaning, does not also say that the card is clean.
+
+def _require_unused(host: Host, row: DeviceRow) -> None:
+    if row.bindings:
+        holder = row.bindings[0].instance_uuid
+        raise Conflict(f"{row.name} is held by the instance {holder}", "device_held")
+    # An order must not wait for an agent to return, since the card may be another by then.
+    holds = (row.holds.get(hold) for hold in (*_NO_CLEANING, Hold.SILENT, Hold.UNSEEN))
+    silent = None if host.alive else "its agent is silent"
+    if obstacle := row.spec.host_use or next(filter(None, holds), silent):
+        raise Conflict(f"{row.name} cannot be cleaned now: {obstacle}", "device_withheld")
+
+
+def require_no_stranger(row: DeviceRow) -> None:
+    """Nobody can vouch for a `new` card that the host or another user is still writing to."""
+    if Hold.NEW in row.holds and Hold.MISSING not in row.holds and doubts.strangers(row):
+        use = row.spec.host_use or row.spec.in_use or "something has it open"
+        raise Conflict(f"{row.name} is still in use, so it cannot be clean: {use}", "device_held")
+
+
+def vouch_for_released(host: Host, row: DeviceRow) -> bool:
+    """End the dirt of released uses, on an operator's word. Returns whether any ended.
+
+    Call it before `clear`, since the holds tell whether a cleaner is about to do the job anyway.
     """
-    claims = host.unbound_claims or {}
-    vouches = not any(hold in row.holds for hold in CLEARABLE)
-    # An instance that has no binding may still be using it.
-    vouches &= not any(
-        claim.startswith(row.provider_uuid) and not claims[claim] for claim in claims
-    )
-    out_of_reach = Hold.MISSING in row.holds or not host.alive
-    given_up = False
-    for attachment in row.released:
-        if not cards.is_same(attachment, row.spec):
-            attachment.card_left = True
-            attachments.end(row, attachment)
-        elif vouches and (out_of_reach or not attachments.is_proven(row, attachment)):
-            given_up |= attachments.must_erase(row, attachment)
-            attachments.end(row, attachment)
-        elif vouches and not attachments.can_clean(host, row, attachment):
-            given_up |= attachments.must_erase(row, attachment)
-            # A reset that the host is set up for still runs, and so does the driver's `release`.
-            if row.driver in host.cleaned_drivers or row.spec.driver_work:
-                attachment.keeps_data, attachment.needs_cleaning = False, True
-            else:
-                attachments.end(row, attachment)
-    for attachment in row.bindings if Hold.CHANGED in row.holds else ():
-        _accept_card(host, row, attachment)
-    return given_up
+    if Hold.ALLOCATED in row.holds:  # An instance whose binding was lost may still be using it.
+        return False
+    spec = row.spec
+    reachable = host.alive and Hold.MISSING not in row.holds and not spec.host_use
+    # These leave the data alone, and are still needed: a reset, and the undoing of `prepare`.
+    resets = row.driver in host.cleaned_drivers and Hold.FAULT not in row.holds
+    has_other_work = not attachments.can_erase(host, row) and (resets or spec.driver_work)
+    ended = False
+    for each in row.released:
+        if reachable and Hold.FAULT not in row.holds and attachments.is_cleanable(host, row, each):
+            continue
+        if reachable and has_other_work:
+            each.keeps_data, each.needs_cleaning = False, True
+        else:
+            attachments.end(row, each)
+        ended = True
+    return ended
+
+
+def clear(host: Host, row: DeviceRow) -> None:
+    """End the holds that wait for an operator's look. No data is given up or put at risk."""
+    replaced = [each for each in row.bindings if not cards.is_same(each, row.spec)]
+    kept = set()
+    if replaced and Hold.NEW in row.holds:  # Its guest would start with someone else's data.
+        kept.add(Hold.CHANGED)
+    if row.released:  # A cleaner would erase the card of an instance whose binding was lost.
+        kept.add(Hold.ALLOCATED)
+    if Hold.CHANGED in row.holds.keys() - kept:
+        for each in row.bindings:
+            _accept_card(host, row, each)
+    for hold in set(CLEARABLE) - kept:
+        row.set_hold(hold, None)
+    attachments.refresh(host, row)
 
 
 def _accept_card(host: Host, row: DeviceRow, binding: Attachment) -> None:
@@ -108,46 +155,6 @@ def _accept_card(host: Host, row: DeviceRow, binding: Attachment) -> None:
         left.keeps_data, left.needs_cleaning = binding.keeps_data, binding.needs_cleaning
         attachments.end(row, left)
     attachments.record_card(row, binding)
-    # An operator's word is no proof for erasing a card that the host uses.
-    binding.serial = None if row.spec.host_use else binding.serial
-
-
-def follow(host: Host, moves: Iterable[tuple[DeviceRow, DeviceRow]]) -> None:
-    """A card's dirt goes with it, from the record that it left to the one at its new address."""
-    dirt = [
-        (origin, row, [each for each in origin.attachments if attachments.is_dirty(origin, each)])
-        for origin, row in moves
-    ]
-    for origin, row, dirty in dirt:
-        for attachment in dirty:
-            _copy(host, row, attachment)
-            if attachment.request_id is None:
-                attachments.end(origin, attachment)
-
-
-def follow_from_elsewhere(session: Session, host: Host, arrived: Iterable[DeviceRow]) -> None:
-    """The same, for a card whose serial shows that it left another host, or a swap, dirty."""
-    rows = {(row.spec.identity, row.spec.serial): row for row in arrived if row.spec.serial}
-    if not rows:
-        return
-    query = (
-        sa.select(Attachment, DeviceRow, Host)
-        .outerjoin(Attachment.device)
-        .outerjoin(DeviceRow.host)
-    )
-    query = query.where(Attachment.serial.in_([serial for _, serial in rows]))
-    for each, origin, its_host in session.execute(
-        query.where((Host.id != host.id) | Attachment.card_left)
-    ).all():
-        if not (row := rows.get((each.identity, each.serial or ""))):
-            continue
-        # Some vendors give every card the same serial, so the other one must be out of sight.
-        if each.card_left or (
-            attachments.is_dirty(origin, each)
-            and (Hold.MISSING in origin.holds or Hold.CHANGED in origin.holds or not its_host.alive)
-        ):
-            each.card_left = False
-            _copy(host, row, each)
 
 
 def doubt_last_use(session: Session, host: Host, row: DeviceRow) -> None:
@@ -162,16 +169,8 @@ def doubt_last_use(session: Session, host: Host, row: DeviceRow) -> None:
     scrubbed = row.driver in host.cleaned_drivers or (spec.driver_work and spec.release_erases)
     if last.needs_cleaning and (scrubbed or last.handle_type == "MDEV"):
         return
-    # Marked, so that this use is doubted only once.
+    # With this mark, a later scan does not make the card dirty again for the same use.
     last.keeps_data = True
+    row.raise_revision()
     if last.ended_at:
         attachments.add(host, row, unbound_at=last.unbound_at)
-
-
-def _copy(host: Host, row: DeviceRow, attachment: Attachment) -> None:
-    copy = attachments.add(host, row, unbound_at=now())
-    copy.keeps_data |= attachment.keeps_data
-    copy.needs_cleaning |= not copy.keeps_data
-    # The serial is what proves the card to be the tenant's, so it must be the one from the bind.
-    copy.serial = attachment.serial
-    row.design_unknown = True

@@ -45,6 +45,7 @@ class _Operations:
         self.set_devices_disabled = operator.set_devices_disabled
         self.set_host_disabled = operator.set_host_disabled
         self.clear_device, self.clear_host = operator.clear_device, operator.clear_host
+        self.clear_devices, self.clean_devices = operator.clear_devices, operator.clean_devices
         self.purge_device, self.delete_host = operator.purge_device, operator.delete_host
         self.sync_host, self.identify_host = operator.sync_host, operator.identify_host
 

@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy.orm import Session
 
-from accel_agent.conductor import cleaning, uuids
+from accel_agent.conductor import cleaning, terms, uuids
 from accel_agent.db import queries
 from accel_agent.db.directives import directive
 from accel_agent.db.holds import Hold
 from accel_agent.db.models import DeviceRow, Host
-from accel_agent.db.queries import Offer
 from accel_agent.rpc.messages import Directive
 
 
@@ -21,22 +20,16 @@ def for_host(
     `found` has the UUIDs of providers to adopt, or is None if the agent has not looked for any.
     """
     offers = queries.offers(session, host, rows)
-    _regroup(session, host, rows, offers, found)
+    for row in rows:
+        terms.hold_if_changing(row, offers[row.uuid].wanted_class)
+    _join_groups(session, host, rows, found)
     return tuple(cleaning.with_orders(host, row, directive(row, offers[row.uuid])) for row in rows)
 
 
-def _regroup(
-    session: Session,
-    host: Host,
-    rows: Sequence[DeviceRow],
-    offers: Mapping[str, Offer],
-    found: Mapping[str, str] | None,
+def _join_groups(
+    session: Session, host: Host, rows: Sequence[DeviceRow], found: Mapping[str, str] | None
 ) -> None:
-    """A linked device is in its group, unless an operator gave it another resource class.
-
-    A bound one stays as it is, because its allocation is on that provider.
-    """
-    linked = {row: row.spec.link.group for row in rows if row.spec.link}
+    linked = {row: name for row in rows if (name := terms.group_of(row.spec, row.operators_class))}
     groups = dict(found or {})
     groups.update({name: row.group_uuid for row, name in linked.items() if row.group_uuid})
     # Nobody knows which members an allocation without a binding covers, so it holds joiners too.
@@ -46,10 +39,8 @@ def _regroup(
         if row.group_uuid and Hold.ALLOCATED in row.holds
     }
     for row, name in linked.items():
-        if row.bindings:
-            continue
-        if offers[row.uuid].resource_class != row.spec.resource_class:
-            row.group_uuid = None
+        # A chip that Cyborg bound has its allocation on its own provider.
+        if row.bindings or row.group_uuid:
             continue
         if name not in groups and found is None:
             # The group's former provider may still be there, under another UUID. Ask the agent.
@@ -57,6 +48,6 @@ def _regroup(
             continue
         if name not in groups:
             groups[name] = uuids.for_providers(session, host.name, [name])[name]
-        if not row.group_uuid and (reason := allocated.get(name)):
+        if reason := allocated.get(name):
             row.set_hold(Hold.ALLOCATED, reason)
         row.group_uuid = groups[name]

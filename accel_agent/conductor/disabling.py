@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 
-import sqlalchemy as sa
-from sqlalchemy.orm import Session, joinedload
+from sqlalchemy.orm import Session
 
 from accel_agent.db import queries
 from accel_agent.db.holds import Hold
-from accel_agent.db.models import DeviceRow, Host
-from accel_agent.errors import Conflict, NotFound
-from accel_drivers.names import printable
+from accel_agent.db.models import DeviceRow
+from accel_agent.errors import Conflict
 
 MAX_TAGS = 16
 
@@ -18,15 +16,8 @@ def set_devices(
     uuids: Sequence[str], reason: str | None, tag: str | None, session: Session
 ) -> list[DeviceRow]:
     """A reason disables, and None enables. Returns the devices in the order given."""
-    named = DeviceRow.uuid.in_(uuids)
-    queries.lock_hosts(
-        session, Host.id.in_(set(session.scalars(sa.select(DeviceRow.host_id).where(named))))
-    )
-    query = sa.select(DeviceRow).where(named).options(joinedload(DeviceRow.attachments))
-    rows = {row.uuid: row for row in session.scalars(query).unique()}
-    if unknown := set(uuids) - rows.keys():
-        raise NotFound(f"no device has the UUID {printable(min(unknown), 64)}")
-    for row in rows.values():
+    rows = queries.lock_devices(session, uuids)
+    for row in rows:
         if tag is None:
             row.set_hold(Hold.DISABLED, _worded("disabled", reason))
         else:
@@ -35,7 +26,7 @@ def set_devices(
             row.close_soon()
         elif tag is None:
             row.set_hold(Hold.RECOVERED, None)
-    return [rows[uuid] for uuid in uuids]
+    return rows
 
 
 def set_host(name: str, reason: str | None, session: Session) -> tuple[int, list[DeviceRow]]:

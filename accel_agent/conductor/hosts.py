@@ -13,6 +13,9 @@ from accel_drivers.names import printable
 
 LOG = log.getLogger(__name__)
 
+#: In seconds, the longest that a message is taken to wait in the broker.
+_LONGEST_DELAY = 600
+
 
 @dataclass
 class Match:
@@ -85,6 +88,7 @@ def objection(session: Session, matched: Match, deleted_roots: tuple[str, ...]) 
     if host.last_error != (error := f"refused a report: {reason}"):
         LOG.warning("Refused a report from %s: %s", printable(name), reason)
     host.last_error, host.last_error_at = error, now()
+    host.contested |= is_other_machine(host, report.sender)
     return reason
 
 
@@ -130,6 +134,13 @@ def heard(host: Host, sender: Sender) -> None:
     host.last_seen = now()
     host.agent_version, host.protocol = printable(sender.version, 64), sender.protocol
     host.pass_interval = sender.interval
+
+
+def is_overtaken(host: Host, sender: Sender) -> bool:
+    """Whether the agent sent this before its last report. A long gap means that a clock was set."""
+    if sender.sent_at is None or host.report_sent_at is None:
+        return False
+    return 0 < host.report_sent_at - sender.sent_at < _LONGEST_DELAY
 
 
 def _is_stub(session: Session, host: Host) -> bool:

@@ -1,6 +1,6 @@
 """Bring a host's device records up to date with a scan. No record is ever deleted here."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import NamedTuple
 
@@ -8,11 +8,20 @@ from oslo_log import log
 from sqlalchemy.orm import Session
 
 from accel_agent import units
-from accel_agent.conductor import attachments, attributes, cards, cleaning, pools, uuids
+from accel_agent.conductor import (
+    attachments,
+    attributes,
+    cards,
+    cleaning,
+    doubts,
+    pools,
+    terms,
+    uuids,
+)
 from accel_agent.conductor.recovery import UnrecordedProviders
 from accel_agent.db import queries
 from accel_agent.db.holds import Hold
-from accel_agent.db.models import UNKNOWN_CARD, DeviceRow, Host
+from accel_agent.db.models import UNKNOWN_CARD, DeviceRow, Host, now
 from accel_agent.placement import names
 from accel_agent.rpc.messages import Inventory
 from accel_drivers import model, retention
@@ -73,29 +82,25 @@ def record(
         row.set_hold(Hold.HOST_DISABLED, host.disabled_reason)
         row.set_hold(Hold.DUPLICATE_HOST, host.duplicate_reason)
         row.set_hold(Hold.ATTACHMENT, inventory.failed_attachments.get(row.key))
+        row.unseen_since = (row.unseen_since or now()) if row.key in unseen else None
         if row.key in scanned:
             _set_driver_holds(row, scanned[row.key])
         elif row.key not in unseen:
             cause = "it is not there" if row.driver in looked else "its driver is not enabled"
+            row.in_place = row.in_place if Hold.MISSING in row.holds else None
             row.set_hold(Hold.MISSING, f"missing: {reasons.get(row.key, cause)}")
             row.set_hold(Hold.DRIVER, None)
     moves = {origin: present[key] for key, origin in origins.items()}
-    cleaning.follow(host, moves.items())
     for origin, row in moves.items():
         _follow(origin, row, before[origin], origin in held)
-    arrived = [row for row in present.values() if row in swapped or not _was_there(before.get(row))]
-    cleaning.follow_from_elsewhere(session, host, arrived)
     for row in rows:
-        if row in swapped:
-            _hold_if_dirty_card_left(row, before[row].spec)
-        elif row in before and retention.keeps_data(row.spec) > retention.keeps_data(
-            before[row].spec
-        ):
+        if row in before and row not in swapped and _keeps_data_now(row, before[row].spec):
             cleaning.doubt_last_use(session, host, row)
         if row.function_in_doubt:
             traits = (trait for trait in row.spec.traits if not trait.startswith(names.FUNCTION))
             row.describe(replace(row.spec, traits=tuple(traits)))
         attachments.refresh(host, row)
+    _doubt(session, host, rows, [present[key] for key in scanned], before, swapped)
 
     session.flush()
     attributes.move_operators(session, moves, held)
@@ -107,8 +112,39 @@ def record(
     return rows
 
 
-def _was_there(before: _Before | None) -> bool:
-    return before is not None and Hold.MISSING not in before.holds
+def _keeps_data_now(row: DeviceRow, old: model.Device) -> bool:
+    return retention.keeps_data(row.spec) and not retention.keeps_data(old)
+
+
+def _doubt(
+    session: Session,
+    host: Host,
+    rows: Sequence[DeviceRow],
+    seen: Sequence[DeviceRow],
+    before: Mapping[DeviceRow, _Before],
+    swapped: Container[DeviceRow],
+) -> None:
+    """Bring the hold `new` up to date for the cards that this scan has `seen`."""
+    inserted, returned, named = set(), set(), set()
+    for row in seen:
+        if not doubts.can_be_doubted(row.spec):
+            row.set_hold(Hold.NEW, None)
+            continue
+        last = None if row in swapped else before.get(row)
+        doubts.doubt_strangers(row, last.spec.users if last else ())
+        if last is None:
+            inserted.add(row)
+        elif last.spec.identity == UNKNOWN_CARD:
+            # No driver has seen it before. A card that Cyborg bound is its tenant's.
+            inserted.update([row] * (not row.bindings))
+        elif Hold.MISSING in last.holds:
+            returned.add(row)
+        elif row.spec.serial and not last.spec.serial:
+            named.add(row)
+    doubts.doubt_arrivals(session, host, rows, inserted=inserted, returned=returned, named=named)
+    for row in seen:
+        if Hold.NEW in row.holds:  # Its order to clean it may have lapsed.
+            attachments.refresh(host, row)
 
 
 def _match(rows: Sequence[DeviceRow], scanned: dict[str, model.Device]) -> dict[str, DeviceRow]:
@@ -131,24 +167,32 @@ def _update(row: DeviceRow, spec: model.Device, held: bool) -> None:
     if cards.is_same(old, spec):
         # A serial may be unreadable for a while, as under vfio-pci.
         spec = replace(spec, serial=spec.serial or old.serial, path=spec.path or old.path)
-        spec = pools.on_old_terms(row, _with_error_counts(row, spec))
+        # A GPU's ECC mode cannot be read there either, so a mode that kept data is remembered.
+        if spec.keeps_data is None and old.keeps_data and old.identity != UNKNOWN_CARD:
+            spec = replace(spec, keeps_data=True)
+        terms.record(row, _with_error_counts(row, spec))
     else:
-        pools.cancel_move(row)
-        row.bitstream_id = row.shown_fault = None
-        # Unless a guest may have had this very card.
-        row.design_unknown = bool(row.attachments)
-        if held:
-            change = f"({cards.describe(old)}) became ({cards.describe(spec)})"
-            row.set_hold(Hold.CHANGED, f"the card was swapped while held, {change}: {_CONFIRM}")
-    if row.group_uuid and (old.link and old.link.group) != (spec.link and spec.link.group):
-        row.group_uuid = None
-        if held:
-            row.set_hold(Hold.CHANGED, f"it left its group while held: {_CONFIRM}")
-    row.describe(spec)
+        _swap(row, spec, held)
     for attachment in row.bindings:
         # Cyborg's records name no card.
         if attachment.identity == UNKNOWN_CARD:
             attachments.record_card(row, attachment)
+
+
+def _swap(row: DeviceRow, spec: model.Device, held: bool) -> None:
+    old = row.spec
+    attachments.cancel_orders(row)
+    terms.adopt(row, spec)
+    row.bitstream_id = row.shown_fault = None
+    # Unless a guest may have had this very card.
+    row.design_unknown = bool(row.attachments)
+    if held:
+        change = f"({cards.describe(old)}) became ({cards.describe(spec)})"
+        row.set_hold(Hold.CHANGED, f"the card was swapped while held, {change}: {_CONFIRM}")
+    # After a restore, the use that the records lost may have been of either card.
+    for each in (each for each in row.released if each.identity == UNKNOWN_CARD):
+        each.identity, each.serial, each.path = old.identity, old.serial, old.path
+        doubts.doubt(row, "it replaced a card while a use of its slot was not recorded")
 
 
 def _with_error_counts(row: DeviceRow, spec: model.Device) -> model.Device:
@@ -176,25 +220,13 @@ def _create(
             adopted_mdevs={},
             attachments=[],
             design_unknown=False,
+            revision=0,
         )
         row.describe(spec)
         unrecorded.restore_holds(host, row)
         rows.append(row)
     session.add_all(rows)
     return rows
-
-
-def _hold_if_dirty_card_left(row: DeviceRow, old: model.Device) -> None:
-    unknown = any(each.identity == UNKNOWN_CARD for each in row.released)
-    left = any(not cards.is_same(each, row.spec) for each in row.released)
-    if (unknown or left) and Hold.CHANGED not in row.holds:
-        doubt = ", which lets this one be erased, since a tenant may have had it" if unknown else ""
-        row.set_hold(
-            Hold.CHANGED,
-            f"the card was swapped while dirty, ({cards.describe(old)}) became "
-            f"({cards.describe(row.spec)}): put it back, or erase it elsewhere; then clear it"
-            + doubt,
-        )
 
 
 def _set_driver_holds(row: DeviceRow, spec: model.Device) -> None:
@@ -231,6 +263,8 @@ def _follow(origin: DeviceRow, row: DeviceRow, before: _Before, held: bool) -> N
     for hold in _HOLDS_ON_THE_CARD:
         if hold in holds:
             row.set_hold(hold, holds[hold])
+    if Hold.NEW in holds:
+        doubts.doubt(row, f"it was not proved clean at {origin.key}, where it was before")
     row.set_tags((row.tags or {}) | before.tags)
     row.design_unknown |= before.design_unknown
     if held:

@@ -17,12 +17,13 @@ from accel_agent.conductor.settling import Settler
 from accel_agent.db import queries
 from accel_agent.db.database import Database
 from accel_agent.db.events import Kind
-from accel_agent.db.holds import CLEARABLE, Hold
+from accel_agent.db.holds import Hold
 from accel_agent.db.models import DeviceRow, Host
 from accel_agent.errors import AccelError, Conflict, Invalid
 from accel_agent.placement import names
 from accel_agent.placement.client import Placement, if_it_exists
-from accel_agent.rpc.messages import Effect
+from accel_agent.rpc.messages import Change, Effect
+from accel_drivers import retention
 
 _HOSTS_AT_ONCE = 8
 #: In seconds, and well within the API's wait for an answer.
@@ -31,6 +32,13 @@ _NOVA_CACHE = (
     "nova-compute may have the deleted providers cached, and then fails builds on that host for "
     "up to five minutes: send it SIGHUP"
 )
+
+
+class _DryRun(Exception):
+    """Rolls a transaction back, and carries what it would have changed."""
+
+    def __init__(self, changes: tuple[Change, ...]) -> None:
+        self.changes = changes
 
 
 class Operator:
@@ -56,21 +64,79 @@ class Operator:
         )
 
     def clear_device(self, device_uuid: str, /) -> Effect:
-        def store(session: Session) -> tuple[DeviceRow, str | None]:
-            host, row = queries.lock_device(session, device_uuid)
-            given_up = cleaning.clear(host, row)
-            for hold in CLEARABLE:
-                row.set_hold(hold, None)
-            attachments.refresh(host, row)
-            note = "its last tenant's data is taken to be gone" if given_up else None
-            history.note(row, Kind.CLEARED, note or "", user_name=history.caller())
-            return row, note
+        return self.clear_devices((device_uuid,), False, True, False)[0].effect
 
-        row, note = self._database.transact(store)
-        health, failing = row.spec.health, None
-        if health.state == "failed" and health.lasting:
-            failing = f"its driver still reports {health.reason}, which no longer withholds it"
-        return _with_notes(self._settle(row.host_id, [row]), note, failing, _still_withheld(row))
+    def clear_devices(
+        self, device_uuids: tuple[str, ...], data_erased: bool, by_name: bool, dry_run: bool, /
+    ) -> tuple[Change, ...]:
+        def clear(host: Host, row: DeviceRow) -> Change:
+            before, given_up = dict(row.holds), False
+            if data_erased:
+                # First, since a refusal must change nothing.
+                cleaning.require_no_stranger(row)
+                given_up = by_name and cleaning.vouch_for_released(host, row)
+                given_up |= Hold.NEW in row.holds
+                # An erase that was ordered may be running, so it keeps the card `dirty`.
+                row.set_hold(Hold.NEW, None)
+            if by_name or not data_erased:
+                cleaning.clear(host, row)
+            ended = tuple(hold for hold in before if hold not in row.holds)
+            note = "its data is taken to be gone" if given_up else None
+            if changed := bool(ended or given_up):
+                history.note(row, Kind.CLEARED, note or "", user_name=history.caller())
+            health, failing = row.spec.health, None
+            if health.state == "failed" and health.lasting and Hold.FAULT not in row.holds:
+                failing = f"its driver still reports {health.reason}, which no longer withholds it"
+            effect = _with_notes(Effect(applied=False), note, failing, _still_withheld(row))
+            return Change(changed=changed, ended=ended, effect=effect)
+
+        return self._change(device_uuids, clear, dry_run)
+
+    def clean_devices(
+        self, device_uuids: tuple[str, ...], by_name: bool, dry_run: bool, /
+    ) -> tuple[Change, ...]:
+        # A device that is on offer may have been claimed for a build. A `new` one is not.
+        claims = {uuid: self._placement.allocations(uuid) for uuid in device_uuids if by_name}
+
+        def clean(host: Host, row: DeviceRow) -> Change:
+            if not (by_name or Hold.NEW in row.holds):
+                return Change(effect=Effect(applied=False, note="it is not new"))
+            if holders := claims.get(row.uuid):
+                raise Conflict(f"{row.name} is held by the instance {min(holders)}", "device_held")
+            changed = cleaning.order(host, row)
+            note = "" if changed else "its cleaning was ordered already"
+            return Change(changed=changed, effect=Effect(applied=False, note=note))
+
+        return self._change(device_uuids, clean, dry_run)
+
+    def _change(
+        self, device_uuids: Sequence[str], act: Callable[[Host, DeviceRow], Change], dry_run: bool
+    ) -> tuple[Change, ...]:
+        """`act` may refuse a device with Conflict before it changes it. The others are done."""
+
+        def store(session: Session) -> list[tuple[DeviceRow, Change]]:
+            done = []
+            for row in queries.lock_devices(session, device_uuids):
+                try:
+                    done.append((row, act(session.get_one(Host, row.host_id), row)))
+                except Conflict as error:
+                    refused = Effect(applied=False, note=str(error))
+                    done.append((row, Change(effect=refused, refusal=error.error_code)))
+            if dry_run:
+                raise _DryRun(tuple(change for _, change in done))
+            return done
+
+        try:
+            done = self._database.transact(store)
+        except _DryRun as rolled_back:
+            return rolled_back.changes
+        effects = self._settle_hosts([row for row, change in done if not change.refusal])
+        return tuple(
+            change
+            if change.refusal
+            else replace(change, effect=_with_notes(effects[row.host_id], change.effect.note))
+            for row, change in done
+        )
 
     def set_host_disabled(self, name: str, reason: str | None, /) -> Effect:
         return self._settle(*self._database.transact(partial(disabling.set_host, name, reason)))
@@ -89,11 +155,22 @@ class Operator:
         return self._settler.settle(self._database.transact(change))
 
     def clear_host(self, name: str, /) -> Effect:
-        def forget_machine(session: Session) -> None:
-            queries.lock_host(session, name).machine_id = None
+        def clear(session: Session) -> str:
+            host = queries.lock_host(session, name)
+            bound = [row for row in queries.devices_of(session, host) if row.bindings]
+            # Guests wait on this host, and no other machine has asked for its name.
+            if bound and host.silent and not host.contested:
+                for row in (row for row in bound if Hold.UNVERIFIED in row.holds):
+                    row.set_hold(Hold.UNVERIFIED, None)
+                    history.note(row, Kind.CLEARED, user_name=history.caller())
+                return (
+                    "its cards are taken to be in place, so its guests can start. After a "
+                    "reinstall, run this again once the new agent has been refused"
+                )
+            host.machine_id, host.contested = None, False
+            return f"the next machine to report as {name} will be accepted"
 
-        self._database.transact(forget_machine)
-        return Effect(applied=True, note=f"the next machine to report as {name} will be accepted")
+        return Effect(applied=True, note=self._database.transact(clear))
 
     def sync_host(self, name: str, audit: bool, /) -> None:
         host = self._database.transact(lambda session: queries.lock_host(session, name))
@@ -155,7 +232,7 @@ class Operator:
 
         def merge(session: Session) -> int:
             new, old, rows = check(session)
-            # Their dirt was copied from the former record, by the cards' serials.
+            # The former record has these cards' dirt.
             for row in rows:
                 for attachment in row.released:
                     attachments.end(row, attachment)
@@ -250,10 +327,13 @@ def _refuse_if_needed(host: Host, rows: Sequence[DeviceRow]) -> None:
         if row.released:
             raise Conflict(
                 f"{row.name} is dirty, and would be offered as clean if it came back: have it "
-                "cleaned, or erase it yourself and run `openstack accel device clear`",
+                "cleaned, or erase it yourself and run "
+                "`openstack accel device clear --data-erased`",
                 "device_dirty",
             )
-        reasons = row.reasons(Hold.DRIVER, Hold.PLACEMENT, Hold.IN_USE, Hold.SILENT)
+        # These come back with the next report, as `new` does for a drive.
+        renewed = [Hold.DRIVER, Hold.PLACEMENT, Hold.IN_USE, Hold.SILENT, Hold.UNSEEN]
+        reasons = row.reasons(*renewed, *[Hold.NEW] * retention.is_drive(row.spec))
         if reasons and host.alive and Hold.MISSING not in row.holds:
             raise Conflict(
                 f"{row.name} is still there, and would be offered again although {reasons!r}: "

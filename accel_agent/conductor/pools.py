@@ -1,23 +1,12 @@
-"""What the conductor remembers of a pool's cards, and how a card joins or leaves a pool.
-
-A card keeps its old terms, and is not offered on them, until nothing is bound to it and no claim
-can count on it. So no allocation is rewritten, and a claim that was granted still binds.
-"""
+"""What the conductor remembers of a pool's cards while they cannot be read."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
-from accel_agent.db.holds import Hold
 from accel_agent.db.models import DeviceRow
 from accel_agent.placement import names
 from accel_drivers import linked
 from accel_drivers.model import Device, Link
-
-#: The fields that say how a card is offered and handed out.
-_TERMS = (
-    *("link", "shapes", "resource_class", "total", "traits", "handles"),
-    *("driver_work", "release_erases"),
-)
 
 
 def completed(scanned: Mapping[str, Device], known: Mapping[str, Device]) -> dict[str, Device]:
@@ -51,49 +40,8 @@ def last_in_pool(row: DeviceRow) -> Device:
     return row.next_spec if row.next_spec and pool_of(row.next_spec) else row.spec
 
 
-def on_old_terms(row: DeviceRow, spec: Device) -> Device:
-    """What to record of the same card. If its terms change, it waits for `move`."""
-    old, joins = row.spec, pool_of(spec)
-    if not (pool_of(old) or joins) or _keeps_its_terms(old, spec):
-        cancel_move(row)
-        return spec
-    row.next_spec = spec
-    change = f"joins {joins.group} on new terms" if joins else "leaves its pool"
-    row.set_hold(Hold.MOVING, f"it {change} once it is free and clean, and no build waits for it")
-    # A tenant that has it whole can still turn its ECC off.
-    whole = all(handle.type != "MDEV" for handle in old.handles)
-    keeps_data = True if whole and spec.keeps_data else old.keeps_data
-    return replace(spec, keeps_data=keeps_data, **{name: getattr(old, name) for name in _TERMS})
-
-
-def move(row: DeviceRow) -> bool:
-    """The agent has closed the card's old offer, and then found no claim without a binding."""
-    if row.next_spec is None or row.attachments:
-        return False
-    row.describe(row.next_spec)
-    row.group_uuid = None
-    cancel_move(row)
-    return True
-
-
-def cancel_move(row: DeviceRow) -> None:
-    if row.next_spec:
-        row.next_spec = None
-        row.set_hold(Hold.MOVING, None)
-
-
 def pool_of(spec: Device) -> Link | None:
     return spec.link if spec.link and spec.link.topology in linked.POOLS else None
-
-
-def _keeps_its_terms(old: Device, new: Device) -> bool:
-    def terms(spec: Device) -> object:
-        place = spec.link and (spec.link.group, spec.link.topology)
-        return place, spec.resource_class, bool(spec.shapes)
-
-    offered = {shape.resource_class for shape in new.shapes}
-    dropped = any(shape.total and shape.resource_class not in offered for shape in old.shapes)
-    return terms(old) == terms(new) and not dropped
 
 
 def _remembered(link: Link, before: Link, some_unread: bool) -> Link:

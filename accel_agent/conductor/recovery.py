@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from sqlalchemy.orm import Session
 
 from accel_agent import units
-from accel_agent.conductor import attachments, uuids
+from accel_agent.conductor import attachments, doubts, uuids
 from accel_agent.db.holds import Hold
 from accel_agent.db.models import UNKNOWN_CARD, DeviceRow, Host
-from accel_agent.placement import names
+from accel_agent.placement import names, revisions
 from accel_agent.rpc.messages import FoundProvider
 from accel_drivers import model, retention
 
@@ -27,11 +27,14 @@ def may_be_dirty(host: Host, row: DeviceRow) -> bool:
 
 
 def believe_traits(host: Host, row: DeviceRow, traits: Collection[str]) -> None:
-    """Take in what its provider's traits tell of the time that the records lack."""
-    # A bind that the records show as under way may have succeeded long ago.
-    bound = any(not (each.unallocated or each.pending) for each in row.bindings)
+    """The records have lost a part of the device's past. Its provider's traits still tell it."""
+    row.revision = revisions.after(revisions.shown(traits), row.revision or 0)
+    attachments.cancel_orders(row)
+    bound = any(not each.unallocated for each in row.bindings)
     if names.DIRTY in traits and not (bound and row.spec.total == 1):
         attachments.add_unknown(host, row)
+    if names.NEW in traits:
+        doubts.doubt(row, "it was not proved clean when its record was lost")
     if any(trait.startswith(names.FUNCTION) and trait not in traits for trait in row.spec.traits):
         row.design_unknown = True
     if row.design_unknown:
@@ -104,5 +107,5 @@ class UnrecordedProviders:
                     identity=UNKNOWN_CARD,
                     resource_class=provider.resource_class or group.resource_class or _NO_CLASS,
                     total=provider.total,
-                    traits=tuple(trait for trait in provider.traits if trait != names.DIRTY),
+                    traits=tuple(trait for trait in provider.traits if not names.is_mark(trait)),
                 )

@@ -1,11 +1,12 @@
 """What agents tell the conductor. Each call is one transaction, and calls no agent."""
 
 import random
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
+import sqlalchemy as sa
 from oslo_config import cfg
 from oslo_log import log
 from sqlalchemy.orm import Session
@@ -17,19 +18,20 @@ from accel_agent.conductor import (
     directives,
     hosts,
     inventory,
-    pools,
     silence,
+    terms,
     uuids,
 )
 from accel_agent.conductor.allocations import AllocationChecker
 from accel_agent.conductor.recovery import UnrecordedProviders
 from accel_agent.db import queries
 from accel_agent.db.database import Database
+from accel_agent.db.directives import directive, sought_ids
 from accel_agent.db.holds import Hold
 from accel_agent.db.models import DeviceRow, Host, now
 from accel_agent.errors import Conflict, HostRefused
 from accel_agent.placement.client import Placement
-from accel_agent.rpc.messages import Directives, Outcome, Report, Sender
+from accel_agent.rpc.messages import Directive, Directives, Outcome, Report, Sender, Sighting
 from accel_drivers.names import printable
 
 LOG = log.getLogger(__name__)
@@ -94,7 +96,7 @@ class ReportHandler:
                     self._accept(host, report.sender)
                 stale = not current or report.digest != host.digest
                 if not stale:
-                    silence.end_silence(host, rows)
+                    silence.note_scan(host, rows)
                 answer = self._answer(session, host, rows, None)
                 # Regrouping may have asked for the inventory.
                 answer = replace(answer, needs_inventory=stale or host.digest is None)
@@ -110,7 +112,7 @@ class ReportHandler:
         self._accept(host, report.sender)
         rows = inventory.record(session, host, sent, unrecorded)
         host.digest = report.digest
-        silence.end_silence(host, rows)
+        silence.note_scan(host, rows)
         # Adopted providers are this host's from now on, wherever they are moved.
         adopted = {row.uuid for row in rows}.intersection(unrecorded.uuids.values())
         host.confirmed = dict.fromkeys(adopted, "") | host.confirmed
@@ -119,6 +121,7 @@ class ReportHandler:
     def _accept(self, host: Host, sender: Sender) -> None:
         hosts.heard(host, sender)
         host.last_report, host.failing = host.last_seen, False
+        host.report_sent_at = sender.sent_at
         host.ticket += 1
         if host.audit_due_at is None:
             # Hosts that were installed together should not be audited together.
@@ -153,14 +156,24 @@ class ReportHandler:
                 elif host.protocol != "1.0":  # Its agents would take this for a failed pass.
                     raise Conflict("another report of this host has come meanwhile")
 
+        if outcome.ahead:
+            # First, while the records still have the stamps that show how far behind they are.
+            for host in self._hosts_named(outcome.host):
+                self._checker.verify(host.id)
         self._database.transact(store)
+
+    def _hosts_named(self, name: str) -> Sequence[Host]:
+        query = sa.select(Host).where(Host.name == name)
+        return self._database.transact(lambda session: session.scalars(query).all())
 
     def _confirm(self, session: Session, host: Host, outcome: Outcome) -> None:
         host.confirmed = dict(outcome.confirmed)
         if outcome.audited:
             host.audit_due_at = now() + self._audit_interval
         fresh = {taken: uuids.random() for taken in outcome.taken}
-        for row in queries.devices_of(session, host):
+        rows = queries.devices_of(session, host)
+        offers = queries.offers(session, host, rows) if outcome.movable else {}
+        for row in rows:
             row.in_place = outcome.in_place.get(row.uuid, row.in_place)
             _free_leftovers(session, host, row, outcome.gone_instances)
             problem = outcome.problems.get(row.uuid)
@@ -169,7 +182,9 @@ class ReportHandler:
             row.set_hold(Hold.PLACEMENT, problem)
             if row.uuid in outcome.released:
                 row.set_hold(Hold.ALLOCATED, None)
-            if row.uuid in outcome.movable and pools.move(row):
+            # The agent has closed the card's old offer, and then found no claim without a binding.
+            if row.uuid in outcome.movable and not row.delays_move:
+                terms.move(row, offers[row.uuid].wanted_class)
                 attachments.refresh(host, row)
                 attributes.store_drivers(session, [row])
             if not row.bindings:
@@ -180,12 +195,19 @@ class ReportHandler:
         def store(session: Session) -> None:
             found = queries.lock_hosts(session, Host.name == sender.host)
             host = found[0] if found else Host(name=sender.host)
-            if not hosts.is_other_machine(host, sender):
+            if not (hosts.is_other_machine(host, sender) or hosts.is_overtaken(host, sender)):
                 hosts.heard(host, sender)
                 host.last_error, host.last_error_at, host.failing = printable(error), now(), True
                 session.add(host)
 
         self._database.transact(store)
+
+    def sight(self, sighting: Sighting, /) -> tuple[Directive, ...]:
+        for host in self._hosts_named(sighting.sender.host):
+            # The agent works on the hardware of these bindings, so they must not be a backup's.
+            if not self._checker.is_verified(host):
+                self._checker.check(host.id)
+        return self._database.transact(partial(_sight, sighting))
 
     def cleaned(self, device_uuid: str, token: str, error: str | None, /) -> None:
         self._database.transact(partial(_cleaned, None, device_uuid, token, error))
@@ -194,6 +216,26 @@ class ReportHandler:
         self, sender: Sender, device_uuid: str, token: str, error: str | None, /
     ) -> None:
         self._database.transact(partial(_cleaned, sender.machine_id, device_uuid, token, error))
+
+
+def _sight(sighting: Sighting, session: Session) -> tuple[Directive, ...]:
+    sender = sighting.sender
+    host = queries.lock_host(session, sender.host)
+    if hosts.is_other_machine(host, sender):
+        raise HostRefused(f"another machine is the host {printable(sender.host)}")
+    bound = [row for row in queries.devices_of(session, host) if row.bindings]
+    if sighting.in_place and not hosts.is_overtaken(host, sender):
+        host.last_sighting = now()
+        for row in (row for row in bound if row.uuid in sighting.in_place):
+            row.in_place = sighting.in_place[row.uuid]
+            row.set_hold(Hold.UNVERIFIED, None)
+            if not row.in_place:  # Only a whole report can say that the card is back.
+                host.digest = None
+    offers = queries.offers(session, host, bound)
+    return tuple(
+        replace(directive(row, offers[row.uuid]), sought_ids=sought_ids(row), spare_mdevs=())
+        for row in bound
+    )
 
 
 def _cleaned(

@@ -1,4 +1,4 @@
-"""Withhold the devices of hosts that have stopped reporting, since no bind would succeed there."""
+"""Withhold the devices that no agent or driver has looked at lately, since their binds fail."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -43,7 +43,8 @@ class Silence:
         self._since = now()
 
     def withhold_silent(self) -> None:
-        query = sa.select(Host).where(~Host.silent, Host.root_uuid.is_not(None))
+        heard = ~Host.silent | Host.last_sighting.is_not(None)
+        query = sa.select(Host).where(heard, Host.root_uuid.is_not(None))
         query = query.options(sa.orm.defer(Host.confirmed))
         hosts = self._database.transact(lambda session: session.scalars(query).all())
         overdue = [host for host in hosts if self._is_overdue(host)]
@@ -54,21 +55,28 @@ class Silence:
                 self._database.transact(partial(self._withhold, host.id))
 
     def _is_overdue(self, host: Host) -> bool:
-        limit, heard = silence_limit(host.pass_interval), host.last_report or host.created_at
+        """For its next report or, on a host that is silent already, for its next sighting."""
+        last = host.last_sighting if host.silent else host.last_report or host.created_at
+        return last is not None and self._is_long_ago(host, last)
+
+    def _is_long_ago(self, host: Host, moment: datetime) -> bool:
+        limit = silence_limit(host.pass_interval)
         # A time too far ahead was set by a clock that has been corrected since.
-        since = self._since if heard > now() + limit else max(heard, self._since)
+        since = self._since if moment > now() + limit else max(moment, self._since)
         return (self._until or now()) - since > limit
 
     def _withhold(self, host_id: int, session: Session) -> None:
         for host in filter(self._is_overdue, queries.lock_hosts(session, Host.id == host_id)):
             host.silent = True
-            since = host.last_report or host.created_at
-            LOG.warning(
-                "Withholding the devices of %s, whose agent is silent", printable(host.name)
-            )
+            if host.last_sighting and self._is_long_ago(host, host.last_sighting):
+                host.last_sighting = None
+            reason = f"its agent has not reported since {host.last_report or host.created_at} UTC"
+            if host.last_sighting:
+                reason += f", although it runs: {host.last_error}"
+            LOG.warning("Withholding the devices of %s: %s", printable(host.name), reason)
             for row in queries.devices_of(session, host):
-                row.set_hold(Hold.SILENT, f"its agent has not reported since {since} UTC")
-                if any(each.handle_type == "PCI" for each in row.bindings):
+                row.set_hold(Hold.SILENT, reason)
+                if not host.last_sighting and any(b.handle_type == "PCI" for b in row.bindings):
                     row.set_hold(
                         Hold.UNVERIFIED,
                         "its guest cannot start meanwhile, unless you check that the card is in "
@@ -77,10 +85,24 @@ class Silence:
                 row.close_soon()
 
 
-def end_silence(host: Host, rows: Iterable[DeviceRow]) -> None:
-    """The records are up to date with a new scan."""
-    if host.silent:
-        host.silent = False
-        for row in rows:
+def note_scan(host: Host, rows: Iterable[DeviceRow]) -> None:
+    """The records are up to date with a new scan, in which some drivers may have failed."""
+    was_silent, host.silent, host.last_sighting = host.silent, False, None
+    for row in rows:
+        if was_silent:
             row.set_hold(Hold.SILENT, None)
             row.set_hold(Hold.UNVERIFIED, None)
+        hold_unseen(host, row)
+
+
+def hold_unseen(host: Host, row: DeviceRow, *, at_once: bool = False) -> None:
+    """Derive the hold `unseen`. `at_once` is for a card on which a bind has just failed."""
+    if row.unseen_since is None:
+        if Hold.UNSEEN in row.holds:
+            row.set_hold(Hold.UNSEEN, None)
+    elif at_once or now() - row.unseen_since > silence_limit(host.pass_interval):
+        row.set_hold(
+            Hold.UNSEEN,
+            f"the {row.driver} driver has failed since {row.unseen_since} UTC: "
+            "`openstack accel host show` says why",
+        )

@@ -9,13 +9,14 @@ from dataclasses import replace
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from accel_agent.conductor import attachments, attributes, uuids
+from accel_agent.conductor import attachments, attributes, doubts, uuids
 from accel_agent.cyborg import hardware, requests, source
 from accel_agent.cyborg.ledger import Kind, Tally
 from accel_agent.cyborg.survey import Card
 from accel_agent.db import queries
 from accel_agent.db.holds import Hold
 from accel_agent.db.models import UNKNOWN_CARD, Attribute, DeviceRow, Host
+from accel_agent.db.queries import CLASS_KEY
 from accel_agent.errors import Conflict
 from accel_agent.placement.client import Provider
 from accel_drivers import retention
@@ -146,6 +147,8 @@ def _amend(session: Session, row: DeviceRow, card: Card) -> None:
     mdevs = {str(n): uuid for n, (uuid, at) in enumerate(card.handles.items()) if at.type == "MDEV"}
     held = {str(each.unit) for each in row.attachments}
     row.adopted_mdevs = {n: uuid for n, uuid in mdevs.items() if n not in held} | row.adopted_mdevs
+    if row.spec.identity == UNKNOWN_CARD:  # Cyborg's class is the one in force.
+        row.operators_class = row.operators_class or card.attributes.get(CLASS_KEY)
     keys = set(
         session.scalars(sa.select(Attribute.key).filter_by(device_id=row.id, by_operator=True))
     )
@@ -183,8 +186,10 @@ def _mark_if_dirty(host: Host, row: DeviceRow, card: Card, tally: Tally) -> None
     if not (card.awaits_cleaning or (retention.keeps_data(row.spec) and not row.bindings)):
         return
     attachments.add_unknown(host, row)
+    if retention.is_drive(row.spec):
+        doubts.doubt(row, "Cyborg lists the host's own drives too")
     if Hold.DISABLED in row.holds:
-        # Cyborg lists the host's own drives too, and disabling was the way to keep them.
+        # Disabling was the way to keep a device of the host's own from Cyborg.
         row.set_hold(Hold.RECOVERED, "it is not erased until it is enabled")
     tally.advice.append(f"{row.name} may hold a tenant's data, and is withheld until it is erased")
 

@@ -16,15 +16,16 @@ def directive(row: DeviceRow, offer: Offer) -> Directive:
     missing = Hold.MISSING in row.holds
     # A released unit's mdev is still there for its driver's `release`.
     spare = _own_mdevs(row) - {each.handle_uuid or "" for each in row.attachments}
-    sought = missing and bindings and spec.bus == "pci"
+    spare.difference_update(spec.open_mdevs)
+    sought = (missing or row.unseen_since) and bindings
     moving = Hold.MOVING in row.holds
-    placed = row.attachments if spec.shapes or moving else ()
+    placed = row.attachments if spec.shapes else row.delays_move if moving else ()
     return Directive(
         key=row.key,
         name=row.name,
         uuid=row.uuid,
         driver=row.driver,
-        resource_class=spec.resource_class if row.group_uuid else offer.resource_class,
+        resource_class=offer.resource_class,
         total=spec.total,
         traits=offer.traits,
         identity=spec.identity,
@@ -44,13 +45,19 @@ def directive(row: DeviceRow, offer: Offer) -> Directive:
         spare_mdevs=() if Hold.ALLOCATED in row.holds else tuple(sorted(spare)),
         awaits_release=Hold.ALLOCATED in row.holds,
         programming=Programming(**row.programming) if row.programming else None,
-        sought_ids=f"{spec.vendor_id}:{spec.product_id}" if sought else None,
-        in_place=row.in_place if sought else None,
+        sought_ids=sought_ids(row) if sought else None,
+        in_place=row.in_place if sought and sought_ids(row) else None,
         shapes=tuple(replace(shape, handles=()) for shape in spec.shapes),
         moving=moving,
         uses=tuple(Use(resource_class=a.resource_class or "", start=a.start) for a in placed),
         numa_node=spec.numa_node if row.group_uuid else None,
+        stale_turns=row.stale_turns or 0,
     )
+
+
+def sought_ids(row: DeviceRow) -> str | None:
+    """What the agent looks for at the card's address, where no driver's scan tells it."""
+    return f"{row.spec.vendor_id}:{row.spec.product_id}" if row.spec.bus == "pci" else None
 
 
 def binding(row: DeviceRow, attachment: Attachment) -> Binding:
@@ -65,12 +72,13 @@ def binding(row: DeviceRow, attachment: Attachment) -> Binding:
         identity="" if attachment.identity == UNKNOWN_CARD else attachment.identity,
         serial=attachment.serial,
         pending=attachment.pending,
-        never_bound=bool(attachment.instance_uuid and not attachment.bound_at),
+        never_bound=attachment.never_bound and not attachment.ordered,
         unallocated=attachment.unallocated,
         companions=companions(row, attachment),
         driver_work=row.spec.driver_work,
         index=row.spec.link.index if row.spec.link and row.spec.driver_work else None,
         start=attachment.start,
+        ordered=attachment.ordered,
     )
 
 
@@ -92,6 +100,10 @@ def blocked_units(row: DeviceRow) -> int:
 
 def free_units(row: DeviceRow) -> Sequence[int]:
     taken = {a.unit: a.handle.address for a in row.attachments if a.unit is not None}
+    # A deleted server's domain can outlive its request, with its mdev still open.
+    for unit, handle in enumerate(row.spec.handles if row.spec.open_mdevs else ()):
+        if row.handle_uuid(unit) in row.spec.open_mdevs:
+            taken.setdefault(unit, handle.address)
     return units.free_units(row.spec, taken, foreign_mdevs(row).values())
 
 

@@ -20,6 +20,8 @@ class Kind(StrEnum):
     RESTORED = "restored"
     DISABLED = "disabled"
     ENABLED = "enabled"
+    #: An operator has run `device clean`.
+    ORDERED = "clean ordered"
     CLEANED = "cleaned"
     CLEARED = "cleared"
     PURGED = "purged"

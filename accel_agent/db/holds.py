@@ -16,7 +16,8 @@ class Hold(StrEnum):
     DUPLICATE_HOST = "duplicate-host"
     #: Its agent has stopped reporting. Until it reports.
     SILENT = "silent"
-    #: Bound on a silent host, so its guest cannot start. Until a report, or `device clear`.
+    #: Bound, and no agent has seen it lately, so its guest cannot start. Until the agent sees it,
+    #: or `device clear`.
     UNVERIFIED = "unverified"
     #: Until its driver reports it again.
     MISSING = "missing"
@@ -30,7 +31,7 @@ class Hold(StrEnum):
     ATTACHMENT = "attachment"
     #: A lasting fault, or failed hardware work. Until `device clear`.
     FAULT = "fault"
-    #: The card was swapped or moved while held or dirty. Until `device clear`.
+    #: The card was swapped or moved while held. Until `device clear`.
     CHANGED = "changed"
     #: It was withheld when the database was rebuilt. Until `device enable` or `device clear`.
     RECOVERED = "recovered"

@@ -9,8 +9,7 @@ from sqlalchemy.orm import Session
 from sqlalchemy.orm.attributes import set_committed_value
 
 from accel_agent.db import paging
-from accel_agent.db.models import Attachment, Attribute, DeviceRow, Host, Request
-from accel_agent.db.queries import OPERATORS_CLASS
+from accel_agent.db.models import Attachment, DeviceRow, Host, Request
 from accel_agent.errors import NotFound
 from accel_drivers.names import printable
 
@@ -46,8 +45,7 @@ class Listing:
 
 def devices(session: Session, page: paging.Page, *conditions: Condition) -> Listing:
     """Two statements. The conditions may be on devices and hosts."""
-    operators_class = sa.select(Attribute.value).where(OPERATORS_CLASS).scalar_subquery()
-    query = sa.select(DeviceRow, Host.name, Host.root_uuid, operators_class).join(DeviceRow.host)
+    query = sa.select(DeviceRow, Host.name, Host.root_uuid).join(DeviceRow.host)
     rows, next_marker = paging.fetch(session, query.where(*conditions), DeviceRow, page)
 
     by_device = defaultdict(list)
@@ -57,9 +55,9 @@ def devices(session: Session, page: paging.Page, *conditions: Condition) -> List
         if each.request_id is not None:
             bound[each.provider_uuid or ""][each.instance_uuid or ""] += 1
     listed = []
-    for device, host, root, chosen, _ in rows:
+    for device, host, root, _ in rows:
         set_committed_value(device, "attachments", by_device[device.id])
-        listed.append(Listed(device, host, root, chosen or device.spec.resource_class))
+        listed.append(Listed(device, host, root, device.resource_class))
     return Listing(listed, bound, next_marker)
 
 

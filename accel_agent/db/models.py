@@ -11,6 +11,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from accel_agent.db.holds import Hold, State, state_of
 from accel_agent.db.types import DeviceJson, Json
+from accel_drivers import linked
 from accel_drivers.model import Device, Handle
 from accel_drivers.names import printable
 
@@ -97,7 +98,7 @@ class Host(Base):
     cleaned_drivers: Mapped[list[str]] = mapped_column(Json, default=list)
     erased_drivers: Mapped[list[str]] = mapped_column(Json, default=list, nullable=True)
     #: Allocations without a binding, as `<provider> <instance>`, and when each was first seen.
-    #: The time becomes None once it has closed its provider.
+    #: In place of a time, None marks one whose binding may have been lost. It closes its provider.
     unbound_claims: Mapped[dict[str, float | None] | None] = mapped_column(Json)
     confirmed: Mapped[dict[str, str]] = mapped_column(Json, default=dict)
     audit_due_at: Mapped[datetime | None]
@@ -164,7 +165,7 @@ class DeviceRow(Base):
     shown_fault: Mapped[str | None] = mapped_column(sa.Text)
     #: A token, while Placement may be offering the device and must not.
     withhold_due: Mapped[str | None] = mapped_column(_UUID, index=True)
-    #: While it is missing: whether the agent sees the card at its address all the same.
+    #: While no report shows the card: whether the agent sees it at its address all the same.
     in_place: Mapped[bool | None]
     #: Whether a guest may have loaded its own design since the card was last programmed.
     design_unknown: Mapped[bool] = mapped_column(default=False)
@@ -194,7 +195,7 @@ class DeviceRow(Base):
     def describe(self, spec: Device) -> None:
         self.spec = spec
         self.driver, self.kind, self.vendor_id = spec.driver, spec.kind, spec.vendor_id
-        self.total, self.resource_class = spec.total, spec.resource_class
+        self.total, self.resource_class = spec.total, self.operators_class or spec.resource_class
         self.model_name, self.health = model_name(spec), spec.health.state
         self.traits = f" {' '.join(sorted(spec.traits))} "
 
@@ -219,6 +220,11 @@ class DeviceRow(Base):
         first, *later = dict.fromkeys(shown.split("; "))
         self.set_hold(Hold.FAULT, "; ".join([first, *later[-_LATEST_FAULTS:]]))
 
+    def raise_revision(self) -> None:
+        """Something has happened to the device that a restore of the database must not lose."""
+        if self.revision is not None:
+            self.revision += 1
+
     def close_soon(self) -> None:
         """Have its provider brought up to date by its agent or, failing that, withheld."""
         self.withhold_due = str(uuid4())
@@ -231,6 +237,26 @@ class DeviceRow(Base):
         """Why it is withheld, or None."""
         texts = [self.holds[hold] for hold in Hold if hold in self.holds and hold not in ignoring]
         return "; ".join(texts) or None
+
+    @property
+    def card_gone(self) -> bool:
+        """Whether another card, or none, may be at the address that its guest would be given."""
+        if Hold.CHANGED in self.holds or self.in_place is False:
+            return True
+        # No driver here may know a card that came from Cyborg, so it is there unless seen gone.
+        return Hold.MISSING in self.holds and not (
+            self.in_place or self.spec.identity == UNKNOWN_CARD
+        )
+
+    @property
+    def delays_move(self) -> list["Attachment"]:
+        """The attachments that must end before the card's offer can change.
+
+        Outside a pool a released one waits only for a cleaning, which the new terms may bring.
+        """
+        links = (spec.link for spec in (self.spec, self.next_spec) if spec and spec.link)
+        pooled = any(link.topology in linked.POOLS for link in links)
+        return self.attachments if pooled or self.spec.driver_work else self.bindings
 
     @property
     def function_in_doubt(self) -> bool:
@@ -355,7 +381,8 @@ class Attachment(Base):
     unallocated: Mapped[bool] = mapped_column(default=False)
     #: Since when each pass has found that the instance has no domain either.
     domainless_since: Mapped[datetime | None]
-    #: It ended because another card took the place, so its own card may turn up dirty.
+    #: Another card took its card's place before a cleaning. It never expires, so that the dirty
+    #: card is held as `new` wherever it turns up.
     card_left: Mapped[bool] = mapped_column(default=False, index=True)
     #: An operator has ordered the card's cleaning, with `device clean`.
     ordered: Mapped[bool] = mapped_column(default=False)
@@ -370,6 +397,11 @@ class Attachment(Base):
     device: Mapped[DeviceRow | None] = relationship(
         lazy="raise_on_sql", back_populates="attachments"
     )
+
+    @property
+    def never_bound(self) -> bool:
+        """Its bind has not succeeded, so no guest has had the unit in this use."""
+        return bool(self.instance_uuid and not self.bound_at)
 
     @property
     def handle(self) -> Handle:

@@ -1,7 +1,7 @@
 """The queries that more than one service needs."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -18,10 +18,6 @@ CLASS_KEY = "rc"
 TRAIT_PREFIX = "trait"
 #: Nova binds a request within seconds of creating it.
 UNBOUND_LIFETIME = timedelta(hours=1)
-#: Joins a device to the attribute with which an operator has set its resource class.
-OPERATORS_CLASS = sa.and_(
-    Attribute.device_id == DeviceRow.id, Attribute.by_operator, Attribute.key == CLASS_KEY
-)
 
 
 @dataclass(frozen=True)
@@ -30,6 +26,8 @@ class Offer:
 
     resource_class: str
     traits: tuple[str, ...]
+    #: The class of the attribute `rc`, which comes into force once the device is free.
+    wanted_class: str | None = None
 
 
 def offer_of(
@@ -37,8 +35,7 @@ def offer_of(
 ) -> Offer:
     added = (value for key, value in operator_attributes.items() if key.startswith(TRAIT_PREFIX))
     return Offer(
-        operator_attributes.get(CLASS_KEY, resource_class),
-        tuple(sorted({*traits, *added})),
+        resource_class, tuple(sorted({*traits, *added})), operator_attributes.get(CLASS_KEY)
     )
 
 
@@ -120,6 +117,18 @@ def lock_device(session: Session, uuid: str) -> tuple[Host, DeviceRow]:
         if device := session.scalars(query).unique().one_or_none():
             return host, device
     raise NotFound(f"no device has the UUID {printable(uuid, 64)}")
+
+
+def lock_devices(session: Session, uuids: Sequence[str]) -> list[DeviceRow]:
+    """The same for many, in the order given."""
+    named = DeviceRow.uuid.in_(uuids)
+    owners = set(session.scalars(sa.select(DeviceRow.host_id).where(named)))
+    lock_hosts(session, Host.id.in_(owners))
+    query = sa.select(DeviceRow).where(named).options(joinedload(DeviceRow.attachments))
+    rows = {row.uuid: row for row in session.scalars(query).unique()}
+    if unknown := set(uuids) - rows.keys():
+        raise NotFound(f"no device has the UUID {printable(min(unknown), 64)}")
+    return [rows[uuid] for uuid in uuids]
 
 
 def is_unbound() -> sa.ColumnElement[bool]:

@@ -7,6 +7,7 @@ from osc_lib.exceptions import CommandError
 
 from accel_agent.osc import display
 from accel_agent.osc.client import Json
+from accel_drivers.names import counted
 
 #: Each filter's metavar and help.
 _FILTERS = {
@@ -19,6 +20,7 @@ _FILTERS = {
 _REPEATABLE_FILTERS = {
     "trait": ("<trait>", "Only those with this trait. Repeat it to ask for several"),
     "state": ("<state>", "Only available, disabled, missing or withheld ones. It can be repeated"),
+    "hold": ("<hold>", "Only those with this hold, such as new or dirty. It can be repeated"),
     "health": ("<health>", "Only those that are ok, unknown or failed. It can be repeated"),
 }
 
@@ -96,13 +98,22 @@ class _Maintain(display.Change):
         parser.add_argument("--dry-run", action="store_true", help="Only show what it would change")
 
     def outcomes(self, args: argparse.Namespace) -> list[Json]:
-        body = self.body(args) | {"devices": args.names, "filters": _filters(args)}
-        if not (args.names or body["filters"]):
+        return self._send(args, args.names, args.dry_run)
+
+    def _send(self, args: argparse.Namespace, names: list[str], dry_run: bool) -> list[Json]:
+        body = self.body(args) | {"devices": names, "filters": _filters(args), "dry_run": dry_run}
+        if not (names or body["filters"]):
             raise CommandError("name a device or give a filter; --host '*' chooses all")
-        path = "maintenance", self.action
-        answer = self.client.call("POST", *path, json=body | {"dry_run": args.dry_run})
+        answer = self.client.call("POST", "maintenance", self.action, json=body)
+        if not (answer["devices"] or answer["unknown"]):
+            print(f"No device has anything to {self.action}.", file=self.app.stderr)
         return [
-            *(self._worded(device, answer["tag"], args.dry_run) for device in answer["devices"]),
+            *(
+                device | {"error": device["note"]}
+                if device.get("error_code")
+                else self._worded(device, answer.get("tag"), dry_run)
+                for device in answer["devices"]
+            ),
             *({"name": name, "error": error} for name, error in answer["unknown"].items()),
         ]
 
@@ -138,15 +149,72 @@ class Enable(_Maintain):
     action, done = "enable", "enabled"
 
 
-class Clear(display.Change):
-    """End an accelerator's fault, accept a replaced card, or confirm that it was erased.
+class Clear(_Maintain):
+    """End accelerators' faults, accept replaced cards, or vouch for their data.
 
-    It ends the faults that the hold names, until the driver reports another. It says so if the
-    device is still withheld, if its driver still reports the fault, or if it has taken your word
-    for the data.
+    A plain clear ends the holds that wait for a look: fault, changed, recovered, allocated and
+    unverified. It never ends `new` or `dirty`, so it can be repeated safely. It says so if a device
+    is still withheld, or if its driver still reports the fault.
     """
 
-    subject, action, done = "device", "clear", "cleared"
+    action, done = "clear", "cleared"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument(
+            "--data-erased",
+            action="store_true",
+            help="Vouch that the devices hold nobody's data. With a filter, this ends only the "
+            "hold `new`. For a device that is named, it also ends `dirty` for the uses that are "
+            "already released",
+        )
+
+    def body(self, args: argparse.Namespace) -> Json:
+        return {"data_erased": args.data_erased}
+
+    def _worded(self, device: Json, tag: str | None, dry_run: bool) -> Json:
+        result = "would be cleared" if dry_run else "cleared"
+        result += f" of {', '.join(device['ended'])}" if device["ended"] else ""
+        return device | {"result": result if device["changed"] else "nothing to clear"}
+
+
+class Clean(_Maintain):
+    """Erase accelerators with their hosts' cleaners. All data on them is destroyed.
+
+    It names the devices and asks first. Filters choose only devices with the hold `new`, so
+    `--host NAME` enrols a host, and can be repeated. The erase goes on in the background, and each
+    device is offered when its own has succeeded. A device that an instance or the host uses is
+    refused.
+    """
+
+    action, done = "clean", "being cleaned"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("-y", "--yes", action="store_true", help="Do not ask first")
+
+    def outcomes(self, args: argparse.Namespace) -> list[Json]:
+        planned = self._send(args, args.names, dry_run=True)
+        doomed = [device for device in planned if device.get("changed")]
+        if args.dry_run or not doomed:
+            return planned
+        lines = "".join(f"  {device['name']}  {_card(device)}\n" for device in doomed)
+        print(f"This destroys all data on:\n{lines}", end="", file=self.app.stderr)
+        self.confirm(args, f"Erase {counted(len(doomed), 'device')}?")
+        # By UUID, so that a device which has become `new` since the question is left alone.
+        done = self._send(args, [device["uuid"] for device in doomed], dry_run=False)
+        return [*done, *(device for device in planned if device not in doomed)]
+
+    def _worded(self, device: Json, tag: str | None, dry_run: bool) -> Json:
+        if not device["changed"]:
+            return device | {"result": "left as it is", "applied": True}
+        return device | {"result": f"would be erased ({_card(device)})" if dry_run else self.done}
+
+
+def _card(device: Json) -> str:
+    return ", ".join(
+        filter(None, [device["model"], device["serial"] and f"serial {device['serial']}"])
+    )
 
 
 class Purge(display.Change):

@@ -120,6 +120,14 @@ class Base(command.Command):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         """Those of this command."""
 
+    def confirm(self, args: argparse.Namespace, question: str) -> None:
+        """Raises unless the user agrees, or gave --yes."""
+        if args.yes:
+            return
+        print(f"{question} [y/N] ", end="", file=self.app.stderr, flush=True)
+        if self.app.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise CommandError("nothing was changed; answer y, or give --yes")
+
 
 class List(Base, command.Lister):
     columns: ClassVar[Sequence[str]]

@@ -156,7 +156,12 @@ class Enable(display.Change):
 
 
 class Clear(display.Change):
-    """Say that hosts were reinstalled: the next machine to report under the name is the host."""
+    """Vouch for a silent host's cards, or accept that a host was reinstalled.
+
+    On a silent host with guests, it says that their cards are in place, so that they can start,
+    and the host's machine ID is kept. On any other host, or once another machine's report has been
+    refused, the next machine to report under the name becomes the host.
+    """
 
     subject, action, done = "host", "clear", "cleared"
 

@@ -6,6 +6,8 @@ from accel_agent.osc import display
 from accel_agent.osc.client import Json
 
 _FREED_A_CALL = 100
+#: More leftovers than this at once suggest that Placement has lost its allocations.
+_MOST_FREED_UNASKED = 5
 
 
 class List(display.List):
@@ -30,7 +32,8 @@ class Audit(display.List):
     A `leftover` request is bound, and its instance has no allocation on that host. A `never-bound`
     one was left unbound for over an hour while no conductor ran. `not-allocated` is bound without
     an allocation, but the instance may still be there or the bind is in progress. `not-bound` is
-    allocated without a binding: a build is in progress, or has failed.
+    allocated without a binding: a build is in progress, or has failed. `not-attached` is bound, but
+    its running guest lacks the device.
     """
 
     columns = ("problem", "device", "instance_uuid", "request_uuid", "detail", "action")
@@ -43,11 +46,25 @@ class Audit(display.List):
             help="Delete the leftover and never-bound requests, after checking each again. "
             "Allocations are never deleted",
         )
+        parser.add_argument(
+            "-y",
+            "--yes",
+            action="store_true",
+            help=f"Do not ask before freeing more than {_MOST_FREED_UNASKED} leftovers",
+        )
 
     def entries(self, args: argparse.Namespace) -> list[Json]:
         findings = self.client.everything("audit", "findings", host=args.host)
         freeable = [finding["request_uuid"] for finding in findings if finding["freeable"]]
         actions = dict.fromkeys(freeable, "--free deletes it")
+        leftovers = sum(finding["problem"] == "leftover" for finding in findings)
+        if args.free and leftovers > _MOST_FREED_UNASKED:
+            self.confirm(
+                args,
+                f"{leftovers} bound requests have no allocation. If Placement has lost its "
+                "allocations, their guests still exist, and their devices may be erased. "
+                "Free them?",
+            )
         for start in range(0, len(freeable) if args.free else 0, _FREED_A_CALL):
             body = {"requests": freeable[start : start + _FREED_A_CALL]}
             answer = self.client.call("POST", "audit", "free", json=body)

@@ -4,12 +4,18 @@ import hashlib
 import uuid
 from collections.abc import Iterable
 
+#: Begins the traits that are the services' own, which neither a driver nor an operator may give.
+OWN = "CUSTOM_ACCEL_"
 #: On every provider that an agent owns.
 MANAGED = "CUSTOM_ACCEL_MANAGED"
 #: On a withheld device whose inventory does not show it: a member of a group, or a bound device.
 WITHHELD = "CUSTOM_ACCEL_WITHHELD"
 #: On a device from its bind until it is clean, so that this outlives a lost or restored database.
 DIRTY = "CUSTOM_ACCEL_DIRTY"
+#: On a device with the hold `new`, for the same reason.
+NEW = "CUSTOM_ACCEL_NEW"
+#: Begins the trait that shows a restored database; see `revisions`.
+REVISION = "CUSTOM_ACCEL_REVISION_"
 #: On a pool in which only listed sets work, so that a profile of another size can keep off it.
 FABRIC = "CUSTOM_ACCEL_FABRIC"
 #: A resource class. Each unit of a shape takes one, which limits the claims that wait for binds.
@@ -19,6 +25,11 @@ FUNCTION = "CUSTOM_FPGA_FUNCTION_ID_"
 
 MAX_LENGTH = 200
 _NAMESPACE = uuid.UUID("5d1f6a52-7b0c-4f0e-9a55-0c6f3e1acce1")
+
+
+def is_mark(trait: str) -> bool:
+    """Whether it is one of the traits that keep a part of one device's record in Placement."""
+    return trait in (DIRTY, NEW) or trait.startswith(REVISION)
 
 
 def derived_uuid(host: str, key: str) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from accel_agent import units
 from accel_agent.placement import names
@@ -66,7 +67,8 @@ def plan_groups(
                 uuid,
                 names.provider_name(first.link.group if first.link else first.name, host),
                 root,
-                units.shared_traits(members) - {names.DIRTY} | {names.MANAGED},
+                frozenset(filterfalse(names.is_mark, units.shared_traits(members)))
+                | {names.MANAGED},
                 _inventory(members, troubled),
                 tuple(member.uuid for member in members),
             )
@@ -134,16 +136,18 @@ def _overlaps(devices: Sequence[Directive]) -> dict[str, str]:
     """A bound or dirty function goes missing when SR-IOV is turned on or off, or Cyborg had bound
     one that a driver here counts to its card. The same silicon must not be offered in its place.
     """
-    taken = [d for d in devices if d.missing and (d.bindings or names.DIRTY in d.traits)]
+    unclean = {names.DIRTY, names.NEW}
+    taken = [d for d in devices if d.missing and (d.bindings or unclean.intersection(d.traits))]
     reasons = {}
     for other in taken:
         whole = {b.handle.address for b in other.bindings if b.handle.type == "PCI"}
-        if names.DIRTY in other.traits:
+        if unclean.intersection(other.traits):
             whole.add(other.address)
         reason = (
             f"an instance holds a part of it, as {other.name}"
             if other.bindings
-            else f"it shares its card with {other.name}, which is dirty: clean or clear that"
+            else f"it shares its card with {other.name}, which may be dirty: erase the card, and "
+            "run `openstack accel device clear --data-erased` on that device"
         )
         for device in devices if whole else ():
             is_its_card = device.address in other.aliases

@@ -6,7 +6,17 @@ Every method may raise an AccelError, which reaches the caller as the same class
 from collections.abc import Callable
 from typing import Protocol
 
-from accel_agent.rpc.messages import Directives, Effect, Outcome, Report, Sender, Target
+from accel_agent.rpc.messages import (
+    Change,
+    Directive,
+    Directives,
+    Effect,
+    Outcome,
+    Report,
+    Sender,
+    Sighting,
+    Target,
+)
 
 #: These wait up to `bind_timeout`, for as long as the other side shows signs of life.
 SLOW_METHODS = frozenset({"bind", "program", "prepare"})
@@ -22,6 +32,9 @@ class Reports(Protocol):
 
     def complain(self, sender: Sender, error: str, /) -> None:
         """The agent is alive, and cannot finish a pass."""
+
+    def sight(self, sighting: Sighting, /) -> tuple[Directive, ...]:
+        """Returns the host's bound devices, whose guests can start while the agent sees them."""
 
     def cleaned(self, device_uuid: str, token: str, error: str | None, /) -> None:
         """From agents of RPC 1.0, which do not say who they are."""
@@ -54,7 +67,20 @@ class Operations(Protocol):
     def set_host_disabled(self, host: str, reason: str | None, /) -> Effect: ...
 
     def clear_device(self, device_uuid: str, /) -> Effect:
-        """End a lasting fault, accept a replaced card, or confirm an erase."""
+        """End a lasting fault, or accept a replaced card. It never ends `new` or `dirty`."""
+
+    def clear_devices(
+        self, device_uuids: tuple[str, ...], data_erased: bool, by_name: bool, dry_run: bool, /
+    ) -> tuple[Change, ...]:
+        """The same for many at once. `data_erased` vouches for the data too.
+
+        For devices that filters chose, and that were not given `by_name`, it ends only `new`.
+        """
+
+    def clean_devices(
+        self, device_uuids: tuple[str, ...], by_name: bool, dry_run: bool, /
+    ) -> tuple[Change, ...]:
+        """Order the cleaners to run. Unless the devices were given `by_name`, only if `new`."""
 
     def clear_host(self, host: str, /) -> Effect:
         """The machine was reinstalled: the next one to report under this name is the host."""

@@ -14,6 +14,7 @@ GROUP = "inferentia_group0"
 REQUESTS = "/accelerator_requests"
 
 ADMIN = {"X-Auth-Token": "admin"}
+NOVA_COMPUTE = {"User-Agent": "nova-compute keystoneauth1/5.10.0 python-requests/2.32.3"}
 
 
 def user(project, roles="member", *, through_nova=False):

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from oslo_db.exception import DBConnectionError
 
 from accel_agent.errors import NoAnswer
-from accel_agent.placement import names
+from accel_agent.placement import names, revisions
 from tests.faults.tables import stored
 from tests.support.proxy import Answer, Drop
 
@@ -58,6 +58,17 @@ def clear(node, name):
     return node.cloud.operations.clear_device(node.devices()[name].uuid)
 
 
+def vouch(node, name):
+    """`device clear --data-erased NAME`."""
+    uuids = (node.devices()[name].uuid,)
+    return node.cloud.operations.clear_devices(uuids, True, True, False)[0].effect
+
+
+def clean(node, name):
+    """`device clean NAME`."""
+    return node.cloud.operations.clean_devices((node.devices()[name].uuid,), True, False)[0]
+
+
 def holds(node):
     """The kinds of hold on each device that has any."""
     return {name: set(row.holds) for name, row in node.devices().items() if row.holds}
@@ -74,7 +85,8 @@ def assert_settled(node, offered):
     assert {p.uuid for p in providers.values()} == {row.uuid for row in devices.values()} | groups
     for name, row in devices.items():
         assert providers[name].parent == (row.group_uuid or node.root_uuid)
-        assert providers[name].traits - {names.WITHHELD} == {names.MANAGED, *row.spec.traits}
+        expected = {names.MANAGED, *row.spec.traits, *revisions.traits(row.revision)}
+        assert providers[name].traits - {names.WITHHELD} == expected
     assert {name: p.offered for name, p in providers.items() if p.stocks} == offered
     node.cloud.proxy.reset()
     assert not node.sync().failures

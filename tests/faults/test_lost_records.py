@@ -62,6 +62,7 @@ def test_a_provider_that_cannot_be_written_does_not_close_a_healthy_group(cloud)
     node.tree.add_gpu(A)
     node.sync()
     node.claim(GPU_A)
+    cloud.lose_database()
     node.config = "[gpu]\nresource_classes = 10de=CUSTOM_OTHER\n"
     assert node.sync().failures
 

@@ -208,7 +208,7 @@ def test_a_class_that_changes_under_an_allocation_waits_for_its_end(cloud):
     instance = node.claim(GPU_A)
     node.config = "[gpu]\nresource_classes = 10de=CUSTOM_SMALL_GPU\n"
     node.sync()
-    assert "former resource class" in node.devices()[GPU_A].reasons()
+    assert "CUSTOM_SMALL_GPU once it is free" in node.devices()[GPU_A].holds["moving"]
     assert node.providers()[GPU_A].inventories["PGPU"]["reserved"] == 1
 
     cloud.placement.release(instance)

@@ -5,12 +5,25 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from accel_agent.db.models import Host, now
+from accel_drivers.testing.peripherals import add_drive
 from tests.api.client import REQUESTS
 from tests.binding.support import address_of
+from tests.faults.helpers import A
 from tests.hardware.conftest import job_threads
+from tests.support import nvme_cli
 
 #: The address at which no device can be.
 NOWHERE = "ffff:ff:1f.7"
+NVME_CONFIG = "[nvme]\ninclude = 144d:a80a\n[hardware]\ndriver_work = nvme\n"
+
+
+def insert_drive(node, serial, address=A, number=0):
+    """A drive that is full of data, which no scan can see. It is the node's `drive` and `disk`."""
+    node.drive = nvme_cli.Drive(node.tree, serial)
+    node.disk = add_drive(node.tree, address, serial, number)
+    node.drive.connect(number)
+    node.drive.fill()
+    return node.drive
 
 
 def stop_reporting(cloud, *conditions):

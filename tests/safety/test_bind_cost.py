@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from accel_agent.db.models import Attachment, now
+from accel_agent.placement import revisions
 from tests.core.test_cost import cost
 from tests.faults.helpers import GPU_A, GROUP, A, chip_node
 
@@ -12,6 +13,8 @@ def test_a_bind_costs_the_same_whatever_the_history(cloud):
     node.tree.add_gpu(A)
     node.sync()
     card = node.devices()[GPU_A]
+    for revision in (1, 2):
+        cloud.placement_client.create_trait(*revisions.traits(revision))
 
     def bind(name, resource_class, amount):
         instance = node.claim(name, amount)
@@ -19,9 +22,12 @@ def test_a_bind_costs_the_same_whatever_the_history(cloud):
         targets = node.targets(requests, node.providers()[name].uuid, instance)
         spent = cost(cloud, lambda: cloud.operations.bind(targets))
         node.delete(instance)
+        node.sync()
         return spent["http"], spent["rpc"], spent["sql"]
 
     past = {"device_uuid": card.uuid, "device_name": "", "identity": "", "ended_at": now()}
     for ended in (1, 2000):
         cloud.database.transact(lambda s, n=ended: s.execute(sa.insert(Attachment), [past] * n))
-        assert bind(GPU_A, "PGPU", 1) == bind(GROUP, "CUSTOM_INFERENTIA", 3) == (3, 2, 18)
+        assert bind(GPU_A, "PGPU", 1) == (3, 2, 18)
+        # A bind on a shared provider also counts a revision, and reads and writes its trait.
+        assert bind(GROUP, "CUSTOM_INFERENTIA", 3) == (5, 2, 19)

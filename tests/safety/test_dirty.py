@@ -5,7 +5,7 @@ import pytest
 from accel_agent.errors import Conflict
 from accel_agent.placement import names
 from accel_drivers.testing import FUNCTION_ID
-from tests.faults.helpers import GPU_A, A, B, clear, disable, enable, holds, serial
+from tests.faults.helpers import GPU_A, A, B, clean, clear, disable, enable, holds, serial, vouch
 from tests.safety.support import grants, node_with, reconfigure, settle
 
 FPGA, DRIVE = f"fpga_{A}", f"pci_{A}"
@@ -17,6 +17,11 @@ ECC_OFF = f'{{"{A}": {{"ecc_off": 1}}}}'
 def add_drive(tree, number=None, driver="vfio-pci", address=A):
     files = {"nvme/nvme0/serial": f"S{number}"} if number and driver == "nvme" else {}
     tree.add_pci(address, "144d:a80a", "010802", driver=driver, files=files)
+
+
+def enrolled(node, name=DRIVE):
+    vouch(node, name)
+    return node
 
 
 def cleaner(driver, eraser):
@@ -42,14 +47,16 @@ def use(node, name, **profile):
     ],
     ids=["fpga", "only reset", "drive", "gpu without ecc"],
 )
-def test_a_card_that_keeps_data_is_withheld_until_an_operator_clears_it(cloud, name, add, config):
-    node = node_with(cloud, add, config + "\n")
+def test_a_card_that_keeps_data_is_withheld_until_an_operator_vouches(cloud, name, add, config):
+    node = enrolled(node_with(cloud, add, config + "\n"), name)
     use(node, name)
     assert not grants(node, name)
     reason = node.devices()[name].reasons()
-    assert all(way in reason for way in ("clean_command", "device clear", "reuse_uncleaned"))
+    assert all(way in reason for way in ("clean_command", "--data-erased", "reuse_uncleaned"))
 
-    assert "taken to be gone" in clear(node, name).note
+    clear(node, name)
+    assert holds(node) == {name: {"dirty"}}
+    assert "taken to be gone" in vouch(node, name).note
     settle(node)
     assert grants(node, name)
     assert names.DIRTY not in node.providers()[name].traits
@@ -89,7 +96,7 @@ def test_a_function_is_not_believed_after_a_guest_had_the_card(cloud):
     trait = f"{names.FUNCTION}INTEL_{FUNCTION_ID.upper()}"
     assert trait in node.providers()[FPGA].traits
     use(node, FPGA, **{"accel:function_id": FUNCTION_ID})
-    clear(node, FPGA)
+    vouch(node, FPGA)
     assert trait not in node.providers()[FPGA].traits
 
     cloud.lose_database()
@@ -105,7 +112,7 @@ def test_the_hosts_own_drive_is_not_erased_after_the_database_is_lost(cloud, era
     node.sync()
     enable(node, DRIVE)
     settle(node)
-    assert (holds(node), eraser.runs) == ({DRIVE: {"driver"}}, 0)
+    assert (holds(node), eraser.runs) == ({DRIVE: {"driver", "new"}}, 0)
 
 
 def test_a_dirty_card_stays_dirty_when_the_database_is_lost(cloud):
@@ -134,7 +141,7 @@ def test_a_drive_of_the_hosts_at_a_dirty_drives_address_is_not_erased(
 ):
     config = f"[pci]\ninclude = 144d:a80a{f', {A}' if tenants_serial else ''}\n"
     driver = "nvme" if tenants_serial else "vfio-pci"
-    node = node_with(cloud, lambda tree: add_drive(tree, tenants_serial, driver), config)
+    node = enrolled(node_with(cloud, lambda t: add_drive(t, tenants_serial, driver), config))
     use(node, DRIVE)
     node.tree.remove(A)
     add_drive(node.tree, 2, "nvme")
@@ -151,14 +158,16 @@ def test_a_card_that_replaces_a_dirty_one_waits_for_an_operator_and_is_not_erase
     node.tree.remove(A)
     node.tree.add_fpga(A, **serial(2))
     reconfigure(node, cleaner("fpga", eraser))
-    assert holds(node) == {FPGA: {"changed", "dirty"}}
-    clear(node, FPGA)
+    assert holds(node) == {FPGA: {"new"}}
+    vouch(node, FPGA)
     settle(node)
     assert (grants(node, FPGA), eraser.runs) == (True, 0)
 
 
 @pytest.mark.parametrize("to_another_host", [False, True])
-def test_dirt_follows_a_card_that_moves(cloud, eraser, to_another_host):
+def test_a_dirty_card_that_moves_is_new_and_is_erased_only_on_an_order(
+    cloud, eraser, to_another_host
+):
     node = there = node_with(cloud, lambda tree: tree.add_fpga(A, **serial(1)))
     use(node, FPGA)
     node.tree.remove(A)
@@ -169,11 +178,14 @@ def test_dirt_follows_a_card_that_moves(cloud, eraser, to_another_host):
     there.sync()
     assert not grants(there, f"fpga_{B}")
     reconfigure(there, cleaner("fpga", eraser))
+    assert (grants(there, f"fpga_{B}"), eraser.runs) == (False, 0)
+    clean(there, f"fpga_{B}")
+    settle(there)
     assert (grants(there, f"fpga_{B}"), eraser.runs) == (True, 1)
 
 
 @pytest.mark.parametrize("has_cleaner", [False, True])
-def test_a_dirty_card_is_not_forgotten_until_it_is_cleared(cloud, eraser, has_cleaner):
+def test_a_dirty_card_is_not_forgotten_until_it_is_vouched_for(cloud, eraser, has_cleaner):
     node = node_with(cloud, lambda tree: tree.add_fpga(A), cleaner("fpga", eraser) * has_cleaner)
     instance = node.boot(FPGA)
     node.tree.remove(A)
@@ -182,7 +194,7 @@ def test_a_dirty_card_is_not_forgotten_until_it_is_cleared(cloud, eraser, has_cl
     for forget, what in (("purge_device", uuid), ("delete_host", node.name)):
         with pytest.raises(Conflict, match="is dirty"):
             getattr(cloud.operations, forget)(what)
-    clear(node, FPGA)
+    vouch(node, FPGA)
     cloud.operations.purge_device(uuid)
     assert [each.device_name for each in cloud.attachments()] == [f"{FPGA}@{node.name}"]
 
@@ -238,7 +250,7 @@ def test_putting_a_dirty_card_back_and_clearing_keeps_it_dirty(cloud):
         node.tree.remove(A)
         node.tree.add_fpga(A, **serial(number))
         node.sync()
-    assert "put it back" in node.devices()[FPGA].reasons()
+    assert holds(node) == {FPGA: {"new"}}
     clear(node, FPGA)
     assert not grants(node, FPGA)
 
@@ -250,6 +262,9 @@ def test_accepting_a_swap_keeps_the_old_cards_dirt(cloud):
     node.tree.add_fpga(A, **serial(2))
     node.sync()
     clear(node, FPGA)
+    assert "changed" in holds(node)[FPGA], "its guest would start with an unproved card"
+    vouch(node, FPGA)
+    assert holds(node) == {FPGA: {"dirty"}}
     node.tree.add_fpga(B, **serial(1))
     node.sync()
     assert not grants(node, f"fpga_{B}")
@@ -276,14 +291,14 @@ def test_dirt_of_a_vf_covers_its_card(cloud):
 
 
 def test_a_host_drive_at_a_dirty_address_can_be_cleared(cloud, eraser):
-    node = node_with(cloud, add_drive, DRIVES + cleaner("pci", eraser))
+    node = enrolled(node_with(cloud, add_drive, DRIVES + cleaner("pci", eraser)))
     instance = node.boot(DRIVE)
     node.tree.remove(A)
     add_drive(node.tree, 2, "nvme")
     node.sync()
     node.delete(instance)
-    assert "no serial shows" in node.devices()[DRIVE].reasons()
-    clear(node, DRIVE)
+    assert "while the host uses it" in node.devices()[DRIVE].reasons()
+    vouch(node, DRIVE)
     assert "dirty" not in holds(node)[DRIVE]
 
 

@@ -3,23 +3,17 @@
 import pytest
 
 from accel_agent.errors import AccelError, Conflict
-from accel_drivers.testing.peripherals import add_drive, add_partition
-from tests.faults.helpers import A, clear
+from accel_drivers.testing.peripherals import add_partition
+from tests.faults.helpers import A, clear, vouch
 from tests.safety.support import grants, settle
-from tests.support import nvme_cli
 
 NVME = f"nvme_{A}"
 
 
 @pytest.fixture
-def drive_node(cloud, tmp_path, monkeypatch):
-    nvme_cli.install(tmp_path / "bin", monkeypatch)
-    node = cloud.add_node(config="[nvme]\ninclude = 144d:a80a\n[hardware]\ndriver_work = nvme\n")
-    node.drive = nvme_cli.Drive(node.tree, "S1")
-    node.disk = add_drive(node.tree, A, "S1", 0)
-    node.drive.connect(0)
-    node.keep_agent()
-    node.sync()
+def drive_node(drive_host):
+    node = drive_host("S1")
+    vouch(node, NVME)
     return node
 
 
@@ -27,7 +21,6 @@ def drive_node(cloud, tmp_path, monkeypatch):
 def test_a_drive_that_was_never_bound_is_not_erased(cloud, drive_node, how):
     node = drive_node
     add_partition(node.tree, node.disk)  # The host's data, not mounted.
-    node.drive.fill()
 
     def delete_first(method, deliver):
         if method == "prepare":

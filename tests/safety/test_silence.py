@@ -7,9 +7,9 @@ import pytest
 from accel_agent.conductor import silence
 from accel_agent.db.models import Host, now
 from accel_agent.errors import Unavailable
-from tests.api.client import REQUESTS, user
+from tests.api.client import NOVA_COMPUTE, REQUESTS, user
 from tests.faults.helpers import GPU_A, GPU_B, A, B, clear, gpu_node, holds
-from tests.safety.support import addresses, fall_silent, grants, stop_reporting
+from tests.safety.support import NOWHERE, addresses, fall_silent, grants, stop_reporting
 from tests.support.processes import wait_until
 from tests.support.proxy import Answer
 from tests.support.services import Services
@@ -36,9 +36,10 @@ def test_a_guest_starts_on_a_silent_host_only_on_an_admins_word(cloud, api):
     assert addresses(api, instance) == [A], "no conductor has been listening for long enough"
 
     fall_silent(cloud)
-    answer = api.send("GET", REQUESTS, headers=tenant, params={"instance": instance})
+    answer = api.send("GET", REQUESTS, headers=tenant | NOVA_COMPUTE, params={"instance": instance})
     assert (answer.status_code, answer.json["error"]["error_code"]) == (503, "accel.agent_silent")
     assert node.name not in answer.text
+    assert addresses(api, instance) == [NOWHERE], "Nova's API needs only the UUIDs, to shelve"
 
     clear(node, GPU_A)
     cloud.conductor.sweep()

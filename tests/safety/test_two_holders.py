@@ -7,7 +7,7 @@ from accel_agent.conductor import allocations, reports
 from accel_agent.db.models import Attachment, Host, now
 from accel_agent.errors import Conflict, Unavailable
 from accel_agent.placement.client import Placement
-from tests.faults.helpers import GPU_A, GROUP, A, chip_node, clear, edit, holds, serial
+from tests.faults.helpers import GPU_A, GROUP, A, chip_node, clear, edit, holds, serial, vouch
 from tests.safety.support import fall_silent, grants, node_with, reconfigure, settle
 from tests.support.cloud import new_uuid, unique
 
@@ -49,22 +49,6 @@ def test_a_restored_database_gives_out_nothing_that_may_be_held(
     assert grants(node, name, 4)
 
 
-@SHARED
-def test_an_allocation_that_outlasts_a_build_closes_to_others_only(
-    cloud, make, name, resource_class, monkeypatch
-):
-    node = make(cloud)
-    slow = node.claim(name)
-    cloud.conductor.sweep()
-    assert grants(node, name)
-
-    monkeypatch.setattr(cloud.conductor._checker, "_build_time", 0)
-    cloud.conductor.sweep()
-    assert not grants(node, name)
-    bind(node, name, slow, resource_class)
-    assert grants(node, name, 3)
-
-
 def test_a_build_in_progress_survives_a_restart_of_the_conductor(cloud):
     node = chip_node(cloud)
     instance = node.claim(GROUP, 2)
@@ -83,7 +67,7 @@ def test_a_restored_database_neither_offers_nor_erases_a_later_tenants_card(
     if still_held:
         node.delete(node.boot(name))
     backup = cloud.backup()
-    clear(node, name)
+    vouch(node, name)
     instance = node.boot(name)
     if not still_held:
         node.delete(instance)

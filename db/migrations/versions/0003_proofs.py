@@ -1,5 +1,7 @@
 """The evidence that a card is clean, present and unbound, and bills that never change."""
 
+import json
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -11,6 +13,7 @@ NAME = sa.String(255)
 
 def upgrade() -> None:
     _add_evidence()
+    _hold_unproved_drives(op.get_bind())
 
 
 def _flag(name: str) -> sa.Column[bool]:
@@ -26,6 +29,8 @@ def _add_evidence() -> None:
     op.add_column("devices", stale_turns)
     op.add_column("devices", sa.Column("revision", sa.Integer()))
     op.add_column("devices", sa.Column("unseen_since", sa.DateTime()))
+    # Each host sends its whole scan again, which shows the drivers that are failing.
+    op.execute("UPDATE hosts SET digest = NULL")
     op.add_column("attachments", _flag("ordered"))
     op.create_index("ix_attachments_card_left", "attachments", ["card_left"])
 
@@ -45,3 +50,26 @@ def _add_evidence() -> None:
     op.execute(single.values(operators_class=chosen.scalar_subquery()))
     in_force = sa.func.coalesce(devices.c.operators_class, devices.c.resource_class)
     op.execute(single.values(resource_class=in_force))
+
+
+def _hold_unproved_drives(connection: sa.Connection) -> None:
+    """A drive that is on offer stays so, and a tenant's is erased. No other was proved clean."""
+    query = sa.text(
+        "SELECT id, kind, spec, holds, "
+        "(SELECT COUNT(*) FROM attachments WHERE device_id = devices.id) AS uses FROM devices"
+    )
+    reason = (
+        "it may hold someone's data, since it was not on offer at the upgrade: erase it with "
+        "`openstack accel device clean`, or vouch for it with "
+        "`openstack accel device clear --data-erased`"
+    )
+    for device in connection.execute(query).all():
+        pci_class = json.loads(device.spec).get("attributes", {}).get("pci_class", "")
+        holds = json.loads(device.holds)
+        is_drive = device.kind == "NVME" or pci_class.startswith("01")
+        is_tenants = device.uses and "changed" not in holds
+        if is_drive and holds.keys() - {"silent"} and not is_tenants:
+            connection.execute(
+                sa.text("UPDATE devices SET holds = :holds WHERE id = :id"),
+                {"id": device.id, "holds": json.dumps(holds | {"new": reason})},
+            )
