@@ -111,7 +111,10 @@ def _identify(session: Session, name: str) -> tuple[DeviceRow | None, str | None
 
 
 def _is_shared(session: Session, row: DeviceRow) -> bool:
-    """Whether another card that is present has the same serial, as some vendors' cards all do."""
+    """Whether another card that is present has the same serial, as some vendors' cards all do.
+
+    A scan drops a serial that two of its cards show, so the other record may have none by now.
+    """
     if not (serial := row.spec.serial):
         return False
     seen = sa.union(
@@ -122,7 +125,7 @@ def _is_shared(session: Session, row: DeviceRow) -> bool:
         DeviceRow.state != State.MISSING,
     )
     return Hold.MISSING not in row.holds and any(
-        other.spec.serial == serial for other in session.scalars(others)
+        other.spec.serial in (serial, None) for other in session.scalars(others)
     )
 
 

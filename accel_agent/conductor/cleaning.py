@@ -26,7 +26,8 @@ def with_orders(host: Host, row: DeviceRow, directive: Directive) -> Directive:
     """The directive, with the cleaning that is due and the traits that outlive the database."""
     dirty = any(attachments.is_dirty(row, each) for each in row.attachments)
     marks = revisions.traits(row.revision) + (names.DIRTY,) * dirty
-    marks += (names.NEW,) * (Hold.NEW in row.holds)
+    if Hold.NEW in row.holds or (Hold.MISSING in row.holds and retention.is_drive(row.spec)):
+        marks += (names.NEW,)
     if not marks:
         return directive
     due = _due(host, row)

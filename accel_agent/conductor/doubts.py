@@ -38,7 +38,14 @@ def doubt(row: DeviceRow, cause: str) -> None:
     attachments.cancel_orders(row)
     if Hold.NEW not in row.holds:
         row.set_hold(Hold.NEW, f"it may hold someone's data, since {cause}: {_REMEDY}")
-        row.raise_revision()
+    row.raise_revision()
+    # Its guest would otherwise start with a drive that may be another, full of another's data.
+    held = any(each.bound_at for each in row.bindings)
+    if held and retention.is_drive(row.spec) and Hold.CHANGED not in row.holds:
+        row.set_hold(
+            Hold.CHANGED,
+            "it may not be the drive that its holder had: check that it is, then clear it",
+        )
 
 
 def strangers(row: DeviceRow) -> set[str]:

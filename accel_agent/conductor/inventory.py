@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from oslo_log import log
 from sqlalchemy.orm import Session
@@ -42,6 +42,13 @@ class _Before(NamedTuple):
     holds: dict[str, str]
     tags: dict[str, str]
     design_unknown: bool
+    #: The card was out of its slot. A bound one that the agent saw there all the while was not.
+    away: bool
+
+    @classmethod
+    def of(cls, row: DeviceRow) -> Self:
+        away = Hold.MISSING in row.holds if row.in_place is None else not row.in_place
+        return cls(row.spec, row.holds, row.tags or {}, row.design_unknown, away)
 
 
 def record(
@@ -55,7 +62,7 @@ def record(
     host.erased_drivers = list(inventory.erased_drivers)
 
     rows = queries.devices_of(session, host)
-    before = {row: _Before(row.spec, row.holds, row.tags or {}, row.design_unknown) for row in rows}
+    before = {row: _Before.of(row) for row in rows}
     held = {row for row in rows if row.bindings or row.uuid in inventory.allocated}
     # A driver that could not look has said nothing about its devices.
     unseen = {row.key for row in rows if row.driver in scan.failed_drivers}
@@ -67,7 +74,7 @@ def record(
     same = {key: pools.last_in_pool(row) for key, row in present.items() if row not in swapped}
     scanned = pools.completed(scanned, same)
     for key, row in present.items():
-        _update(row, scanned[key], row in held)
+        _update(host, row, scanned[key], row in held)
     known = {row.name for row in rows} | {spec.name for spec in scanned.values()}
     looked = {verdict.driver for verdict in scan.verdicts}
     new = [spec for key, spec in scanned.items() if key not in present]
@@ -84,10 +91,13 @@ def record(
         row.set_hold(Hold.ATTACHMENT, inventory.failed_attachments.get(row.key))
         row.unseen_since = (row.unseen_since or now()) if row.key in unseen else None
         if row.key in scanned:
-            _set_driver_holds(row, scanned[row.key])
+            _set_driver_holds(row, row.spec)
         elif row.key not in unseen:
             cause = "it is not there" if row.driver in looked else "its driver is not enabled"
-            row.in_place = row.in_place if Hold.MISSING in row.holds else None
+            if Hold.MISSING not in row.holds:
+                row.in_place = None
+                if retention.is_drive(row.spec):  # Whatever returns to its slot will be new.
+                    row.raise_revision()
             row.set_hold(Hold.MISSING, f"missing: {reasons.get(row.key, cause)}")
             row.set_hold(Hold.DRIVER, None)
     moves = {origin: present[key] for key, origin in origins.items()}
@@ -137,7 +147,7 @@ def _doubt(
         elif last.spec.identity == UNKNOWN_CARD:
             # No driver has seen it before. A card that Cyborg bound is its tenant's.
             inserted.update([row] * (not row.bindings))
-        elif Hold.MISSING in last.holds:
+        elif last.away:
             returned.add(row)
         elif row.spec.serial and not last.spec.serial:
             named.add(row)
@@ -162,7 +172,7 @@ def _match(rows: Sequence[DeviceRow], scanned: dict[str, model.Device]) -> dict[
     return matched
 
 
-def _update(row: DeviceRow, spec: model.Device, held: bool) -> None:
+def _update(host: Host, row: DeviceRow, spec: model.Device, held: bool) -> None:
     old = row.spec
     if cards.is_same(old, spec):
         # A serial may be unreadable for a while, as under vfio-pci.
@@ -172,16 +182,19 @@ def _update(row: DeviceRow, spec: model.Device, held: bool) -> None:
             spec = replace(spec, keeps_data=True)
         terms.record(row, _with_error_counts(row, spec))
     else:
-        _swap(row, spec, held)
+        _swap(host, row, spec, held)
     for attachment in row.bindings:
         # Cyborg's records name no card.
         if attachment.identity == UNKNOWN_CARD:
             attachments.record_card(row, attachment)
 
 
-def _swap(row: DeviceRow, spec: model.Device, held: bool) -> None:
+def _swap(host: Host, row: DeviceRow, spec: model.Device, held: bool) -> None:
     old = row.spec
     attachments.cancel_orders(row)
+    # A drive is new wherever it turns up. For another card, this record makes it so.
+    if Hold.NEW in row.holds and not retention.is_drive(old):
+        attachments.end(row, attachments.add(host, row, card_left=True))
     terms.adopt(row, spec)
     row.bitstream_id = row.shown_fault = None
     # Unless a guest may have had this very card.

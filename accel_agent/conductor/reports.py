@@ -174,7 +174,8 @@ class ReportHandler:
         rows = queries.devices_of(session, host)
         offers = queries.offers(session, host, rows) if outcome.movable else {}
         for row in rows:
-            row.in_place = outcome.in_place.get(row.uuid, row.in_place)
+            if row.uuid in outcome.in_place:
+                row.note_in_place(outcome.in_place[row.uuid])
             _free_leftovers(session, host, row, outcome.gone_instances)
             problem = outcome.problems.get(row.uuid)
             if problem and problem != row.holds.get(Hold.PLACEMENT):
@@ -227,7 +228,7 @@ def _sight(sighting: Sighting, session: Session) -> tuple[Directive, ...]:
     if sighting.in_place and not hosts.is_overtaken(host, sender):
         host.last_sighting = now()
         for row in (row for row in bound if row.uuid in sighting.in_place):
-            row.in_place = sighting.in_place[row.uuid]
+            row.note_in_place(sighting.in_place[row.uuid])
             row.set_hold(Hold.UNVERIFIED, None)
             if not row.in_place:  # Only a whole report can say that the card is back.
                 host.digest = None

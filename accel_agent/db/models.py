@@ -11,7 +11,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from accel_agent.db.holds import Hold, State, state_of
 from accel_agent.db.types import DeviceJson, Json
-from accel_drivers import linked
+from accel_drivers import linked, retention
 from accel_drivers.model import Device, Handle
 from accel_drivers.names import printable
 
@@ -224,6 +224,10 @@ class DeviceRow(Base):
         """Something has happened to the device that a restore of the database must not lose."""
         if self.revision is not None:
             self.revision += 1
+
+    def note_in_place(self, seen: bool) -> None:
+        """The agent's look at the IDs. It cannot tell a drive that returns from another one."""
+        self.in_place = seen and not (self.in_place is False and retention.is_drive(self.spec))
 
     def close_soon(self) -> None:
         """Have its provider brought up to date by its agent or, failing that, withheld."""

@@ -100,6 +100,7 @@ def test_an_agent_that_placement_refuses_keeps_its_guests_startable(api, cloud):
 def test_an_agents_sighting_lasts_no_longer_than_a_report(api, cloud):
     node = gpu_node(cloud, A)
     instance = node.boot(GPU_A)
+    node.wire.down = True
     fall_silent(cloud)
     refused_pass(node)
     cloud.execute(sa.text("UPDATE hosts SET last_sighting = '2020-01-01 00:00:00'"))

@@ -8,7 +8,16 @@ import sqlalchemy as sa
 from accel_agent.db.models import Attachment, now
 from accel_drivers.testing.peripherals import add_partition, park_drive
 from tests.faults.helpers import GPU_A, A, B, C, clear, holds, serial, vouch
-from tests.safety.support import fall_silent, grants, insert_drive, node_with, reconfigure, settle
+from tests.safety.support import (
+    NOWHERE,
+    addresses,
+    fall_silent,
+    grants,
+    insert_drive,
+    node_with,
+    reconfigure,
+    settle,
+)
 
 NVME, FPGA = f"nvme_{A}", f"fpga_{A}"
 
@@ -152,6 +161,20 @@ def test_a_drive_with_the_same_serial_takes_neither_dirt_nor_history(api, drive_
     assert holds(node) == {NVME: {"new", "dirty"}, f"nvme_{B}": {"new"}}
     history = api.get(f"/accel/devices/nvme_{B}@{node.name}/history")["history"]
     assert {entry["device"] for entry in history} == {f"nvme_{B}@{node.name}"}
+
+
+def test_a_guest_does_not_start_with_a_drive_that_may_be_another(api, drive_host):
+    node = drive_host("S1")
+    vouch(node, NVME)
+    instance = node.boot(NVME)
+    pull_drive(node)
+    node.sync()
+    insert_drive(node, "S2")
+    park_drive(node.tree, A)
+    node.sync()
+    assert addresses(api, instance) == [NOWHERE]
+    clear(node, NVME)
+    assert (addresses(api, instance), holds(node)) == ([A], {NVME: {"new", "dirty"}})
 
 
 def test_a_dirty_card_without_a_serial_is_doubted_at_another_address(cloud):
