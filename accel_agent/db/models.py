@@ -9,6 +9,7 @@ from uuid import UUID, uuid4, uuid5
 import sqlalchemy as sa
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
+from accel_agent.db import products
 from accel_agent.db.holds import Hold, State, state_of
 from accel_agent.db.types import DeviceJson, Json
 from accel_drivers import linked, retention
@@ -139,6 +140,10 @@ class DeviceRow(Base):
     resource_class: Mapped[str] = mapped_column(_NAME)
     #: Its IDs, if its driver names no model.
     model_name: Mapped[str] = mapped_column(sa.String(512))
+    #: See `products`. A pool's sizes have their types in the spec.
+    product: Mapped[str | None] = mapped_column(_NAME)
+    vgpu_type: Mapped[str | None] = mapped_column(_NAME)
+    mdev_type: Mapped[str | None] = mapped_column(_NAME)
     #: Sorted, with a space before and after each.
     traits: Mapped[str] = mapped_column(sa.Text, nullable=True)
     health: Mapped[str] = mapped_column(sa.String(16))
@@ -197,6 +202,8 @@ class DeviceRow(Base):
         self.driver, self.kind, self.vendor_id = spec.driver, spec.kind, spec.vendor_id
         self.total, self.resource_class = spec.total, self.operators_class or spec.resource_class
         self.model_name, self.health = model_name(spec), spec.health.state
+        self.product = products.product(spec)
+        self.vgpu_type, self.mdev_type = products.own_vgpu(spec)
         self.traits = f" {' '.join(sorted(spec.traits))} "
 
     def set_hold(self, hold: Hold, reason: str | None) -> None:
@@ -374,6 +381,8 @@ class Attachment(Base):
     device_name: Mapped[str] = mapped_column(sa.String(512))
     identity: Mapped[str] = mapped_column(_NAME)
     model: Mapped[str | None] = mapped_column(sa.String(512))
+    product: Mapped[str | None] = mapped_column(_NAME)
+    vgpu_type: Mapped[str | None] = mapped_column(_NAME)
     serial: Mapped[str | None] = mapped_column(_NAME, index=True)
     path: Mapped[str | None] = mapped_column(_NAME)
 

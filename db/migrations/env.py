@@ -2,11 +2,11 @@
 
 from alembic import context
 
-from accel_agent.db.events import Event
+from accel_agent.db import charges, events, models, outbox  # noqa: F401
 
 context.configure(
     connection=context.config.attributes["connection"],
-    target_metadata=Event.metadata,  # Its module imports all the other tables.
+    target_metadata=models.Base.metadata,  # Each imported module adds its tables.
     render_as_batch=True,
 )
 with context.begin_transaction():

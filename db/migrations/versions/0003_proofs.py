@@ -1,19 +1,39 @@
 """The evidence that a card is clean, present and unbound, and bills that never change."""
 
 import json
+from collections import defaultdict
+from datetime import UTC, datetime, time, timedelta
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.dialects import mysql
+
+from accel_agent.db import products
+from accel_agent.db.types import DeviceJson
 
 revision = "0003"
 down_revision = "0002"
 
 NAME = sa.String(255)
+UUID = sa.String(36)
+MYSQL: dict[str, Any] = {
+    "mysql_engine": "InnoDB",
+    "mysql_charset": "utf8mb4",
+    "mysql_collate": "utf8mb4_bin",
+}
+#: A charge has these from its attachment.
+TERMS = (
+    *("instance_uuid", "project_id", "resource_class", "model", "product"),
+    *("vgpu_type", "mdev_type", "device_uuid", "device_name", "serial"),
+)
 
 
 def upgrade() -> None:
     _add_evidence()
     _hold_unproved_drives(op.get_bind())
+    _add_products()
+    _add_charges()
 
 
 def _flag(name: str) -> sa.Column[bool]:
@@ -73,3 +93,119 @@ def _hold_unproved_drives(connection: sa.Connection) -> None:
                 sa.text("UPDATE devices SET holds = :holds WHERE id = :id"),
                 {"id": device.id, "holds": json.dumps(holds | {"new": reason})},
             )
+
+
+def _add_products() -> None:
+    for name in ("product", "vgpu_type", "mdev_type"):
+        op.add_column("devices", sa.Column(name, NAME))
+    for name in ("product", "vgpu_type"):
+        op.add_column("attachments", sa.Column(name, NAME))
+    connection = op.get_bind()
+    query = sa.text("SELECT id, spec FROM devices").columns(spec=DeviceJson)
+    copies = [
+        {"id": number, "identity": spec.identity, "product": products.product(spec)}
+        | products.own_vgpu(spec)._asdict()
+        for number, spec in connection.execute(query)
+    ]
+    if copies:
+        columns = "product = :product, vgpu_type = :vgpu_type, mdev_type = :mdev_type"
+        connection.execute(sa.text(f"UPDATE devices SET {columns} WHERE id = :id"), copies)
+    _name_stored_products(connection, copies)
+
+
+def _name_stored_products(connection: sa.Connection, devices: list[dict[str, Any]]) -> None:
+    """An attachment's card may be gone, so any card of the same sort speaks for it."""
+    known, names = defaultdict(set), {}
+    for device in devices:
+        known[device["identity"]].add(device["product"])
+        if device["vgpu_type"] != device["mdev_type"]:
+            names[device["identity"], device["mdev_type"]] = device["vgpu_type"]
+
+    keys = [sa.column(name) for name in ("identity", "resource_class", "mdev_type")]
+    table = sa.table("attachments", *keys, sa.column("product"), sa.column("vgpu_type"))
+    product_of, vgpu_types = {}, []
+    for sort in connection.execute(sa.select(*keys).distinct()).all():
+        identity, resource_class, mdev_type = sort
+        if products.is_product(identity):
+            product_of[identity] = identity
+        elif len(known[identity]) == 1 and identity != "unknown":
+            [product_of[identity]] = known[identity]
+        if mdev_type:
+            name = products.of_size(resource_class or "", mdev_type).vgpu_type
+            name = names.get((identity, mdev_type), name) if name == mdev_type else name
+            alike = sa.and_(*(key == value for key, value in zip(keys, sort, strict=True)))
+            vgpu_types.append((alike, name))
+    # One statement, since there may be a million rows.
+    values = {"product": sa.case(product_of, value=table.c.identity)} if product_of else {}
+    values |= {"vgpu_type": sa.case(*vgpu_types)} if vgpu_types else {}
+    if values:
+        connection.execute(sa.update(table).values(values))
+    # A vGPU that is a VF has no mdev type, and its own type is known only while it is in use.
+    if vfs := [device for device in devices if device["vgpu_type"] and not device["mdev_type"]]:
+        in_use = "device_id = :id AND identity = :identity AND mdev_type IS NULL"
+        update = f"UPDATE attachments SET vgpu_type = :vgpu_type WHERE {in_use}"
+        connection.execute(sa.text(update), vfs)
+
+
+def _create_table(name: str, *columns: sa.Column[Any]) -> sa.Table:
+    return op.create_table(
+        name,
+        sa.Column("id", sa.Integer(), primary_key=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("updated_at", sa.DateTime()),
+        *columns,
+        **MYSQL,
+    )
+
+
+def _add_charges() -> None:
+    _create_table(
+        "outbox",
+        sa.Column("uuid", UUID, nullable=False),
+        sa.Column("event_type", sa.String(64), nullable=False),
+        sa.Column(
+            "payload", sa.Text().with_variant(mysql.LONGTEXT(), "mysql", "mariadb"), nullable=False
+        ),
+        sa.Column("taken_until", sa.DateTime()),
+    )
+    retention = _create_table("retention", sa.Column("kept_since", sa.DateTime(), nullable=False))
+    charges = _create_table(
+        "charges",
+        sa.Column("attachment_uuid", UUID, nullable=False),
+        sa.Column("instance_uuid", UUID),
+        sa.Column("project_id", NAME),
+        sa.Column("resource_class", NAME),
+        sa.Column("model", sa.String(512)),
+        sa.Column("product", NAME),
+        sa.Column("vgpu_type", NAME),
+        sa.Column("mdev_type", NAME),
+        sa.Column("device_uuid", UUID, nullable=False),
+        sa.Column("device_name", sa.String(512), nullable=False),
+        sa.Column("serial", NAME),
+        sa.Column("began_at", sa.DateTime(), nullable=False),
+        sa.Column("ended_at", sa.DateTime()),
+        sa.Column("announced", sa.Boolean(), nullable=False),
+    )
+    connection, now = op.get_bind(), datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+    names = ("id", "uuid", "bound_at", "unbound_at", "unallocated", *TERMS)
+    use = sa.table("attachments", *map(sa.column, names)).c
+    # The last release has shown a leftover's hours until now, and what was shown stays.
+    left_over = sa.case((use.unallocated == sa.true(), sa.literal(now, sa.DateTime)))
+    values = {name: use[name] for name in TERMS} | {
+        "attachment_uuid": use.uuid,
+        "created_at": use.bound_at,
+        "began_at": use.bound_at,
+        "ended_at": sa.func.coalesce(use.unbound_at, left_over),
+        "announced": sa.false(),
+    }
+    rows = sa.select(*(value.label(name) for name, value in values.items()))
+    rows = rows.where(use.bound_at.is_not(None)).order_by(use.id)
+    connection.execute(sa.insert(charges).from_select(list(values), rows))
+    for column in ("attachment_uuid", "ended_at"):
+        op.create_index(f"ix_charges_{column}", "charges", [column])
+
+    # The conductor's first sweep moves this up, to where its `history_days` says.
+    by_default = now - timedelta(days=400)
+    oldest = connection.scalar(sa.select(sa.func.min(charges.c.began_at))) or by_default
+    kept_since = datetime.combine(min(oldest, by_default), time.min)
+    op.bulk_insert(retention, [{"id": 1, "created_at": now, "kept_since": kept_since}])

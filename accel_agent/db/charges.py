@@ -1,0 +1,56 @@
+"""The tables that bills are made from. `conductor.billing` says when a charge begins and ends."""
+
+from datetime import datetime
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from accel_agent.db.models import MYSQL, Base
+
+_UUID = sa.String(36)
+_NAME = sa.String(255)
+
+
+class Charge(Base):
+    """A stretch of time for which one attachment is billed on one set of terms.
+
+    It has copies of the attachment's fields, and refers to no other row. Nothing that happens to
+    a device, a host or the attachment can therefore change hours that have passed.
+    """
+
+    __tablename__ = "charges"
+    __table_args__ = (MYSQL,)
+
+    attachment_uuid: Mapped[str] = mapped_column(_UUID, index=True)
+    instance_uuid: Mapped[str | None] = mapped_column(_UUID)
+    project_id: Mapped[str | None] = mapped_column(_NAME)
+    resource_class: Mapped[str | None] = mapped_column(_NAME)
+    model: Mapped[str | None] = mapped_column(sa.String(512))
+    product: Mapped[str | None] = mapped_column(_NAME)
+    vgpu_type: Mapped[str | None] = mapped_column(_NAME)
+    mdev_type: Mapped[str | None] = mapped_column(_NAME)
+    device_uuid: Mapped[str] = mapped_column(_UUID)
+    device_name: Mapped[str] = mapped_column(sa.String(512))
+    serial: Mapped[str | None] = mapped_column(_NAME)
+
+    began_at: Mapped[datetime]
+    #: None while it runs. It is set once.
+    ended_at: Mapped[datetime | None] = mapped_column(index=True)
+    #: Whether its `attachment.bind` was put into the outbox.
+    announced: Mapped[bool] = mapped_column(default=False)
+
+
+class Retention(Base):
+    """Its one row tells the API how far back the charges are complete.
+
+    `[conductor] history_days` cannot: the API may lack it, and raising it brings nothing back.
+    """
+
+    __tablename__ = "retention"
+    __table_args__ = (MYSQL,)
+
+    kept_since: Mapped[datetime]
+
+
+def kept_since(session: Session) -> datetime | None:
+    return session.scalar(sa.select(Retention.kept_since))
