@@ -28,8 +28,12 @@ metric:
       instance_id: $.payload.'accel_object.data'.instance_uuid
       resource_class: $.payload.'accel_object.data'.resource_class
       model: $.payload.'accel_object.data'.model
+      product: $.payload.'accel_object.data'.product
+      vgpu_type: $.payload.'accel_object.data'.vgpu_type
+      mdev_type: $.payload.'accel_object.data'.mdev_type
 
-  # At its release, the seconds for which it was bound.
+  # The seconds that are billed. They end at the release, when the allocation is gone, or when
+  # another card is accepted in the unit's place. A new bind follows if the use goes on.
   - name: accelerator.duration
     event_type:
       - attachment\.release$

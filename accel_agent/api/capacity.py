@@ -1,4 +1,4 @@
-"""Free capacity, by resource class, model and host."""
+"""Free capacity, by resource class, model, product, vGPU type and host."""
 
 import functools
 from collections import Counter, defaultdict
@@ -17,6 +17,8 @@ from accel_agent.errors import NotFound
 from accel_agent.placement.names import TURN
 
 FILTERS = ("host", "resource_class", "model", "sum")
+#: Units that differ in one of these are never added up.
+_KEYS = ("resource_class", "model", "product", "vgpu_type", "mdev_type", "host")
 
 
 @dataclass
@@ -54,14 +56,15 @@ def index(call: Call) -> Json:
     claims, warnings = waiting.claims(call, providers)
 
     unclaimed = functools.cache(lambda kind: list(_count(kind, Counter())))
-    sums: dict[tuple[str, str, str], Capacity] = defaultdict(Capacity)
+    sums: dict[tuple[str | None, ...], Capacity] = defaultdict(Capacity)
     for uuid, host, _, kind in providers:
         for name, part in _count(kind, claims[uuid]) if uuid in claims else unclaimed(kind):
             if asked in ("", name):
-                sums[name, kind.model, "all" if summed else host].add(part)
+                key = name, kind.model, kind.product, *kind.vgpus[name], "all" if summed else host
+                sums[key].add(part)
     rows = [
-        {"resource_class": resource_class, "model": model, "host": host, **vars(capacity)}
-        for (resource_class, model, host), capacity in sorted(sums.items())
+        dict(zip(_KEYS, key, strict=True)) | vars(sums[key])
+        for key in sorted(sums, key=lambda key: [each or "" for each in key])
     ]
     return call.paged("capacity", rows, next_marker, warnings=warnings)
 

@@ -5,10 +5,12 @@ from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.orm import Session
 
 from accel_agent.api import parameters
 from accel_agent.api.call import Call, Json, timestamp
-from accel_agent.db import paging
+from accel_agent.db import charges, paging
+from accel_agent.db.charges import Charge
 from accel_agent.db.holds import Hold
 from accel_agent.db.listings import Condition
 from accel_agent.db.models import Attachment, DeviceRow, now
@@ -16,6 +18,8 @@ from accel_agent.errors import Invalid
 
 FILTERS = ("start", "end", "project")
 _DEFAULT_PERIOD = timedelta(days=30)
+#: Units that differ in one of these may differ in price, so they are never added up.
+_KEYS = ("project_id", "resource_class", "model", "product", "vgpu_type", "mdev_type")
 
 
 class _Seconds(sa.FunctionElement[int]):
@@ -35,41 +39,47 @@ def _compile_seconds(element: _Seconds, compiler: Any, **options: Any) -> str:
 
 
 def index(call: Call) -> Json:
-    start, end = _period(call)
-    # A use that is still open has lasted until now, and no longer.
+    of_project = _of_project(call, Charge)
+
+    def read(session: Session) -> Json:
+        start, end = _period(call, charges.kept_since(session))
+        usage = _add_up(session, start, end, of_project)
+        return {"usage": usage, "start": timestamp(start), "end": timestamp(end)}
+
+    return call.transact(read)
+
+
+def _add_up(session: Session, start: datetime, end: datetime, more: list[Condition]) -> list[Json]:
+    # A charge that is still running has lasted until now, and no longer.
     cut = min(end, now())
-    since = sa.case((Attachment.bound_at > start, Attachment.bound_at), else_=start)
-    until = sa.case((Attachment.unbound_at < cut, Attachment.unbound_at), else_=cut)
-    keys = (Attachment.project_id, Attachment.resource_class, Attachment.model)
+    since = sa.case((Charge.began_at > start, Charge.began_at), else_=start)
+    until = sa.case((Charge.ended_at < cut, Charge.ended_at), else_=cut)
+    keys = [getattr(Charge, name) for name in _KEYS]
     query = sa.select(*keys, sa.func.sum(_Seconds(since, until))).group_by(*keys)
     query = query.where(
-        Attachment.bound_at <= cut,
-        Attachment.bound_at < end,
-        Attachment.unbound_at.is_(None) | (Attachment.unbound_at > start),
-        # It follows from the line above, and has an index.
-        Attachment.ended_at.is_(None) | (Attachment.ended_at > start),
-        *_of_project(call),
+        Charge.began_at <= cut,
+        Charge.began_at < end,
+        Charge.ended_at.is_(None) | (Charge.ended_at > start),
+        *more,
     )
-    rows = call.transact(lambda session: session.execute(query).all()) if start <= cut else []
-    usage = [
-        {"project_id": project, "resource_class": name, "model": model}
+    rows = session.execute(query).all() if start <= cut else []
+    return [
+        dict(zip(_KEYS, key, strict=True))
         | {"unit_seconds": int(seconds), "unit_hours": round(int(seconds) / 3600, 2)}
-        for project, name, model, seconds in sorted(rows, key=lambda row: list(map(str, row)))
+        for *key, seconds in sorted(rows, key=lambda row: list(map(str, row)))
     ]
-    return {"usage": usage, "start": timestamp(start), "end": timestamp(end)}
 
 
 def held(call: Call) -> Json:
     page = call.page()
     query = sa.select(Attachment, DeviceRow).join(DeviceRow)
-    query = query.where(Attachment.request_id > 0, Attachment.pending.is_(None), *_of_project(call))
+    query = query.where(Attachment.request_id > 0, Attachment.pending.is_(None))
+    query = query.where(*_of_project(call, Attachment))
     rows, next_marker = call.transact(lambda s: paging.fetch(s, query, Attachment, page))
     views = [
         {
             "instance_uuid": each.instance_uuid,
-            "project_id": each.project_id,
-            "resource_class": each.resource_class,
-            "model": each.model,
+            **{name: getattr(each, name) for name in _KEYS},
             "bound_at": timestamp(each.bound_at),
             "health": health(device),
         }
@@ -85,7 +95,7 @@ def health(device: DeviceRow) -> str:
     return "unknown" if Hold.SILENT in device.holds or device.unseen_since else device.health
 
 
-def _period(call: Call) -> tuple[datetime, datetime]:
+def _period(call: Call, kept_since: datetime | None) -> tuple[datetime, datetime]:
     given = {
         name: parameters.time(call.query[name], name) for name in FILTERS[:2] if name in call.query
     }
@@ -94,13 +104,22 @@ def _period(call: Call) -> tuple[datetime, datetime]:
     start = given.get("start", min(end, now()) - _DEFAULT_PERIOD)
     if start >= end:
         raise Invalid(f"start ({timestamp(start)}) must be before end ({timestamp(end)})")
+    if kept_since and start < kept_since:
+        # With no period asked for, the answer's own `start` says what it covers.
+        if not given:
+            return kept_since, end
+        raise Invalid(
+            f"the period starts at {timestamp(start)}, but usage is kept only from "
+            f"{timestamp(kept_since)} on, because of [conductor] history_days: give a later start",
+            "period_expired",
+        )
     return start, end
 
 
-def _of_project(call: Call) -> list[Condition]:
+def _of_project(call: Call, table: type[Attachment | Charge]) -> list[Condition]:
     project = call.query.get("project")
     if not call.may("usage:any_project"):
         project = project or call.context.project_id
     if project != call.context.project_id:
         call.require("usage:any_project")
-    return [] if project is None else [Attachment.project_id == project]
+    return [] if project is None else [table.project_id == project]

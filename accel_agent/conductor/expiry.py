@@ -1,11 +1,12 @@
 """Delete what is no longer of use, a batch at a time so that no transaction is long."""
 
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from accel_agent.db import queries
+from accel_agent.db.charges import Charge, Retention
 from accel_agent.db.events import Event
 from accel_agent.db.models import Attachment, Request, now
 
@@ -17,7 +18,29 @@ def expire(retention: timedelta, session: Session) -> None:
     expired = sa.select(Request.id).where(queries.is_expired())
     if ids := session.scalars(expired.limit(_BATCH)).all():
         queries.delete_unbound(session, Request.id.in_(ids), queries.is_expired())
-    for table, time in ((Attachment, Attachment.ended_at), (Event, Event.created_at)):
-        old = sa.select(table.id).where(time < now() - retention)
-        if ids := session.scalars(old.limit(_BATCH)).all():
-            session.execute(sa.delete(table).where(table.id.in_(ids)))
+    cutoff = now() - retention
+    # The record of a card that left dirty is all that shows its dirt when it turns up again.
+    _delete(session, Attachment, (Attachment.ended_at < cutoff) & ~Attachment.card_left)
+    _delete(session, Event, Event.created_at < cutoff)
+    _expire_charges(session, datetime.combine(cutoff, time.min))
+
+
+def _expire_charges(session: Session, cutoff: datetime) -> None:
+    """The API is told one sweep before charges go, so that it never adds up a part of them."""
+    kept = session.scalar(sa.select(Retention))
+    if kept is None:
+        session.add(Retention(id=1, kept_since=cutoff))
+    elif kept.kept_since < cutoff:
+        kept.kept_since = cutoff
+    elif kept.kept_since > now():
+        # A clock that ran ahead has set this, and has had every ended charge deleted.
+        kept.kept_since = now()
+    else:
+        _delete(session, Charge, Charge.ended_at < kept.kept_since)
+
+
+def _delete(
+    session: Session, table: type[Attachment | Event | Charge], old: sa.ColumnElement[bool]
+) -> None:
+    if ids := session.scalars(sa.select(table.id).where(old).limit(_BATCH)).all():
+        session.execute(sa.delete(table).where(table.id.in_(ids)))

@@ -1,4 +1,4 @@
-"""Record what each transaction did to devices, and announce it once it is committed.
+"""Record what each transaction did to devices and to bills, and have it announced.
 
 The changes are read from the rows themselves, so no way of making one can leave it out.
 """
@@ -11,7 +11,7 @@ from oslo_context import context
 from oslo_log import log
 from sqlalchemy.orm import Session, object_session
 
-from accel_agent.conductor import cards
+from accel_agent.conductor import billing, cards
 from accel_agent.conductor.notifications import Notifier
 from accel_agent.db.database import TIMEOUT, Database
 from accel_agent.db.events import Event, Kind
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 #: Of each device, kind and hold, so that a flapping card neither fills the table nor hides a fault.
 KEPT = 100
-_EVENTS, _USES = "accel events", "accel uses"
+_EVENTS, _USES, _BILLED = "accel events", "accel uses", "accel billed"
 
 
 class RecordedDatabase(Database):
@@ -35,22 +35,25 @@ class RecordedDatabase(Database):
         self.engine, self._database, self._notifier = database.engine, database, notifier
 
     def transact(self, work: Callable[[Session], T], timeout: float = TIMEOUT) -> T:
-        def recorded(session: Session) -> tuple[T, list[Event], list[Attachment]]:
-            session.info.update({_EVENTS: [], _USES: []})
+        def recorded(session: Session) -> tuple[T, list[Attachment], bool]:
+            # `_BILLED` is a dict for its order, in which a set's units are announced.
+            session.info.update({_EVENTS: [], _USES: [], _BILLED: {}})
             sa.event.listen(session, "before_flush", _notice_changes)
             result = work(session)
             session.flush()
-            _store(session, session.info[_EVENTS])
-            return result, session.info[_EVENTS], session.info[_USES]
+            events, uses, billed = (session.info[key] for key in (_EVENTS, _USES, _BILLED))
+            _store(session, events)
+            just_bound = {use for use in uses if not use.unbound_at}
+            ended, begun = billing.follow(session, billed, just_bound, self._notifier.enabled)
+            self._notifier.store_changes(session, ended, begun, events)
+            return result, uses, bool(events or billed)
 
-        result, events, uses = self._database.transact(recorded, timeout)
+        result, uses, changed = self._database.transact(recorded, timeout)
         for use in uses:
             verb = "Released %s from %s" if use.unbound_at else "Bound %s to %s"
             LOG.info(verb, printable(use.device_name), use.instance_uuid)
-            self._notifier.use("release" if use.unbound_at else "bind", use)
-        for event in events:
-            if event.hold:
-                self._notifier.hold(event)
+        if changed:
+            self._notifier.wake()
         return result
 
 
@@ -88,7 +91,8 @@ def _notice_changes(session: Session, *_: object) -> None:
     for changed in sorted((*new, *session.dirty), key=lambda each: getattr(each, "id", 0) or 0):
         if isinstance(changed, DeviceRow):
             session.info[_EVENTS] += _changes_of(session, changed, changed in new)
-        elif isinstance(changed, Attachment) and changed.bound_at:
+        elif isinstance(changed, Attachment) and billing.is_affected(changed):
+            session.info[_BILLED][changed] = None
             times = (sa.inspect(changed).attrs[name] for name in ("bound_at", "unbound_at"))
             if any(any(time.history.added) for time in times):
                 session.info[_USES].append(changed)

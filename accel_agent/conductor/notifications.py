@@ -1,25 +1,23 @@
-"""Versioned notifications. They are sent in the background, so a dead broker delays nothing."""
+"""Versioned notifications. Each goes into the outbox in the transaction that it tells of."""
 
-import queue
-import threading
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
+from uuid import uuid4
 
-import oslo_messaging as messaging
+import sqlalchemy as sa
 from oslo_config import cfg
-from oslo_messaging import opts as messaging_options
 from oslo_versionedobjects import base, fields
+from sqlalchemy.orm import Session
 
+from accel_agent.conductor import sending
+from accel_agent.db.charges import Charge
+from accel_agent.db.database import Database
 from accel_agent.db.events import Event, Kind
-from accel_agent.db.models import Attachment
-from accel_agent.rpc import tls
-from accel_agent.rpc.transport import EXCHANGE
-from accel_agent.service import Condition, attempt
-from accel_drivers import ConfigError
+from accel_agent.db.outbox import Message
 
-#: What waits for the broker beyond this is dropped. `usage list` still has it.
-_MOST_WAITING = 10_000
-_GROUP = "oslo_messaging_notifications"
+#: With more than this in the outbox, the broker is taken to be down.
+BACKLOG = 1000
 
 
 class _Payload(base.VersionedObject):
@@ -40,9 +38,13 @@ def _times(names: str) -> dict[str, Any]:
 
 @base.VersionedObjectRegistry.register
 class AttachmentPayload(_Payload):
+    """It tells of one charge, so `bound_at` and `unbound_at` are the times that are billed."""
+
+    #: 1.1 adds product, vgpu_type and mdev_type.
+    VERSION = "1.1"
     fields = {  # noqa: RUF012
         **_texts("uuid instance_uuid project_id device_uuid device_name serial"),
-        **_texts("resource_class model"),
+        **_texts("resource_class model product vgpu_type mdev_type"),
         **_times("bound_at unbound_at audit_period_beginning audit_period_ending"),
     }
 
@@ -55,60 +57,91 @@ class HoldPayload(_Payload):
 class Notifier:
     """Does nothing unless [oslo_messaging_notifications] names a driver."""
 
-    def __init__(self, conf: cfg.ConfigOpts) -> None:
-        self._waiting: queue.Queue[tuple[str, _Payload]] = queue.Queue(_MOST_WAITING)
-        self._condition = Condition("Sending notifications")
-        self._notifier = _connect(conf)
-        if self.enabled:
-            threading.Thread(target=self._send, daemon=True, name="notifications").start()
+    def __init__(self, conf: cfg.ConfigOpts, database: Database) -> None:
+        self._sender = sending.start(conf, database)
 
     @property
     def enabled(self) -> bool:
-        return self._notifier is not None
+        return self._sender is not None
 
-    def use(
-        self, action: str, attachment: Attachment, period: tuple[datetime, datetime] | None = None
+    def wake(self) -> None:
+        """Have the outbox sent, whichever conductor filled it."""
+        if self._sender:
+            self._sender.wake()
+
+    def store_changes(
+        self,
+        session: Session,
+        ended: Iterable[Charge],
+        begun: Iterable[Charge],
+        events: Iterable[Event],
     ) -> None:
-        beginning, ending = period or (None, None)
-        times = {"audit_period_beginning": beginning, "audit_period_ending": ending}
-        self._queue(f"attachment.{action}", AttachmentPayload, attachment, **times)
+        if self.enabled:
+            messages = [each for charge in ended for each in _release(charge)]
+            messages += map(_bind, begun)
+            _store(session, [*messages, *(_hold(event) for event in events if event.hold)])
 
-    def hold(self, event: Event) -> None:
-        phase = "start" if event.kind in (Kind.WITHHELD, Kind.DISABLED) else "end"
-        self._queue(f"device.hold.{phase}", HoldPayload, event)
-
-    def _queue(self, event_type: str, kind: type[_Payload], row: object, **more: object) -> None:
-        if not self.enabled:
-            return
-        values = {name: getattr(row, name) for name in kind.fields if name not in more}
-        try:
-            self._waiting.put_nowait((event_type, kind(**values, **more)))
-        except queue.Full:
-            self._condition.update(f"{_MOST_WAITING} wait for the broker, and more are dropped")
-
-    def _send(self) -> None:
-        while True:
-            self._condition.update(attempt(self._send_next))
-
-    def _send_next(self) -> None:
-        event_type, payload = self._waiting.get()
-        payload.obj_reset_changes()
-        self._notifier.info({}, event_type, payload.obj_to_primitive())
+    def store_exists(
+        self, session: Session, since: Mapping[Charge, datetime], until: datetime
+    ) -> None:
+        """`since` has the end of the last period that was announced for each charge."""
+        if self.enabled:
+            _store(session, [m for charge in since for m in _exists(charge, since[charge], until)])
 
 
-def _connect(conf: cfg.ConfigOpts) -> Any:
-    """Connects to nothing yet."""
-    conf.register_opts(dict(messaging_options.list_opts())[_GROUP], _GROUP)
-    if not set(conf[_GROUP].driver) - {"noop"}:
-        return None
-    messaging.set_transport_defaults(control_exchange=EXCHANGE)
-    try:
-        url = messaging.TransportURL.parse(conf, conf[_GROUP].transport_url)
-        transport = messaging.get_notification_transport(conf, url)
-        tls.require_verification(conf, url)
-        return messaging.Notifier(transport, f"accel-conductor:{conf.host}")
-    except (messaging.MessagingException, cfg.Error, ValueError) as error:
-        # The library's message would repeat the URL, password and all.
-        raise ConfigError(
-            f"[{_GROUP}] is not usable ({type(error).__name__}): check its driver and transport_url"
-        ) from None
+def has_backlog(session: Session) -> bool:
+    return session.scalar(sa.select(Message.id).offset(BACKLOG).limit(1)) is not None
+
+
+def _store(session: Session, messages: list[dict[str, Any]]) -> None:
+    if messages:
+        session.connection().execute(sa.insert(Message), messages)
+
+
+def _bind(charge: Charge) -> dict[str, Any]:
+    return _of_charge("bind", charge, charge.began_at)
+
+
+def _late_bind(charge: Charge) -> Iterator[dict[str, Any]]:
+    """A charge that began while notifications were off has its bind sent before anything else."""
+    if not charge.announced:
+        charge.announced = True
+        yield _bind(charge)
+
+
+def _exists(charge: Charge, since: datetime, until: datetime) -> Iterator[dict[str, Any]]:
+    yield from _late_bind(charge)
+    beginning = max(since, charge.began_at)
+    if beginning < until:
+        period = {"audit_period_beginning": beginning, "audit_period_ending": until}
+        yield _of_charge("exists", charge, until, **period)
+
+
+def _release(charge: Charge) -> Iterator[dict[str, Any]]:
+    yield from _late_bind(charge)
+    yield _of_charge("release", charge, charge.ended_at, unbound_at=charge.ended_at)
+
+
+def _of_charge(action: str, charge: Charge, time: datetime | None, **times: Any) -> dict[str, Any]:
+    own = dict.fromkeys(("unbound_at", "audit_period_beginning", "audit_period_ending")) | times
+    own |= {"uuid": charge.attachment_uuid, "bound_at": charge.began_at}
+    return _message(f"attachment.{action}", time, AttachmentPayload, charge, own)
+
+
+def _hold(event: Event) -> dict[str, Any]:
+    phase = "start" if event.kind in (Kind.WITHHELD, Kind.DISABLED) else "end"
+    return _message(f"device.hold.{phase}", event.created_at, HoldPayload, event, {})
+
+
+def _message(
+    event_type: str, time: datetime | None, kind: type[_Payload], row: object, own: dict[str, Any]
+) -> dict[str, Any]:
+    """The payload's fields that are not in `own` are copied from the row."""
+    payload = kind(**{name: getattr(row, name) for name in kind.fields if name not in own}, **own)
+    payload.obj_reset_changes()
+    return {
+        "uuid": str(uuid4()),
+        "created_at": time,
+        "event_type": event_type,
+        "payload": payload.obj_to_primitive(),
+    }

@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from accel_agent import units
-from accel_agent.db import queries, types
+from accel_agent.db import products, queries, types
 from accel_agent.db.holds import Hold, State
 from accel_agent.db.listings import Condition
 from accel_agent.db.models import Attachment, Attribute, DeviceRow, Host
@@ -32,10 +32,22 @@ _binding = functools.lru_cache(units.anonymous_binding)
 class Kind:
     """What providers that are alike have in common. It is compared by identity."""
 
-    def __init__(self, model: str, members: Sequence[Directive]) -> None:
-        self.model, self.members = model, members
+    def __init__(self, device: "_Device", members: Sequence[Directive]) -> None:
+        self.model, self.product, self.members = device.model, device.product or None, members
+        self._vgpu = products.Vgpu(device.vgpu_type or None, device.mdev_type or None)
         self.classes = units.available(members)
         self.traits = units.shared_traits(members) | {names.MANAGED}
+
+    @functools.cached_property
+    def vgpus(self) -> dict[str, products.Vgpu]:
+        """By resource class, since each size of a pool has its own type."""
+        found = dict.fromkeys(self.classes, self._vgpu)
+        shapes = (shape for member in self.members for shape in member.shapes)
+        # A size that cannot be read on one card has no handles there, so those that have come last.
+        for shape in sorted(shapes, key=lambda shape: bool(shape.handles)):
+            mdev_type = shape.handles[0].mdev_type if shape.handles else None
+            found[shape.resource_class] = products.of_size(shape.resource_class, mdev_type)
+        return found
 
 
 class Provider(NamedTuple):
@@ -53,6 +65,9 @@ class _Device(NamedTuple):
     model: str
     total: str
     blocked_units: str
+    product: str
+    vgpu_type: str
+    mdev_type: str
     uses: tuple[_Use, ...]
 
 
@@ -92,16 +107,18 @@ class _Reader:
 
     def devices(self, which: Condition, *more: Any) -> Iterator[tuple[_Device, list[str]]]:
         """Each with the other columns, and then its host's root and name."""
-        rows = self._rows(
-            which,
-            *(DeviceRow.id, DeviceRow.resource_class, DeviceRow.traits, DeviceRow.model_name),
-            *(DeviceRow.total, DeviceRow.blocked_units, *more, Host.root_uuid, Host.name),
+        own = (
+            *(DeviceRow.model_name, DeviceRow.total, DeviceRow.blocked_units),
+            *(DeviceRow.product, DeviceRow.vgpu_type, DeviceRow.mdev_type),
         )
-        for number, name, traits, model, total, blocked, *rest in rows:
+        first = DeviceRow.id, DeviceRow.resource_class, DeviceRow.traits
+        rows = self._rows(which, *first, *own, *more, Host.root_uuid, Host.name)
+        for number, name, traits, model, total, blocked, product, vgpu, mdev, *rest in rows:
             if number in self._added:
                 offer = queries.offer_of(name, traits.split(), self._added[number])
                 name, traits = offer.resource_class, " ".join(offer.traits)
-            yield _Device(name, traits, model, total, blocked, self._uses.get(number, ())), rest
+            uses = self._uses.get(number, ())
+            yield _Device(name, traits, model, total, blocked, product, vgpu, mdev, uses), rest
 
     def _rows(self, which: Condition, *columns: Any) -> Iterator[list[str]]:
         """A row comes as one field, since PyMySQL's cost for each would be most of a read."""
@@ -120,7 +137,7 @@ def _text(column: Any) -> sa.ColumnElement[str]:
 def _singles(reader: _Reader) -> Iterator[Provider]:
     @functools.cache
     def kind(device: _Device, state: str) -> Kind:
-        return Kind(device.model, [_directive(device, state != State.AVAILABLE)])
+        return Kind(device, [_directive(device, state != State.AVAILABLE)])
 
     single = DeviceRow.group_uuid.is_(None) & (DeviceRow.total > 0)
     rows = reader.devices(single, DeviceRow.uuid, DeviceRow.state)
@@ -131,16 +148,16 @@ def _singles(reader: _Reader) -> Iterator[Provider]:
 def _groups(reader: _Reader) -> Iterator[Provider]:
     groups = defaultdict(list)
     columns = DeviceRow.group_uuid, DeviceRow.resource_class, DeviceRow.holds, DeviceRow.spec
-    for device, rest in reader.devices(DeviceRow.group_uuid > "", *columns):
-        uuid, name, holds, spec, root, host = rest
+    for device, rest in reader.devices(DeviceRow.group_uuid > "", *columns, DeviceRow.stale_turns):
+        uuid, name, holds, spec, stale_turns, root, host = rest
         # An operator's class does not apply in a group.
         own = device._replace(resource_class=name)
-        facts = own, types.parse(spec, _Layout), frozenset(json.loads(holds))
+        facts = own, types.parse(spec, _Layout), frozenset(json.loads(holds)), int(stale_turns)
         groups[uuid, host, root or None].append(facts)
 
     @functools.cache
-    def kind(*members: tuple[_Device, _Layout, frozenset[str]]) -> Kind:
-        return Kind(members[0][0].model, [_member(*each) for each in members])
+    def kind(*members: tuple[_Device, _Layout, frozenset[str], int]) -> Kind:
+        return Kind(members[0][0], [_member(*each) for each in members])
 
     for place, members in groups.items():
         yield Provider(*place, kind(*sorted(members, key=lambda member: member[1].address)))
@@ -164,7 +181,7 @@ def _directive(device: _Device, withheld: bool, key: str = "", **more: Any) -> D
     )
 
 
-def _member(device: _Device, layout: _Layout, holds: frozenset[str]) -> Directive:
+def _member(device: _Device, layout: _Layout, holds: frozenset[str], stale_turns: int) -> Directive:
     return _directive(
         device,
         bool(holds - {Hold.MOVING}),
@@ -172,6 +189,7 @@ def _member(device: _Device, layout: _Layout, holds: frozenset[str]) -> Directiv
         group_uuid="group",
         missing=Hold.MISSING in holds,
         moving=Hold.MOVING in holds,
+        stale_turns=stale_turns,
         path=layout.path,
         numa_node=layout.numa_node,
         link=layout.link,

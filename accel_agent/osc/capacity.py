@@ -7,7 +7,7 @@ from accel_agent.osc.client import Json
 
 
 class List(display.List):
-    """List free capacity by resource class, model and host.
+    """List free capacity by resource class, model, product, vGPU type and host.
 
     `used` is bound or claimed, `withheld` is neither used nor on offer, and `free` is the rest.
     `largest` is the most that one group of a profile can get now: three free Inferentia chips with
@@ -25,7 +25,10 @@ class List(display.List):
         "free",
         "largest",
         "sets",
+        "product",
+        "vgpu_type",
     )
+    more_columns = ("mdev_type",)
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--host", metavar="<host>", help="Only this host's")
@@ -36,4 +39,5 @@ class List(display.List):
     def entries(self, args: argparse.Namespace) -> list[Json]:
         filters = {name: getattr(args, name) for name in ("host", "resource_class", "model")}
         rows = self.client.everything("capacity", "capacity", sum=args.sum, **filters)
-        return sorted(rows, key=lambda row: (row["resource_class"], row["model"], row["host"]))
+        order = ("resource_class", "model", "product", "vgpu_type", "host")
+        return sorted(rows, key=lambda row: [row.get(name) or "" for name in order])

@@ -16,15 +16,19 @@ def _add_project(parser: argparse.ArgumentParser) -> None:
 
 
 class Usage(display.List):
-    """List unit-hours by project, resource class and model. Times are in UTC.
+    """List unit-hours by project, resource class, model, product and vGPU type. Times are in UTC.
 
-    It counts from each bind to its release, cut at the period's edges. The project is that of the
-    allocation, also after an admin's evacuation. Uses that ended before the upgrade from 1.0, or
-    more than [conductor] history_days ago, are not known.
+    It counts from each bind until its release, or until its allocation is seen gone, cut at the
+    period's edges. Past hours never change. The project is that of the allocation, also after an
+    admin's evacuation. A period that starts more than [conductor] history_days ago is refused.
     """
 
-    columns = ("project_id", "resource_class", "model", "unit_hours")
-    more_columns = ("unit_seconds",)
+    # Billing scripts read the CSV by position, so a new column goes last.
+    columns = (
+        *("project_id", "resource_class", "model", "unit_hours", "unit_seconds"),
+        *("product", "vgpu_type"),
+    )
+    more_columns = ("mdev_type",)
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--start", metavar="<time>", help="By default, 30 days before the end")
@@ -49,7 +53,7 @@ class Instances(display.List):
     """List the accelerators that instances hold, with their health."""
 
     columns = ("instance_uuid", "resource_class", "model", "health", "bound_at")
-    more_columns = ("project_id",)
+    more_columns = ("project_id", "product", "vgpu_type", "mdev_type")
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         _add_project(parser)

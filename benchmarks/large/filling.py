@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
+from accel_agent.db.charges import Charge
 from accel_agent.db.models import Attachment, DeviceRow, Host, now
 from accel_agent.placement.names import TURN
 from tests.pools import nova
@@ -17,7 +18,10 @@ DEVICES_A_RACK = DEVICES_A_HOST * HOSTS_A_RACK
 #: Within the default retention, so that a sweep deletes nothing.
 DAYS = 399
 PROJECTS = 200
-OUR_TABLES = ("hosts", "devices", "attributes", "accelerator_requests", "attachments", "events")
+OUR_TABLES = (
+    *("hosts", "devices", "attributes", "accelerator_requests"),
+    *("attachments", "charges", "events"),
+)
 PLACEMENTS_TABLES = (
     *("resource_providers", "inventories", "resource_provider_traits"),
     *("consumers", "allocations"),
@@ -131,10 +135,11 @@ def add_ended_attachments(engine, count):
         ids = connection.scalars(sa.select(DeviceRow.id).order_by(DeviceRow.id)).all()
     inserts, done, a_day = [], 0, -(-count // DAYS)
     while batch := ids[done % len(ids) :][: min(a_day, count - done)]:
-        values = _ended(len(inserts), now() - timedelta(days=DAYS * (1 - done / count)))
-        rows = sa.select(*values.values()).join_from(DeviceRow, Host)
-        rows = rows.where(DeviceRow.id.between(batch[0], batch[-1]))
-        inserts.append(sa.insert(Attachment).from_select(list(values), rows))
+        values = _ended(len(inserts) // 2, now() - timedelta(days=DAYS * (1 - done / count)))
+        for table, own in ((Attachment, values), (Charge, _charge(values))):
+            rows = sa.select(*own.values()).join_from(DeviceRow, Host)
+            rows = rows.where(DeviceRow.id.between(batch[0], batch[-1]))
+            inserts.append(sa.insert(table).from_select(list(own), rows))
         done += len(batch)
 
     def execute(insert):
@@ -143,6 +148,11 @@ def add_ended_attachments(engine, count):
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(execute, inserts))
+
+
+def _charge(attachment):
+    shared = {name: value for name, value in attachment.items() if hasattr(Charge, name)}
+    return shared | {"attachment_uuid": attachment["uuid"], "began_at": attachment["bound_at"]}
 
 
 def _ended(number, ended):
@@ -162,5 +172,6 @@ def _ended(number, ended):
         "device_name": DeviceRow.name + "@" + Host.name,
         "identity": DeviceRow.vendor_id,
         "model": DeviceRow.model_name,
+        **{name: getattr(DeviceRow, name) for name in ("product", "vgpu_type", "mdev_type")},
         "serial": sa.func.substr(DeviceRow.uuid, 1, 18),
     }

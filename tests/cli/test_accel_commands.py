@@ -118,7 +118,8 @@ def test_where_capacity_is_free(api, openstack, monkeypatch):
 
     assert "T4" in row.pop("model")
     counts = {"total": 3, "used": 1, "withheld": 0, "free": 2, "largest": 1, "sets": {}}
-    assert row == {"resource_class": "PGPU", "host": "all", **counts}
+    kind = {"resource_class": "PGPU", "product": "10de:1eb8", "vgpu_type": None}
+    assert row == {**kind, "host": "all", **counts}
 
 
 def test_draining_and_putting_back(api, openstack):

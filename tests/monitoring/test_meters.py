@@ -9,6 +9,7 @@ import sqlalchemy as sa
 import yaml
 from oslo_messaging.notify import _impl_test as recorder
 
+from accel_agent.db.charges import Charge
 from accel_agent.db.models import Attachment, now
 from tests.api.client import GPU, REQUESTS, Api
 from tests.support.cloud import Cloud
@@ -22,9 +23,13 @@ def test_every_path_of_every_meter_has_a_value(placement, tmp_path):
     recorder.reset()
     with Cloud(placement, f"sqlite:///{tmp_path}/accel.db", tmp_path, CONFIG) as cloud:
         api = Api(cloud)
-        instance, _ = api.boot(api.add_node(), GPU)
+        node = cloud.add_node(config="[gpu]\nvgpu_types = 10de:1eb8=T4-4Q\n")
+        node.tree.add_vgpu_parent(GPU.removeprefix("gpu_"))
+        node.sync()
+        instance, _ = api.boot(node, GPU)
         earlier = now() - timedelta(hours=2)
-        cloud.execute(sa.update(Attachment).values(bound_at=earlier, audited_at=earlier))
+        cloud.execute(sa.update(Attachment).values(audited_at=earlier))
+        cloud.execute(sa.update(Charge).values(began_at=earlier))
         cloud.conductor.sweep()
         api.expect(204, "DELETE", f"{REQUESTS}?instance={instance}")
         wait_until(lambda: len(recorder.NOTIFICATIONS) == 3)
@@ -32,7 +37,8 @@ def test_every_path_of_every_meter_has_a_value(placement, tmp_path):
 
     for meter in METERS:
         paths = re.findall(r'"\$\.(.*?)"', json.dumps(meter))
-        assert len(paths) >= 5
+        assert len(paths) >= 8
+        assert {"product", "vgpu_type"} <= meter["metadata"].keys()
         for pattern in meter["event_type"]:
             [message] = [each for each in sent if re.match(pattern, each["event_type"])]
             for path in paths:

@@ -28,6 +28,6 @@ def test_a_bind_costs_the_same_whatever_the_history(cloud):
     past = {"device_uuid": card.uuid, "device_name": "", "identity": "", "ended_at": now()}
     for ended in (1, 2000):
         cloud.database.transact(lambda s, n=ended: s.execute(sa.insert(Attachment), [past] * n))
-        assert bind(GPU_A, "PGPU", 1) == (3, 2, 18)
+        assert bind(GPU_A, "PGPU", 1) == (3, 2, 19)
         # A bind on a shared provider also counts a revision, and reads and writes its trait.
-        assert bind(GROUP, "CUSTOM_INFERENTIA", 3) == (5, 2, 19)
+        assert bind(GROUP, "CUSTOM_INFERENTIA", 3) == (5, 2, 20)
