@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from accel_agent import units
-from accel_agent.conductor import cards
+from accel_agent.conductor import billing, cards
 from accel_agent.db import directives
 from accel_agent.db.holds import Hold
 from accel_agent.db.models import UNKNOWN_CARD, Attachment, DeviceRow, Host, Request, now
@@ -47,6 +47,7 @@ def record_card(row: DeviceRow, attachment: Attachment) -> None:
     spec = row.spec
     attachment.identity, attachment.serial, attachment.path = spec.identity, spec.serial, spec.path
     attachment.model = row.model_name
+    billing.record_product(row, attachment)
 
 
 def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bool = False) -> bool:

@@ -63,7 +63,7 @@ class Conductor:
         agents: Agents,
         bind_timer: Timer = contextlib.nullcontext,
     ) -> None:
-        self._notifier = Notifier(conf)
+        self._notifier = Notifier(conf, database)
         self._database = database = RecordedDatabase(database, self._notifier)
         self._placement = placement
         self._build_time = conf.bind_timeout + _BIND_GRACE
@@ -80,6 +80,7 @@ class Conductor:
 
     def sweep(self) -> None:
         """Finish what an outage or a dead conductor left undone, and close what is in doubt."""
+        self._notifier.wake()
         try:
             self._binder.end_abandoned(self._build_time)
             self._database.transact(partial(expiry.expire, self._retention))
