@@ -60,7 +60,7 @@ class LargeCloud(contextlib.ExitStack):
     def make_history(self, attachments):
         progress(f"Adding {attachments:,} ended attachments")
         filling.add_ended_attachments(self.cloud.database.engine, attachments)
-        _analyse(self.cloud.database_url, ["attachments"])
+        _analyse(self.cloud.database_url, ["attachments", "charges"])
 
     @contextlib.contextmanager
     def served_api(self):
