@@ -30,7 +30,7 @@ _BATCH = 100
 _GROUP = "oslo_messaging_notifications"
 
 
-class _Transport(NotificationTransport):
+class _Transport(NotificationTransport):  # type: ignore[misc]
     """oslo.messaging's notifier only logs a failure to send, so its transport must tell us."""
 
     def __init__(self, transport: Any, brokers: int) -> None:

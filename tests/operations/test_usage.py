@@ -242,8 +242,14 @@ def test_the_record_of_a_card_that_left_dirty_never_expires(cloud):
 def test_the_migration_bills_stored_uses_by_product_and_type(placement, database_url, tmp_path):
     begin, database = now() - timedelta(hours=9), connect(database_url, tmp_path)
     vgpus = Device(
-        driver="gpu", bus="pci", address=A, kind="GPU", resource_class="VGPU",
-        vendor_id="10de", product_id="1eb8", handles=(Handle("MDEV", A, "nvidia-230"),),
+        driver="gpu",
+        bus="pci",
+        address=A,
+        kind="GPU",
+        resource_class="VGPU",
+        vendor_id="10de",
+        product_id="1eb8",
+        handles=(Handle("MDEV", A, "nvidia-230"),),
         attributes={"vgpu_type": "nvidia-230", "vgpu_name": "GRID T4-1Q"},
     )
     uses = {

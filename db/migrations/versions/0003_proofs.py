@@ -121,7 +121,7 @@ def _name_stored_products(connection: sa.Connection, devices: list[dict[str, Any
         if device["vgpu_type"] != device["mdev_type"]:
             names[device["identity"], device["mdev_type"]] = device["vgpu_type"]
 
-    keys = [sa.column(name) for name in ("identity", "resource_class", "mdev_type")]
+    keys: list[Any] = [sa.column(name) for name in ("identity", "resource_class", "mdev_type")]
     table = sa.table("attachments", *keys, sa.column("product"), sa.column("vgpu_type"))
     product_of, vgpu_types = {}, []
     for sort in connection.execute(sa.select(*keys).distinct()).all():
