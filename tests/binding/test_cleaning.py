@@ -4,6 +4,7 @@ import pytest
 
 from accel_agent.db.holds import Hold
 from tests.binding.support import GPU, GROUP, PGPU, Tool, message_of, offered, provider_of
+from tests.faults.helpers import vouch
 from tests.support.cloud import new_uuid
 from tests.support.processes import wait_until
 from tests.support.proxy import Answer
@@ -163,5 +164,5 @@ def test_once_cleaning_is_turned_off_only_an_operator_opens_a_dirty_device(cloud
     assert_closed(api, node)
 
     assert "cleaning is off" in node.devices()[NAME].reasons()
-    cloud.operations.clear_device(provider_of(node, NAME))
+    vouch(node, NAME)
     assert node.claim(NAME)

@@ -13,6 +13,7 @@ from accel_drivers.testing.peripherals import (
     start_drive,
 )
 from tests.binding.support import ADMIN, address_of, message_of, provider_of
+from tests.faults.helpers import vouch
 from tests.support import nvme_cli
 from tests.support.processes import wait_until
 
@@ -125,6 +126,7 @@ def node(cloud, tmp_path, monkeypatch):
     node.hosts_drive.connect(1)
     node.keep_agent()
     node.sync()
+    vouch(node, DRIVE)
     assert node.offered() == {DRIVE: 1, HOSTS_DRIVE: 0}
     yield node
     assert node.hosts_drive["calls"] == []

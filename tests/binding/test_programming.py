@@ -13,6 +13,7 @@ from tests.binding.support import (
     provider_of,
     taken,
 )
+from tests.faults.helpers import vouch
 from tests.hardware.fakes import gbs
 from tests.support.cloud import new_uuid
 
@@ -129,7 +130,7 @@ def test_a_function_is_loaded_only_if_the_card_lacks_it_or_a_guest_has_had_the_c
         instance = fpga_node.boot(NAME, **{"accel:function_id": function})
         assert (fpgaconf.runs, functions(fpga_node)) == (runs, [function])
         fpga_node.delete(instance)
-        cloud.operations.clear_device(provider_of(fpga_node, NAME))
+        vouch(fpga_node, NAME)
         assert functions(fpga_node) == []
 
 

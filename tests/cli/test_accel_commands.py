@@ -11,6 +11,7 @@ import pytest
 from accel_agent.api import inventory, waiting
 from accel_agent.db.models import DeviceRow
 from tests.api.client import GPU, GROUP, OTHER_GPU
+from tests.safety.support import settle
 from tests.support import gpu_hosts
 from tests.support.processes import render_config
 from tests.support.proxy import Answer
@@ -165,6 +166,39 @@ def test_clearing_a_fault_and_a_reinstalled_host(api, openstack):
     assert api.cloud.host(node.name).machine_id
     assert "next machine" in openstack(f"accel host clear {node.name}")
     assert api.cloud.host(node.name).machine_id is None
+
+
+@pytest.mark.parametrize("command", ["clean --yes", "clear --data-erased"])
+def test_enrolling_a_hosts_drives(api, openstack, command):
+    config = "[pci]\ninclude = 144d\n[hardware]\nclean_command = pci=true\n"
+    node, drive = api.add_node(config=config), "pci_0000:18:00.0"
+    node.tree.add_pci("0000:18:00.0", "144d:a80a", "010802", driver="vfio-pci")
+    node.keep_agent()
+    node.sync()
+    enrol = f"accel device {command} --host {node.name}"
+    assert openstack("accel device list --hold new -f value -c name") == f"{drive}@{node.name}\n"
+
+    assert f"{drive}@{node.name}: would be " in openstack(f"{enrol} --dry-run")
+    asked = openstack.run(f"accel device clean --host {node.name}", status=1).stderr
+    assert f"This destroys all data on:\n  {drive}@{node.name}" in asked
+    assert "nothing was changed" in asked
+    settle(node)
+    assert node.offered() == {GPU: 1, drive: 0}
+
+    assert GPU not in openstack(enrol)
+    settle(node)
+    assert node.offered() == {GPU: 1, drive: 1}
+    assert "No device has anything" in openstack.run(enrol).stderr
+
+
+def test_many_leftovers_are_freed_only_after_a_question(api, openstack):
+    node = api.add_node(gpus=0, chips=16)
+    instance, _ = api.boot(node, GROUP, 6)
+    api.cloud.placement.release(instance)
+    assert "6 bound requests have no" in openstack.run("accel audit --free", status=1).stderr
+    assert len(api.cloud.requests()) == 6
+    openstack("accel audit --free --yes")
+    assert api.cloud.requests() == []
 
 
 def test_what_is_gone_for_good(api, openstack):

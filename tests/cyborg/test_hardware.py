@@ -10,6 +10,7 @@ from accel_drivers.testing.tree import FUNCTION_ID
 from tests.api.client import GPU, GROUP, REQUESTS
 from tests.binding.support import offered
 from tests.cyborg.legacy import add_trait, set_stock
+from tests.faults.helpers import clean, vouch
 from tests.hardware.fakes import Kernel
 from tests.support import nvme_cli
 from tests.support.processes import render_config, wait_until
@@ -117,7 +118,7 @@ def test_fpgas_and_qat_vfs_are_the_devices_that_the_drivers_report(api, legacy):
     assert former not in providers["fpga_0000:20:00.0"].traits, "a design's trait is not pinned"
     node.delete(instances[0])
     assert node.offered()["fpga_0000:10:00.0"] == 0
-    api.cloud.operations.clear_device(cards["fpga_0000:10:00.0"].provider)
+    vouch(node, "fpga_0000:10:00.0")
     assert handle_of(api, node.boot("fpga_0000:10:00.0"))[0] == pair[1]
 
 
@@ -141,7 +142,7 @@ def test_an_alveos_guest_keeps_both_functions_and_the_rehearsal_says_what_change
     assert [arq["attach_handle_info"]["function"] for arq in arqs] == ["0", "1"]
     assert node.claim(f"fpga_{AT}") is None
     node.delete(instance)
-    api.cloud.operations.clear_device(card.provider)
+    vouch(node, f"fpga_{AT}")
     assert handle_of(api, node.boot(f"fpga_{AT}"))[0] == pair[1]
 
 
@@ -158,7 +159,7 @@ def test_a_card_is_not_offered_while_an_instance_holds_a_part_of_it(api, legacy)
     node.delete(instance)
     node.sync()
     assert node.offered() == {f"fpga_{AT}": 0, f"fpga_{port}": 0}, "the part is dirty"
-    api.cloud.operations.clear_device(node.devices()[f"fpga_{port}"].uuid)
+    vouch(node, f"fpga_{port}")
     assert node.offered() == {f"fpga_{AT}": 1, f"fpga_{port}": 0}
 
 
@@ -316,6 +317,9 @@ def test_drives_are_erased_before_they_are_offered_and_the_hosts_are_not(
     status, output = legacy.import_into(api.cloud)
     assert status == 0
     assert follow_advice(node, output, keep_agent=True)["hardware"] == {"driver_work": "nvme"}
+    node.sync()
+    assert (drives["free"].writes, offered(node, names["free"])) == ([], 0), "it may be the host's"
+    clean(node, names["free"])
     wait_for_erase("free")
     provider = node.providers()[names["free"]]
     assert (provider.uuid, list(provider.inventories)) == (cards["free"].provider, ["CUSTOM_SSD"])
@@ -328,6 +332,7 @@ def test_drives_are_erased_before_they_are_offered_and_the_hosts_are_not(
         assert (drives[use].writes, offered(node, names[use])) == ([], 0)
 
     api.cloud.operations.set_device_disabled(cards["disabled"].provider, None)
+    clean(node, names["disabled"])
     wait_for_erase("disabled")
 
 
@@ -342,7 +347,7 @@ def test_a_free_card_that_keeps_data_is_dirty_once(api, legacy):
     node.sync()
     assert node.offered() == {name: 0}
 
-    api.cloud.operations.clear_device(card.provider)
+    vouch(node, name)
     legacy.import_into(api.cloud)
     node.sync()
     assert node.offered() == {name: 1}

@@ -47,7 +47,7 @@ class Host:
             *arguments,
             env={"PATH": os.pathsep.join([self._tool.search_path, os.environ["PATH"]])},
             agent={"root_provider": self.compute.node, "hotplug_subsystems": "", **options},
-            placement=self._nova.keystone.options("accel-agent"),
+            placement=self._nova.keystone.options("accel-agent") | sections.get("placement", {}),
             glance=glance_options(self._nova.glance),
             gpu={"vgpu_types": f"{VGPU_CARD}=nvidia-222", **sections.get("gpu", {})},
             nic={"include": NIC, "physical_networks": f"{NIC}={PHYSICAL_NETWORK}"},
@@ -126,8 +126,8 @@ class Deployment:
     def holds(self, host, name):
         return self.call("GET", f"/accel/devices/{name}@{host.name}")["device"]["holds"]
 
-    def clear(self, host, name):
-        self.call("POST", f"/accel/devices/{name}@{host.name}/clear")
+    def clear(self, host, name, **body):
+        self.call("POST", f"/accel/devices/{name}@{host.name}/clear", body)
 
     def host_of(self, server):
         return next(h for h in self.hosts if h.compute.host == server["OS-EXT-SRV-ATTR:host"])

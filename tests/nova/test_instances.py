@@ -83,7 +83,7 @@ def test_servers_of_each_kind_boot_reboot_rebuild_shelve_unshelve_and_go(nova, a
     assert found_no_host(server)
     nova.delete(server["id"])
     for host in accel.hosts:
-        accel.clear(host, f"fpga_{FPGA}")
+        accel.clear(host, f"fpga_{FPGA}", data_erased=True)
 
 
 def test_nova_34_is_recognised_and_gets_a_gpu_together_with_a_vgpu(nova, accel):

@@ -121,9 +121,11 @@ def test_cleaning_and_an_operators_word_are_told_apart(api):
     nova.reconfigure(node, node.config)
     node.delete(node.boot(GPU))
     nova.settle(node)
+    node.tree.set_aer(ADDRESS, fatal=1)
+    node.sync()
     api.expect(200, "POST", f"/accel/devices/{GPU}@{node.name}/clear")
     kinds = [kind for (kind,) in story(api, f"{GPU}@{node.name}")]
-    assert kinds == ["appeared", "bound", "released", "cleaned", "cleared"]
+    assert kinds == ["appeared", "bound", "released", "cleaned", "withheld", "cleared", "restored"]
 
 
 def test_the_latest_entries_are_the_latest_and_paging_back_loses_none(

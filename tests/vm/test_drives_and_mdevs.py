@@ -58,6 +58,7 @@ def hosts_data(guest):
 @pytest.fixture
 def request_(guest, hosts_data):
     """A bound drive with a partition and a secret, and another in a detached namespace."""
+    enrol(guest)
     guest.wait_until_offered(DRIVE, 1)
     request = guest.control.bind(DRIVE)
     fill = f"""
@@ -77,6 +78,14 @@ for node in ("{disk(TENANTS_DRIVE, 1)}", "{disk(TENANTS_DRIVE, 2)}"):
 
     assert guest.control.offered(f"nvme_{HOSTS_DRIVE}") == 0
     assert guest.machine.media["host"].read_bytes() == hosts_data
+
+
+def enrol(guest):
+    """`openstack accel device clean --host`. Returns the names of the drives that it erases."""
+    guest.wait_until(lambda: guest.control.provider(DRIVE), "the drive's provider")
+    body = {"filters": {"host": guest.control.host}}
+    devices = guest.control.call("POST", "/accel/maintenance/clean", body)["devices"]
+    return [device["name"].partition("@")[0] for device in devices if device["changed"]]
 
 
 def secrets(guest):
@@ -119,6 +128,23 @@ def held_exclusively(guest, node):
         yield
     finally:
         guest.run("systemctl stop exclusive")
+
+
+def test_a_new_drive_with_raw_data_is_erased_only_on_an_order(guest, hosts_data):
+    raw = f"dd of={disk(TENANTS_DRIVE)} bs=4096 seek=1 conv=fsync"
+    guest.run(f'printf %s "{SECRET.decode()}" | {raw}')
+    guest.restart_agent()
+    guest.control.call(
+        "POST", "/accel/maintenance/clear", {"filters": {"host": guest.control.host}}
+    )
+    sync(guest)
+    assert "new to its slot" in withheld(guest, DRIVE)
+    assert (guest.control.offered(DRIVE), secrets(guest)) == (0, [1, 0])
+
+    assert enrol(guest) == [DRIVE]
+    assert_blank_once_offered(guest)
+    assert enrol(guest) == []
+    assert guest.machine.media["host"].read_bytes() == hosts_data
 
 
 def test_a_drive_that_returns_with_partitions_is_erased_before_it_is_offered(guest, request_):

@@ -1,4 +1,4 @@
-"""The real code of release 1.0, installed from git, beside today's."""
+"""The real code of releases 1.0 and 2.0, installed from git, beside today's."""
 
 import json
 import os
@@ -8,14 +8,15 @@ from pathlib import Path
 
 import pytest
 import requests
+import sqlalchemy as sa
 from oslo_upgradecheck.upgradecheck import Code
 
-import accel_agent
 from accel_agent import upgrades
+from accel_agent.rpc.messages import PROTOCOL
 from accel_drivers.testing import Tree
-from tests.api.client import ADMIN, REQUESTS
+from tests.api.client import ADMIN, REQUESTS, Api
 from tests.conftest import skip_if_missing
-from tests.faults.helpers import GPU_A, A, B, holds
+from tests.faults.helpers import GPU_A, GROUP, A, B, C, holds, vouch
 from tests.safety.support import grants, settle
 from tests.support.cloud import Cloud, Node, new_uuid, unique
 from tests.support.processes import CHECKOUT, LOOPBACK, MissingService, free_port, wait_until
@@ -23,7 +24,6 @@ from tests.support.services import Services
 
 pytestmark = pytest.mark.slow
 
-COMMIT = "4cd10f8"
 FPGA = f"fpga_{B}"
 
 
@@ -34,9 +34,18 @@ def run(*command, **options):
 
 
 @pytest.fixture(scope="module")
+def first_release(tmp_path_factory):
+    return install("4cd10f8", tmp_path_factory.mktemp("first"))
+
+
+@pytest.fixture(scope="module")
 def release(tmp_path_factory):
+    """The last one, whose agents are served."""
+    return install("7ac7688", tmp_path_factory.mktemp("last"))
+
+
+def install(commit, directory):
     """Its checkout is in `source`, and its package in `installed`, beside our dependencies."""
-    directory = tmp_path_factory.mktemp("release")
     archive = [
         "git",
         "-C",
@@ -45,14 +54,14 @@ def release(tmp_path_factory):
         "--prefix=source/",
         "-o",
         directory / "tar",
-        COMMIT,
+        commit,
     ]
     with skip_if_missing():
         if not (CHECKOUT / ".git").exists() or subprocess.run(archive).returncode:
-            raise MissingService(f"needs a clone that has the commit {COMMIT}")
+            raise MissingService(f"needs a clone that has the commit {commit}")
     run("tar", "-C", directory, "-xf", directory / "tar")
-    install = ["install", "-q", "--no-deps", "--no-build-isolation", "--no-index", "--target"]
-    run(sys.executable, "-m", "pip", *install, directory / "installed", directory / "source")
+    options = ["install", "-q", "--no-deps", "--no-build-isolation", "--no-index", "--target"]
+    run(sys.executable, "-m", "pip", *options, directory / "installed", directory / "source")
     return directory
 
 
@@ -61,11 +70,50 @@ def python(release, *arguments, path=()):
     return run(sys.executable, "-P", *arguments, env=os.environ | {"PYTHONPATH": folders})
 
 
-def test_its_database_opens_whole(release, placement, database_url, tmp_path, capsys):
-    script = Path(__file__).with_name("as_release_1_0.py")
-    made = json.loads(
-        python(release, script, placement.url, database_url, tmp_path, path=["source"])
+def fill(release, script, *arguments):
+    return json.loads(
+        python(release, Path(__file__).with_name(script), *arguments, path=["source"])
     )
+
+
+def test_a_database_of_2_0_opens_whole(release, placement, database_url, tmp_path, capsys):
+    made = fill(release, "as_release_2_0.py", placement.url, database_url, tmp_path)
+
+    with Cloud(placement, database_url, tmp_path) as cloud:
+        changed = set()
+        for table, rows in made["tables"].items():
+            query = sa.text(f"SELECT * FROM {table} ORDER BY id")
+            found = cloud.database.transact(lambda s, q=query: s.execute(q).mappings().all())
+            for then, now in zip(rows, found, strict=True):
+                changed.update(f"{table}.{c}" for c in then if str(then[c]) != str(now[c]))
+        assert changed == {"hosts.digest", "devices.holds", "devices.resource_class"}
+
+        assert upgrades.Checks(cloud.conf).check() == Code.WARNING
+        report = " ".join(capsys.readouterr().out.replace("|", " ").split())
+        assert "held as `new`" in report and "--data-erased" in report
+        usage = Api(cloud).get("/accel/usage")["usage"]
+        billed = {(row["resource_class"], row["product"], row["vgpu_type"]) for row in usage}
+        assert {("CUSTOM_X", "10de:1eb8", None), ("VGPU", "10de:1eb8", "T4-4Q")} <= billed
+
+        node = Node(cloud, made["host"], made["tree"], made["root"], made["config"])
+        cloud.nodes.append(node)
+        node.sync()
+        assert node.offered() == made["offered"]
+        assert made["offered"]["pci_0000:a2:00.0"] == 1
+        dirty = ("fpga_0000:18:00.0", "fpga_0000:19:00.0", "pci_0000:a1:00.0")
+        expected = {name: {"dirty"} for name in dirty} | {"pci_0000:a3:00.0": {"disabled", "new"}}
+        assert holds(node) == expected
+
+        for instance in made["instances"]:
+            node.delete(instance)
+        for name in dirty:
+            vouch(node, name)
+        assert sum(node.offered().values()) == 14
+        assert list(node.providers()["gpu_0000:5e:00.0"].inventories) == ["CUSTOM_X"]
+
+
+def test_a_database_of_1_0_opens_whole(first_release, placement, database_url, tmp_path, capsys):
+    made = fill(first_release, "as_release_1_0.py", placement.url, database_url, tmp_path)
 
     with Cloud(placement, database_url, tmp_path) as cloud:
         for request, (uuid, state, fields) in zip(cloud.requests(), made["requests"], strict=True):
@@ -100,24 +148,29 @@ def test_its_database_opens_whole(release, placement, database_url, tmp_path, ca
         assert (holds(node), sum(node.offered().values())) == ({}, 12)
 
 
-def test_its_agent_reports_and_serves_a_bind(release, cloud, transport_url, tmp_path):
+def test_the_last_releases_agent_reports_and_serves_a_bind(release, cloud, transport_url, tmp_path):
     node = cloud.add_node()
     node.tree.set_machine_id(node.name)
     node.tree.add_gpu(A)
     node.tree.add_fpga(B)
+    node.tree.add_neuron("inf1", 4)
+    node.tree.add_pci(C, "144d:a80a", "010802", driver="vfio-pci")
+    offered = {GPU_A: 1, FPGA: 1, GROUP: 4, f"pci_{C}": 0}
     with Services(tmp_path, transport_url, cloud.database_url, cloud.placement.url) as services:
         services.conductor()
         env = {"PYTHONPATH": str(release / "installed")}
-        services.agent(node.name, node.tree.path, env=env).wait_for_log("Serving RPC")
-        wait_until(lambda: node.offered() == {GPU_A: 1, FPGA: 1}, 120)
-        assert cloud.host(node.name).protocol == "1.0"
+        agent = services.agent(node.name, node.tree.path, env=env, pci={"include": "144d:a80a"})
+        agent.wait_for_log("Serving RPC")
+        wait_until(lambda: node.offered() == offered, 120)
+        assert cloud.host(node.name).protocol == "1.1"
 
         cloud.operations = services.operations()
-        for name in (GPU_A, FPGA):
+        vouch(node, f"pci_{C}")
+        for name in offered:
             instance = node.boot(name)
             assert len(cloud.requests(instance_uuid=instance, state="Bound")) == 1
             node.delete(instance)
-        assert node.offered() == {GPU_A: 1, FPGA: 0}
+        assert node.offered() == offered | {FPGA: 0}
 
 
 def test_a_running_deployment_is_upgraded_as_the_manual_says(
@@ -162,8 +215,9 @@ def test_a_running_deployment_is_upgraded_as_the_manual_says(
         assert env or f"accel-manage {command}\n" in (CHECKOUT / "docs/upgrading.md").read_text()
         services.start("accel-manage", *command.split(), env=env, **controller).check()
 
-    def version():
-        return call("GET", "/accel/hosts")["hosts"][0]["agent_version"]
+    def protocol():
+        with sa.create_engine(controller["database"]["connection"]).connect() as connection:
+            return connection.scalar(sa.text("SELECT protocol FROM hosts"))
 
     with Services(tmp_path, transport_url, f"sqlite:///{tmp_path}/db", placement.url) as services:
         manage("db sync", old)
@@ -178,11 +232,11 @@ def test_a_running_deployment_is_upgraded_as_the_manual_says(
         manage("upgrade check")
         start_controller()
         boot(B)
-        assert version() == "1.0.0"
+        assert protocol() == "1.1"
         agent.stop()
         start_agent()
         boot("0000:d8:00.0")
-        assert version() == accel_agent.__version__ != "1.0.0"
+        assert protocol() == PROTOCOL != "1.1"
 
         [after] = call("GET", f"{REQUESTS}?instance={first}")["arqs"]
         assert before[0].items() <= after.items()
@@ -191,7 +245,7 @@ def test_a_running_deployment_is_upgraded_as_the_manual_says(
         boot(A)
 
 
-def test_its_example_driver_passes_its_test_on_todays_library(release):
+def test_the_last_releases_example_driver_passes_its_test_on_todays_library(release):
     example = release / "source/examples/driver"
     assert "1 passed" in run(
         sys.executable, "-m", "pytest", "--rootdir=.", "-c/dev/null", cwd=example

@@ -1,0 +1,44 @@
+---
+features:
+  - |
+    ``openstack accel device clean`` erases devices with their hosts' cleaners, and
+    ``openstack accel device clear --data-erased`` vouches for their data. Both take the filters of
+    ``device list`` and ``--dry-run``. The new filter ``--hold`` chooses devices by a hold.
+upgrade:
+  - |
+    A drive that is new to its slot is held as ``new``, and so is a card that keeps data if a
+    stranger was seen using it or if it may be a dirty card that moved. Enrol a host with
+    ``openstack accel device clean --host HOST``. At the upgrade, drives that are on offer or bound
+    stay so. Other drives become ``new``, and ``accel-manage upgrade check`` names them.
+  - |
+    A plain ``openstack accel device clear`` does not end the hold ``dirty``. Add ``--data-erased``
+    to scripts that clear a device after erasing it, or ``{"data_erased": true}`` to their calls.
+  - |
+    A device that the host uses is never erased, even if it has the serial of a tenant's. If a drive
+    of the ``pci`` driver returns to the host's driver after a guest, name its address in
+    ``[pci] include``, or keep it on vfio-pci.
+  - |
+    A change of a card's class, vGPU type or group waits, under the hold ``moving``, until the card
+    is free. Shelve its guests to make the change sooner.
+  - |
+    On a silent host with guests, ``openstack accel host clear`` vouches for the cards and keeps the
+    machine ID. After a reinstall of such a host, start its agent first and then run the command.
+  - |
+    ``openstack accel audit --free`` asks before it frees more than five leftovers. Give scripts
+    ``--yes``.
+  - |
+    Providers of shared devices, and of devices that keep data, get a trait that starts with
+    ``CUSTOM_ACCEL_REVISION_``. Nothing shows whether a claim from before the upgrade was ever
+    bound, so such a claim closes its provider. Delete the servers whose builds have failed.
+fixes:
+  - |
+    A cleaner could erase a drive that the host used, and a dirty card could reach the next tenant
+    if its serial was late, shared or absent, or if the database was restored under a running
+    conductor.
+  - |
+    A failed build's claim takes only its own units, and a restart of the conductor fails no build.
+    A bind that meets a stopped agent leaves no fault to clear. A vGPU that a deleted server's domain
+    still has open is not offered.
+  - |
+    A driver that fails binds nothing, and its free cards get the hold ``unseen``. Guests can start
+    on a host whose agent is refused by Placement. On a silent host, a shelve leaves no task state.
