@@ -339,7 +339,7 @@ def test_drives_are_erased_before_they_are_offered_and_the_hosts_are_not(
 def test_a_free_card_that_keeps_data_is_dirty_once(api, legacy):
     node, name = api.cloud.add_node(), f"fpga_{AT}"
     node.tree.add_fpga(AT)
-    card = legacy.add_card(node, AT, "8086:09c4", "FPGA", [], kind="FPGA")
+    legacy.add_card(node, AT, "8086:09c4", "FPGA", [], kind="FPGA")
 
     status, output = legacy.import_into(api.cloud)
     assert status == 0
