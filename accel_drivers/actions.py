@@ -18,6 +18,13 @@ class Refused(Exception):
     """The work cannot be done, and the device was not touched. The message says why."""
 
 
+class NotReady(Refused):
+    """The work cannot be done yet, as while a vendor's service is down, and nothing is half done.
+
+    A `release` or a `reset` is then called again, with no fault on the device. A bind fails.
+    """
+
+
 @dataclass(frozen=True)
 class Load:
     """How to load one image into one card."""
@@ -46,7 +53,10 @@ class Resets(Protocol):
     """For devices that the reset of their bus does not clean."""
 
     def reset(self, root: Path, device: Device, handle: Handle) -> None:
-        """Return when the unit holds nothing of its last user. Raise Refused or OSError if not."""
+        """Return when the unit holds nothing of its last user.
+
+        Raise NotReady to be called again later. Refused or OSError withholds the device.
+        """
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +73,8 @@ class Unit:
     properties: Mapping[str, str]
     #: The serial that the card had at the bind, if it showed one.
     serial: str | None
-    #: Its bind has not succeeded, so no guest has had it in this use.
+    #: Its bind has not succeeded, so no guest has had it in this use. `release` must then only
+    #: undo `prepare`, and erase nothing.
     never_bound: bool = False
     #: The UUID of its mdev, if its handle is one.
     handle_uuid: str = ""
@@ -93,7 +104,10 @@ class Prepares(Protocol):
         """
 
     def release(self, root: Path, units: Sequence[Unit]) -> None:
-        """Return when the units hold nothing of their last user. Raise if not."""
+        """Return when the units hold nothing of their last user.
+
+        Raise NotReady to be called again later. Any other error withholds the devices.
+        """
 
 
 @runtime_checkable

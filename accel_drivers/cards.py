@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from accel_drivers import catalog, health, host_use, passthrough
 from accel_drivers.driver import Machine
-from accel_drivers.model import Device, Handle, Skipped
+from accel_drivers.model import PROCESS, Device, Handle, Skipped
 from accel_drivers.pci import Function, address_order
 from accel_drivers.selection import Precision, Target
+from accel_drivers.usage import Usage
 
 UNREADABLE = "its IDs cannot be read"
 HAS_VFS = "SR-IOV is on, so its VFs stand for it"
@@ -180,6 +181,8 @@ def describe(
     attached = attached or function
     own = [function, *companions, *vfs]
     uses = {} if mediated else _host_uses(machine, own)
+    in_use = None if mediated else _open_through_vfio(own)
+    users = {user for use in uses.values() for user in use.users} | ({PROCESS} if in_use else set())
     extras = [] if mediated else _given(machine, companions if given is None else given, uses)
     extras = in_order({*extras, *filter(None, [management])} - {attached})
     aliases = (function.physfn, *(part.address for part in (*own[1:], *extras)))
@@ -218,8 +221,9 @@ def describe(
         serial=serial,
         path=function.path,
         withheld=passthrough.wide_domain(function) or obstacle or passing,
-        host_use=next(iter(uses.values()), None),
-        in_use=None if mediated else _open_through_vfio(own),
+        host_use=next((use.reason for use in uses.values()), None),
+        in_use=in_use,
+        users=tuple(sorted(users)),
         health=state,
         warnings=tuple(warnings),
         handles=(Handle("PCI", attached.address),),
@@ -250,8 +254,9 @@ def why_unusable(
     bus, given = machine.pci, {function, *together}
     obstacles = passthrough.obstacles(bus, [function], given, along=given)
     state, _ = health.combine(health.of_pci(bus, [function], given)[0])
+    use = host_use.of(machine, function)
     return (
-        host_use.of(machine, function)
+        (use.reason if use else None)
         or next((obstacle.reason for obstacle in obstacles if obstacle.certain), None)
         or (state.reason if state.state == "failed" else None)
     )
@@ -288,6 +293,6 @@ def _open_through_vfio(own: Sequence[Function]) -> str | None:
     return None
 
 
-def _host_uses(machine: Machine, own: Sequence[Function]) -> dict[Function, str]:
+def _host_uses(machine: Machine, own: Sequence[Function]) -> dict[Function, Usage]:
     uses = ((part, host_use.of(machine, part, is_companion=part is not own[0])) for part in own)
     return {part: use for part, use in uses if use}

@@ -1,12 +1,13 @@
 """Run a vendor's or an operator's program: no shell, a plain environment, and a deadline."""
 
 import contextlib
+import contextvars
 import os
 import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -19,6 +20,7 @@ from accel_drivers.sysfs import MAX_ANSWER_BYTES
 _PASSED_ON = ("PATH", "LD_LIBRARY_PATH", "TMPDIR", "XILINX_XRT")
 _QUOTED_BYTES = 400
 _POLL_SECONDS = 0.05
+_inherited = contextvars.ContextVar[Sequence[int]]("inherited", default=())
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,16 @@ class Result:
             return None
         words = f": {self.last_words}" if self.status and self.last_words else ""
         return f"{self.name} {self.ending}{words}"
+
+
+@contextlib.contextmanager
+def passing_on(descriptors: Sequence[int]) -> Iterator[None]:
+    """Meanwhile, the tools that this thread runs inherit these, unless they are `read_only`."""
+    token = _inherited.set(descriptors)
+    try:
+        yield
+    finally:
+        _inherited.reset(token)
 
 
 def run(
@@ -64,6 +76,7 @@ def run(
             stdout=output,
             stderr=errors,
             env={**environment, **(variables or {})},
+            pass_fds=() if read_only else _inherited.get(),
             start_new_session=True,
             umask=0o077,
         )

@@ -6,33 +6,41 @@ The mount table shows only one namespace's mounts, so this reads what the file s
 
 import re
 
+from accel_drivers.model import HOST, VOLUMES
 from accel_drivers.sysfs import Sysfs
+from accel_drivers.usage import Usage
 
 _BLOCK = "sys/class/block"
 #: With multipath, a controller has only the path nvme1c2n1 to the disk nvme1n1.
 _NVME_PATH = re.compile(r"(nvme\d+)c\d+(n\d+)")
 
 
-def use_of(sysfs: Sysfs, device: str) -> str | None:
-    """How the host uses a disk below `device`, a PCI address or a USB name such as `2-1`."""
+def use_of(sysfs: Sysfs, device: str) -> Usage | None:
+    """How the host uses the disks below `device`, a PCI address or a USB name such as `2-1`."""
     places = {
         name: (sysfs.link(f"{_BLOCK}/{name}") or "").split("/") for name in sysfs.names(_BLOCK)
     }
     disks = {_NVME_PATH.sub(r"\1\2", name) for name, place in places.items() if device in place}
-    for name, place in places.items():
-        if not disks.isdisjoint(place) and (how := _how_used(sysfs, name)):
-            return f"the host uses its disk {name} {how}"
-    return None
+    # The list grows with the volumes on these disks, since the host may have mounted one of those.
+    names = [name for name, place in places.items() if not disks.isdisjoint(place)]
+    reasons, users = [], set()
+    for name in names:
+        if holders := sysfs.names(f"{_BLOCK}/{name}/holders"):
+            reasons.append(f"the host uses its disk {name} as a part of {holders[0]}")
+            users.add(VOLUMES)
+            names.extend(holder for holder in holders if holder not in names)
+        if purpose := _mount_or_swap(sysfs, name):
+            reasons.append(f"the host uses its disk {name} for {purpose}")
+            users.add(HOST)
+    return Usage(reasons[0], tuple(sorted(users))) if reasons else None
 
 
-def _how_used(sysfs: Sysfs, name: str) -> str | None:
-    if holders := sysfs.names(f"{_BLOCK}/{name}/holders"):
-        return f"as a part of {holders[0]}"
+def _mount_or_swap(sysfs: Sysfs, name: str) -> str | None:
     exactly = re.escape(name)
     if sysfs.find("sys/fs", "ext4|xfs|f2fs", exactly) or sysfs.find(
         "sys/fs/btrfs", ".+", "devices", exactly
     ):
-        return "for a mounted file system"
+        return "a mounted file system"
     if re.search(rf"^/dev/{exactly}\s", sysfs.text("proc/swaps") or "", re.MULTILINE):
-        return "for swap"
+        return "swap"
     return None

@@ -7,13 +7,14 @@ from accel_drivers.driver import Machine
 from accel_drivers.pci import Function
 from accel_drivers.selection import Precision
 from accel_drivers.sysfs import Sysfs
+from accel_drivers.usage import Usage
 
 _CONTROLLERS = {"01": "storage", "0c": "bus", "0806": "system"}
 _IFF_UP = 1
 _VIRTIO = "1af4"
 
 
-def of(machine: Machine, function: Function, *, is_companion: bool = False) -> str | None:
+def of(machine: Machine, function: Function, *, is_companion: bool = False) -> Usage | None:
     """None also if `include` names its address, unless the host uses a disk on it."""
     if function.parked:
         return None
@@ -21,7 +22,7 @@ def of(machine: Machine, function: Function, *, is_companion: bool = False) -> s
     if use and (disk_use := disks.use_of(machine.sysfs, function.address)):
         return disk_use
     if use and not machine.selection.included(function.target, at_least=Precision.ADDRESS):
-        return (
+        return Usage(
             f"the host uses {function.address} {use}; to offer it anyway, "
             f"name that address in [{machine.driver}] include"
         )

@@ -82,6 +82,11 @@ def instances(functions: Sequence[Function]) -> dict[str, tuple[str, str | None]
     return found
 
 
+def parents(functions: Sequence[Function]) -> dict[str, str]:
+    """For `Device.instances`: each existing mdev's UUID, with its parent's address."""
+    return {uuid: parent for uuid, (parent, _) in instances(functions).items()}
+
+
 def spelling(name: str) -> str:
     """The same for `T4-2B`, `t4-2b` and a trait's `T4_2B`."""
     return re.sub(r"[\s_]+", "-", name.lower())

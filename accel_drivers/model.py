@@ -143,7 +143,8 @@ class Device:
     host_use: str | None = field(default=None, metadata=SINCE_1_1)
     #: Who has it open. It is withheld unless an instance is bound to it.
     in_use: str | None = field(default=None, metadata=SINCE_1_1)
-    #: Whether a guest's data outlives the guest. None leaves that to `accel_drivers.retention`.
+    #: Whether a guest's data outlives the guest. None if the driver cannot tell now, so read it
+    #: with `accel_drivers.retention.keeps_data`, which then goes by the IDs.
     keeps_data: bool | None = field(default=None, metadata=SINCE_1_1)
     #: The operator lets it go from one instance to the next with its data. The library sets this.
     reuse_uncleaned: bool = field(default=False, metadata=SINCE_1_1)
@@ -164,7 +165,8 @@ class Device:
     shapes: tuple[Shape, ...] = field(default=(), metadata=SINCE_1_1)
     #: Who was really seen using it: HOST, VOLUMES, PROCESS, and the UUIDs of the libvirt domains
     #: that name it. `host_use` and `in_use` also give precautions, such as a boot display. If the
-    #: device keeps data, a user that is not its tenant has it held as `new`.
+    #: device keeps data, a user that is not its tenant has it held as `new`. A plug-in's `in_use`
+    #: counts as PROCESS unless it fills this. Only the agent adds domains.
     users: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
     #: The UUIDs of those of its mdevs that a libvirt domain names. The agent sets this.
     open_mdevs: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)

@@ -8,7 +8,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from accel_agent.config.loading import read_files
-from accel_drivers import CannotLook, ConfigError, Device, Scan, Scanner, Sysfs, open_root
+from accel_drivers import (
+    CannotLook,
+    ConfigError,
+    Device,
+    Scan,
+    Scanner,
+    Sysfs,
+    open_root,
+    retention,
+)
 from accel_drivers.drivers.gpu.vgpus import VgpuType, types_of
 from accel_drivers.pci import Bus
 
@@ -98,6 +107,7 @@ def _device_json(device: Device, types: Sequence[VgpuType]) -> dict[str, object]
         "name": device.name,
         **dataclasses.asdict(device),
         "withheld": device.unusable,
+        "keeps_data": retention.keeps_data(device),
         "group": device.link.group if device.link else None,
         "index": device.link.index if device.link else None,
         "vgpu_types": [dataclasses.asdict(kind) for kind in types],
@@ -132,6 +142,7 @@ def as_text(scan: Scan, menus: Menus = _NO_MENUS) -> str:
 
 def _row(device: Device) -> tuple[str, ...]:
     index = "-" if device.link is None else "?" if device.link.index is None else device.link.index
+    keeps_data = retention.keeps_data(device)
     return (
         device.name,
         device.model or "-",
@@ -140,7 +151,7 @@ def _row(device: Device) -> tuple[str, ...]:
         str(device.total),
         "-" if device.numa_node is None else str(device.numa_node),
         str(index),
-        "no" if not device.keeps_data else "yes, reused" if device.reuse_uncleaned else "yes",
+        ("yes, reused" if device.reuse_uncleaned else "yes") if keeps_data else "no",
         device.health.state,
         "withheld" if device.unusable else "offered",
     )

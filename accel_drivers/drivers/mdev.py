@@ -73,12 +73,11 @@ def _describe(
         vfs=vfs,
         mediated=True,
     )
-    existing = mdev.instances([pf, *vfs])
     device = dataclasses.replace(
         device,
         keeps_data=False,
         handles=(),
-        instances={uuid: parent for uuid, (parent, _) in existing.items()},
+        instances=mdev.parents([pf, *vfs]),
     )
     usable = [pf, *(vf for vf in vfs if not machine.selection.exclusion(vf.target))]
     pool = mdev.pool(usable, wanted, card=[pf, *vfs])

@@ -16,6 +16,7 @@ from accel_drivers.model import Device, Handle, Health, Skipped
 from accel_drivers.names import custom
 from accel_drivers.pci import ADDRESS
 from accel_drivers.selection import Precision, Target, pairs, parse_ids
+from accel_drivers.usage import Usage
 
 
 @dataclasses.dataclass(frozen=True)
@@ -133,6 +134,7 @@ def _describe(machine: Machine, address: str, plugged: usb.UsbDevice, model: _Mo
     }
     controller = re.match(ADDRESS, address)
     node = sysfs.number(f"sys/bus/pci/devices/{controller[0]}/numa_node") if controller else None
+    use = _host_use(machine, address, plugged, model)
     return Device(
         driver=machine.driver,
         bus="usb",
@@ -149,7 +151,8 @@ def _describe(machine: Machine, address: str, plugged: usb.UsbDevice, model: _Mo
         serial=None if changes_ids else meaningful(serial),
         path=plugged.path,
         withheld=None if authorized else "the host has not authorized it",
-        host_use=_host_use(machine, address, plugged, model),
+        host_use=use.reason if use else None,
+        users=use.users if use else (),
         health=Health("unknown", "no health data"),
         warnings=plugged.warnings,
         handles=(Handle("USB", address),),
@@ -158,7 +161,9 @@ def _describe(machine: Machine, address: str, plugged: usb.UsbDevice, model: _Mo
     )
 
 
-def _host_use(machine: Machine, address: str, plugged: usb.UsbDevice, model: _Model) -> str | None:
+def _host_use(
+    machine: Machine, address: str, plugged: usb.UsbDevice, model: _Model
+) -> Usage | None:
     sysfs = machine.sysfs
     if model.kind == "AICHIP":
         return None
@@ -169,7 +174,7 @@ def _host_use(machine: Machine, address: str, plugged: usb.UsbDevice, model: _Mo
     for interface in sysfs.find(plugged.directory, rf"{re.escape(plugged.name)}:\d+\.\d+"):
         # usbfs means that a program has claimed it, which is what QEMU does for a guest.
         if (driver := sysfs.link_name(f"{interface}/driver")) not in (None, "usbfs"):
-            return (
+            return Usage(
                 f"the host uses it through {driver}; to offer it anyway, "
                 f"name {address} in [{machine.driver}] include"
             )

@@ -10,10 +10,9 @@ from pathlib import Path
 
 from oslo_config import cfg
 
-from accel_drivers import retention
 from accel_drivers.driver import Driver, Machine
 from accel_drivers.errors import CannotLook, ConfigError
-from accel_drivers.model import MAX_DEVICES, Device, Scan, Skipped, Verdict
+from accel_drivers.model import MAX_DEVICES, PROCESS, Device, Scan, Skipped, Verdict
 from accel_drivers.names import counted, printable
 from accel_drivers.pci import Bus
 from accel_drivers.scanning import exclusions, loader, validation
@@ -178,13 +177,15 @@ def _customised(devices: list[Device], machine: Machine) -> list[Device]:
         "class, so name them all"
         for group in sorted(split)
     )
+    # Built-in drivers always fill `users`, since some of their `in_use` reasons are precautions.
+    is_plugin = machine.driver not in loader.BUILT_IN
     return [
         d.but(
             traits=(*d.traits, *machine.selection.traits(_target(d))),
             resource_class=d.resource_class if d.link and d.link.group in split else classes[d.key],
             # A serial that two devices share tells neither from the other.
             serial=d.serial if serials[d.serial] == 1 else None,
-            keeps_data=retention.keeps_data(d),
+            users=d.users or ((PROCESS,) if d.in_use and is_plugin else ()),
             reuse_uncleaned=machine.selection.reuses_uncleaned(_target(d)),
         )
         for d in devices

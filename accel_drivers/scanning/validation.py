@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sized
 import msgspec
 
 from accel_drivers import linked, names
-from accel_drivers.model import MAX_ATTRIBUTES, MAX_NAME_LENGTH, Device
+from accel_drivers.model import HOST, MAX_ATTRIBUTES, MAX_NAME_LENGTH, PROCESS, VOLUMES, Device
 
 #: Placement keeps amounts in 32-bit integers.
 _MAX_TOTAL = 2**31 - 1
@@ -60,6 +60,10 @@ def _problem(driver: str, device: Device) -> str | None:
             0 < len(network) <= _MAX_TEXT and not names.control_in(network)
         ):
             return f"physical_network must be 1 to {_MAX_TEXT} printable characters, or None"
+    if not {HOST, VOLUMES, PROCESS}.issuperset(device.users):
+        return f"users may hold only {HOST!r}, {VOLUMES!r} and {PROCESS!r}"
+    if device.open_mdevs:
+        return "open_mdevs is for the agent to set"
     if not 0 <= (device.numa_node or 0) <= _MAX_TOTAL:
         return "numa_node must be a node's number, or None if that is unknown"
     if not 1 <= device.total <= _MAX_TOTAL:
@@ -137,7 +141,7 @@ def set_problem(devices: list[Device]) -> str | None:
 
 
 def tidy(device: Device) -> Device:
-    """The device with sorted traits, and with free text made short and printable."""
+    """The device with sorted traits and users, and with free text made short and printable."""
 
     def short(text: str | None) -> str | None:
         return names.printable(text, _MAX_TEXT) if text else None
@@ -153,6 +157,7 @@ def tidy(device: Device) -> Device:
         withheld=reason(device.withheld),
         host_use=reason(device.host_use),
         in_use=reason(device.in_use),
+        users=tuple(sorted(set(device.users))),
         health=dataclasses.replace(device.health, reason=names.printable(device.health.reason)),
         warnings=tuple(map(names.printable, device.warnings)),
         instances=dict(sorted(device.instances.items())),

@@ -225,6 +225,7 @@ def test_nvml_tells_whether_others_use_a_whole_gpu(tree, with_nvml, extra, said)
     gpu = only(scan(tree))
     assert said in gpu.in_use if said else gpu.in_use is None
     assert (gpu.defect, only(scan(tree))) == (None, gpu)
+    assert gpu.users == (("process",) if said == "a process" else ())
 
 
 def test_a_card_that_serves_vgpus_is_meant_to_be_open(tree, with_nvml):
@@ -241,6 +242,15 @@ def test_a_card_that_serves_vgpus_is_meant_to_be_open(tree, with_nvml):
 def test_a_gpu_whose_ecc_is_off_or_about_to_be_keeps_data(tree, with_nvml, modes, keeps):
     with_nvml(f"def nvmlDeviceGetEccMode(_): return {modes}")
     assert only(scan(tree)).keeps_data is keeps
+    tree.bind(GPU, "vfio-pci")
+    assert only(scan(tree)).keeps_data is None
+
+
+def test_ecc_proves_nothing_on_a_card_that_the_catalog_does_not_trust(tree, with_nvml):
+    with_nvml("def nvmlDeviceGetEccMode(_): return [1, 1]")
+    tree.remove(GPU)
+    tree.add_gpu(GPU, "10de:2684", driver="nvidia")
+    assert only(scan(tree)).keeps_data is True
 
 
 @pytest.mark.parametrize(

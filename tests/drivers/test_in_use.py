@@ -3,10 +3,12 @@
 import pytest
 
 from accel_drivers.testing import check_contract, make_scanner, scan
+from accel_drivers.testing.peripherals import add_drive, add_partition
 from tests.drivers.helpers import by_address, offered, only
 
 GPU, OTHER = "0000:3b:00.0", "0001:3b:00.0"
 KFD = "sys/class/kfd/kfd"
+HOLDER = "sys/class/block/nvme0n1p1/holders/dm-0"
 
 
 @pytest.mark.parametrize(
@@ -23,7 +25,7 @@ def test_a_function_that_is_enabled_under_vfio_is_open(tree, driver, enable, use
     tree.add_gpu(GPU, driver=driver, files={"enable": enable})
     gpu = only(scan(tree))
     assert gpu.in_use == (f"a process has {GPU} open through VFIO" if used else None)
-    assert gpu.defect is None
+    assert (gpu.defect, gpu.users) == (None, ("process",) * used)
 
 
 def test_any_function_of_the_card_counts_but_not_another_vf(tree):
@@ -66,6 +68,7 @@ def test_kfd_tells_which_gpu_a_process_uses(tree, two_instincts, file, content, 
     tree.write(f"{KFD}/proc/4242/{file}", content)
     found = check_contract(make_scanner(), tree, rounds=10)
     assert offered(found) == free
+    assert [device.address for device in found.devices if not device.users] == free
     (tree.path / KFD / "proc/4242").rename(tree.path / KFD / "proc/77")
     assert scan(tree) == found
 
@@ -78,3 +81,28 @@ def test_while_kfd_hides_its_topology_a_process_could_be_on_any_gpu(tree, two_in
     tree.write(f"{KFD}/proc/4242/vram_101", 4096)
     assert offered(scan(tree)) == [nvidia]
     assert "device-nodes.conf" in by_address(scan(tree))[OTHER].in_use
+    assert not any(device.users for device in scan(tree).devices)
+
+
+@pytest.mark.parametrize("driver", ["nvme", "pci"])
+@pytest.mark.parametrize(
+    ("files", "users"),
+    [
+        ({}, ()),
+        ({"sys/fs/ext4/nvme0n1p1/errors_count": 0}, ("host",)),
+        ({"proc/swaps": "Filename\n/dev/nvme0n1p1 partition"}, ("host",)),
+        ({HOLDER: ""}, ("volumes",)),
+        ({HOLDER: "", "sys/fs/xfs/dm-0/stats": ""}, ("host", "volumes")),
+    ],
+)
+def test_only_a_mount_swap_or_a_volume_makes_the_host_a_user(tree, driver, files, users):
+    add_partition(tree, add_drive(tree, GPU, "S1"))
+    for name, content in files.items():
+        tree.write(name, content)
+    assert only(scan(tree, f"[{driver}]\ninclude = 144d:a80a")).users == users
+
+
+def test_a_boot_display_is_no_user(tree):
+    tree.add_gpu(GPU, pci_class="0300", files={"boot_vga": 1})
+    gpu = only(scan(tree))
+    assert (bool(gpu.host_use), gpu.users) == (True, ())

@@ -8,6 +8,7 @@ import shutil
 
 import pytest
 
+from accel_drivers import actions
 from accel_drivers.actions import Refused, Unit
 from accel_drivers.drivers.nvme import NvmeDriver, claiming, cli, waiting
 from accel_drivers.testing import scan
@@ -310,6 +311,41 @@ def test_without_a_record_of_its_tenant_only_a_drive_that_looks_blank_is_erased(
     park_drive(tree, DRIVE)
     with pytest.raises(Refused, match="its contents cannot be seen"):
         DRIVER.release(tree.path, [unit])
+    assert drive["calls"] == []
+
+
+def test_a_drive_that_no_guest_had_is_left_alone(tree):
+    drive, unit = used_drive(tree)
+    DRIVER.release(tree.path, [dataclasses.replace(unit, never_bound=True)])
+    assert drive["calls"] == []
+
+
+@pytest.mark.parametrize("parked", [False, True])
+def test_an_order_erases_a_drive_with_partitions_or_on_vfio(tree, monkeypatch, parked):
+    def kernel(path, text):
+        if path.name == "drivers_probe":
+            start_drive(tree, DRIVE, "S1", 3)
+            drive.connect(3)
+
+    drive, unit = used_drive(tree)
+    add_partition(tree, "nvme0n1")
+    if parked:
+        park_drive(tree, DRIVE)
+        monkeypatch.setattr(claiming, "write_attribute", kernel)
+    DRIVER.release(tree.path, [dataclasses.replace(unit, instance_uuid="", ordered=True)])
+    assert drive["dirty"] == []
+
+
+@pytest.mark.parametrize("use", ["mounted", "open"])
+def test_an_order_waits_for_a_drive_that_is_in_use(tree, use):
+    drive, unit = used_drive(tree)
+    if use == "open":
+        park_drive(tree, DRIVE)
+        tree.set(DRIVE, {"enable": 1})
+    else:
+        add_partition(tree, "nvme0n1", mounted=True)
+    with pytest.raises(actions.NotReady, match=use):
+        DRIVER.release(tree.path, [dataclasses.replace(unit, instance_uuid="", ordered=True)])
     assert drive["calls"] == []
 
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from accel_drivers import Health, Sysfs
+from accel_drivers import Health, Sysfs, retention
 from accel_drivers.testing import Tree, make_scanner, scan
 from tests.drivers.helpers import (
     as_placement_sees,
@@ -219,7 +219,7 @@ def test_a_quickassists_vf_is_one_whatever_its_ids(tree):
 def test_an_unknown_neuron_chip_is_explained(tree):
     tree.add_pci(GPU, "1d0f:7fff", "0880")
     assert "[inferentia] include" in skipped(scan(tree))[GPU]
-    assert only(scan(tree, "[inferentia]\ninclude = 1d0f:7fff")).keeps_data
+    assert retention.keeps_data(only(scan(tree, "[inferentia]\ninclude = 1d0f:7fff")))
 
 
 def test_a_scan_wakes_nothing_and_takes_no_device_lock(tree):

@@ -94,6 +94,8 @@ def test_a_faulty_driver_fails_alone(tree, discover, said):
         {"handles": (Handle("PCI", "a\nb"),)},
         {"handles": (Handle("PCI", "a", physical_network="a\nb"),)},
         {"keeps_data": "no"},
+        {"users": ("somebody",)},
+        {"open_mdevs": ("an mdev",)},
         {"link": Link("group", "chain", 2, 0)},
         {"link": Link("odd_group0", "chain", 2, 2)},
     ],
@@ -103,6 +105,19 @@ def test_one_invalid_device_costs_only_itself(tree, fault):
     found = beside_gpu(tree, lambda _: [bad, GOOD])
     assert [d.name for d in found.devices if d.driver != "gpu"] == ["odd_a"]
     assert "described wrongly" in verdict(found, "odd").warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("said", "users"),
+    [
+        ({"in_use": "a daemon has it"}, ("process",)),
+        ({"host_use": "it drives the console"}, ()),
+        ({"in_use": "busy", "users": ("volumes", "host", "host")}, ("host", "volumes")),
+    ],
+)
+def test_a_plug_ins_users_are_sorted_or_follow_from_in_use(tree, said, users):
+    found = beside_gpu(tree, lambda _: [dataclasses.replace(GOOD, **said)])
+    assert [device.users for device in found.devices if device.driver == "odd"] == [users]
 
 
 def test_a_wrong_type_is_named_by_its_field(tree):

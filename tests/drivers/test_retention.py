@@ -14,10 +14,11 @@ CONSUMER = "10de:2684"
 
 
 def keeps_data(tree, config=""):
-    """The scan's answer, which must also follow from a device as release 1.0 reports it."""
+    """The answer, which must also follow from a device as release 1.0 reports it."""
     device = only(scan(tree, config))
-    assert retention.keeps_data(dataclasses.replace(device, keeps_data=None)) is device.keeps_data
-    return device.keeps_data
+    keeps = retention.keeps_data(device)
+    assert retention.keeps_data(dataclasses.replace(device, keeps_data=None)) is keeps
+    return keeps
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_usb_devices(tree, ids, config, keeps):
         ({"drm/card0/dev": "226:0", "ras/features": "feature mask: 0x3fff"}, False),
         ({"drm/card0/dev": "226:0", "ras/features": "feature mask: 0x3ffe"}, True),
         ({"drm/card0/dev": "226:0"}, True),
-        ({}, False),  # amdgpu is still starting, as it does when a guest gives the card back.
+        ({}, None),  # amdgpu is still starting, as it does when a guest gives the card back.
     ],
 )
 def test_amdgpu_tells_whether_memory_ecc_is_on(tree, files, keeps):
@@ -110,7 +111,8 @@ def test_a_plug_ins_device_keeps_data_unless_it_says_otherwise(tree, said, keeps
             )
 
     device = only(scan(tree, drivers={"odd": Odd}))
-    assert (device.keeps_data, device.reuse_uncleaned) == (keeps, False)
+    assert device.keeps_data is said
+    assert (retention.keeps_data(device), device.reuse_uncleaned) == (keeps, False)
     assert only(scan(tree, "[odd]\nreuse_uncleaned = 1234", {"odd": Odd})).reuse_uncleaned
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from accel_drivers import retention
 from accel_drivers.testing import scan
 from tests.drivers.helpers import as_conductor_sees, by_address, offered, only, skipped
 
@@ -116,7 +117,8 @@ def test_more_ids_of_a_built_in_model(tree, first, second, models):
         tree.add_usb(name, ids)
     sticks = scan(tree, f"[usb]\nmodels = {models}").devices
     ((identity, _, traits, keeps_data),) = {
-        (stick.identity, stick.resource_class, stick.traits, stick.keeps_data) for stick in sticks
+        (stick.identity, stick.resource_class, stick.traits, retention.keeps_data(stick))
+        for stick in sticks
     }
     assert (len(sticks), identity, keeps_data) == (2, first, False)
     assert {"CUSTOM_USB_KNERON_KL720", "CUSTOM_USB_EDGE_TPU"} & set(traits)
@@ -127,7 +129,7 @@ def test_newer_and_unknown_kneron_models(tree):
     tree.add_usb("1-1", "3231:0732")
     tree.add_usb("1-2", "3231:0999")
     found = scan(tree)
-    assert (only(found).model, only(found).keeps_data) == ("Kneron KL730", True)
+    assert (only(found).model, retention.keeps_data(only(found))) == ("Kneron KL730", True)
     assert "add 3231:0999 to [usb] models" in skipped(found)[f"{AT}2"]
 
 

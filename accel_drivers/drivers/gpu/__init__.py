@@ -19,6 +19,7 @@ from accel_drivers.model import Board, Device, Skipped
 from accel_drivers.names import OWNER_CYBORG, counted, custom
 from accel_drivers.pci import Function
 from accel_drivers.selection import Precision
+from accel_drivers.usage import Usage
 
 _INTEGRATED_ADDRESS = "0000:00:02.0"
 _VENDOR_VFIO = (
@@ -132,7 +133,7 @@ def _offer(
     card: Card,
     vgpu_type: str | None,
     facts: nvidia.Facts,
-    busy: Mapping[str, str],
+    busy: Mapping[str, Usage],
 ) -> Iterator[Device | Skipped]:
     pf = card.function
     signs = health.signs_of(pf, facts)
@@ -239,9 +240,17 @@ def _describe(
     return device.but(
         warnings=(*device.warnings, *signs.warnings),
         error_counts=signs.counts,
-        keeps_data=True if facts.get("ecc_off") or amd.ecc_is_off(gpu) else None,
+        keeps_data=_keeps_data(gpu, facts),
         attributes={**device.attributes, **{k: str(v) for k, v in extras.items() if v}},
     )
+
+
+def _keeps_data(gpu: Function, facts: nvidia.Facts) -> bool | None:
+    """None unless the ECC mode was read, so that a move to vfio-pci does not hide ECC being off."""
+    ecc_on = not facts["ecc_off"] if "ecc_off" in facts else amd.has_ecc_on(gpu)
+    if ecc_on is None:
+        return None
+    return not (ecc_on and gpu.ids in catalog.ECC_GPUS)
 
 
 def _memory_mib(gpu: Function, facts: nvidia.Facts) -> int | None:
@@ -259,26 +268,31 @@ def _whole(
     *,
     facts: nvidia.Facts,
     signs: health.Signs,
-    busy: Mapping[str, str],
+    busy: Mapping[str, Usage],
     vfs: Sequence[Function] = (),
 ) -> Device:
     """A GPU for passthrough, unless it is set up to be shared."""
     device = _describe(machine, gpu, companions, facts=facts, signs=signs)
-    withheld, warnings = None, []
+    withheld, warnings, existing = None, [], {}
     if parent := next((function for function in (gpu, *vfs) if mdev.types(function)), None):
         example = f"{gpu.address}={mdev.types(parent)[0]}"
         advice = f"to offer vGPUs, set [gpu] vgpu_types, as in {example}"
-        if count := len(mdev.instances([gpu, *vfs])):
-            withheld = f"it holds {counted(count, 'mediated device')}; {advice}"
+        if existing := mdev.parents([gpu, *vfs]):
+            withheld = f"it holds {counted(len(existing), 'mediated device')}; {advice}"
         elif vfs:
             withheld = f"SR-IOV is on; turn it off to offer the whole GPU, or, {advice}"
         else:
             warnings.append(f"it is offered whole; {advice}")
     if not (facts.get("mig") or withheld or warnings or gpu.address in busy):
         return device
+    use = busy.get(gpu.address)
+    # On a card with mdevs, NVML's processes are those that serve the vGPUs.
+    users = use.users if use and not existing else ()
     return dataclasses.replace(
         device,
         withheld=_MIG if facts.get("mig") else withheld or device.withheld,
-        in_use=device.in_use or busy.get(gpu.address),
+        in_use=device.in_use or (use.reason if use else None),
+        users=(*device.users, *users),
+        instances=existing,
         warnings=(*device.warnings, *warnings),
     )

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Sequence
 
+from accel_drivers.model import PROCESS
 from accel_drivers.pci import Function
 from accel_drivers.sysfs import Sysfs
+from accel_drivers.usage import Usage
 
 _KFD = "sys/class/kfd/kfd"
 #: The memory controller's bit in `ras/features`.
 _RAS_MEMORY = 1
-_UNPLACED = (
+_SEEN = Usage("KFD shows a process on it", (PROCESS,))
+_UNPLACED = Usage(
     "a process is using one of the host's AMD GPUs; to tell which, the agent needs the "
     "drop-in device-nodes.conf"
 )
@@ -20,15 +23,16 @@ def has_started(gpu: Function) -> bool:
     return gpu.driver == "amdgpu" and bool(gpu.find("drm", r"card\d+"))
 
 
-def ecc_is_off(gpu: Function) -> bool:
+def has_ecc_on(gpu: Function) -> bool | None:
+    """None where amdgpu does not tell: for a VF, or a card that it has not started."""
     if gpu.physfn or not has_started(gpu):
-        return False
+        return None
     mask = re.match(r"feature mask: 0x([0-9a-f]+)", gpu.text("ras/features") or "")
-    return not (mask and int(mask[1], 16) & _RAS_MEMORY)
+    return bool(mask and int(mask[1], 16) & _RAS_MEMORY)
 
 
-def in_use(sysfs: Sysfs, gpus: Sequence[Function]) -> dict[str, str]:
-    """The reason for each address at which a process has memory or a queue."""
+def in_use(sysfs: Sysfs, gpus: Sequence[Function]) -> dict[str, Usage]:
+    """By address, the GPUs on which a process has memory or a queue, or may have."""
     bound = [gpu for gpu in gpus if gpu.driver == "amdgpu"]
     busy = _busy_ids(sysfs) if bound else set()
     if not busy:
@@ -38,9 +42,9 @@ def in_use(sysfs: Sysfs, gpus: Sequence[Function]) -> dict[str, str]:
         for node in sysfs.find(f"{_KFD}/topology/nodes", r"\d+")
     }
     busy_slots = {slots.get(gpu_id) for gpu_id in busy}
-    if None in busy_slots:  # KFD hides a GPU's node from a process that may not open the GPU.
-        return {gpu.address: _UNPLACED for gpu in bound}
-    return {gpu.address: "KFD shows a process on it" for gpu in bound if gpu.slot in busy_slots}
+    # KFD hides a GPU's node from a process that may not open the GPU.
+    unplaced = {gpu.address: _UNPLACED for gpu in bound if None in busy_slots}
+    return unplaced | {gpu.address: _SEEN for gpu in bound if gpu.slot in busy_slots}
 
 
 def _busy_ids(sysfs: Sysfs) -> set[int]:

@@ -10,7 +10,9 @@ from pathlib import Path
 from accel_drivers import commands
 from accel_drivers.driver import Machine
 from accel_drivers.errors import NoAnswer
+from accel_drivers.model import PROCESS
 from accel_drivers.pci import Function
+from accel_drivers.usage import Usage
 
 _PROC = "proc/driver/nvidia"
 
@@ -50,15 +52,17 @@ def ask_nvml(machine: Machine, gpus: Sequence[Function], timeout: float) -> dict
     }
 
 
-def in_use(nvml: Mapping[str, Facts]) -> dict[str, str]:
-    """The reason for each GPU that is held open, and so cannot be taken from the driver."""
-    reasons = {}
+def in_use(nvml: Mapping[str, Facts]) -> dict[str, Usage]:
+    """By address, the GPUs that are held open, and so cannot be taken from the driver."""
+    uses = {}
     for address, facts in nvml.items():
+        users = (PROCESS,) if facts.get("compute") or facts.get("graphics") else ()
         if facts.get("persistence"):
-            reasons[address] = "persistence mode keeps it open; turn that off with nvidia-smi -pm 0"
-        elif facts.get("compute") or facts.get("graphics"):
-            reasons[address] = "NVML shows a process on it"
-    return reasons
+            reason = "persistence mode keeps it open; turn that off with nvidia-smi -pm 0"
+            uses[address] = Usage(reason, users)
+        elif users:
+            uses[address] = Usage("NVML shows a process on it", users)
+    return uses
 
 
 def mig_gpus(machine: Machine, gpus: Sequence[Function]) -> set[str]:

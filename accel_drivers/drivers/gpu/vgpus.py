@@ -91,7 +91,7 @@ def as_vgpus(card: Card, device: Device, wanted: str) -> Device:
             if kinds
             else "it has no vGPU types; load the vGPU host driver and, from Ampere on, enable VFs"
         )
-        return dataclasses.replace(device, withheld=absent)
+        return dataclasses.replace(device, withheld=absent, instances=mdev.parents([pf, *card.vfs]))
 
     if (problem := pool.blocked) and pool.existing:
         others = sorted({kind or "unknown" for _, kind in pool.existing.values()})

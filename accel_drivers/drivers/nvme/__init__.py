@@ -63,7 +63,9 @@ def _is_on_host(root: Path, unit: Unit) -> bool:
 
 def _erase(root: Path, unit: Unit) -> None:
     address = unit.handle.address
-    if unit.never_bound or not unit.instance_uuid:
+    if unit.never_bound and not unit.ordered:
+        return  # No guest had it, and `prepare` changed nothing.
+    if not (unit.instance_uuid or unit.ordered):
         claiming.require_blank(root, address)
     claiming.take_back(root, address)
     with claiming.claim(root, unit, patient=True) as controller:

@@ -7,11 +7,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from accel_drivers.actions import Refused, Unit, pci_path, write_attribute
+from accel_drivers.actions import NotReady, Refused, Unit, pci_path, write_attribute
 from accel_drivers.drivers.nvme import kernel
 from accel_drivers.drivers.nvme.cli import Controller, DriveError
 from accel_drivers.drivers.nvme.waiting import ERASE_SECONDS, ticks
 from accel_drivers.names import printable
+from accel_drivers.pci import Function
 
 #: For the kernel to start a controller and find its disks, or for udev to read them.
 SETTLE_SECONDS = 120
@@ -41,11 +42,10 @@ def take_back(root: Path, address: str) -> None:
         return
     if not kernel.is_drive(drive):
         raise Refused(f"there is no NVMe drive at {address}")
-    if reason := kernel.sharing(drive) or kernel.host_use(drive):
-        raise Refused(f"{address}: {reason}")
+    _require_ours(drive)
     # Opening a function through VFIO enables it, and an unbind would block until it is closed.
     if drive.parked and drive.number("enable"):
-        raise Refused(f"a guest still has {address} open")
+        raise NotReady(f"a guest still has {address} open")
     path = pci_path(root, address)
     write_attribute(path / "driver_override", kernel.DRIVER)
     try:
@@ -73,8 +73,7 @@ def claim(root: Path, unit: Unit, *, patient: bool = False) -> Iterator[Controll
             root, address, held, SETTLE_SECONDS if patient else _PREPARE_SECONDS
         )
         drive = kernel.function(root, address)
-        if reason := kernel.sharing(drive) or kernel.host_use(drive):
-            raise Refused(f"{address}: {reason}")
+        _require_ours(drive)
         for disk in kernel.disk_names(drive):
             _open_exclusively(root / "dev" / disk, held)
         # Any command may have to wait for a format that an earlier agent started.
@@ -117,6 +116,14 @@ def forget_contents(root: Path, address: str) -> None:
         if not (found := kernel.contents(drive)):
             return
     raise DriveError(f"{address} reported that it was erased, but {found}")
+
+
+def _require_ours(drive: Function) -> None:
+    """An erase must reach neither another function's data nor the host's."""
+    if reason := kernel.sharing(drive):
+        raise Refused(f"{drive.address}: {reason}")
+    if reason := kernel.host_use(drive):
+        raise NotReady(f"{drive.address}: {reason}")
 
 
 def _open_controller(root: Path, address: str, held: contextlib.ExitStack, seconds: int) -> Path:

@@ -43,7 +43,8 @@ def disk_names(drive: Function) -> list[str]:
 def host_use(drive: Function) -> str | None:
     if drive.driver not in (None, DRIVER) and not drive.parked:
         return f"the host uses it through the driver {drive.driver}"
-    return disks.use_of(drive.sysfs, drive.address)
+    use = disks.use_of(drive.sysfs, drive.address)
+    return use.reason if use else None
 
 
 def sharing(drive: Function) -> str | None:

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from accel_drivers import catalog, commands, linked
-from accel_drivers.actions import Refused, Unit
+from accel_drivers.actions import NotReady, Refused, Unit
 from accel_drivers.drivers.gpu.pools import host
 from accel_drivers.errors import NoAnswer
 from accel_drivers.pci import Bus
@@ -22,8 +22,14 @@ MOST_GPUS = 64
 _LIST_SECONDS = 5
 #: How fmpm ends while Fabric Manager starts, or waits for the activated list after a restart.
 _NOT_CONFIGURED = "exited with 248"
+#: How fmpm ends when it cannot connect to Fabric Manager.
+_NO_CONNECTION = 247
 #: B200 and B300 boards, whose switches lie behind a network adapter and not on PCI.
 _HIDDEN_SWITCHES = frozenset({"10de:2901", "10de:2909", "10de:3182"})
+
+
+class _NotConfigured(NotReady):
+    """Fabric Manager is starting, or waits for the list of activated partitions."""
 
 
 class _Gpu(msgspec.Struct, frozen=True, rename="camel"):
@@ -72,11 +78,11 @@ def sets(sysfs: Sysfs) -> tuple[tuple[int, ...], ...]:
 
 
 def is_active(root: Path, units: Sequence[Unit]) -> bool:
-    """False if `activate` has something to do, and Fabric Manager is there to be told."""
+    """False if `activate` has something to do, or nothing shows the units' partitions active."""
     try:
         partitions = _read(Sysfs(root))
     except NoAnswer as error:
-        return _NOT_CONFIGURED not in str(error)
+        return not units and _NOT_CONFIGURED not in str(error)
     inactive = {each.indices for each in partitions if not each.is_active}
     return inactive.isdisjoint(_by_instance(units))
 
@@ -86,9 +92,7 @@ def activate(root: Path, units: Sequence[Unit]) -> None:
     open_gpus = _open_gpus(root)
     try:
         partitions = _list(root)
-    except NoAnswer as error:
-        if _NOT_CONFIGURED not in str(error):
-            raise Refused(str(error)) from None
+    except _NotConfigured:
         _tell_activated(root, [], open_gpus)
         partitions = _list(root)
 
@@ -169,14 +173,31 @@ def _read(sysfs: Sysfs) -> list[Partition]:
 
 
 def _list(root: Path) -> list[Partition]:
+    """Without an answer the work waits. That is safe even between two changes, since `activate`
+    and `deactivate` go by what is active, and `activate` ends partitions that were left behind.
+    """
     result = host.run(root, "fmpm", "-l")
     if result.failure:
-        raise NoAnswer(result.failure)
-    return _parse(result.output)
+        raise _unanswered(result)
+    try:
+        return _parse(result.output)
+    except NoAnswer as error:
+        raise NotReady(str(error)) from None
 
 
 def _fmpm(root: Path, option: str, value: object) -> str:
-    return host.run(root, "fmpm", option, str(value)).failure or "fmpm reported success"
+    result = host.run(root, "fmpm", option, str(value))
+    if result.status == _NO_CONNECTION:
+        raise _unanswered(result)
+    return result.failure or "fmpm reported success"
+
+
+def _unanswered(result: commands.Result) -> NotReady:
+    kind = _NotConfigured if result.ending == _NOT_CONFIGURED else NotReady
+    return kind(
+        "Fabric Manager does not answer, so a guest may lack its NVLink partition: "
+        f"{result.failure}"
+    )
 
 
 def _parse(text: str) -> list[Partition]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from accel_drivers import commands, pci
-from accel_drivers.actions import Refused
+from accel_drivers.actions import NotReady, Refused
 
 NVIDIA_DRIVER = "/proc/driver/nvidia"
 
@@ -54,7 +54,7 @@ def sole_lock(root: Path) -> Iterator[None]:
 
     with _lockable(root) as descriptor:
         if not wait_for(take, _TOOL_SECONDS):
-            raise Failed("other work on the host's GPUs has not ended")
+            raise NotReady("other work on the host's GPUs has not ended")
         yield
 
 

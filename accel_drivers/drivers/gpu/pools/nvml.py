@@ -10,12 +10,17 @@ from pathlib import Path
 import msgspec
 
 from accel_drivers import commands
+from accel_drivers.actions import NotReady
 from accel_drivers.drivers.gpu.pools import host
 from accel_drivers.errors import NoAnswer
 from accel_drivers.pci import Function
 from accel_drivers.sysfs import Sysfs
 
 _SCRIPT = (sys.executable, "-P", str(Path(__file__).with_name("nvml_script.py")))
+
+
+class _NotStarted(NoAnswer):
+    """NVML could not be loaded, as while its driver restarts."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,8 @@ class Gpu:
 @dataclass(frozen=True)
 class _Answer:
     error: str | None = None
+    #: False if NVML could not be loaded, so that the command changed nothing.
+    started: bool = True
     gpus: Mapping[str, Gpu] = field(default_factory=dict)
     others: tuple[int, ...] = ()
 
@@ -87,7 +94,8 @@ def change(root: Path, *arguments: object) -> tuple[int, ...]:
             raise NoAnswer(f"it {result.ending}")
         return _parse(result.output).others
     except NoAnswer as error:
-        raise host.Failed(f"NVML cannot {arguments[0]} a GPU instance: {error}") from None
+        kind = NotReady if isinstance(error, _NotStarted) else host.Failed
+        raise kind(f"NVML cannot {arguments[0]} a GPU instance: {error}") from None
 
 
 def _parse(text: str) -> _Answer:
@@ -96,5 +104,5 @@ def _parse(text: str) -> _Answer:
     except (msgspec.DecodeError, RecursionError):
         raise NoAnswer("its answer is malformed") from None
     if answer.error:
-        raise NoAnswer(answer.error)
+        raise (NoAnswer if answer.started else _NotStarted)(answer.error)
     return answer

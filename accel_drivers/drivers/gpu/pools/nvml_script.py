@@ -1,4 +1,4 @@
-"""What pools need of NVML. It prints JSON, which has "error" if the command failed.
+"""What pools need of NVML. It prints JSON, with "error" and "started" if the command failed.
 
     survey ADDRESS...                   links, MIG mode and vGPU types
     create ADDRESS TYPE START KEEP...   the GPU instance for a vGPU type, at a slice
@@ -184,13 +184,15 @@ COMMANDS: dict[str, Callable[..., dict[str, object]]] = {
 
 
 def main(command: str, *arguments: str) -> None:
+    started = False
     try:
         import pynvml
 
         pynvml.nvmlInit()
+        started = True
         answer = COMMANDS[command](pynvml, *arguments)
     except Exception as error:
-        answer = {"error": str(error) or type(error).__name__}
+        answer = {"error": str(error) or type(error).__name__, "started": started}
     json.dump(answer, sys.stdout)
 
 

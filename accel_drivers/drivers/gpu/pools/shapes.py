@@ -8,7 +8,7 @@ from accel_drivers.cards import Card
 from accel_drivers.drivers.gpu import vendor_vfio
 from accel_drivers.drivers.gpu.pools import nvml
 from accel_drivers.errors import ConfigError
-from accel_drivers.model import Device, Handle, Shape
+from accel_drivers.model import PROCESS, Device, Handle, Shape
 from accel_drivers.names import custom
 from accel_drivers.pci import Function
 from accel_drivers.selection import pairs, parse_ids
@@ -51,7 +51,7 @@ def describe(
 ) -> Device:
     """`shared` is the card as vGPUs would use it, and `whole` as passthrough would."""
     pf = card.function
-    existing = mdev.instances([pf, *card.vfs])
+    existing = mdev.parents([pf, *card.vfs])
     parents = _parents(card)
     mig = known.mig if known else bool(facts.get("mig"))
     obstacle = whole.host_use or (whole.withheld if whole.withheld != shared.withheld else None)
@@ -76,19 +76,20 @@ def describe(
         sure = answered or not (_has_sriov(pf) or (known and known.installed))
         shapes.insert(0, Shape(WHOLE, int(sure), "whole", whole.handles if sure else ()))
 
-    in_use = whole.in_use
+    in_use, users = whole.in_use, whole.users
     if not parents and pf.driver != "nvidia":
         in_use = in_use or f"it is on {pf.driver or 'no driver'}, not on the vGPU host driver"
     elif not existing and (facts.get("compute") or facts.get("graphics")):
-        in_use = in_use or "NVML shows a process on it"
+        in_use, users = in_use or "NVML shows a process on it", (*users, PROCESS)
     return replace(
         whole,
         resource_class=WHOLE,
         shapes=tuple(shapes),
-        instances={uuid: parent for uuid, (parent, _) in existing.items()},
+        instances=existing,
         withheld=shared.withheld or problem,
         host_use=None,
         in_use=in_use,
+        users=users,
         warnings=(*whole.warnings, *warnings),
         driver_work=True,
         release_erases=False,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from accel_drivers import linked
-from accel_drivers.actions import Refused, Unit
+from accel_drivers.actions import NotReady, Refused, Unit
 from accel_drivers.drivers.gpu.pools import fabric, host
 from accel_drivers.drivers.gpu.pools.opening import Card
 from accel_drivers.pci import Bus
@@ -32,9 +32,15 @@ def prepare(root: Path, units: Sequence[Unit], pooled: bool) -> None:
     if _concerns_fabric(root, on_fabric, pooled and not units):
         with host.sole_lock(root):
             fabric.activate(root, on_fabric)
+    touched = bool(on_fabric)
     for unit in others:
-        with host.sole_lock(root):
-            Card(root, unit.device.address).open(unit)
+        try:
+            with host.sole_lock(root):
+                Card(root, unit.device.address).open(unit)
+        except NotReady as error:
+            # A refusal would tell the agent that the bind's earlier units need no release.
+            raise (host.Failed(error) if touched else error) from None
+        touched = True
 
 
 def release(root: Path, units: Sequence[Unit]) -> None:
