@@ -7,7 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from accel_agent.errors import Conflict, HardwareFailed
+from accel_agent.hardware import locks
 from accel_agent.hardware.state import HostState, Slot, Slots
+from accel_agent.hardware.targets import InUse
 from accel_agent.rpc.messages import Binding
 from accel_agent.service import attempt
 from accel_drivers.names import printable
@@ -40,8 +42,8 @@ def pending(slot: Slot, token: str, handle_type: str | None = None) -> list[Bind
 
 def require_alive(root: Path, slots: Slots, token: str) -> None:
     """A card can die in its sleep, where no scan looks. Reading its header wakes it."""
-    sysfs, dead = Sysfs(root), []
-    for slot in slots.values():
+    sysfs, dead = Sysfs(root), {}
+    for uuid, slot in slots.items():
         addresses = {
             address
             for binding in pending(slot, token)
@@ -53,16 +55,19 @@ def require_alive(root: Path, slots: Slots, token: str) -> None:
             header = sysfs.data(f"{DEVICES}/{address}/config", 16) or b""
             if len(header) >= 4 and not header.strip(b"\xff"):
                 symptom = f"the config space of {address} reads all ones"
-                dead.append(f"{slot.directive.name} has fallen off the bus: {symptom}")
+                dead[uuid] = f"{slot.directive.name} has fallen off the bus: {symptom}"
                 break
     if dead:
-        raise Conflict("; ".join(dead), "device_dead")
+        raise Conflict("; ".join(dead.values()), "device_dead", devices=list(dead))
 
 
 class Bind:
     """`asked` has the devices as they were when the steps were chosen."""
 
-    def __init__(self, state: HostState, asked: Slots, token: str, bind_timeout: float) -> None:
+    def __init__(
+        self, root: Path, state: HostState, asked: Slots, token: str, bind_timeout: float
+    ) -> None:
+        self._root = root
         self._state = state
         self._asked = asked
         self._token = token
@@ -71,29 +76,53 @@ class Bind:
         self._undo_deadline = started + bind_timeout * _SHARE_WITH_UNDO
 
     def run(self, steps: Sequence[Step]) -> bool:
-        """Returns whether a device changed."""
-        for slot in self._asked.values():
-            if steps and pending(slot, self._token):
-                _require_free(slot)
+        """Returns whether a device changed. HardwareFailed names the devices that are left in an
+        unknown state. The others are as they were, except that an FPGA keeps its new image.
+        """
+        self._require_ready(steps)
         done: list[Step] = []
         for step in steps:
             result = attempt(partial(self._locked, step, step.do, self._deadline))
             if isinstance(result, Exception):
-                # After HardwareFailed, the conductor holds the bind's devices for an operator.
-                if not isinstance(result, HardwareFailed):
-                    self._undo(done, result)
-                raise result
+                raise self._undo(done, step, result)
             if result:
                 done.append(step)
         return bool(done)
 
-    def _undo(self, done: Sequence[Step], cause: Exception) -> None:
+    def _require_ready(self, steps: Sequence[Step]) -> None:
+        """Raise Conflict, before anything is touched, unless each unit can be handed out."""
+        asked = {uuid: slot for uuid, slot in self._asked.items() if pending(slot, self._token)}
+        for slot in asked.values():
+            device = slot.present()
+            for binding in pending(slot, self._token):
+                # A bind without steps touches nothing, so the conductor's holds can refuse it.
+                reason = _obstacle(slot, binding) if steps else None
+                if binding.handle_uuid in device.open_mdevs:
+                    reason = f"a libvirt domain still names its mdev {binding.handle_uuid}"
+                if reason:
+                    raise Conflict(f"{device.name} is withheld: {reason}", "device_withheld")
+        worked_on = {uuid for step in steps for uuid in step.devices}
+        for uuid, slot in asked.items():
+            # A step queues behind this agent's own work, such as the release of another unit.
+            with self._state.locked(worked_on & {uuid}, self._deadline):
+                if locks.is_held(self._root, slot.directive.key):
+                    raise Conflict(f"earlier work on {slot.directive.name} has not ended")
+
+    def _undo(self, done: Sequence[Step], failed: Step, cause: Exception) -> Exception:
+        """Take back the steps before the one that failed. Returns the bind's error."""
+        broken = set(failed.devices if isinstance(cause, HardwareFailed) else ())
+        words = str(cause)
         for step in reversed(done):
             # A card that was programmed works, and its traits say what it holds.
-            if step.undo is None:
+            if step.undo is None or broken.issuperset(step.devices):
                 continue
             if error := attempt(partial(self._locked, step, step.undo, self._undo_deadline)):
-                raise HardwareFailed(f"{cause}, and undoing the bind failed: {printable(error)}")
+                broken.update(step.devices)
+                words += f", and undoing the bind failed: {printable(error)}"
+        if broken:
+            return HardwareFailed(words, devices=sorted(broken))
+        # Nova does not wait for a bind to be tried again.
+        return Conflict(words) if isinstance(cause, InUse) else cause
 
     def _locked(
         self, step: Step, work: Callable[[Slots, float], bool | None], deadline: float
@@ -111,12 +140,13 @@ class Bind:
         return units, programming is not None and programming.token == self._token
 
 
-def _require_free(slot: Slot) -> None:
-    """The conductor would undo the bind, and a prepared drive would then be erased.
-
-    So nothing is prepared if, say, the host has mounted the drive since it was scheduled.
-    """
-    if device := slot.device:
-        shared = any(not binding.pending for binding in slot.directive.bindings)
-        if reason := device.host_use or device.withheld or (not shared and device.in_use):
-            raise Conflict(f"{device.name} is withheld: {reason}", "device_withheld")
+def _obstacle(slot: Slot, binding: Binding) -> str | None:
+    """Why the unit must not be prepared, as when the host has mounted a drive since its claim."""
+    device, directive = slot.present(), slot.directive
+    shared = any(not each.pending for each in directive.bindings)
+    in_use = None if shared else device.in_use
+    if not directive.moving:
+        return device.host_use or device.withheld or in_use
+    # The scan judges a moving card on its new terms, but the claim binds on the old ones. So the
+    # old type's vGPUs may be why it is withheld, and no obstacle to passthrough stops a vGPU.
+    return None if binding.handle.type == "MDEV" else device.host_use or in_use

@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from accel_agent.errors import NotFound, Unavailable
+from accel_agent.hardware import locks
 from accel_agent.hardware.jobs import BackgroundJobs, log_failure
 from accel_agent.hardware.state import HostState, Slot, Slots
-from accel_agent.hardware.targets import InUse, is_shaped_vgpu
+from accel_agent.hardware.targets import InUse, is_shaped_vgpu, refuse_if_host_uses
 from accel_agent.hardware.writer import Writes
 from accel_agent.rpc.messages import Binding
 from accel_agent.service import attempt
@@ -57,6 +59,13 @@ def _orders(slots: Slots) -> Iterator[_Order]:
                 yield _Order(job, slot, device, each.uuid, [each])
 
 
+def _require_unused(order: _Order) -> None:
+    refuse_if_host_uses(order.device)
+    for each in order.released:
+        if each.handle_uuid in order.device.open_mdevs:
+            raise InUse(f"a libvirt domain still names the mdev {each.handle_uuid}")
+
+
 class Cleaner:
     """A pass that overlapped the end of a cleaning still asks for it, when the device may already
     be the next tenant's. So a success is remembered until a pass no longer asks.
@@ -64,6 +73,7 @@ class Cleaner:
 
     def __init__(
         self,
+        root: Path,
         state: HostState,
         jobs: BackgroundJobs,
         writer: Writes,
@@ -72,6 +82,7 @@ class Cleaner:
         undefine_mdev: Callable[[str], None],
         wake: Callable[[], None],
     ) -> None:
+        self._root = root
         self._state = state
         self._jobs = jobs
         self._writer = writer
@@ -98,15 +109,30 @@ class Cleaner:
         uuids = [o.slot.directive.uuid for o in _orders(self._state.slots) if o.job == job]
         with self._state.locked(uuids) as slots:
             orders = [order for order in _orders(slots) if order.job == job]
-            if new := [order for order in orders if order.id not in self._outcomes]:
-                self._clean(new)
-        for order in orders:
+            new = [order for order in orders if order.id not in self._outcomes]
+            # A drive that the host has mounted does not hold up the instance's other drives.
+            waits = {o.id: error for o in new if (error := attempt(partial(_require_unused, o)))}
+            if ready := [order for order in new if order.id not in waits]:
+                self._clean(ready)
+            for order in orders:
+                if self._is_still_running(order):
+                    name = order.device.name
+                    waits[order.id] = InUse(f"a process that cleaning {name} started still runs")
+        for order in (order for order in orders if order.id not in waits):
             outcome = self._outcomes.get(order.id)
             if outcome and not (outcome.error and outcome.reported):
                 self._report(*order.id, outcome.error)
                 if not outcome.reported:
                     outcome.reported = True
                     self._wake()
+        if waits:
+            raise next(iter(waits.values()))
+
+    def _is_still_running(self, order: _Order) -> bool:
+        """A command that has succeeded may have left a child behind, which holds the lock."""
+        outcome = self._outcomes.get(order.id)
+        succeeded = outcome is not None and not (outcome.error or outcome.reported)
+        return succeeded and locks.is_held(self._root, order.device.key)
 
     def _clean(self, orders: Sequence[_Order]) -> None:
         """Raises if it has to wait, as for a guest that has not let go."""

@@ -28,6 +28,8 @@ class Domain:
     #: The host's devices that it has or would take at its next start, as `labels_of` spells
     #: them. The USB devices that the agent attached are left out.
     labels: frozenset[str]
+    #: Those of `labels` that it has now, if it is running.
+    attached: frozenset[str]
     #: A paused domain counts as running.
     running: bool
     has_xhci: bool
@@ -38,10 +40,12 @@ def read_domain(uuid: str, xml: str, definition: str, running: bool) -> Domain:
     """`definition` is the XML for its next start, which can differ from the present one."""
     now = ElementTree.fromstring(xml)
     controllers = now.iterfind("devices/controller[@type='usb']")
+    present = frozenset(_labels(now))
     return Domain(
         uuid=uuid,
         name=now.findtext("name", uuid),
-        labels=frozenset((*_labels(now), *_labels(ElementTree.fromstring(definition)))),
+        labels=present.union(_labels(ElementTree.fromstring(definition))),
+        attached=present if running else frozenset(),
         running=running,
         has_xhci=any(controller.get("model") in _XHCI_MODELS for controller in controllers),
         usb=tuple(Hostdev(uuid, _alias(each), _numbers(each)) for each in _usb_hostdevs(now)),
@@ -66,6 +70,10 @@ def pci_labels(addresses: Iterable[str]) -> set[str]:
     return {f"pci:{address}" for address in addresses}
 
 
+def mdev_label(uuid: str) -> str:
+    return f"mdev:{uuid.lower()}"
+
+
 def hostdev_xml(hostdev: Hostdev) -> str:
     element = ElementTree.Element("hostdev", mode="subsystem", type="usb")
     # Optional, so that a suspended guest resumes even if the device has re-enumerated.
@@ -81,6 +89,8 @@ def _labels(domain: ElementTree.Element) -> Iterator[str]:
     for address in domain.iterfind("devices/*/source/address[@slot]"):
         parts = (int(address.get(name, "0"), 16) for name in ("domain", "bus", "slot", "function"))
         yield "pci:{:04x}:{:02x}:{:02x}.{:x}".format(*parts)
+    for address in domain.iterfind("devices/hostdev[@type='mdev']/source/address[@uuid]"):
+        yield mdev_label(address.attrib["uuid"])
     for hostdev in _usb_hostdevs(domain):
         if _alias(hostdev).startswith(OUR_ALIAS):
             continue

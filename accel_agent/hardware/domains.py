@@ -5,9 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 
 from accel_agent.bounded import Bounded
 from accel_agent.errors import Unavailable
-from accel_agent.hardware.domain_xml import Domain, labels_of, pci_labels
+from accel_agent.hardware.domain_xml import Domain, labels_of, mdev_label, pci_labels
 from accel_agent.hardware.hypervisor import JOIN_GROUP, Hypervisor, NoLibvirt
 from accel_agent.hardware.jobs import BackgroundJobs
+from accel_agent.hardware.omissions import find_omissions
+from accel_agent.hardware.state import HostState
 from accel_agent.service import attempt
 from accel_drivers.model import Board, Device
 from accel_drivers.names import printable
@@ -16,6 +18,8 @@ from accel_drivers.names import printable
 PASS_TIMEOUT = 3.0
 #: How long a bind or a background job waits.
 WORK_TIMEOUT = 30.0
+
+_UNANSWERED = "libvirt has not answered since the agent started, so a domain may have it"
 
 
 class Domains:
@@ -27,11 +31,13 @@ class Domains:
     def __init__(
         self,
         hypervisor: Hypervisor | None,
+        state: HostState,
         jobs: BackgroundJobs,
         manages_mdevs: bool,
         wake: Callable[[], None],
     ) -> None:
         self._hypervisor = hypervisor
+        self._state = state
         self._jobs = jobs
         self._manages_mdevs = manages_mdevs
         self._wake = wake
@@ -45,6 +51,7 @@ class Domains:
         #: The devices of the last scan, and what the pass was told of them.
         self._scanned: Sequence[Device] = ()
         self._told: Sequence[Device] = ()
+        self._told_omissions: Mapping[str, str] = {}
         #: What went wrong when the last pass asked.
         self.problem: str | None = None
 
@@ -62,6 +69,16 @@ class Domains:
             self.refresh()
         return told
 
+    def omissions(self) -> Mapping[str, str]:
+        """For a pass: by device key, the running holders whose domains lack the device."""
+        self._told_omissions = found = self._omissions()
+        return found
+
+    def reconcile(self) -> None:
+        """Start a pass if the latest directives or domains change the omissions."""
+        if self._omissions() != self._told_omissions:
+            self._wake()
+
     def without_domain(self, instances: set[str]) -> set[str]:
         if self._ask() or self._domains is None:
             return set()
@@ -74,6 +91,8 @@ class Domains:
             self._read()
             if self._marked() != self._told:
                 self._wake()
+            else:
+                self.reconcile()
 
         self._jobs.ask("", "read libvirt's domains", job)
 
@@ -84,6 +103,9 @@ class Domains:
         """Does nothing without the right to."""
         if (hypervisor := self._hypervisor) and not self._obstacle:
             self.call(lambda: hypervisor.undefine_mdev(uuid))
+
+    def _omissions(self) -> dict[str, str]:
+        return find_omissions(self._state.slots, self._domains or {})
 
     def _ask(self) -> Exception | None:
         if self._hypervisor is None:
@@ -113,23 +135,32 @@ class Domains:
             self._domains, self._obstacle = domains, obstacle
 
     def _marked(self) -> list[Device]:
-        return [
-            device.but(
-                in_use=device.in_use or self._user_of(device),
-                withheld=device.withheld or (self._usb_obstacle() if _is_usb(device) else None),
-                board=device.board and self._unless_taken(device.board),
-            )
-            for device in self._scanned
-        ]
+        return list(map(self._mark, self._scanned))
 
-    def _user_of(self, device: Device) -> str | None:
-        if self.absent or not is_assignable(device):
-            return None
-        if self._domains is None:
-            return "libvirt has not answered since the agent started, so a domain may have it"
-        labels = labels_of(device)
-        names = [domain.name for domain in self._domains.values() if domain.labels & labels]
-        return f"the libvirt domain {printable(min(names), 100)} names it" if names else None
+    def _mark(self, device: Device) -> Device:
+        in_use, users, open_mdevs = device.in_use, {*device.users}, set()
+        if self._domains is None and not self.absent and is_assignable(device):
+            in_use = in_use or _UNANSWERED
+        elif self._domains and is_assignable(device):
+            labels, names = labels_of(device), []
+            mdevs = {mdev_label(uuid): uuid for uuid in device.instances}
+            for domain in self._domains.values():
+                if not domain.labels.isdisjoint(labels):
+                    names.append(domain.name)
+                    users.add(domain.uuid.lower())
+                # A domain with an mdev takes one unit, and the card stays on offer.
+                for label in domain.labels.intersection(mdevs):
+                    open_mdevs.add(mdevs[label])
+                    users.add(domain.uuid.lower())
+            if names and not in_use:
+                in_use = f"the libvirt domain {printable(min(names), 100)} names it"
+        return device.but(
+            in_use=in_use,
+            users=tuple(sorted(users)),
+            open_mdevs=tuple(sorted(open_mdevs)),
+            withheld=device.withheld or (self._usb_obstacle() if _is_usb(device) else None),
+            board=device.board and self._unless_taken(device.board),
+        )
 
     def _unless_taken(self, board: Board) -> Board | None:
         """A service VM that runs the fabric may have the switches, and leave the cards free."""
@@ -144,7 +175,7 @@ class Domains:
 
 def is_assignable(device: Device) -> bool:
     """Whether a domain can name it."""
-    return device.bus in ("pci", "usb") or any(handle.type == "PCI" for handle in device.handles)
+    return device.bus in ("pci", "usb") or any(h.type in ("PCI", "MDEV") for h in device.handles)
 
 
 def _is_usb(device: Device) -> bool:

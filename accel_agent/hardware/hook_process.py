@@ -1,6 +1,6 @@
 """The program that `hooks.run` starts: it forks the hook, and ends only after all it started.
 
-It holds the devices' claims until then, so no other work starts while a tool may be writing.
+It holds the devices' locks until then, so no other work starts while a tool may be writing.
 """
 
 import contextlib
@@ -10,13 +10,14 @@ import os
 import pickle
 import sys
 from multiprocessing.connection import Connection, wait
+from typing import Literal
 
 import psutil
 
-from accel_drivers.actions import Refused
+from accel_drivers.actions import NotReady, Refused
 
-#: Whether the driver refused, and the words.
-Failure = tuple[bool, str]
+#: How the hook ended, and the words.
+Failure = tuple[Literal["not ready", "refused", "failed"], str]
 
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -34,7 +35,7 @@ def main(caller: Connection) -> None:
         ending = f"exited with {status}" if status >= 0 else f"was killed by signal {-status}"
         # The caller reads only one answer, so this counts only if the hook sent none.
         with contextlib.suppress(OSError):
-            caller.send((False, f"it {ending}"))
+            caller.send(("failed", f"it {ending}"))
     with contextlib.suppress(ChildProcessError):
         while True:
             for child in psutil.Process().children(recursive=True):
@@ -49,9 +50,9 @@ def _call(job: bytes, caller: Connection) -> None:
         driver_class, settings, method, root, units = pickle.loads(job)
         getattr(driver_class(settings), method)(root, units)
     except Refused as error:
-        failure = True, str(error)
+        failure = "not ready" if isinstance(error, NotReady) else "refused", str(error)
     except BaseException as error:  # A driver may even call sys.exit().
-        failure = False, f"{type(error).__name__}: {error}"
+        failure = "failed", f"{type(error).__name__}: {error}"
     caller.send(failure)
 
 

@@ -1,15 +1,12 @@
 """Call a driver's `prepare` or `release` in a process of its own, which can be killed."""
 
 import contextlib
-import errno
-import hashlib
 import multiprocessing
 import os
 import signal
-import socket
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from accel_agent.errors import Conflict, HardwareFailed
@@ -21,7 +18,7 @@ from accel_drivers.actions import Unit
 from accel_drivers.model import Device
 from accel_drivers.names import printable
 
-#: How long a hook's processes get to go. One that is stuck in the kernel keeps its claims.
+#: How long a hook's processes get to go. One that is stuck in the kernel keeps its locks.
 _EXIT_SECONDS = 10
 
 #: Units of one driver, by device key.
@@ -49,28 +46,6 @@ def units(devices: Iterable[Device], uses: Uses) -> list[Unit]:
     ]
 
 
-@contextlib.contextmanager
-def claim(root: Path, keys: Iterable[str]) -> Iterator[list[int]]:
-    """Exclude other hooks and cleanings from these devices. Yields descriptors to pass to `run`.
-
-    A claim is a socket's abstract name. The kernel frees it when its last holder ends, so it
-    also covers a hook that has outlived its deadline, or the agent that started it.
-    """
-    with contextlib.ExitStack() as held:
-        descriptors = []
-        for key in keys:
-            digest = hashlib.sha256(os.fsencode(f"{root.resolve()} {key}")).hexdigest()
-            holder = held.enter_context(socket.socket(socket.AF_UNIX))
-            try:
-                holder.bind(f"\0accel-agent/{digest}")
-            except OSError as error:
-                if error.errno != errno.EADDRINUSE:
-                    raise
-                raise InUse(f"earlier work on {key} has not ended") from None
-            descriptors.append(holder.fileno())
-        yield descriptors
-
-
 def run(
     name: str,
     driver: Driver,
@@ -78,26 +53,28 @@ def run(
     root: Path,
     units: Sequence[Unit],
     seconds: float,
-    claims: Sequence[int],
+    locks: Sequence[int],
 ) -> None:
-    """Raises HardwareFailed, or plain Conflict if the driver says that it touched nothing."""
+    """Raises HardwareFailed, unless the driver says that it touched nothing: then InUse if it
+    asks to be called again, or else plain Conflict.
+    """
     ours, theirs = multiprocessing.Pipe()
     with theirs:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", hook_process.__name__, str(theirs.fileno())],
             stdin=subprocess.DEVNULL,
-            pass_fds=[theirs.fileno(), *claims],
+            pass_fds=[theirs.fileno(), *locks],
             env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,
             umask=0o077,
         )
-    failure: hook_process.Failure | None = (False, f"it did not finish in {seconds:.4g} s")
+    failure: hook_process.Failure | None = ("failed", f"it did not finish in {seconds:.4g} s")
     try:
         ours.send((type(driver), dict(driver.settings), method, root, units))
         if ours.poll(seconds):
             failure = ours.recv()
     except (EOFError, OSError):
-        failure = False, "its process was killed"
+        failure = "failed", "its process was killed"
     finally:
         # The process takes this as the order to kill the hook and all that the hook started.
         ours.close()
@@ -105,8 +82,9 @@ def run(
             if process.wait(_EXIT_SECONDS):
                 os.killpg(process.pid, signal.SIGKILL)
     if failure:
-        refused, words = failure
-        subject = f"the {name} driver"
-        if refused:
-            raise Conflict(f"{subject} refused to {method}: {printable(words, 400)}")
-        raise HardwareFailed(f"{subject} failed to {method}: {printable(words, 400)}")
+        kind, subject, words = failure[0], f"the {name} driver", printable(failure[1], 400)
+        if kind == "not ready":
+            raise InUse(f"{subject} cannot {method} yet: {words}")
+        if kind == "refused":
+            raise Conflict(f"{subject} refused to {method}: {words}")
+        raise HardwareFailed(f"{subject} failed to {method}: {words}")

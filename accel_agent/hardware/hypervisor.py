@@ -113,8 +113,9 @@ class Hypervisor:
         with self._writer.use() as connection:
             mdevs = connection.listAllDevices(_library().VIR_CONNECT_LIST_NODE_DEVICES_CAP_MDEV)
             for mdev in mdevs:
-                if mdev.name().startswith(prefix) and mdev.isPersistent():
-                    mdev.undefine()
+                with _unless_gone():
+                    if mdev.name().startswith(prefix) and mdev.isPersistent():
+                        mdev.undefine()
 
     def close(self) -> None:
         """Stop passing events on. The socket closes with the process, since closing can block."""
@@ -189,9 +190,13 @@ def _read(domain: Any) -> Domain:
 
 @contextlib.contextmanager
 def _unless_gone() -> Iterator[None]:
+    """libvirt may drop a domain or an mdev just after it has listed it."""
     libvirt = _library()
     try:
         yield
     except libvirt.libvirtError as error:
-        if error.get_error_code() != libvirt.VIR_ERR_NO_DOMAIN:
+        if error.get_error_code() not in (
+            libvirt.VIR_ERR_NO_DOMAIN,
+            libvirt.VIR_ERR_NO_NODE_DEVICE,
+        ):
             raise

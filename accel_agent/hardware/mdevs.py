@@ -16,6 +16,7 @@ from accel_agent.hardware.state import HostState, Slot, Slots
 from accel_agent.hardware.targets import is_shaped_vgpu
 from accel_agent.hardware.writer import Writes
 from accel_agent.rpc.messages import Binding
+from accel_drivers import retention
 from accel_drivers.model import Device, Handle
 
 LOG = logging.getLogger(__name__)
@@ -23,7 +24,7 @@ LOG = logging.getLogger(__name__)
 
 def withhold_if_reused(device: Device) -> Device:
     """Nova passes an mdev from tenant to tenant. Only a vGPU is known to be cleared then."""
-    if device.kind != "MDEV" or device.keeps_data or device.reuse_uncleaned:
+    if device.kind != "MDEV" or retention.keeps_data(device) or device.reuse_uncleaned:
         return device
     reason = (
         "its mdevs would go from one tenant to the next: set [hardware] manage_mdevs or, if the "
@@ -116,8 +117,9 @@ class Mdevs:
         if (device := slot.device) is None:
             return [], []
         bindings = [each for each in slot.directive.bindings if each.handle.type == "MDEV"]
-        bound = {each.handle_uuid for each in bindings}
-        spare = [mdev for mdev in slot.directive.spare_mdevs if mdev not in bound]
+        # One that a stopped domain names stays, since that keeps its unit from other tenants.
+        taken = {*(each.handle_uuid for each in bindings), *device.open_mdevs}
+        spare = [mdev for mdev in slot.directive.spare_mdevs if mdev not in taken]
         if self._driver_removes(device):
             spare = [mdev for mdev in spare if mdev in device.instances]
         elif not self._settings.manage_mdevs:

@@ -22,14 +22,14 @@ class NoReset(Refused):
 def reset_on_bus(root: Path, device: Device, handle: Handle) -> None:
     match handle.type:
         case "PCI":
-            reset_function(root, device, handle.address)
+            reset_function(root, handle.address)
         case "USB":
             _reset_usb(root, device)
         case other:
             raise Refused(f"the {device.driver} driver cannot reset a handle of type {other}")
 
 
-def reset_function(root: Path, device: Device, address: str) -> None:
+def reset_function(root: Path, address: str) -> None:
     """Most of the host's drivers do not notice a reset, so the driver is unbound meanwhile."""
     function, path = Function(Sysfs(root), address), actions.pci_path(root, address)
     no_reset = NoReset(f"the kernel knows no way to reset {address}")
@@ -37,7 +37,7 @@ def reset_function(root: Path, device: Device, address: str) -> None:
         raise no_reset
     for_guests = function.parked or (path / "vfio-dev").exists()
     if function.driver and not for_guests:
-        _unbind(root, device, function)
+        _unbind(root, function)
     try:
         actions.write_attribute(path / "reset", "1")
     except OSError as error:
@@ -52,10 +52,10 @@ def reset_function(root: Path, device: Device, address: str) -> None:
         raise OSError(errno.ENODEV, f"{function.driver} did not take {address} back afterwards")
 
 
-def _unbind(root: Path, device: Device, function: Function) -> None:
+def _unbind(root: Path, function: Function) -> None:
     refusal = f"{function.address} cannot be taken from its driver {function.driver} for a reset"
-    if reason := device.host_use or (function.virtfns and "it has VFs"):
-        raise Refused(f"{refusal}: {reason}")
+    if function.virtfns:
+        raise Refused(f"{refusal}: it has VFs")
     try:
         actions.write_attribute(root / function.directory / "driver/unbind", function.address)
     except OSError as error:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from accel_agent.errors import Conflict, Unavailable
+from accel_agent.errors import Conflict
 from accel_agent.rpc.messages import Directive
 from accel_drivers.model import Device, Scan
 
@@ -16,12 +16,17 @@ class Slot:
     directive: Directive
     #: None if it is out of sight, or if what is there may be another card.
     device: Device | None
+    #: Its driver could not look, so nothing says what is at its address.
+    driver_failed: bool = False
 
     def present(self) -> Device:
         if self.device is None:
-            changed = self.directive.changed
-            state = "may have been replaced by another card" if changed else "is missing"
-            raise Conflict(f"{self.directive.name} {state}")
+            state = "is missing"
+            if self.directive.changed:
+                state = "may have been replaced by another card"
+            elif self.driver_failed:
+                state = f"was not seen, because the {self.directive.driver} driver could not look"
+            raise Conflict(f"{self.directive.name} {state}", "device_withheld")
         return self.device
 
 
@@ -36,8 +41,10 @@ class HostState:
 
     def update(self, scan: Scan, directives: Sequence[Directive]) -> None:
         devices = {device.key: device for device in scan.devices}
+        failed = scan.failed_drivers
         self.slots = {
-            d.uuid: Slot(d, None if d.changed else devices.get(d.key)) for d in directives
+            d.uuid: Slot(d, None if d.changed else devices.get(d.key), d.driver in failed)
+            for d in directives
         }
 
     @contextlib.contextmanager
@@ -53,7 +60,7 @@ class HostState:
                 lock = self._locks.setdefault(uuid, threading.Lock())
                 seconds = -1 if deadline is None else max(0, deadline - time.monotonic())
                 if not lock.acquire(timeout=seconds):
-                    raise Unavailable("earlier work on the device has not ended")
+                    raise Conflict("earlier work on the device has not ended")
                 held.callback(lock.release)
             latest = self.slots
             yield {uuid: latest[uuid] for uuid in ordered if uuid in latest}

@@ -13,7 +13,7 @@ from accel_drivers.model import Device, Handle
 
 
 class InUse(Conflict):
-    """Something still uses the device. Nothing was done."""
+    """Something still uses the device, or its driver is not ready. The work can be tried again."""
 
 
 def needs_work(device: Device, binding: Binding) -> bool:
@@ -28,14 +28,29 @@ def is_shaped_vgpu(device: Device, binding: Binding) -> bool:
     return binding.handle.type == "MDEV" and binding.driver_work and shaped
 
 
+def had_guest(binding: Binding) -> bool:
+    """Otherwise only its driver's `prepare` is undone. An operator's order counts as a guest."""
+    return binding.ordered or not binding.never_bound
+
+
 def takes_mdev(root: Path, device: Device, handle: Handle) -> bool:
-    """A card that has been given shapes still serves the guests of its fixed type."""
+    """A card still serves the guests of its old vGPU type after its configuration has changed."""
     types = pci_path(root, handle.address) / "mdev_supported_types"
-    return handle in device.handles or bool(
-        device.shapes
-        and _belongs(root, device, handle)
-        and (types / (handle.mdev_type or "-") / "create").exists()
+    return handle in device.handles or (
+        _belongs(root, device, handle) and (types / (handle.mdev_type or "-") / "create").exists()
     )
+
+
+def refuse_if_host_uses(device: Device) -> None:
+    """Whatever its serial says: the host may have taken over a drive that a tenant once had."""
+    if device.host_use:
+        raise InUse(f"{device.name} is not touched while the host uses it: {device.host_use}")
+
+
+def require_preparable(device: Device, binding: Binding) -> None:
+    """A guest that has the card needs its unit prepared again, even if the host uses a part."""
+    if binding.pending or not (binding.serial and binding.serial == device.serial):
+        refuse_if_host_uses(device)
 
 
 def prove(root: Path, device: Device, binding: Binding) -> None:
@@ -49,11 +64,6 @@ def prove(root: Path, device: Device, binding: Binding) -> None:
                 f"{device.name} is not the card that the instance had: its {what} is {now}, "
                 f"not {then}"
             )
-    if device.host_use and not (binding.serial and binding.serial == device.serial):
-        raise Conflict(
-            f"no serial proves that {device.name} is the card that an instance had, and "
-            f"{device.host_use}"
-        )
     # After a reboot the VFs are off. The driver turns them on, and then checks the address.
     absent = is_shaped_vgpu(device, binding) and not pci_path(root, binding.handle.address).exists()
     if not (absent or _belongs(root, device, binding.handle)):
@@ -110,7 +120,8 @@ def dirty_handles(device: Device, released: Sequence[Binding]) -> dict[Handle, S
 
 
 def require_idle(root: Path, device: Device, released: Sequence[Binding]) -> None:
-    """Raise InUse while anyone else may be using the units."""
+    """Raise InUse while the host uses the device, or anyone else may be using the units."""
+    refuse_if_host_uses(device)
     for binding in released:
         # Where units are released one by one, the user may be the guest of another unit.
         shared = is_shaped_vgpu(device, binding) or (device.driver_work and len(device.handles) > 1)

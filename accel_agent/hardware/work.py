@@ -58,14 +58,18 @@ class Hardware:
         self._hypervisor = Hypervisor(uri, self._domain_changed)
         use_libvirt = guests and (uri or helper.is_this_machine(root))
         has_mdevs = settings.manage_mdevs or "gpu" in settings.driver_work
-        self._domains = Domains(self._hypervisor if use_libvirt else None, jobs, has_mdevs, wake)
+        self._domains = Domains(
+            self._hypervisor if use_libvirt else None, state, jobs, has_mdevs, wake
+        )
         undefine = self._domains.undefine_mdev
         self._usb = UsbAttacher(state, jobs, self._hypervisor, self._domains, wake)
         seconds = conf.bind_timeout * binds.SHARE_FOR_WORK
         self._driver_work = driver_work.DriverWork(
             state, jobs, writer, root, scanner, settings.driver_work, seconds, wake
         )
-        self._cleaner = Cleaner(state, jobs, writer, report, self._usb.take_back, undefine, wake)
+        self._cleaner = Cleaner(
+            root, state, jobs, writer, report, self._usb.take_back, undefine, wake
+        )
         images = Images(conf, settings) if settings.program_fpgas else None
         self._fpgas = Fpgas(writer, images, scanner)
         # In the order of a bind's steps. A driver may have to open a card for its mdevs.
@@ -110,8 +114,13 @@ class Hardware:
         return replace(scan, devices=tuple(devices), verdicts=verdicts)
 
     def failed_attachments(self) -> dict[str, str]:
-        """By device key, why a bound device cannot be given to its guest."""
-        return dict(sorted({**self._usb.failures(), **self._driver_work.failures()}.items()))
+        """By device key, why a bound device's guest lacks it, or cannot use it."""
+        found = {
+            **self._domains.omissions(),
+            **self._usb.failures(),
+            **self._driver_work.failures(),
+        }
+        return dict(sorted(found.items()))
 
     def without_domain(self, instances: set[str]) -> set[str]:
         """Those for which libvirt surely has no domain, running or stopped."""
@@ -123,6 +132,7 @@ class Hardware:
         for attacher in self._attachers:
             attacher.reconcile()
         self._cleaner.reconcile()
+        self._domains.reconcile()
 
     def prepare(self, token: str) -> bool:
         """Do the work of one bind or programming. Returns whether a device changed."""
@@ -132,7 +142,7 @@ class Hardware:
         steps += self._fpgas.steps(slots, token)
         try:
             # First, so that the time that a card takes to wake counts against the deadline.
-            bind = binds.Bind(self._state, slots, token, self._bind_timeout)
+            bind = binds.Bind(self._root, self._state, slots, token, self._bind_timeout)
             binds.require_alive(self._root, slots, token)
             return bind.run(steps)
         except Exception:

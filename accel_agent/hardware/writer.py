@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Protocol
 
 from accel_agent.errors import AccelError, Conflict, HardwareFailed, Invalid, NotFound, Unavailable
-from accel_agent.hardware import hooks, resets, targets
+from accel_agent.hardware import hooks, locks, resets, targets
 from accel_agent.hardware.hooks import Uses
 from accel_agent.hardware.settings import Settings
 from accel_agent.hardware.tools import run_tool
@@ -51,7 +51,7 @@ class Writes(Protocol):
     def clean(self, driver: str, uses: Uses, /) -> dict[str, str]:
         """Run `release`, the command and the reset, as far as each applies.
 
-        Returns what failed, by key. InUse, NotFound and Unavailable mean that it has not begun.
+        Returns what failed, by key. After InUse, NotFound or Unavailable it is to be asked again.
         """
 
 
@@ -102,12 +102,12 @@ class Writer:
                 raise Misfit(str(error)) from None
         if function_id not in (None, load.function_id):
             raise Misfit(f"it holds the function {load.function_id}, not {function_id}")
-        if device.host_use:
-            raise Conflict(f"{device.name} is not programmed, since {device.host_use}")
+        targets.refuse_if_host_uses(device)
         addresses = [handle.address for handle in device.handles]
         targets.refuse_if_any_open(self._root, [*addresses, *device.companions])
         try:
-            words = run_tool(load.command, seconds, self._variables(device), load.refusals)
+            with locks.hold(self._root, [key]):
+                words = run_tool(load.command, seconds, self._variables(device), load.refusals)
         except actions.Refused as error:
             raise Misfit(str(error)) from None
         try:
@@ -130,8 +130,7 @@ class Writer:
 
     def clean(self, driver: str, uses: Uses, /) -> dict[str, str]:
         failures: dict[str, str] = {}
-        hooked = uses if driver in self._settings.driver_work else ()
-        with hooks.claim(self._root, hooked) as claims:
+        with locks.hold(self._root, uses) as held:
             owner, devices = self._find_all(driver, uses)
             for device in devices:
                 try:
@@ -146,7 +145,9 @@ class Writer:
                 if units := hooks.units(sound, uses):
                     seconds = self._settings.clean_timeout
                     try:
-                        hooks.run(driver, owner, method, self._root, units, seconds, claims)
+                        hooks.run(driver, owner, method, self._root, units, seconds, held)
+                    except targets.InUse:
+                        raise
                     except Conflict as error:
                         failures.update({device.key: str(error) for device in sound})
 
@@ -157,7 +158,7 @@ class Writer:
                 device
                 for device in worked_on
                 if device.shapes and driver in self._settings.cleaned_drivers
-                if any(binding.handle.type == "PCI" for binding in uses[device.key])
+                if any(b.handle.type == "PCI" and targets.had_guest(b) for b in uses[device.key])
             ]
             hook("prepare", whole)
             hook("release", (device for device in worked_on if device not in whole))
@@ -165,6 +166,8 @@ class Writer:
                 try:
                     if device.key not in failures:
                         self._scrub(device, uses[device.key])
+                except (targets.InUse, Unavailable):
+                    raise
                 except AccelError as error:
                     failures[device.key] = str(error)
             hook("release", whole)
@@ -173,7 +176,7 @@ class Writer:
     def _hook(self, driver: str, method: str, uses: Uses, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         _require(driver in self._settings.driver_work, "driver_work")
-        with hooks.claim(self._root, uses) as claims:
+        with locks.hold(self._root, uses) as held:
             owner, devices = self._find_all(driver, uses)
             for device in devices:
                 if not (_needs_work(device, uses[device.key]) and hasattr(owner, method)):
@@ -182,15 +185,17 @@ class Writer:
                     targets.prove(self._root, device, binding)
                     if method == "release":
                         targets.require_idle(self._root, device, [binding])
+                    else:
+                        targets.require_preparable(device, binding)
             if (left := deadline - time.monotonic()) <= 0:
                 raise Unavailable(f"bind_timeout left the {driver} driver no time to {method}")
-            hooks.run(driver, owner, method, self._root, hooks.units(devices, uses), left, claims)
+            hooks.run(driver, owner, method, self._root, hooks.units(devices, uses), left, held)
 
     def _require_cleanable(self, device: Device, released: Sequence[Binding]) -> None:
         settings = self._settings
         if _needs_work(device, released):
             _require(device.driver in settings.driver_work, "driver_work")
-        else:
+        elif any(map(targets.had_guest, released)):
             _require(device.driver in settings.cleaned_drivers, "reset_drivers or clean_command")
         if not targets.dirty_handles(device, released):
             raise Conflict(f"no unit of {device.name} was named for cleaning")
@@ -207,13 +212,15 @@ class Writer:
             owner, device = self._find(driver, found.key)
             for binding in released:
                 targets.prove(self._root, device, binding)
+            targets.refuse_if_host_uses(device)
             if handle.type == "PCI":
                 targets.refuse_if_any_open(self._root, [handle.address, *companions])
             return owner, device
 
         command = self._settings.clean_commands.get(driver)
         # The command and the reset would hit the card's other vGPUs.
-        scrubbed = [each for each in released if not targets.is_shaped_vgpu(found, each)]
+        used = filter(targets.had_guest, released)
+        scrubbed = [each for each in used if not targets.is_shaped_vgpu(found, each)]
         for handle, companions in targets.dirty_handles(found, scrubbed).items():
             if command:
                 variables = self._variables(proven(handle, companions)[1])
@@ -236,7 +243,9 @@ class Writer:
             for address in companions:
                 # A GPU's audio function often has none.
                 with contextlib.suppress(resets.NoReset):
-                    resets.reset_function(self._root, device, address)
+                    resets.reset_function(self._root, address)
+        except actions.NotReady as error:
+            raise targets.InUse(f"{address} cannot be reset yet: {error}") from None
         except actions.Refused as error:
             raise Conflict(str(error)) from None
         except OSError as error:

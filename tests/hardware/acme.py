@@ -6,7 +6,7 @@ import signal
 import sys
 import time
 
-from accel_drivers import Device, Driver, commands
+from accel_drivers import Device, Driver, actions, commands
 from accel_drivers.actions import Refused
 from accel_drivers.model import Handle
 
@@ -80,6 +80,8 @@ def _act(root, method, units):
         match file.read_text().split() if file.exists() else []:
             case ["refuse"]:
                 raise Refused("not today")
+            case ["wait"]:
+                raise actions.NotReady("its service is down")
             case ["raise"]:
                 raise ValueError(f"it broke at {time.time()}")
             case ["exit"]:

@@ -109,6 +109,15 @@ class Bench:
         self.ask(*directives)
         return self.hardware.prepare(TOKEN)
 
+    def waits_for(self):
+        """Why background work keeps being tried again. Empty if it has ended instead."""
+
+        def warnings():
+            return "; ".join(text for each in self.scan().verdicts for text in each.warnings)
+
+        wait_until(lambda: "cannot " in warnings() or not job_threads())
+        return warnings()
+
     def wait_until_idle(self):
         wait_until(lambda: not job_threads(), message="the background work to end")
 

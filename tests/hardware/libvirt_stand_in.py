@@ -54,9 +54,11 @@ class Libvirt:
     VIR_DOMAIN_EVENT_ID_LIFECYCLE = 0
     VIR_DOMAIN_EVENT_ID_DEVICE_REMOVED, VIR_DOMAIN_EVENT_ID_DEVICE_ADDED = 15, 19
     VIR_ERR_NO_DOMAIN, VIR_ERR_AUTH_FAILED, VIR_ERR_AUTH_UNAVAILABLE = 42, 45, 88
+    VIR_ERR_NO_NODE_DEVICE, VIR_CONNECT_LIST_NODE_DEVICES_CAP_MDEV = 53, 1 << 14
 
     def __init__(self):
         self.domains = {}
+        self.node_devices = []
         self.changes = []
         self.opened = []
         #: "write", "read" or None.
@@ -95,6 +97,9 @@ class Libvirt:
         self._answer()
         return list(self.domains.values())
 
+    def listAllDevices(self, flags):
+        return self.node_devices
+
     def lookupByUUIDString(self, uuid):
         return self.domains[uuid]
 
@@ -126,6 +131,10 @@ def pci_hostdev(address):
     domain, bus, slot, function = address.replace(".", ":").split(":")
     source = f"domain='0x{domain}' bus='0x{bus}' slot='0x{slot}' function='0x{function}'"
     return f"<hostdev type='pci'><source><address {source}/></source></hostdev>"
+
+
+def mdev_hostdev(uuid):
+    return f"<hostdev type='mdev'><source><address uuid='{uuid}'/></source></hostdev>"
 
 
 def usb_hostdev(bus, device):

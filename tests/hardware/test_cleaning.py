@@ -1,8 +1,13 @@
+import pickle
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
 
-from accel_agent.errors import Unavailable
+from accel_agent.errors import Conflict, Unavailable
+from accel_agent.hardware.settings import read_settings
+from accel_drivers import actions
 from accel_drivers.drivers.gpu import GpuDriver
 from accel_drivers.model import Handle
 from tests.hardware.conftest import TOKEN, job_threads
@@ -151,13 +156,8 @@ MOUNTED = "the host has mounted it"
     [
         ({}, {"identity": "144d:a808"}, "its identity is 144d:a808, not 10de:"),
         ({"serial": "A"}, {"serial": "B"}, "its serial is B, not A"),
-        ({}, {"host_use": MOUNTED}, MOUNTED),
-        ({"serial": ""}, {"host_use": MOUNTED, "serial": ""}, MOUNTED),
-        ({"serial": "A"}, {"host_use": MOUNTED}, MOUNTED),
-        ({"instance": "", "identity": ""}, {"host_use": MOUNTED, "serial": "B"}, MOUNTED),
         ({"handle": Handle("PCI", "0000:af:00.0")}, {}, "0000:af:00.0 is no part of"),
         ({"handle": Handle("PCI", f"../devices/{GPU}")}, {}, "is no part of"),
-        ({"serial": "A"}, {"host_use": MOUNTED, "serial": "A"}, None),
         ({"serial": "A"}, {"serial": None}, None),
         ({}, {"withheld": "MIG partitions it"}, None),
     ],
@@ -174,6 +174,93 @@ def test_only_the_tenants_card_is_cleaned(bench, described, tools, had, found, r
     assert (error is None, len(tools.calls), reset_file(bench).read_text()) == (
         (False, 0, "") if refusal else (True, 1, "1")
     )
+
+
+@pytest.mark.parametrize(
+    "had",
+    [{}, {"serial": "A"}, {"instance": "", "identity": ""}, {"serial": "A", "ordered": True}],
+    ids=["no serial", "the same serial", "no record", "ordered"],
+)
+def test_what_the_host_uses_waits_whatever_its_serial(bench, described, tools, had):
+    scan, directive = bench.scan(), bench.dirty(**had)
+    described.update(host_use=MOUNTED, serial="A")
+    bench.hardware.reconcile(scan, [directive])
+    assert MOUNTED in bench.waits_for()
+    assert (tools.calls, reset_file(bench).read_text(), bench.reports) == ([], "", [])
+    del described["host_use"]
+    bench.wait_until_idle()
+    assert bench.reports == [(directive.uuid, TOKEN, None)]
+
+
+def test_a_card_that_the_host_takes_during_the_command_is_not_reset(bench, described, scrub, tools):
+    described["serial"] = "A"
+    scrub.exit_with(None)
+    bench.ask(bench.dirty())
+    wait_until(lambda: tools.calls)
+    described["host_use"] = MOUNTED
+    scrub.exit_with(0)
+    assert MOUNTED in bench.waits_for()
+    assert (reset_file(bench).read_text(), bench.reports) == ("", [])
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_a_card_that_no_guest_had_is_cleaned_only_on_an_order(bench, described, tools, ordered):
+    bench.reconcile(bench.dirty(never_bound=True, ordered=ordered))
+    assert (len(tools.calls), reset_file(bench).read_text()) == ((1, "1") if ordered else (0, ""))
+    assert bench.reports[0][2] is None
+
+
+def test_a_reset_that_is_not_ready_is_tried_again(bench, scrub):
+    tries = []
+
+    class Resetting(GpuDriver):
+        def reset(self, root, device, handle):
+            tries.append(handle)
+            if len(tries) < 3:
+                raise actions.NotReady("its service is down")
+
+    bench.classes = {"gpu": Resetting}
+    bench.start(hardware={"reset_drivers": "gpu"})
+    bench.reconcile(bench.dirty())
+    assert (len(tries), [error for *_, error in bench.reports]) == (3, [None])
+
+
+KILLED_AGENT = """
+import pickle, sys
+from accel_agent.hardware.writer import Writer
+from accel_drivers.testing import make_scanner
+settings, root, uses = pickle.load(sys.stdin.buffer)
+Writer(settings, root, lambda: make_scanner("", ["gpu"])).clean("gpu", uses)
+"""
+
+
+def test_a_command_that_outlives_its_agent_holds_up_binds_and_cleanings(bench, scrub, tools):
+    dirty, settings = bench.dirty(), read_settings(bench.read_config(**scrub.sections))
+    with subprocess.Popen([sys.executable, "-c", KILLED_AGENT], stdin=subprocess.PIPE) as agent:
+        agent.stdin.write(pickle.dumps((settings, bench.tree.path, {dirty.key: dirty.released})))
+        agent.stdin.close()
+        wait_until(lambda: tools.calls)
+        agent.kill()
+    bind = bench.directive(bindings=(bench.binding(pending=TOKEN),))
+    for _ in range(3):
+        with pytest.raises(Conflict, match=r"earlier work on gpu_.* has not ended") as raised:
+            bench.prepare(bind)
+        assert raised.type is Conflict
+    bench.ask(dirty)
+    assert ("has not ended" in bench.waits_for(), len(tools.calls)) == (True, 1)
+    scrub.exit_with(0)
+    bench.wait_until_idle()
+    assert (len(tools.calls), bench.prepare(bind)) == (2, False)
+
+
+def test_a_card_is_not_clean_while_its_commands_child_runs(bench, scrub, tools):
+    tool = tools.install("detach", f"{tools.directory}/scrub &")
+    bench.start(hardware={"clean_command": f"gpu={tool}"})
+    bench.ask(bench.dirty())
+    assert ("still runs" in bench.waits_for(), bench.reports) == (True, [])
+    scrub.exit_with(0)
+    bench.wait_until_idle()
+    assert ([error for *_, error in bench.reports], len(tools.calls)) == ([None], 2)
 
 
 def test_a_card_swapped_during_the_command_is_not_reset(bench, described, scrub, tools):
@@ -240,8 +327,7 @@ def test_a_dirty_card_is_never_on_offer(cloud, scrub, tools):
     node.agent.stop()
     node.keep_agent()
     node.sync()
-    wait_until(lambda: len(tools.calls) == 2)
-    assert node.claim(name) is None
+    assert (node.claim(name), len(tools.calls)) == (None, 1)
 
     scrub.exit_with(1)
     wait_until(lambda: not job_threads())

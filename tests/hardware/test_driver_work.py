@@ -26,9 +26,10 @@ FAULTS = {
 
 @pytest.fixture
 def start(bench):
-    def start(bind_timeout=240, **options):
+    def start(bind_timeout=240, exclusions=(), **options):
         hardware = {"driver_work": "acme", **options}
-        bench.start(DEFAULT={"bind_timeout": bind_timeout}, hardware=hardware)
+        drivers = {name: {"exclude": address} for name, address in dict(exclusions).items()}
+        bench.start(DEFAULT={"bind_timeout": bind_timeout}, hardware=hardware, **drivers)
 
     return start
 
@@ -155,6 +156,45 @@ def test_a_later_steps_refusal_releases_what_was_prepared(bench, release, error)
     with pytest.raises(Conflict, match="program_fpgas is off") as raised:
         bench.prepare(fpga, bound(bench, 1, pending=TOKEN))
     assert (raised.type, acme.calls(bench.tree)) == (error, ["prepare a0", "release a0"])
+
+
+def test_a_failure_names_only_its_own_steps_devices_and_the_rest_is_undone(bench, start):
+    bench.classes["other"] = acme.AcmeDriver
+    start(driver_work="acme,other", exclusions={"acme": "b", "other": "a"})
+    acme.script(bench.tree, "b", "prepare", "raise")
+    sound, broken = (bound(bench, index, pending=TOKEN) for index in (0, 1))
+    with pytest.raises(HardwareFailed, match="the other driver failed") as raised:
+        bench.prepare(sound, broken)
+    assert raised.value.devices == (broken.uuid,)
+    assert acme.calls(bench.tree) == ["prepare a0", "prepare b0", "release a0"]
+
+
+def test_work_that_is_not_ready_fails_only_a_bind_and_delays_a_release(bench):
+    for method in ("prepare", "release"):
+        acme.script(bench.tree, "a", method, "wait")
+    with pytest.raises(Conflict, match="cannot prepare yet: its service is down") as raised:
+        bench.prepare(bound(bench, pending=TOKEN))
+    assert raised.type is Conflict
+    bench.ask(released(bench))
+    assert ("cannot release yet" in bench.waits_for(), bench.reports) == (True, [])
+    acme.script(bench.tree, "a", "release", "succeed")
+    bench.wait_until_idle()
+    assert errors(bench) == {"a-0-0": None}
+
+
+def test_a_device_that_the_host_uses_does_not_hold_up_the_instances_others(bench):
+    acme.script(bench.tree, "a", "serial", "the same")
+    acme.script(bench.tree, "a", "host_use", "the host has mounted it")
+    bench.ask(released(bench), released(bench, 1))
+    assert "the host has mounted it" in bench.waits_for()
+    assert (acme.calls(bench.tree), errors(bench)) == (["release b0"], {"a-1-0": None})
+
+
+def test_a_tenants_own_card_is_prepared_again_although_the_host_uses_a_part(bench):
+    acme.script(bench.tree, "a", "serial", "the same")
+    acme.script(bench.tree, "a", "host_use", "its port is up")
+    bench.reconcile(bound(bench))
+    assert (acme.calls(bench.tree), bench.hardware.failed_attachments()) == (["prepare a0"], {})
 
 
 def test_a_hung_prepare_ends_with_the_bind(bench, start):

@@ -1,6 +1,7 @@
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 import sqlalchemy as sa
@@ -62,6 +63,20 @@ def test_bound_mdevs_return_after_a_reboot_and_then_cost_nothing(bench, kernel):
     assert kernel.mdevs == {binding.handle_uuid for binding in directive.bindings}
     bench.ask(directive)
     assert (job_threads(), kernel.writes) == ([], ["create", "create"])
+
+
+@pytest.mark.parametrize("new_type", ["nvidia-233", "absent", None])
+def test_units_on_the_old_terms_are_served_while_the_offer_changes(bench, kernel, new_type):
+    stopped, claimed = bench.binding(), bench.binding(OTHER_INSTANCE, 1, pending=TOKEN)
+    old = bench.directive(moving=True)
+    bench.tree.add_mdev_type(GPU, "nvidia-233", "GRID T4-8Q", 0)
+    bench.start(**SECTIONS | {"gpu": {"vgpu_types": f"{GPU}={new_type}"} if new_type else {}})
+    bench.ask(replace(old, bindings=(stopped,)))
+    assert (bench.waits_for(), kernel.mdevs) == ("", {stopped.handle_uuid})
+    assert bench.prepare(replace(old, bindings=(stopped, claimed)))
+    assert kernel.mdevs == {stopped.handle_uuid, claimed.handle_uuid}
+    bench.reconcile(replace(old, spare_mdevs=tuple(kernel.mdevs)))
+    assert kernel.mdevs == set()
 
 
 def test_a_swapped_card_gets_no_mdev(bench, kernel):

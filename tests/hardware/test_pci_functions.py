@@ -144,7 +144,8 @@ def test_no_driver_is_unbound_for_a_reset_that_does_not_exist(bench, core):
 def test_a_driver_that_the_host_depends_on_stays(bench, core, fields):
     core.bind(GPU, "nvidia")
     fields.update(serial="A", host_use="the host has mounted it")
-    assert ("the host has mounted it" in clean(bench), core.writes) == (True, [])
+    bench.ask(bench.dirty())
+    assert ("the host has mounted it" in bench.waits_for(), core.writes) == (True, [])
 
 
 def test_a_driver_with_vfs_stays(bench):

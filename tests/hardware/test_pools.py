@@ -191,6 +191,49 @@ def test_no_list_is_sent_that_would_leave_a_running_guest_out(hgx, lists):
     assert hgx.host.fabric["waiting"]
 
 
+def test_a_guests_cards_say_so_for_as_long_as_fabric_manager_is_down(hgx):
+    pair = hgx.modules("a", 1, 3)
+    hgx.host.fabric.update(mode=None)
+    hgx.run(pair)
+    hgx.bench.ask(*hgx.directives(pair))
+    assert "may lack its NVLink partition" in hgx.bench.waits_for()
+    assert hgx.bench.hardware.failed_attachments().keys() == dict(pair).keys()
+    hgx.host.fabric.restart(resilient=False)
+    hgx.bench.wait_until_idle()
+    assert (hgx.bench.hardware.failed_attachments(), hgx.host.fabric.active) == ({}, [[1, 3]])
+
+
+def test_a_release_waits_for_fabric_manager(hgx):
+    hgx.host.fabric.update(active=[3], mode=None)
+    hgx.bench.ask(*hgx.directives(released=hgx.modules("a", 1, 3)))
+    assert ("Fabric Manager does not answer" in hgx.bench.waits_for(), hgx.errors) == (True, [])
+    hgx.host.fabric.update(mode=1)
+    hgx.bench.wait_until_idle()
+    assert (hgx.errors, hgx.host.fabric.active) == ([None, None], [])
+
+
+def test_work_on_gpu_instances_waits_for_nvml(mig, tmp_path, monkeypatch):
+    first, second = mig.shape("a", "1_5C", start=6), mig.shape("b", "1_5C", 1, start=0)
+    mig.call("prepare", first)
+    (tmp_path / "pynvml.py").write_text("def nvmlInit(): raise OSError('Driver Not Loaded')")
+    with monkeypatch.context() as down:
+        down.setenv("PYTHONPATH", str(tmp_path))
+        for method, uses in (("prepare", second), ("release", first)):
+            with pytest.raises(Refused, match="Driver Not Loaded") as raised:
+                mig.call(method, uses)
+            assert raised.type is actions.NotReady
+    mig.call("release", first)
+    assert (mig.host.slices(FIRST), mig.host.mdevs) == ([], {})
+
+
+def test_a_claim_for_a_size_binds_while_its_card_leaves_shapes(a100):
+    first, second = a100.shape("a", "10C"), a100.shape("b", "10C", 1)
+    a100.call("prepare", first)
+    a100.start(gpu={})
+    assert a100.bench.prepare(*a100.directives(first, second, moving=True))
+    assert len(a100.host.mdevs) == 2
+
+
 def test_a_guest_keeps_the_terms_of_its_bind_when_pooling_is_switched(hgx):
     before = [(key, replace(b, driver_work=False, index=None)) for key, b in hgx.modules("a", 1, 2)]
     assert not hgx.bind(before)

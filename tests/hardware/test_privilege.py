@@ -44,7 +44,6 @@ conf = loading.parse(loading.new_conf(), sys.argv[1:])
 def writer_for(bench, tools):
     """Checks afterwards that nothing was written or run."""
     bench.tree.add_vgpu_parent(VGPU, files={"reset": b""})
-    bench.tree.add_mdev_type(VGPU, "nvidia-999", "GRID T4-16Q", 1)
     bench.tree.add_fpga(FPGA, files={"reset": b""})
     bench.tree.add_pci(DISK, "144d:a808", "010802", files={"reset": b""})
     scanner = make_scanner(f"[gpu]\nvgpu_types = {VGPU}=nvidia-222")
@@ -56,7 +55,7 @@ def writer_for(bench, tools):
 
     yield writer_for
     files = [*bench.tree.path.rglob("reset"), *bench.tree.path.rglob("create")]
-    assert [file.read_bytes() for file in files] == [b""] * 5
+    assert [file.read_bytes() for file in files] == [b""] * 4
     assert tools.calls == []
 
 

@@ -53,6 +53,18 @@ def loaded(bench):
     return bench.scan().devices[0].attributes.get("function_id")
 
 
+def test_a_card_is_not_bound_while_its_tool_runs(bench, intel, tools, glance, function):
+    done = tools.directory / "done"
+    tool = (tools.directory / "fpgaconf").read_text().split("\n", 2)[2]
+    tools.install("fpgaconf", f"{tool}\n(until [ -e {done} ]; do sleep 0.02; done) &")
+    try:
+        program(bench, bitstream_id=glance.add_image(gbs(function)))
+        with pytest.raises(Conflict, match="has not ended"):
+            bench.prepare(bench.directive(bindings=(bench.binding(pending=TOKEN),)))
+    finally:
+        done.touch()
+
+
 def test_an_intel_card_is_programmed(bench, intel, tools, glance, function):
     assert program(bench, bitstream_id=glance.add_image(gbs(function)).upper())
     assert loaded(bench) == function
