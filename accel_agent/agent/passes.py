@@ -112,6 +112,7 @@ class Pass:
             cleaned_drivers=self.hardware.cleaned_drivers,
             erased_drivers=self.hardware.erased_drivers,
             failed_attachments=self.hardware.failed_attachments(),
+            failed_bindings=self.hardware.failed_bindings(),
             allocated=providers.allocated_changes(self.placement, scan, known),
             found=tuple(found),
             deleted_roots=tuple(u for u in known.former_roots if not self.placement.find(uuid=u)),
@@ -122,8 +123,9 @@ class Pass:
 
     def _digest(self, scan: Scan) -> str:
         hardware = self.hardware
-        work = hardware.cleaned_drivers, hardware.erased_drivers, hardware.failed_attachments()
-        return hashlib.sha256(ascii((scan, work)).encode()).hexdigest()
+        work = hardware.cleaned_drivers, hardware.erased_drivers
+        failures = hardware.failed_attachments(), hardware.failed_bindings()
+        return hashlib.sha256(ascii((scan, work, failures)).encode()).hexdigest()
 
     def _settled(self, scan: Scan, known: Directives) -> Scan:
         """Give a device that leaves the bus to load its firmware the time to come back."""

@@ -11,7 +11,6 @@ from accel_agent.api import inputs
 from accel_agent.api.call import PAGE_SIZE, Call, Json
 from accel_agent.api.holders import Holders, Reader
 from accel_agent.db import listings, queries
-from accel_agent.db.holds import Hold
 from accel_agent.db.listings import Listed, Listing
 from accel_agent.db.models import Attachment, DeviceRow, Request
 from accel_agent.db.paging import Page
@@ -113,13 +112,13 @@ def _not_attached(listing: Listing) -> list[Finding]:
     return [
         Finding(
             problem=Problem.NOT_ATTACHED,
-            detail=listed.device.holds[Hold.ATTACHMENT],
-            instance_uuid=instance,
+            detail=each.failure,
+            instance_uuid=each.instance_uuid,
             device=listed.name,
         )
         for listed in listing.devices
-        if Hold.ATTACHMENT in listed.device.holds
-        for instance in dict.fromkeys(each.instance_uuid for each in listed.bindings)
+        for each in listed.bindings
+        if each.failure
     ]
 
 

@@ -160,9 +160,9 @@ def _problem(attachment: Attachment, device: DeviceRow) -> str | None:
         return f"it holds {name} without an allocation: see `openstack accel audit`"
     if Hold.UNVERIFIED in device.holds:
         return f"it cannot start while the agent of {name} is silent: start that, or evacuate it"
-    if Hold.ATTACHMENT in device.holds and not device.card_gone:
-        return f"it lacks {name}: {device.holds[Hold.ATTACHMENT]}"
-    if usage.health(device) == "failed":
+    if attachment.failure and not device.card_gone:
+        return f"it lacks {name}: {attachment.failure}"
+    if usage.health(attachment, device) == "failed":
         return f"{name} is dead or gone ({reasons}): shelve and unshelve it to get another card"
     return None
 

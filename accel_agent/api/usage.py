@@ -81,16 +81,16 @@ def held(call: Call) -> Json:
             "instance_uuid": each.instance_uuid,
             **{name: getattr(each, name) for name in _KEYS},
             "bound_at": timestamp(each.bound_at),
-            "health": health(device),
+            "health": health(each, device),
         }
         for each, device, _ in rows
     ]
     return call.paged("instances", views, next_marker)
 
 
-def health(device: DeviceRow) -> str:
+def health(attachment: Attachment, device: DeviceRow) -> str:
     """For the tenant: a card that is gone, swapped or cannot be attached counts as failed."""
-    if device.card_gone or Hold.FAULT in device.holds or Hold.ATTACHMENT in device.holds:
+    if device.card_gone or Hold.FAULT in device.holds or attachment.failure:
         return "failed"
     return "unknown" if Hold.SILENT in device.holds or device.unseen_since else device.health
 

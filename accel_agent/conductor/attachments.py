@@ -161,9 +161,9 @@ def refresh(host: Host, row: DeviceRow) -> None:
         if each.unallocated and spec.total == 1 and not spec.shapes
     )
     row.set_hold(Hold.LEFTOVER, next(leftovers, None))
+    row.set_hold(Hold.ATTACHMENT, next((each.failure for each in bound if each.failure), None))
     if not bound:
         row.set_hold(Hold.UNVERIFIED, None)
-        row.set_hold(Hold.ATTACHMENT, None)
 
 
 def _note_cleaning(host: Host, row: DeviceRow, attachment: Attachment) -> None:

@@ -88,7 +88,7 @@ def record(
     for row in rows:
         row.set_hold(Hold.HOST_DISABLED, host.disabled_reason)
         row.set_hold(Hold.DUPLICATE_HOST, host.duplicate_reason)
-        row.set_hold(Hold.ATTACHMENT, inventory.failed_attachments.get(row.key))
+        _note_failed_attachments(row, inventory)
         row.unseen_since = (row.unseen_since or now()) if row.key in unseen else None
         if row.key in scanned:
             _set_driver_holds(row, row.spec)
@@ -120,6 +120,13 @@ def record(
         if row.holds != (before[row].holds if row in before else {}):
             _log_holds(host, row)
     return rows
+
+
+def _note_failed_attachments(row: DeviceRow, inventory: Inventory) -> None:
+    failure = inventory.failed_attachments.get(row.key)
+    affected = [each for each in row.bindings if each.uuid in inventory.failed_bindings]
+    for each in row.bindings:
+        each.failure = failure if each in affected or not affected else None
 
 
 def _keeps_data_now(row: DeviceRow, old: model.Device) -> bool:

@@ -397,6 +397,8 @@ class Attachment(Base):
     #: Another card took its card's place before a cleaning. It never expires, so that the dirty
     #: card is held as `new` wherever it turns up.
     card_left: Mapped[bool] = mapped_column(default=False, index=True)
+    #: Why its running guest lacks the unit, or cannot use it.
+    failure: Mapped[str | None] = mapped_column(sa.Text)
     #: An operator has ordered the card's cleaning, with `device clean`.
     ordered: Mapped[bool] = mapped_column(default=False)
 

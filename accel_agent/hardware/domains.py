@@ -8,8 +8,9 @@ from accel_agent.errors import Unavailable
 from accel_agent.hardware.domain_xml import Domain, labels_of, mdev_label, pci_labels
 from accel_agent.hardware.hypervisor import JOIN_GROUP, Hypervisor, NoLibvirt
 from accel_agent.hardware.jobs import BackgroundJobs
-from accel_agent.hardware.omissions import find_omissions
+from accel_agent.hardware.omissions import find_omissions, is_omitted
 from accel_agent.hardware.state import HostState
+from accel_agent.rpc.messages import Binding
 from accel_agent.service import attempt
 from accel_drivers.model import Board, Device
 from accel_drivers.names import printable
@@ -73,6 +74,9 @@ class Domains:
         """For a pass: by device key, the running holders whose domains lack the device."""
         self._told_omissions = found = self._omissions()
         return found
+
+    def omits(self, binding: Binding) -> bool:
+        return is_omitted(binding, self._domains or {})
 
     def reconcile(self) -> None:
         """Start a pass if the latest directives or domains change the omissions."""

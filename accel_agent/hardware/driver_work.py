@@ -109,6 +109,9 @@ class DriverWork:
             if (failure := self._failures.get(binding.uuid))
         }
 
+    def has_failed(self, binding: Binding) -> bool:
+        return binding.uuid in self._failures
+
     def _work(self, slot: Slot) -> list[Binding]:
         """The bindings that need work or, their device being out of sight, may need it."""
         device, listed = slot.device, slot.directive.driver in self._listed

@@ -11,7 +11,7 @@ def find_omissions(slots: Slots, domains: Mapping[str, Domain]) -> dict[str, str
     """The reason, by device key. A device that is out of sight has a hold of its own."""
     found = {}
     for slot in slots.values():
-        lacking = {b.instance_uuid for b in slot.directive.bindings if _is_omitted(b, domains)}
+        lacking = {b.instance_uuid for b in slot.directive.bindings if is_omitted(b, domains)}
         if slot.device and lacking:
             found[slot.directive.key] = (
                 f"the running guest of {' and '.join(sorted(lacking))} does not have it, as during "
@@ -21,7 +21,7 @@ def find_omissions(slots: Slots, domains: Mapping[str, Domain]) -> dict[str, str
     return found
 
 
-def _is_omitted(binding: Binding, domains: Mapping[str, Domain]) -> bool:
+def is_omitted(binding: Binding, domains: Mapping[str, Domain]) -> bool:
     domain = domains.get(binding.instance_uuid.lower())
     if binding.pending or not (domain and domain.running):
         return False

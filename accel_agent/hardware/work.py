@@ -122,6 +122,16 @@ class Hardware:
         }
         return dict(sorted(found.items()))
 
+    def failed_bindings(self) -> tuple[str, ...]:
+        """Where guests share a device in `failed_attachments`, the bindings that are affected."""
+        shared = (s.directive.bindings for s in self._state.slots.values())
+        return tuple(
+            each.uuid
+            for bindings in shared
+            for each in (bindings if len(bindings) > 1 else ())
+            if self._domains.omits(each) or self._driver_work.has_failed(each)
+        )
+
     def without_domain(self, instances: set[str]) -> set[str]:
         """Those for which libvirt surely has no domain, running or stopped."""
         return self._domains.without_domain(instances)

@@ -58,6 +58,8 @@ class Inventory:
     erased_drivers: tuple[str, ...] = field(default=(), metadata=SINCE_1_1)
     #: By device key, why the agent cannot give a bound device to its running guest.
     failed_attachments: Mapping[str, str] = field(default_factory=dict, metadata=SINCE_1_1)
+    #: On a shared device, the UUIDs of the bindings that this affects. With none, it affects all.
+    failed_bindings: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -98,6 +98,14 @@ def test_a_failed_tool_leaves_the_card_withheld_with_the_reason(
 def test_a_card_is_withheld_when_the_agent_does_not_say_how_it_went(cloud, api, fpga_node, image):
     fpga_node.wire.down = True
     assert program(api, fpga_node, image).status_code == 503
+    assert fpga_node.devices()[NAME].holds == {}, "a stopped agent has not begun"
+
+    def stop_after_the_pass(method, deliver):
+        fpga_node.sync()
+        return {"error": "NoAnswer", "message": "the agent did not answer in time"}
+
+    fpga_node.wire.down, fpga_node.wire.hook = False, stop_after_the_pass
+    assert program(api, fpga_node, image).status_code == 503
     cloud.conductor.sweep()
     assert list(fpga_node.devices()[NAME].holds) == [Hold.FAULT]
     assert offered(fpga_node, NAME) == 0

@@ -52,6 +52,7 @@ def _add_evidence() -> None:
     # Each host sends its whole scan again, which shows the drivers that are failing.
     op.execute("UPDATE hosts SET digest = NULL")
     op.add_column("attachments", _flag("ordered"))
+    op.add_column("attachments", sa.Column("failure", sa.Text()))
     op.create_index("ix_attachments_card_left", "attachments", ["card_left"])
 
     # An operator's class was in force at once, unless the device was bound in its group.
