@@ -77,6 +77,8 @@ class Host(Base):
     #: When the agent last said anything, and when it last made a report.
     last_seen: Mapped[datetime | None]
     last_report: Mapped[datetime | None]
+    #: When a conductor last returned after none had listened. Its agent's time starts again then.
+    awaited_since: Mapped[datetime | None]
     last_error: Mapped[str | None] = mapped_column(sa.Text)
     last_error_at: Mapped[datetime | None]
     #: Whether `last_error` is the last thing that the agent said.
@@ -106,9 +108,13 @@ class Host(Base):
 
     @property
     def alive(self) -> bool:
+        return self.was_alive(now())
+
+    def was_alive(self, moment: datetime) -> bool:
         """A time too far ahead was set by a clock that has been corrected since."""
-        seen = self.last_seen
-        return seen is not None and abs(now() - seen) <= silence_limit(self.pass_interval)
+        limit = silence_limit(self.pass_interval)
+        times = (self.last_seen, self.awaited_since) if self.last_seen else ()
+        return any(time and abs(moment - time) <= limit for time in times)
 
 
 class DeviceRow(Base):
@@ -325,6 +331,8 @@ class Request(Base):
     group_index: Mapped[int]
     #: When it last lost an attachment.
     unbound_at: Mapped[datetime | None]
+    #: Its deletion was asked for while no conductor answered, so a sweep is to delete it.
+    delete_due: Mapped[bool] = mapped_column(default=False, index=True)
 
     profile: Mapped[Profile] = relationship(lazy="raise_on_sql")
     attachment: Mapped["Attachment | None"] = relationship(lazy="raise_on_sql", viewonly=True)
@@ -438,6 +446,28 @@ class Secret(Base):
 
     name: Mapped[str] = mapped_column(sa.String(64), unique=True)
     value: Mapped[str] = mapped_column(_NAME)
+
+
+class Nonce(Base):
+    """Of a signed call that a conductor has taken, or that the API has given up."""
+
+    __tablename__ = "nonces"
+    __table_args__ = (MYSQL,)
+
+    value: Mapped[str] = mapped_column(sa.String(32), unique=True)
+    expires_at: Mapped[datetime] = mapped_column(index=True)
+
+
+class Heartbeat(Base):
+    """A conductor's last sign that it takes calls."""
+
+    __tablename__ = "heartbeats"
+    __table_args__ = (MYSQL,)
+
+    #: Random, and new at each start.
+    conductor: Mapped[str] = mapped_column(_UUID, unique=True)
+    #: In seconds since 1970, by the database's clock.
+    beat_at: Mapped[int] = mapped_column(sa.BigInteger)
 
 
 class Imported(Base):

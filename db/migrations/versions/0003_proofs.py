@@ -34,10 +34,34 @@ def upgrade() -> None:
     _hold_unproved_drives(op.get_bind())
     _add_products()
     _add_charges()
+    _add_calls()
 
 
 def _flag(name: str) -> sa.Column[bool]:
     return sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false())
+
+
+def _add_calls() -> None:
+    """What the API and the conductors know of each other's calls and outages."""
+    op.add_column("hosts", sa.Column("awaited_since", sa.DateTime()))
+    op.add_column("accelerator_requests", _flag("delete_due"))
+    op.create_index("ix_accelerator_requests_delete_due", "accelerator_requests", ["delete_due"])
+    for table, key, length, time in (
+        ("nonces", "value", 32, sa.Column("expires_at", sa.DateTime(), nullable=False, index=True)),
+        ("heartbeats", "conductor", 36, sa.Column("beat_at", sa.BigInteger(), nullable=False)),
+    ):
+        op.create_table(
+            table,
+            sa.Column("id", sa.Integer(), primary_key=True),
+            sa.Column("created_at", sa.DateTime(), nullable=False),
+            sa.Column("updated_at", sa.DateTime()),
+            sa.Column(key, sa.String(length), nullable=False),
+            time,
+            sa.UniqueConstraint(key, name=f"uniq_{table}0{key}"),
+            mysql_engine="InnoDB",
+            mysql_charset="utf8mb4",
+            mysql_collate="utf8mb4_bin",
+        )
 
 
 def _add_evidence() -> None:
