@@ -10,8 +10,8 @@ from contextvars import ContextVar
 
 from accel_agent.errors import Unavailable
 
-#: Of the server for reports. A call that waits for its turn holds one, so an urgent call passes
-#: this many others. Each starts only when all others are busy.
+#: The most reports that can run or wait at once, since each holds a thread of the server. Behind
+#: more than that, an urgent one waits too. A thread starts only when all others are busy.
 THREADS = 1024
 #: How many routine calls run at once.
 TURNS = 8

@@ -4,14 +4,16 @@ import random
 import re
 import ssl
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import amqp
 from kombu.exceptions import KombuError
 from oslo_config import cfg
 from oslo_messaging import MessagingException, Target, TransportURL
-from oslo_messaging._drivers import amqpdriver, base, common
+from oslo_messaging._drivers import amqpdriver, base, common, impl_rabbit
 
+from accel_agent import private_parts
 from accel_agent.rpc import tls
 from accel_drivers import ConfigError
 from accel_drivers.names import printable
@@ -50,7 +52,10 @@ def finish_options(conf: cfg.ConfigOpts, url: TransportURL) -> None:
 
 
 def randomise_retries(conf: cfg.ConfigOpts, longest: int) -> None:
-    """Only the defaults. The short waits are left to the conductors, which must be back first."""
+    """Randomise an agent's reconnection delays, unless they are configured.
+
+    The shortest delays are left to the conductors, which must be back first.
+    """
     if _GROUP in conf:
         conf.set_default("kombu_reconnect_delay", random.uniform(1, 2), _GROUP)
         conf.set_default("rabbit_retry_interval", random.randint(1 + longest // 4, longest), _GROUP)
@@ -62,6 +67,13 @@ def declare_one_queue(transport: Any, name_of: Callable[[Target], str]) -> None:
 
     We send to only one. A restarted broker would spend minutes on a large fleet's other two.
     """
+    require = partial(private_parts.require, "oslo.messaging")
+    require(transport, "_driver")
+    require(amqpdriver, "AMQPDriverBase", "RpcAMQPListener")
+    require(amqpdriver.AMQPDriverBase, "listen", "_get_connection")
+    require(impl_rabbit.Connection, "declare_topic_consumer")
+    require(base, "PollStyleListenerAdapter")
+    require(common, "PURPOSE_LISTEN")
     driver = transport._driver
 
     def listen(target: Target, batch_size: int, batch_timeout: float | None) -> Any:

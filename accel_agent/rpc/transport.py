@@ -15,7 +15,7 @@ from oslo_config import cfg
 from oslo_context import context
 from oslo_log import log
 
-from accel_agent import errors, service
+from accel_agent import errors, private_parts, service
 from accel_agent.bounded import Bounded
 from accel_agent.rpc import interfaces, objects, priority, rabbit
 from accel_agent.rpc.messages import PROTOCOL
@@ -116,6 +116,7 @@ class Broker:
     def _serve(self, topic: str, endpoint: "Endpoint", threads: int | None = None) -> "Server":
         target = messaging.Target(exchange=EXCHANGE, topic=topic, server=self._conf.host)
         server = messaging.get_rpc_server(self._transport, target, [endpoint])
+        private_parts.require("oslo.messaging", server, "_executor_cls")
         # Its own pool starts a thread for each call until it is full, and each wakes every second.
         server._executor_cls = ThreadPoolExecutor
         return Server(server, topic, threads)
@@ -227,7 +228,7 @@ class Endpoint:
         signatures: Signatures | None = None,
         turns: priority.Turns | None = None,
     ) -> None:
-        """With `signatures`, it takes only signed calls. With `turns`, routine calls queue."""
+        """With `signatures`, it takes signed calls, once. With `turns`, routine calls queue."""
         for name, _ in inspect.getmembers(interface, inspect.isfunction):
             if not name.startswith("_"):
                 method = getattr(handler, name)

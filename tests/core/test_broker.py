@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 from kombu.utils.functional import retry_over_time
+from oslo_messaging._drivers import amqpdriver
 
 from accel_agent.config import loading
 from accel_agent.errors import Unavailable
@@ -245,3 +246,13 @@ def test_each_server_has_one_queue(connect, rabbitmq, transport_url):
         queues = rabbitmq.manage("GET", f"queues/{transport_url.rpartition('/')[2]}")
         agent.stop(5)
     assert {queue["name"] for queue in queues} == {"accel-reports", "accel-agent.node"}
+
+
+def test_an_oslo_messaging_without_a_part_that_we_use_is_refused(connect, monkeypatch):
+    url = f"rabbit://{LOOPBACK}:{free_port()}/"
+    monkeypatch.setattr(transport.messaging, "get_rpc_server", lambda *_: SimpleNamespace())
+    with pytest.raises(ConfigError, match=r"oslo\.messaging .* has no _executor_cls"):
+        connect(url).serve_reports(Echo())
+    monkeypatch.delattr(amqpdriver.AMQPDriverBase, "_get_connection")
+    with pytest.raises(ConfigError, match=r"has no _get_connection.*install oslo\.messaging"):
+        connect(url)
