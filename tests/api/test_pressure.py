@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import select
 import socket
 import struct
 import threading
@@ -12,9 +13,10 @@ from urllib.parse import urlsplit
 import pytest
 import requests
 
-from accel_agent.api import server
+from accel_agent.api import connections, lanes, server
 from tests.api.client import ADMIN, REQUESTS, unbinding
 from tests.support.cloud import new_uuid
+from tests.support.processes import wait_until
 
 MIB = 2**20
 #: Only so that a failure ends.
@@ -34,6 +36,21 @@ def connect(url, sent):
     connection = socket.create_connection((address.hostname, address.port), PATIENCE)
     connection.sendall(sent)
     return connection
+
+
+def answer(connection):
+    response = http.client.HTTPResponse(connection)
+    response.begin()
+    return response.status, response.read().decode()
+
+
+def answered(clients):
+    """Those of the connections that have something to read."""
+    poll = select.poll()
+    for client in clients:
+        poll.register(client, select.POLLIN)
+    ready = dict(poll.poll(0))
+    return [client for client in clients if client.fileno() in ready]
 
 
 @pytest.mark.parametrize(
@@ -110,6 +127,87 @@ def test_a_client_that_is_still_sending_gets_its_refusal(shared_api, sent, statu
 def test_headers_that_are_costly_or_impossible_to_parse_are_refused(shared_api, head):
     with shared_api.served() as url, connect(url, head + b"\r\n\r\n") as connection:
         assert connection.recv(100).split()[1:2] == [b"400"]
+
+
+CHUNKED = b"GET /v2 HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+
+
+@pytest.mark.parametrize(
+    ("request_with", "limit", "status"),
+    [
+        (lambda n: b"\n" * n + b"GET /v2 HTTP/1.1\r\n\r\n", 100, 400),
+        (lambda n: b"GET /v2 HTTP/1.1\r\n" + b"A: b\r\n" * n + b"\r\n", 100, 431),
+        (lambda n: CHUNKED + b"1;".ljust(n - 2, b"a") + b"\r\nx\r\n0\r\n\r\n", 1024, 400),
+        (lambda n: CHUNKED + b"0\r\n" + b"A:".ljust(n - 4, b"a") + b"\r\n\r\n", 1024, 400),
+    ],
+    ids=["blank-lines", "headers", "chunk-line", "trailer"],
+)
+def test_each_part_of_a_request_has_a_small_limit(shared_api, request_with, limit, status):
+    with shared_api.served() as url:
+        with connect(url, request_with(limit)) as connection:
+            assert answer(connection)[0] == 200
+        for size in (limit + 1, 10 * limit):
+            with connect(url, request_with(size)) as connection:
+                found, body = answer(connection)
+            assert (found, str(limit) in body) == (status, True)
+
+
+def test_a_connection_is_reused_without_limit_but_not_filled_with_requests(shared_api):
+    request = b"GET /v2 HTTP/1.1\r\n\r\n\r\n"
+    with shared_api.served() as url, connect(url, b"") as connection:
+        for _ in range(60):
+            connection.sendall(request)
+            assert answer(connection)[0] == 200
+        connection.sendall(request * 200)
+        with connection.makefile("rb") as stream:
+            answers = stream.read()
+    assert (answers.count(b"200 OK"), answers.count(b"503 Service")) == (16, 1)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [b"GET /v2 HTTP/1.1\r\nContent-Length: 999999\r\n\r\n", b"GET /v2 HTTP/1.1\r\nA:"],
+    ids=["bodies", "headers"],
+)
+def test_unfinished_requests_share_one_limit_that_spares_small_ones(shared_api, monkeypatch, start):
+    monkeypatch.setattr(connections, "SHARED_BYTES", 200_000)
+
+    def large_call(url):
+        return call("GET", f"{url}/v2", data=b" " * 190_000).status_code
+
+    with shared_api.served() as url:
+        with contextlib.ExitStack() as stack:
+            clients = [stack.enter_context(connect(url, start + b"a" * 60_000)) for _ in range(20)]
+            # Three fit.
+            wait_until(lambda: len(answered(clients)) >= 17, PATIENCE, "refusals")
+            assert {answer(client)[0] for client in answered(clients)} == {503}
+            assert call("GET", f"{url}/v2{REQUESTS}?instance={new_uuid()}").ok
+        wait_until(lambda: large_call(url) == 200, PATIENCE, "closed connections to count no more")
+
+        # An answered request does not count either, although its connection stays open.
+        with connect(url, b"") as connection:
+            for _ in range(3):
+                connection.sendall(b"GET /v2 HTTP/1.1\r\nContent-Length: 99999\r\n\r\n")
+                connection.sendall(b" " * 99_999)
+                assert answer(connection)[0] == 200
+
+
+def test_a_full_lane_refuses_at_once_and_serves_those_that_waited(shared_api, monkeypatch):
+    app, released, running = shared_api.app, threading.Event(), []
+
+    def hanging(environ, start_response):
+        running.append(environ)
+        released.wait()
+        return app(environ, start_response)
+
+    monkeypatch.setitem(lanes.LIMITS, "public", (2, 3))
+    monkeypatch.setattr(shared_api, "app", hanging)
+    with shared_api.served() as url, contextlib.ExitStack() as stack:
+        stack.callback(released.set)
+        clients = [stack.enter_context(connect(url, b"GET / HTTP/1.1\r\n\r\n")) for _ in range(8)]
+        wait_until(lambda: (len(answered(clients)), len(running)) == (3, 2), PATIENCE, "refusals")
+        released.set()
+        assert sorted(answer(client)[0] for client in clients) == [200] * 5 + [503] * 3
 
 
 def test_clients_that_hang_up_before_their_refusal_stop_nothing(shared_api):

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 import requests
+from waitress import receiver
 
 from accel_agent.api import inputs
 from accel_agent.api.server import ApiServer
@@ -38,6 +39,12 @@ def test_a_taken_port_is_named(shared_api):
         conf = shared_api.cloud.read_config(f"[api]\nbind_port = {port}\n")
         with pytest.raises(ConfigError, match=f"port {port}: .*Address already in use"):
             ApiServer(conf, shared_api.app).start()
+
+
+def test_a_waitress_without_a_part_that_we_use_is_refused(shared_api, monkeypatch):
+    monkeypatch.delattr(receiver.ChunkedReceiver, "control_line")
+    with pytest.raises(ConfigError, match=r"has no control_line.*install waitress"):
+        ApiServer(shared_api.conf, shared_api.app).start()
 
 
 def test_chunked_bodies_are_read_up_to_the_limit(shared_api, http):
