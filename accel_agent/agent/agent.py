@@ -71,6 +71,8 @@ class Agent:
         self.tried = threading.Event()
         #: Whether the conductor's last answer was that this machine is not the host.
         self.refused = False
+        #: Whether a driver could not look in the last pass that finished.
+        self.driver_failed = False
 
     def load_drivers(self, conf: cfg.ConfigOpts) -> None:
         """Take the drivers and their selectors from `conf`. If they are bad, nothing changes."""
@@ -180,6 +182,7 @@ class Agent:
         self._conductor.cleaned_by(passes.sender(self._conf), device_uuid, token, error)
 
     def _summarise(self, result: passes.Result) -> None:
+        self.driver_failed = bool(result.scan.failed_drivers)
         failed = (f"driver {name} failed" for name in sorted(result.scan.failed_drivers))
         devices = counted(len(result.devices), "device")
         self._summary = ", ".join([devices, f"{result.withheld} withheld", *failed])
