@@ -22,7 +22,7 @@ _TIMEOUT = 3
 class Health:
     #: False if it is stuck, so that a restart would help.
     live: bool
-    #: False also while it starts, and while it waits for a neighbour.
+    #: False also while it starts, while it waits for a neighbour, and while a driver fails.
     ready: bool
     status: str
 

@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 _TICK = 1.0
 _READY_TIME = 20
-#: For how long a tick vouches for the service. A reload may hold up the next.
+#: Seconds without a tick before liveness fails. A reload may hold up the next tick.
 _TICK_LIFE = 60
 
 
@@ -73,11 +73,13 @@ def run_until_stopped(
     status: Callable[[], str],
     on_reload: Callable[[], None] | None = None,
     is_ready: Callable[[], bool] = lambda: True,
+    is_impaired: Callable[[], bool] = lambda: False,
 ) -> None:
     """Return on SIGTERM or SIGINT. The watchdog is fed only while `tick` returns true.
 
     systemd is told that the service is ready when it is, or else soon: waiting for a neighbour
-    is no failure to start, and must not hold up the units that come after.
+    is no failure to start, and must not hold up the units that come after. `is_impaired` is for
+    faults that a restart would not mend, so it fails only the readiness probe.
     """
     # What the start has loaded stays for good, and each full collection would walk it again.
     gc.freeze()
@@ -87,7 +89,7 @@ def run_until_stopped(
     notifier = SystemdNotifier()
     ready = False
     patience = time.monotonic() + _READY_TIME
-    probed = _Probed(status, is_ready)
+    probed = _Probed(status, lambda: is_ready() and not is_impaired())
     while True:
         if not ready and (ready := is_ready() or time.monotonic() > patience):
             notifier.send(READY=1, STATUS=status())

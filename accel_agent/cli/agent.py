@@ -79,7 +79,7 @@ def main(argv: Sequence[str]) -> int:
     hotplug.watch(conf.agent.hotplug_subsystems, agent.schedule.wake)
     loop = threading.Thread(target=agent.run, daemon=True, name="passes")
     loop.start()
-    service.run_until_stopped(tick, agent.status, reload, is_ready)
+    service.run_until_stopped(tick, agent.status, reload, is_ready, lambda: agent.driver_failed)
     # A pass may be cut off anywhere: the next one finishes its work.
     agent.stop()
     return 0

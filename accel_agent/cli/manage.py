@@ -119,11 +119,12 @@ def _parser() -> argparse.ArgumentParser:
     health.epilog = (
         "It asks the services that run as this user in this container, reads no configuration and "
         "calls no neighbour. It fails if one is not running, is frozen, or has made no progress "
-        "for minutes. Without --live it also fails if one is starting, or failed in its last "
-        "pass, sweep or call to the broker. A driver that failed is named, and fails neither."
+        "for minutes. Without --live it also fails if one is starting, if it failed in its last "
+        "pass, sweep or call to the broker, or if one of the agent's drivers failed. A restart "
+        "mends none of those, so give --live to any probe that restarts the service."
     )
     health.add_argument(
-        "--live", action="store_true", help="fail only if one is stuck, not over its neighbours"
+        "--live", action="store_true", help="fail only if one is stuck, so that a restart helps"
     )
     health.add_argument("--pid", type=int, help="ask only this process")
     return parser

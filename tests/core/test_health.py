@@ -42,6 +42,16 @@ def test_health_follows_the_services(placement, transport_url, tmp_path):
         assert health(agent, tmp_path) == (0, "accel-agent: 1 device, 0 withheld")
         assert health(conductor, tmp_path) == (0, "accel-conductor: serving")
 
+        # Without this directory, no driver of PCI devices can look.
+        devices = tree.path / "sys/bus/pci/devices"
+        hidden = devices.rename(devices.with_name("hidden"))
+        becomes(agent, ready=False)
+        status, said = health(agent, tmp_path)
+        assert (status, "driver gpu failed" in said) == (1, True)
+        assert health(agent, tmp_path, "--live")[0] == 0
+        hidden.rename(devices)
+        becomes(agent, ready=True)
+
         agent.signal(signal.SIGSTOP)
         assert health(agent, tmp_path, "--live") == (1, f"process {agent.pid} does not answer")
         agent.kill()
