@@ -34,6 +34,8 @@ class Call:
     placement: Placement
     policy: Policy
     max_unbound_requests: int
+    #: False where the conductor is in this process, as in `accel standalone`.
+    remote_conductor: bool
     http: falcon.Request
     context: RequestContext
     #: The minor number of the microversion.
