@@ -41,11 +41,16 @@ def list_opts() -> list[tuple[Any, list[cfg.Opt]]]:
 
 
 def create_app(
-    conf: cfg.ConfigOpts, database: Database, operations: Operations, placement: Placement
+    conf: cfg.ConfigOpts,
+    database: Database,
+    operations: Operations,
+    placement: Placement,
+    *,
+    remote_conductor: bool = False,
 ) -> WSGIApplication:
-    new_call = partial(
-        Call, database, operations, placement, Policy(conf), conf.api.max_unbound_requests
-    )
+    """A remote conductor can be down while the API runs, so its heartbeat is looked for."""
+    settings = Policy(conf), conf.api.max_unbound_requests, remote_conductor
+    new_call = partial(Call, database, operations, placement, *settings)
     public = _falcon_app(routes.PUBLIC, new_call, [""])
     guarded = auth.authenticated(conf, _falcon_app(routes.GUARDED, new_call, ["/v2", ""]))
     public, guarded = cors.allowing(conf, public), cors.allowing(conf, guarded)

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import asdict
+from datetime import datetime
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, defer, undefer
 
-from accel_agent.api import inputs
+from accel_agent.api import conductors, inputs
 from accel_agent.api.call import Call, Json, timestamp
 from accel_agent.db import listings, paging
 from accel_agent.db.models import DeviceRow, Host
@@ -14,22 +15,24 @@ from accel_agent.errors import Invalid
 
 
 def index(call: Call) -> Json:
-    page = call.page()
+    page, heard = call.page(), conductors.last_heard(call)
     query = sa.select(Host).options(undefer(Host.verdicts), defer(Host.confirmed))
 
     def fetch(session: Session) -> tuple[list[Json], int | None]:
         rows, next_marker = paging.fetch(session, query, Host, page)
-        return _summaries(session, [row[0] for row in rows]), next_marker
+        return _summaries(session, [row[0] for row in rows], heard), next_marker
 
-    return call.paged("hosts", *call.transact(fetch))
+    return call.paged("hosts", *call.transact(fetch), **_warnings(heard))
 
 
 def show(call: Call, host: str) -> Json:
+    heard = conductors.last_heard(call)
+
     def fetch(session: Session) -> Json:
         found = listings.host_named(session, host)
-        return _summaries(session, [found])[0] | {"skipped": found.skipped}
+        return _summaries(session, [found], heard)[0] | {"skipped": found.skipped}
 
-    return {"host": call.transact(fetch)}
+    return {"host": call.transact(fetch), **_warnings(heard)}
 
 
 def clear(call: Call, host: str) -> Json:
@@ -54,7 +57,20 @@ def sync(call: Call, host: str) -> Json:
     return show(call, host)
 
 
-def _summaries(session: Session, hosts: list[Host]) -> list[Json]:
+def _warnings(heard: datetime | None) -> Json:
+    return {} if heard else {"warnings": [conductors.NONE_ANSWERS]}
+
+
+def _agent_state(host: Host, heard: datetime | None) -> str:
+    """An agent is silent only if a conductor was there to hear it, which is known up to `heard`."""
+    if heard is None:
+        return "unknown"
+    if not (host.alive or host.was_alive(heard)):
+        return "silent"
+    return "failing" if host.failing else "alive"
+
+
+def _summaries(session: Session, hosts: list[Host], heard: datetime | None) -> list[Json]:
     counts: dict[int, dict[str, int]] = defaultdict(dict)
     query = sa.select(DeviceRow.host_id, DeviceRow.state, sa.func.count())
     query = query.where(DeviceRow.host_id.in_([host.id for host in hosts]))
@@ -65,7 +81,7 @@ def _summaries(session: Session, hosts: list[Host]) -> list[Json]:
     return [
         {
             "name": host.name,
-            "agent": "silent" if not host.alive else "failing" if host.failing else "alive",
+            "agent": _agent_state(host, heard),
             "last_seen": timestamp(host.last_seen),
             "last_report": timestamp(host.last_report),
             "last_error": host.last_error,

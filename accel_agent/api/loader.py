@@ -7,11 +7,10 @@ from oslo_config import cfg
 from oslo_log import log
 
 from accel_agent.api.app import create_app
-from accel_agent.db import schema, secrets
+from accel_agent.db import calls, schema
 from accel_agent.db.database import Database
 from accel_agent.errors import Unavailable
 from accel_agent.placement.client import Placement
-from accel_agent.rpc.signing import Signatures
 from accel_agent.rpc.transport import Broker
 
 LOG = log.getLogger(__name__)
@@ -20,9 +19,8 @@ LOG = log.getLogger(__name__)
 def load(conf: cfg.ConfigOpts) -> WSGIApplication:
     """A service that is down does not stop the API, but a wrong configuration or schema does."""
     database = Database(conf)
-    signatures = Signatures(lambda: secrets.signing_key(database))
-    operations = Broker(conf, for_api=True).operations(signatures)
-    app = create_app(conf, database, operations, Placement(conf))
+    operations = Broker(conf, for_api=True).operations(calls.signatures(database))
+    app = create_app(conf, database, operations, Placement(conf), remote_conductor=True)
     try:
         schema.require_current(database)
     except Unavailable as error:

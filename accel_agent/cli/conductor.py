@@ -1,7 +1,9 @@
 """`accel-conductor`: the service that owns the database."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from uuid import uuid4
 
 from accel_agent import metrics, service
 from accel_agent.cli import entry
@@ -9,26 +11,50 @@ from accel_agent.conductor import gauges
 from accel_agent.conductor.conductor import Conductor
 from accel_agent.conductor.silence import Silence
 from accel_agent.config import startup
-from accel_agent.db import schema, secrets
+from accel_agent.db import calls, heartbeats, schema
 from accel_agent.db.database import Database
 from accel_agent.placement.client import Placement
-from accel_agent.rpc.signing import Signatures
 from accel_agent.rpc.transport import Broker
 
 PROG = "accel-conductor"
 #: What is cut off after this is retried by its caller, or finished by a sweep.
 _DRAIN_TIME = 2
-_CHECK_INTERVAL = 5
+
+
+class _Heartbeat:
+    """Tells the API that this conductor takes calls."""
+
+    def __init__(self, database: Database) -> None:
+        self._database, self._name = database, str(uuid4())
+        self._condition = service.Condition("Writing the heartbeat")
+
+    def beat(self) -> None:
+        write = partial(heartbeats.beat, self._name)
+        # The wait is short, because a gap between the checks of the broker counts as an outage.
+        self._condition.update(
+            service.attempt(lambda: self._database.transact(write, heartbeats.INTERVAL))
+        )
+
+    def end(self) -> None:
+        erase = partial(heartbeats.end, self._name)
+        service.attempt(lambda: self._database.transact(erase, _DRAIN_TIME))
 
 
 def _watch(
-    broker: Broker, condition: service.Condition, silence: Silence, stopped: threading.Event
+    broker: Broker,
+    condition: service.Condition,
+    silence: Silence,
+    heartbeat: _Heartbeat,
+    listening: Callable[[], bool],
+    stopped: threading.Event,
 ) -> None:
     """The servers reconnect in silence, so only this tells that the broker is lost."""
     while not stopped.is_set():
         condition.update(service.attempt(broker.check))
         silence.note_broker(answered=not condition.error)
-        stopped.wait(_CHECK_INTERVAL)
+        if listening() and not (condition.error or stopped.is_set()):
+            heartbeat.beat()
+        stopped.wait(heartbeats.INTERVAL)
 
 
 @entry.command(PROG)
@@ -42,21 +68,25 @@ def main(argv: Sequence[str]) -> int:
     timer = exporter.timer(*metrics.BINDS)
     conductor = Conductor(conf, database, Placement(conf), broker.agent, timer)
 
-    signatures = Signatures(lambda: secrets.signing_key(database))
+    signatures = calls.signatures(database)
+    api_broker = Broker(conf, for_api=True)
+    # Before the first call, which must not find the agents silent for our own absence.
+    heartbeat = _Heartbeat(database)
+    heartbeat.beat()
     # Two servers have two thread pools, so binds that wait for a pass cannot starve its report.
     servers = [
-        Broker(conf, for_api=True).serve_operations(conductor.operations, signatures),
+        api_broker.serve_operations(conductor.operations, signatures),
         broker.serve_reports(conductor.reports),
     ]
-    stopped = threading.Event()
-    reaching = service.Condition("Reaching the broker")
-    threading.Thread(target=conductor.run_sweeps, args=[stopped], daemon=True).start()
-    threading.Thread(
-        target=_watch, args=[broker, reaching, conductor.silence, stopped], daemon=True
-    ).start()
 
     def listening() -> bool:
         return all(server.listening.is_set() for server in servers)
+
+    stopped = threading.Event()
+    reaching = service.Condition("Reaching the broker")
+    threading.Thread(target=conductor.run_sweeps, args=[stopped], daemon=True).start()
+    watched = [broker, reaching, conductor.silence, heartbeat, listening, stopped]
+    threading.Thread(target=_watch, args=watched, daemon=True).start()
 
     def status() -> str:
         if reaching.error:
@@ -67,4 +97,5 @@ def main(argv: Sequence[str]) -> int:
     stopped.set()
     for server in servers:
         server.stop(_DRAIN_TIME)
+    heartbeat.end()
     return 0

@@ -20,6 +20,7 @@ from accel_agent.conductor.operator import Operator
 from accel_agent.conductor.reports import ReportHandler
 from accel_agent.conductor.settling import Settler
 from accel_agent.conductor.silence import Silence
+from accel_agent.db import calls
 from accel_agent.db.database import Database
 from accel_agent.errors import AccelError, Unavailable
 from accel_agent.metrics import Timer
@@ -82,7 +83,11 @@ class Conductor:
         """Finish what an outage or a dead conductor left undone, and close what is in doubt."""
         self._notifier.wake()
         try:
+            # First, because Nova has given up these units' allocations, so Placement offers them.
+            if due := self._database.transact(calls.due_deletions):
+                self._binder.unbind(due, True)
             self._binder.end_abandoned(self._build_time)
+            self._database.transact(calls.expire_nonces)
             self._database.transact(partial(expiry.expire, self._retention))
             # Stored changes come first, and again last for what the checks have closed.
             waiting = self._settle(self._settler.unsettled_hosts())

@@ -19,7 +19,7 @@ class List(display.List):
     """List the hosts that have reported, and whether their agents are alive.
 
     An agent is `alive` if it reports, `failing` if it runs and cannot finish a pass, and `silent`
-    if nothing was heard for three intervals and 10 s.
+    if nothing was heard for three intervals and 10 s. While no conductor answers, it is `unknown`.
     """
 
     columns = ("name", "agent", "last_report", "devices", "problems", "disabled_reason")
@@ -32,6 +32,7 @@ class List(display.List):
         for host in sorted(self.client.everything("hosts", "hosts"), key=lambda one: one["name"]):
             failed = [verdict for verdict in host["drivers"] if verdict["status"] != "ok"]
             problems = [host["last_error"]] if host["agent"] == "failing" else []
+            problems += ["no conductor answers"] if host["agent"] == "unknown" else []
             problems += [f"{verdict['driver']}: {verdict['detail']}" for verdict in failed]
             problems += filter(None, [host["duplicate_reason"]])
             yield host | {"problems": problems}

@@ -1,7 +1,13 @@
-"""Prove that a call comes from the API, and not from a compute node on the same broker."""
+"""Prove that a call comes from the API, and not from a compute node on the same broker.
+
+Each call has a nonce, which can be spent once. A conductor spends it before it carries the call
+out, so a second delivery does nothing. The API spends it when it gives the call up, so a call that
+is still in a queue does nothing either. Neither rule compares clocks.
+"""
 
 import hmac
 import json
+import secrets
 import time
 from collections.abc import Callable
 from typing import Any
@@ -9,23 +15,31 @@ from typing import Any
 from oslo_context import context
 from oslo_log import log
 
-from accel_agent.errors import Unavailable
+from accel_agent.errors import AccelError, Unavailable
 
 LOG = log.getLogger(__name__)
 
 #: Takes the method, the envelope and the arguments, and gives the reply.
 Send = Callable[[str, dict[str, Any], list[Any]], Any]
+#: Takes a nonce and the time until which to remember it. Gives False if it was spent before.
+Spend = Callable[[str, float], bool]
 
 #: In seconds. It allows for clocks that differ, and for a wait in the queue.
 MAX_AGE = 300
+#: The conductor that forgets a nonce may be ahead of the API's clock, and another may be behind.
+_NONCE_LIFE = 3 * MAX_AGE
+_SIGNED = ("signed_at", "user", "nonce")
 _BAD_SIGNATURE = "bad_signature"
 
 
 class Signatures:
     """Reads the key at first use, and again only after a mismatch, as when a database is new."""
 
-    def __init__(self, read_key: Callable[[], str], clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self, read_key: Callable[[], str], spend: Spend, clock: Callable[[], float] = time.time
+    ) -> None:
         self._read_key = read_key
+        self._spend = spend
         self._clock = clock
         self._key: str | None = None
 
@@ -34,9 +48,14 @@ class Signatures:
         user = request and (request.user_name or request.user_id)
 
         def signed_with(key: str) -> Any:
-            stamped = envelope | {"signed_at": int(self._clock()), "user": user}
-            signature = _signature(key, method, stamped, arguments)
-            return send(method, stamped | {"signature": signature}, arguments)
+            stamp = {"signed_at": int(self._clock()), "user": user, "nonce": secrets.token_hex(16)}
+            signature = _signature(key, method, stamp, arguments)
+            try:
+                return send(method, envelope | stamp | {"signature": signature}, arguments)
+            except Unavailable as error:
+                if self._withdraw(method, stamp):
+                    raise type(error)(f"{error}; no conductor took the call, or will") from error
+                raise
 
         key = self._key or self._reread()
         reply = signed_with(key)
@@ -51,7 +70,10 @@ class Signatures:
             return hmac.compare_digest(given, ascii(_signature(key, method, envelope, arguments)))
 
         if not ((self._key and is_from(self._key)) or is_from(self._reread())):
-            problem = "it is not signed with the database's key. Give both the same [database]"
+            problem = (
+                "it is not signed with the database's key. Give both the same [database] and "
+                "the same release"
+            )
             raise _refusal(method, problem, _BAD_SIGNATURE)
         age = self._clock() - envelope["signed_at"]
         if abs(age) > MAX_AGE:
@@ -60,8 +82,20 @@ class Signatures:
                 f"it is dated {abs(age):.0f} s {'ago' if age > 0 else 'ahead'}, and the limit is "
                 f"{MAX_AGE} s. Check that their clocks agree",
             )
+        if not self._spend_nonce(envelope):
+            raise _refusal(method, "it was delivered before, or the API has given it up")
         if request := context.get_current():
             request.user_name = envelope.get("user")
+
+    def _withdraw(self, method: str, stamp: dict[str, Any]) -> bool:
+        try:
+            return self._spend_nonce(stamp)
+        except AccelError as error:
+            LOG.warning("A call of %s that was given up may yet be carried out: %s", method, error)
+            return False
+
+    def _spend_nonce(self, stamp: dict[str, Any]) -> bool:
+        return self._spend(stamp["nonce"], stamp["signed_at"] + _NONCE_LIFE)
 
     def _reread(self) -> str:
         self._key = key = self._read_key()
@@ -69,9 +103,7 @@ class Signatures:
 
 
 def _signature(key: str, method: str, envelope: dict[str, Any], arguments: list[Any]) -> str:
-    call = json.dumps(
-        [method, envelope.get("signed_at"), envelope.get("user"), arguments], sort_keys=True
-    )
+    call = json.dumps([method, *map(envelope.get, _SIGNED), arguments], sort_keys=True)
     return hmac.new(key.encode(), call.encode(), "sha256").hexdigest()
 
 

@@ -27,16 +27,16 @@ class Link:
 
     def __init__(self):
         self.key, self.reads, self.now = "first", 0, 1000
-        self.sent, self.done = [], []
+        self.sent, self.done, self.spent = [], [], {}
         self.start_api()
         self.start_conductor()
 
     def start_api(self):
-        signatures = Signatures(self._read_key, lambda: 1000)
+        signatures = Signatures(self._read_key, self._spend, lambda: 1000)
         self.api = Caller(functools.partial(signatures.send, self.deliver), PROTOCOL)
 
     def start_conductor(self):
-        signatures = Signatures(self._read_key, lambda: self.now)
+        signatures = Signatures(self._read_key, self._spend, lambda: self.now)
         self._endpoint = Endpoint(interfaces.Operations, self, signatures)
 
     def deliver(self, *call):
@@ -46,6 +46,11 @@ class Link:
 
     def __getattr__(self, method):
         return lambda *arguments: self.done.append((method, *arguments))
+
+    def _spend(self, nonce, keep_until):
+        is_new = nonce not in self.spent
+        self.spent[nonce] = keep_until
+        return is_new
 
     def _read_key(self):
         self.reads += 1
@@ -78,6 +83,8 @@ def test_the_side_that_kept_running_finds_a_new_key(restart):
     [
         {"method": "delete_host"},
         {"arguments": ["b"]},
+        {"nonce": "another"},
+        {"nonce": None},
         *({"signed_at": time} for time in (1001, None, "1000")),
         *({"signature": signature} for signature in (None, "", "\xe9", 7, ["a"])),
     ],
@@ -151,7 +158,7 @@ def test_a_node_s_configuration_cannot_disable_a_host(placement, transport_url, 
 
         with closing(Broker(loading.read_files([str(agent.config_file)]))) as node:
             unsigned = Caller(node._sender("the conductor", OPERATIONS_TOPIC, 60), PROTOCOL)
-            for caller in (unsigned, node.operations(Signatures(lambda: "a guess"))):
+            for caller in (unsigned, node.operations(Signatures(lambda: "a guess", None))):
                 with pytest.raises(Unavailable, match="not signed with the database's key"):
                     caller.set_host_disabled(host, "mischief")
         api.sync_host(host, False)

@@ -54,7 +54,7 @@ def story(heard, *fields):
 
 def signed(cloud):
     """The API's calls, signed as they are between the services, which names the caller."""
-    signatures = Signatures(lambda: "key")
+    signatures = Signatures(lambda: "key", lambda nonce, until: True)
     endpoint = Endpoint(interfaces.Operations, cloud.conductor.operations, signatures)
 
     def deliver(method, *message):

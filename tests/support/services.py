@@ -4,9 +4,8 @@ import contextlib
 from pathlib import Path
 
 from accel_agent.config import loading
-from accel_agent.db import schema, secrets
+from accel_agent.db import calls, schema
 from accel_agent.db.database import Database
-from accel_agent.rpc.signing import Signatures
 from accel_agent.rpc.transport import Broker
 from tests.support.cloud import placement_section, unique
 from tests.support.processes import Process, render_config
@@ -62,4 +61,4 @@ class Services(contextlib.ExitStack):
         """A client of the conductor, as the API has."""
         broker = Broker(self.conf, for_api=True)
         self.callback(broker.close)
-        return broker.operations(Signatures(lambda: secrets.signing_key(self.database)))
+        return broker.operations(calls.signatures(self.database))
