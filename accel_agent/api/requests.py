@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Container, Iterable, Sequence
+from functools import partial
 from typing import Any
 from uuid import UUID, uuid4, uuid5
 
@@ -13,7 +14,7 @@ from accel_agent import profile_keys, units
 from accel_agent.api import inputs, profiles, request_patch
 from accel_agent.api.call import PAGE_SIZE, Call, Json, timestamp
 from accel_agent.api.refusals import Locked
-from accel_agent.db import directives, paging, queries
+from accel_agent.db import calls, directives, paging, queries
 from accel_agent.db.holds import Hold
 from accel_agent.db.listings import Condition
 from accel_agent.db.models import Attachment, DeviceRow, Profile, Request, RequestState
@@ -248,7 +249,11 @@ def _delete(call: Call, conditions: list[Condition]) -> set[str]:
 
     found, bound = call.transact(split)
     if bound:
-        call.operations.unbind(bound, True)
+        try:
+            call.operations.unbind(bound, True)
+        except Unavailable:
+            call.transact(partial(calls.delete_later, bound))
+            raise
     return found
 
 
