@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import sqlalchemy as sa
 
 from accel_agent import profile_keys
-from accel_agent.api import profiles, waiting
+from accel_agent.api import conductors, profiles, waiting
 from accel_agent.api.call import Call, Json
 from accel_agent.db import paging, stock
 from accel_agent.db.models import Profile
@@ -63,7 +63,7 @@ def _check(call: Call, found: Sequence[Profile]) -> tuple[list[Json], list[str]]
         answers.append(answer | ({"hosts": hosts} if is_operator else {}))
     if warnings and not is_operator:
         warnings = ["Builds that are under way may not be counted"]
-    return answers, warnings
+    return conductors.void_if_down(call, answers), warnings
 
 
 def _count_by_host(

@@ -1,11 +1,16 @@
 """Servers on unmodified Nova whose bind, card or host fails."""
 
-import pytest
+import json
+from datetime import timedelta
 
+import pytest
+import sqlalchemy as sa
+
+from accel_agent.db.models import Host, now
 from tests.binding.support import FPGA, GROUP, NEW_FUNCTION, PGPU, THIRD_GPU, address_of
 from tests.hardware.fakes import gbs
 from tests.nova.support import allocated, boot, found_no_host, handed_over, handles, on, shelve
-from tests.support.processes import wait_until
+from tests.support.processes import Process, wait_until
 
 NOWHERE = [("PCI", "ffff:ff:1f.7")]
 HARD = {"type": "HARD"}
@@ -189,3 +194,57 @@ def test_an_admin_evacuates_from_a_dead_host_and_the_tenant_reboots_and_deletes(
         dead.compute.revive()
     dead.agent.wait_for_log("inferentia_group0@.* 0 reserved")
     dead.agent.wait_for_log("Serving RPC")
+
+
+@pytest.mark.slow
+def test_an_absent_conductor_is_named_and_on_its_return_only_deletions_are_done(
+    nova, accel, tmp_path
+):
+    host, profile = accel.hosts[0], accel.create_profile(PGPU)
+    services, flavor = host._services, nova.create_flavor(profile)
+    leaving = nova.boot(flavor, **on(host))
+
+    def openstack(*words):
+        command = ["openstack", "accel", *words, "-f", "json"]
+        said = Process(command, tmp_path / "cli.log", env=nova.keystone.variables()).check()
+        return said, json.loads(said[min(said.index(c) for c in "[{" if c in said) :])
+
+    def agents():
+        return {each["agent"] for each in accel.call("GET", "/accel/hosts")["hosts"]}
+
+    assert agents() == {"alive"}
+    accel.conductor.kill()
+    try:
+        # The API waits a minute for each of these, at the same time.
+        nova.call("DELETE", f"/servers/{leaving['id']}", user="admin")
+        failed = nova.boot(flavor, **on(host))
+        assert failed["status"] == "ERROR"
+        wait_until(lambda: not nova.placement.allocations(leaving["id"]), 120, "Nova's delete")
+        long_ago = sa.update(Host).values(last_seen=now() - timedelta(days=1))
+        services.database.transact(lambda session: session.execute(long_ago))
+
+        listed = {(one["agent"], *one["problems"]) for one in openstack("host", "list")[1]}
+        assert listed == {("unknown", "no conductor answers")}
+        said, shown = openstack("host", "show", host.name)
+        assert (shown["agent"], "no conductor answers" in said) == ("unknown", True)
+        fit = openstack("profile", "check", profile)[1]
+        assert (fit["fits"], "no conductor answers" in fit["problems"][0]) == (0, True)
+    finally:
+        accel.conductor = services.enter_context(
+            Process(accel.conductor.command, accel.conductor.log_file)
+        )
+    accel.conductor.wait_for_log("Serving RPC", count=2)
+
+    assert agents() == {"alive"}
+    accel.conductor.wait_for_log("refused a call of bind.*given it up")
+    wait_until(lambda: not accel.requests(), 60, "the deleted server's request to go")
+    assert "The bind of" not in accel.conductor.log
+    nova.delete(failed["id"], "admin")
+    path = f"/accel/profiles/{profile}/fit"
+    wait_until(lambda: accel.call("GET", path)["hosts"].get(host.name) == 2, 60, "both GPUs")
+    accel.sync(host)
+    for server in [nova.boot(flavor, **on(host)) for _ in host.gpus]:
+        handed_over(nova, accel, server)
+        nova.delete(server["id"], "admin")
+    for each in accel.hosts:
+        accel.sync(each)
