@@ -146,6 +146,8 @@ def _changes(
             "clear` does not offer them after a use. Add --data-erased to it, set [hardware] "
             "clean_command, or name them in their driver's reuse_uncleaned"
         )
+    if any(each.unallocated for each in row.bindings):
+        yield "These are bound to instances that have no allocation, whose hours ended at `db sync`"
     if Hold.NEW in row.holds:
         yield (
             "These are held as `new`, since nothing proves them clean. Run `openstack accel device "

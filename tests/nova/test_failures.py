@@ -120,6 +120,7 @@ def test_a_silent_host_gets_no_build_or_unchecked_start_and_its_servers_can_leav
     fpga = f"fpga_{FPGA}"
     staying = boot(nova, accel, PGPU, **on(silent))
     leaving = boot(nova, accel, {"resources:FPGA": 1}, **on(silent))
+    shelved = boot(nova, accel, PGPU, **on(silent))
     [(_, gpu)] = handles(handed_over(nova, accel, staying))
     assert "dirty" in accel.holds(silent, fpga)
 
@@ -140,7 +141,11 @@ def test_a_silent_host_gets_no_build_or_unchecked_start_and_its_servers_can_leav
         # Nova resets the task state before it records the action's result.
         wait_until(lambda: results(nova, staying["id"])["reboot"] == "Error", 60, "a failed reboot")
         assert silent.compute.starts(staying["id"]) == 1
-        accel.clear(silent, f"gpu_{gpu}")
+        assert nova.server(staying["id"])["status"] == "ACTIVE"
+        shelve(nova, shelved["id"], "admin")
+        nova.delete(shelved["id"], "admin")
+
+        accel.call("POST", f"/accel/hosts/{silent.name}/clear")
         staying = nova.act(staying["id"], "reboot", HARD, "admin")
         assert silent.compute.starts(staying["id"]) == 2
         assert handles(handed_over(nova, accel, staying)) == [("PCI", gpu)]
@@ -159,7 +164,29 @@ def test_a_silent_host_gets_no_build_or_unchecked_start_and_its_servers_can_leav
     accel.sync(silent)
     for host in accel.hosts:
         assert list(accel.holds(host, fpga)) == ["dirty"]
-        accel.clear(host, fpga)
+        accel.clear(host, fpga, data_erased=True)
+
+
+@pytest.mark.slow
+def test_an_agent_with_a_stale_password_keeps_its_guests_startable(nova, accel):
+    host = accel.hosts[0]
+    server = boot(nova, accel, PGPU, **on(host))
+    before = handed_over(nova, accel, server)
+    host.agent.kill()
+    host.start_agent(interval=1, sections={"placement": {"password": "stale"}})
+    try:
+        accel.conductor.wait_for_log(f"Withholding the devices of {host.name}.*although it runs")
+        wait_until(lambda: not host.candidates("PGPU"), 120, "the free GPU to be withheld")
+        server = nova.act(server["id"], "reboot", HARD, "admin")
+        assert host.compute.starts(server["id"]) == 2
+        assert handed_over(nova, accel, server) == before
+        assert accel.call("GET", f"/accel/instances/{server['id']}")["problems"] == []
+    finally:
+        host.agent.kill()
+        host.start_agent()
+    host.agent.wait_for_log("Serving RPC")
+    nova.delete(server["id"], "admin")
+    accel.sync(host)
 
 
 @pytest.mark.slow
