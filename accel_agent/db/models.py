@@ -152,6 +152,9 @@ class DeviceRow(Base):
     mdev_type: Mapped[str | None] = mapped_column(_NAME)
     #: Sorted, with a space before and after each.
     traits: Mapped[str] = mapped_column(sa.Text, nullable=True)
+    #: The classes of its shapes, and the sizes of its fabric's sets, each sorted and spaced.
+    shape_classes: Mapped[str] = mapped_column(sa.Text, nullable=True)
+    set_sizes: Mapped[str] = mapped_column(sa.Text, nullable=True)
     health: Mapped[str] = mapped_column(sa.String(16))
     #: Units that are neither bound nor free, so that whole clouds are counted without the specs.
     blocked_units: Mapped[int] = mapped_column(default=0)
@@ -211,6 +214,9 @@ class DeviceRow(Base):
         self.product = products.product(spec)
         self.vgpu_type, self.mdev_type = products.own_vgpu(spec)
         self.traits = f" {' '.join(sorted(spec.traits))} "
+        self.shape_classes = " ".join(sorted(shape.resource_class for shape in spec.shapes))
+        sizes = {len(each) for each in spec.link.sets} if spec.link else set()
+        self.set_sizes = " ".join(map(str, sorted(sizes)))
 
     def set_hold(self, hold: Hold, reason: str | None) -> None:
         """None ends the hold."""

@@ -31,10 +31,26 @@ TERMS = (
 
 def upgrade() -> None:
     _add_evidence()
+    _copy_pool_terms()
     _hold_unproved_drives(op.get_bind())
     _add_products()
     _add_charges()
     _add_calls()
+
+
+def _copy_pool_terms() -> None:
+    op.add_column("devices", sa.Column("shape_classes", sa.Text()))
+    op.add_column("devices", sa.Column("set_sizes", sa.Text()))
+    devices = sa.table("devices", *map(sa.column, ("id", "spec", "shape_classes", "set_sizes")))
+    op.execute(sa.update(devices).values(shape_classes="", set_sizes=""))
+    connection = op.get_bind()
+    for number, text in connection.execute(sa.select(devices.c.id, devices.c.spec)).all():
+        spec = json.loads(text)
+        classes = sorted(shape["resource_class"] for shape in spec.get("shapes", ()))
+        sizes = sorted({len(each) for each in (spec.get("link") or {}).get("sets", ())})
+        if classes or sizes:
+            copies = {"shape_classes": " ".join(classes), "set_sizes": " ".join(map(str, sizes))}
+            connection.execute(sa.update(devices).where(devices.c.id == number).values(copies))
 
 
 def _flag(name: str) -> sa.Column[bool]:
