@@ -46,6 +46,7 @@ class TreeWriter:
         self._audit = audit
         self._progress = progress
         self._created: set[str] = set()
+        self._planned_traits: set[str] = set()
         self._missing_traits: set[str] | None = None
         self._classes_made: set[str] = set()
 
@@ -67,6 +68,7 @@ class TreeWriter:
         singles = plan.plan_devices(self._host, root, devices, self.problems)
         groups = plan.plan_groups(self._host, root, devices, self.problems)
         planned = {wanted.uuid for wanted in (*groups, *singles)}
+        self._planned_traits = {trait for wanted in (*groups, *singles) for trait in wanted.traits}
         former = self._directives.confirmed
         self.confirmed = {uuid: "" for uuid in former if uuid in planned} | root_stamp
 
@@ -203,9 +205,7 @@ class TreeWriter:
 
     def _create_traits(self, traits: frozenset[str]) -> None:
         if self._missing_traits is None:
-            used = (trait for device in self._directives.devices for trait in device.traits)
-            everything = {names.MANAGED, names.WITHHELD, *used}
-            self._missing_traits = self._placement.missing_traits(everything)
+            self._missing_traits = self._placement.missing_traits(self._planned_traits)
         for trait in sorted(traits & self._missing_traits):
             self._placement.create_trait(trait)
             self._missing_traits.remove(trait)
