@@ -20,6 +20,7 @@ from accel_agent.api import auth, cors, discovery, inputs, routes
 from accel_agent.api.call import Call
 from accel_agent.api.policy import Policy
 from accel_agent.api.refusals import error_body
+from accel_agent.api.shelved import ShelvedServers
 from accel_agent.db.database import Database
 from accel_agent.errors import AccelError, Invalid, Unavailable
 from accel_agent.placement.client import Placement
@@ -49,8 +50,9 @@ def create_app(
     remote_conductor: bool = False,
 ) -> WSGIApplication:
     """A remote conductor can be down while the API runs, so its heartbeat is looked for."""
+    services = database, operations, placement, ShelvedServers(conf)
     settings = Policy(conf), conf.api.max_unbound_requests, remote_conductor
-    new_call = partial(Call, database, operations, placement, *settings)
+    new_call = partial(Call, *services, *settings)
     public = _falcon_app(routes.PUBLIC, new_call, [""])
     guarded = auth.authenticated(conf, _falcon_app(routes.GUARDED, new_call, ["/v2", ""]))
     public, guarded = cors.allowing(conf, public), cors.allowing(conf, guarded)

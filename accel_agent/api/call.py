@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 from accel_agent.api import inputs, naming
 from accel_agent.api.policy import Policy
 from accel_agent.api.refusals import TooLarge
+from accel_agent.api.shelved import ShelvedServers
 from accel_agent.db.database import Database
 from accel_agent.db.paging import Page
 from accel_agent.errors import Invalid
@@ -32,6 +33,7 @@ class Call:
     database: Database
     operations: Operations
     placement: Placement
+    shelved: ShelvedServers
     policy: Policy
     max_unbound_requests: int
     #: False where the conductor is in this process, as in `accel standalone`.
