@@ -9,6 +9,7 @@ from pathlib import Path
 import requests
 import sqlalchemy as sa
 
+from accel_agent.standalone.placement import ONE_GRANT_SETTINGS
 from benchmarks.meters import Meter
 from tests.support.databases import MariaDB, PostgreSQL
 from tests.support.environments import GUEST_PATH
@@ -21,7 +22,7 @@ PLACEMENT_THREADS = 4
 
 
 class PlacementWorker(Server, PlacementClient):
-    """One process of Placement, with its default settings apart from `settings`."""
+    """One process of Placement, which grants no unit twice, and has `settings` besides."""
 
     def __init__(self, database_url, meter, settings=()):
         self._port = free_port()
@@ -31,7 +32,7 @@ class PlacementWorker(Server, PlacementClient):
             "api": {"auth_strategy": "noauth2"},
             "placement_database": {"connection": database_url, "sync_on_startup": True},
         }
-        for group, name, value in settings:
+        for group, name, value in (*ONE_GRANT_SETTINGS, *settings):
             self._sections.setdefault(group, {})[name] = value
 
     def start(self):

@@ -33,6 +33,11 @@ WIDE_TREE_SETTINGS = [
     ("placement", "allocation_candidates_generation_strategy", "breadth-first"),
     ("workarounds", "optimize_for_wide_provider_trees", True),
 ]
+# By default Placement retries a claim that lost a race without checking the capacity afresh, and
+# so grants one unit twice. With this the claim is refused, and Nova retries it.
+ONE_GRANT_SETTINGS = [("placement", "allocation_conflict_retry_count", 1)]
+#: All that docs/install.md has an operator set.
+SETTINGS = [*WIDE_TREE_SETTINGS, *ONE_GRANT_SETTINGS]
 
 
 class EmbeddedPlacement:
@@ -124,7 +129,7 @@ def _load_application(database_url: str, fsync: bool) -> Any:
         ("placement_database", "connection", database_url.replace("$", "$$")),
         ("placement_database", "sync_on_startup", True),
         ("placement_database", "sqlite_synchronous", fsync),
-        *WIDE_TREE_SETTINGS,
+        *SETTINGS,
     ]:
         config.set_override(name, value, group)
     config([], project="placement", default_config_files=[], default_config_dirs=[], use_env=False)

@@ -23,7 +23,7 @@ from accel_agent.errors import NotFound, Unavailable
 from accel_agent.hardware.images import FUNCTION_PROPERTY, Images
 from accel_agent.hardware.settings import read_settings
 from accel_agent.rpc import transport
-from accel_agent.standalone.placement import WIDE_TREE_SETTINGS
+from accel_agent.standalone.placement import SETTINGS
 from accel_drivers import ConfigError
 from accel_drivers.testing.tree import Tree
 from tests.conftest import skip_if_missing
@@ -164,7 +164,7 @@ def secrets_in(site, text):
 
 def test_the_guide_has_the_placement_settings_that_the_other_tests_use():
     text = guide.settings_for("placement.conf").lower()
-    for _, name, value in WIDE_TREE_SETTINGS:
+    for _, name, value in SETTINGS:
         assert f"{name} = {value}\n".lower() in text
 
 

@@ -4,7 +4,7 @@ import contextlib
 import json
 from uuid import uuid4
 
-from accel_agent.standalone.placement import WIDE_TREE_SETTINGS
+from accel_agent.standalone.placement import SETTINGS
 from tests.support import standins
 from tests.support.environments import GUEST_PATH
 from tests.support.neutron import Neutron
@@ -226,7 +226,7 @@ class Nova(Server):
             "keystone_authtoken": self.keystone.authtoken_options("placement"),
             "placement_database": database,
         }
-        for section, name, value in WIDE_TREE_SETTINGS:
+        for section, name, value in SETTINGS:
             sections.setdefault(section, {})[name] = value
         return sections
 
