@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 
 from accel_agent.placement.names import TURN
 from accel_drivers.names import printable
@@ -35,14 +35,15 @@ def amounts(group: Mapping[str, str]) -> Counter[str]:
     return Counter({name: int(amount) for name, amount in asked.items() if name != TURN})
 
 
+def resource_class(group: Mapping[str, str]) -> str:
+    """The one that it asks for. Only a profile from Cyborg can have none, or several."""
+    keys = (key for key in group if key.startswith(RESOURCES) and key != TURNS)
+    return next(keys, "").removeprefix(RESOURCES)
+
+
 def traits(group: Mapping[str, str], need: str) -> set[str]:
     """Those that are "required", or those that are "forbidden"."""
     return {k.removeprefix(_TRAIT) for k, v in group.items() if k.startswith(_TRAIT) and v == need}
-
-
-def has_traits(group: Mapping[str, str], found: Container[str]) -> bool:
-    has_all = all(trait in found for trait in traits(group, "required"))
-    return has_all and not any(trait in found for trait in traits(group, "forbidden"))
 
 
 def problem(group: Mapping[str, str]) -> str | None:

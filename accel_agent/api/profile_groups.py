@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 from accel_agent import profile_keys
 from accel_agent.api import inputs
@@ -10,7 +9,6 @@ from accel_agent.errors import Invalid
 from accel_agent.placement import names
 from accel_agent.profile_keys import BITSTREAM, FUNCTION, RESOURCES, TURNS, amounts
 from accel_drivers import linked
-from accel_drivers.model import Device
 
 MAX_GROUPS = 64
 MAX_KEYS = 64
@@ -37,36 +35,6 @@ def checked(value: object) -> list[dict[str, str]]:
                 f"the groups ask for {total} of {resource_class} in all, but a set of these "
                 f"linked chips has one of these sizes: {', '.join(map(str, sorted(counts)))}"
             )
-    return groups
-
-
-def for_pools(groups: list[dict[str, str]], pooled: Sequence[Device]) -> list[dict[str, str]]:
-    """The groups, with what keeps Placement from granting claims that a pool could not bind."""
-    shaped = {shape.resource_class for device in pooled for shape in device.shapes}
-    groups = [dict(group) for group in groups]
-    for group in groups:
-        if amounts(group).keys() & shaped:
-            group[TURNS] = str(amounts(group).total())
-    fabrics = {
-        (
-            device.resource_class,
-            (*device.traits, names.MANAGED),
-            frozenset(map(len, device.link.sets)),
-        )
-        for device in pooled
-        if device.link and device.link.sets
-    }
-    for resource_class, traits, sizes in fabrics:
-        fitting = [
-            g for g in groups if amounts(g)[resource_class] and profile_keys.has_traits(g, traits)
-        ]
-        asked = sum(amounts(group).total() for group in fitting)
-        # A fabric never offers more than its largest set, and a larger one may serve this.
-        if asked not in sizes and asked < max(sizes):
-            for group in fitting:
-                if group.setdefault(f"trait:{names.FABRIC}", "forbidden") != "forbidden":
-                    shown = ", ".join(map(str, sorted(sizes)))
-                    raise Invalid(f"a fabric of {resource_class} has only sets of {shown}")
     return groups
 
 

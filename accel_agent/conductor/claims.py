@@ -1,21 +1,44 @@
 """The first transaction of a bind: check the targets, choose the units, and take them."""
 
+import contextlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, selectinload
 
 from accel_agent import profile_keys, units
-from accel_agent.conductor import attachments, programming
+from accel_agent.conductor import attachments, programming, uuids
 from accel_agent.db import directives, queries
-from accel_agent.db.models import Attachment, DeviceRow, Host, Request
+from accel_agent.db.models import Attachment, DeviceRow, Host, Profile, Request
 from accel_agent.errors import Conflict, Invalid, NotFound
-from accel_agent.placement import names
+from accel_agent.placement import names, overage
+from accel_agent.placement.client import Placement
 from accel_agent.rpc.messages import Directive, Programming, Target, Use
+from accel_agent.units import matching
+from accel_agent.units.matching import Terms
 from accel_drivers.model import Handle
 from accel_drivers.names import counted
+
+
+class _UsedUp(Conflict):
+    """The provider has no room for a claim, although none of its devices is withheld."""
+
+    def __init__(self, message: str, provider: str) -> None:
+        super().__init__(message, "no_free_unit")
+        self.provider = provider
+
+
+@contextlib.contextmanager
+def naming_overage(placement: Placement) -> Iterator[None]:
+    """Around the transaction with `take`. Only a bind that finds no unit asks Placement."""
+    try:
+        yield
+    except _UsedUp as error:
+        if found := overage.find(placement, error.provider):
+            raise Conflict(f"{error}. {found}", error.error_code) from None
+        raise
 
 
 def lock_host_of(session: Session, targets: Sequence[Target]) -> Host:
@@ -56,19 +79,21 @@ def take(
         sets[target.instance_uuid, target.provider_uuid, _class_of(request)].append(request)
 
     taken = []
-    for (instance, provider, resource_class), requests in sets.items():
+    for (instance, provider, _), requests in sets.items():
         # Described anew for each set, because earlier ones may have taken units.
         own = [row for row in rows.values() if row.provider_uuid == provider]
         members = [directives.directive(row, offers[row.uuid]) for row in own]
         if not members:
             raise NotFound(f"no device of {host.name} is scheduled from the provider {provider}")
-        _check_profiles(requests, members)
+        members = _suiting(requests, members)
         _refuse_second_set(members, instance, token)
-        chosen = _choose(host, members, resource_class, len(requests))
+        chosen = _choose(host, members, requests)
         for request, (member, use) in zip(requests, chosen, strict=True):
             target = by_request[request.uuid]
             taken.append(_attach(host, rows[member.uuid], use, request, target, token))
             taken[-1].project_id = owners.get(instance) or request.project_id
+    for instance in sorted({target.instance_uuid for target in targets}):
+        _refuse_flavor_with_port(session, rows.values(), instance)
     _add_board_functions(taken)
     return taken
 
@@ -98,36 +123,60 @@ def _asked(request: Request) -> Mapping[str, str]:
 
 
 def _class_of(request: Request) -> str:
-    return next(iter(profile_keys.amounts(_asked(request))), "")
+    return profile_keys.resource_class(_asked(request))
 
 
-def _has_turns(asked: Mapping[str, str]) -> bool:
-    return asked.get(profile_keys.TURNS) == str(profile_keys.amounts(asked).total())
+def _suiting(requests: Sequence[Request], members: Sequence[Directive]) -> list[Directive]:
+    """The members, with those withheld whose own traits do not suit the requests.
 
-
-def _check_profiles(requests: Iterable[Request], members: Sequence[Directive]) -> None:
-    classes = units.available(members).keys() - {names.TURN}
-    shaped = {shape.resource_class for member in members for shape in member.shapes}
-    has = units.shared_traits(members) | {names.MANAGED}
-    for request in requests:
-        asked = _asked(request)
-        problem = profile_keys.problem(asked)
-        if _class_of(request) not in classes:
-            problem = f"its resource class is {' or '.join(sorted(classes))}"
-        elif members[0].group_uuid and _class_of(request) in shaped and not _has_turns(asked):
-            problem = (
-                f"the profile asks for no {names.TURN}, as it was made before the pool reported: "
-                "delete it and create it again"
+    A card of a pool can get a forbidden trait after the claim was granted. The others still serve.
+    """
+    # A problem with its provider is kept apart from the other holds only for the agent.
+    members = [replace(member, withheld=member.withheld or member.problem) for member in members]
+    terms, unsuited = Terms.of(members), dict[str, str]()
+    for request in {(r.profile_id, r.group_index): r for r in requests}.values():
+        asked, profile = _asked(request), request.profile.name
+        refusals = {
+            m.uuid: matching.refusal(
+                asked, replace(terms, traits=frozenset({*m.traits, names.MANAGED}))
             )
-        for key, value in asked.items():
-            kind, _, trait = key.partition(":")
-            if kind == "trait" and (trait in has) != (value == "required"):
-                problem = f"it {'has' if trait in has else 'lacks'} the trait {trait}"
+            for m in members
+        }
+        reasons = {uuid: each.reason for uuid, each in refusals.items() if each}
+        problem = profile_keys.problem(asked)
+        if all(member.uuid in reasons for member in units.present(members)):
+            problem = reasons[units.present(members)[0].uuid]
         if problem:
             raise Conflict(
-                f"{_name_of(members)} does not fit the profile {request.profile.name}: {problem}",
+                f"{_name_of(members)} does not fit the profile {profile}: {problem}",
                 "profile_mismatch",
             )
+        unsuited |= {uuid: f"for the profile {profile}, {why}" for uuid, why in reasons.items()}
+    return [replace(m, withheld=m.withheld or unsuited.get(m.uuid)) for m in members]
+
+
+def _refuse_flavor_with_port(session: Session, rows: Iterable[DeviceRow], instance: str) -> None:
+    """At a hard reboot Nova attaches all requests of an instance whose flavor has a profile. A
+    port's VF is its interface too, so the domain would name that twice, and not start.
+
+    Nova does not say whose each request is. But a port's profile has one unit, on a physical
+    network, and a flavor has one profile. So any other sort of profile is the flavor's.
+    """
+    held = [each for row in rows for each in row.bindings if each.instance_uuid == instance]
+    if len(held) < 2 or not any(each.physical_network for each in held):
+        return
+    of_ports, of_flavor = set[str](), set[str]()
+    for each in held:
+        profile = session.get_one(Profile, session.get_one(Request, each.request_id).profile_id)
+        is_single = sum(profile_keys.amounts(group).total() for group in profile.groups) == 1
+        (of_ports if is_single and each.physical_network else of_flavor).add(profile.name)
+    if of_ports and of_flavor:
+        raise Conflict(
+            f"the instance would have both a flavor's device profile, {min(of_flavor)}, and a "
+            f"port's, {min(of_ports)}. After a hard reboot Nova would give it the port's VF twice, "
+            "and it could not start: use a port without a device profile, or a flavor without one",
+            "flavor_and_port",
+        )
 
 
 def _refuse_second_set(members: Sequence[Directive], instance: str, token: str) -> None:
@@ -140,34 +189,34 @@ def _refuse_second_set(members: Sequence[Directive], instance: str, token: str) 
 
 
 def _choose(
-    host: Host, members: Sequence[Directive], resource_class: str, count: int
+    host: Host, members: Sequence[Directive], requests: Sequence[Request]
 ) -> list[tuple[Directive, Use]]:
-    name, first = _name_of(members), members[0]
-    # A problem with its provider is kept apart from the other holds only for the agent.
-    members = [replace(member, withheld=member.withheld or member.problem) for member in members]
+    resource_class, count = _class_of(requests[0]), len(requests)
     if chosen := units.choose(members, resource_class, count):
         return chosen
+    name, first = _name_of(members), members[0]
     withheld = next((member for member in members if member.withheld), None)
-    if first.group_uuid:
-        problem = f"{name} has no free set of {counted(count, 'connected device')}"
-        sizes = sorted({len(each) for m in members if m.link for each in m.link.sets})
-        if first.shapes:
-            problem = f"{name} has no room for {count} of {resource_class}"
-        if sizes and count not in sizes:
-            problem += (
-                f": its fabric has only sets of {', '.join(map(str, sizes))}; create the profile "
-                "again, so that it keeps off this pool"
-            )
-        elif count > units.available(members)[resource_class].max_unit == 1 < len(members):
-            problem += ": their indices are unknown, so they are given out only singly"
-        elif withheld:
-            problem += f"; {withheld.name} is withheld: {withheld.withheld}"
-    elif withheld:
-        raise Conflict(f"{name}@{host.name} is withheld: {withheld.withheld}", "device_withheld")
-    else:
-        problem = (
-            f"{name} has no free unit; if Placement offered one, `openstack accel audit` shows why"
+    if not first.group_uuid:
+        if withheld:
+            problem = f"{name}@{host.name} is withheld: {withheld.withheld}"
+            raise Conflict(problem, "device_withheld")
+        raise _UsedUp(
+            f"{name} has no free unit; if Placement offered one, `openstack accel audit` shows why",
+            first.uuid,
         )
+    problem = f"{name} has no free set of {counted(count, 'connected device')}"
+    if first.shapes:
+        problem = f"{name} has no room for {count} of {resource_class}"
+    terms = Terms.of(members)
+    refusal = matching.refusal({profile_keys.RESOURCES + resource_class: "1"}, terms, count)
+    if refusal and terms.most[resource_class] == 1 < len(members) and not first.shapes:
+        problem += ": their indices are unknown, so they are given out only singly"
+    elif refusal:
+        problem += f": {refusal.reason}"
+    elif withheld:
+        problem += f"; {withheld.name} is withheld: {withheld.withheld}"
+    else:
+        raise _UsedUp(problem, first.group_uuid)
     raise Conflict(problem, "no_free_unit")
 
 
@@ -200,7 +249,8 @@ def _attach(
         start=use.start,
         companions=list(row.spec.companions) if handle.type == "PCI" else None,
         handle=handle,
-        handle_uuid=row.handle_uuid(unit),
+        # An mdev is known by its UUID. Any other would only tell tenants that they had one slot.
+        handle_uuid=row.handle_uuid(unit) if handle.type == "MDEV" else uuids.random(),
     )
     attachments.refresh(host, row)
     return attachment

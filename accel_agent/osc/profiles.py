@@ -60,3 +60,20 @@ class Create(display.Show):
             **{name: fit[name] for name in ("fits", "problems")},
             "flavor_command": f"{command} FLAVOR",
         }
+
+
+class Delete(display.Base):
+    """Delete a device profile, unless a server has it or a shelved one needs it to return."""
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("profile", metavar="<profile>", help="Its name or UUID")
+        parser.add_argument(
+            "--force",
+            action="store_true",
+            help="Even if shelved servers use it. They stay shelved until a profile has that name",
+        )
+
+    def take_action(self, parsed_args: argparse.Namespace) -> None:
+        query = {"force": parsed_args.force}
+        deleted = self.client.call("DELETE", "profiles", parsed_args.profile, params=query)
+        print(f"{deleted['name']}: deleted.", file=self.app.stdout)

@@ -18,18 +18,26 @@ NEW = "CUSTOM_ACCEL_NEW"
 REVISION = "CUSTOM_ACCEL_REVISION_"
 #: On a pool in which only listed sets work, so that a profile of another size can keep off it.
 FABRIC = "CUSTOM_ACCEL_FABRIC"
+#: On a host's other providers of its fabric's class, so that no instance is split between them.
+BESIDE_FABRIC = "CUSTOM_ACCEL_BESIDE_FABRIC"
 #: A resource class. Each unit of a shape takes one, which limits the claims that wait for binds.
 TURN = "CUSTOM_GPU_TURN"
 #: Begins the trait of the function that an FPGA says it holds.
 FUNCTION = "CUSTOM_FPGA_FUNCTION_ID_"
 
 MAX_LENGTH = 200
+_MAX_TRAIT_LENGTH = 255
 _NAMESPACE = uuid.UUID("5d1f6a52-7b0c-4f0e-9a55-0c6f3e1acce1")
 
 
 def is_mark(trait: str) -> bool:
     """Whether it is one of the traits that keep a part of one device's record in Placement."""
     return trait in (DIRTY, NEW) or trait.startswith(REVISION)
+
+
+def on_some_cards(trait: str) -> str:
+    """The trait of a group in which only some devices have this trait."""
+    return f"CUSTOM_ACCEL_SOME_{trait}"[:_MAX_TRAIT_LENGTH]
 
 
 def derived_uuid(host: str, key: str) -> str:

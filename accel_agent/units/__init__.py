@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from accel_agent.placement.names import TURN
+from accel_agent.placement.names import TURN, is_mark, on_some_cards
 from accel_agent.rpc.messages import Binding, Directive, Use
 from accel_agent.units import nearby, shapes
 from accel_drivers import linked
@@ -66,7 +66,11 @@ def present(members: Sequence[Directive]) -> Sequence[Directive]:
 
 
 def shared_traits(members: Sequence[Directive]) -> frozenset[str]:
-    return frozenset.intersection(*(frozenset(member.traits) for member in present(members)))
+    """Those that all members have, and a stand-in for each that only some of them have."""
+    each = [frozenset(member.traits) for member in present(members)]
+    shared = frozenset.intersection(*each)
+    partial = frozenset.union(*each) - shared
+    return shared.union(on_some_cards(trait) for trait in partial if not is_mark(trait))
 
 
 def available(
@@ -82,7 +86,7 @@ def available(
         }
     found = {name: _of_sets(alike, usable) for name, alike in _by_class(members).items()}
     if shaped := [member for member in members if member.shapes]:
-        found |= _of_shapes(shaped, usable)
+        found |= _of_shapes(shaped, usable, sum(member.stale_turns for member in members))
     return found
 
 
@@ -193,7 +197,9 @@ def _choose_set(
     return [by_index[index] for index in indices or ()]
 
 
-def _of_shapes(cards: Sequence[Directive], usable: Container[str]) -> dict[str, Availability]:
+def _of_shapes(
+    cards: Sequence[Directive], usable: Container[str], stale_turns: int
+) -> dict[str, Availability]:
     totals = [Counter({s.resource_class: s.total for s in card.shapes}) for card in cards]
     rooms = [shapes.room(card) for card in cards if card.uuid in usable]
     total, room = sum(totals, Counter[str]()), sum(rooms, Counter[str]())
@@ -201,7 +207,8 @@ def _of_shapes(cards: Sequence[Directive], usable: Container[str]) -> dict[str, 
     # As many as any mix can come to, which is more than of one shape where shapes share a card.
     total[TURN], bound[TURN] = total.total(), bound.total()
     turns = shapes.turns(rooms)
-    room[TURN] = room.total() if turns is None else turns
+    # A failed build keeps its turn in Placement until it is deleted, and will never bind.
+    room[TURN] = (room.total() if turns is None else turns) + stale_turns
     return {
         name: Availability(amount, bound[name], room[name], room[name], amount)
         for name, amount in (total | bound).items()

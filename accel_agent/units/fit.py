@@ -2,14 +2,14 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from accel_agent import profile_keys, units
 from accel_agent.placement.names import TURN
 from accel_agent.rpc.messages import Directive
-
-Group = Mapping[str, str]
+from accel_agent.units.matching import Group
+from accel_drivers import linked
 
 
 @dataclass(eq=False)
@@ -17,9 +17,12 @@ class Source:
     """One provider, as it fills up."""
 
     members: Sequence[Directive]
-    traits: Container[str]
+    #: The numbers of the profile's groups that it suits.
+    suits: Collection[int]
     #: By class, what builds that are under way have claimed.
     claimed: Counter[str]
+    #: How many units `count` had to place one by one, which is most of its cost.
+    placed: int = 0
 
     def __post_init__(self) -> None:
         self.classes = units.available(self.members)
@@ -39,16 +42,27 @@ def resources(group: Group) -> Counter[str]:
     return profile_keys.amounts(group) + Counter({TURN: turns})
 
 
-def serves(group: Group, classes: Container[str], traits: Container[str]) -> bool:
-    has_classes = all(name in classes for name in resources(group))
-    return has_classes and profile_keys.has_traits(group, traits)
+def state(members: Sequence[Directive]) -> Hashable:
+    """Providers with equal states take the same number of instances, whatever their cards are."""
+    offered = units.available(members)
+    if _any_units_do(members):
+        return frozenset((name, each.offered, each.max_unit) for name, each in offered.items())
+    places = tuple(
+        (
+            *(m.resource_class, len(m.bindings), m.foreign_units, bool(m.withheld), m.moving),
+            tuple(replace(shape, handles=()) for shape in m.shapes),
+            *(m.uses, m.link and (m.link.topology, m.link.index, m.link.sets)),
+        )
+        for m in members
+    )
+    return frozenset(offered.items()), places
 
 
 def count(groups: Sequence[Group], sources: Sequence[Source]) -> int:
     """It uses the sources up."""
     needs = [
-        (resources(group), [s for s in sources if serves(group, s.classes, s.traits)])
-        for group in groups
+        (resources(group), [source for source in sources if number in source.suits])
+        for number, group in enumerate(groups)
     ]
     if len(needs) == 1 and (known := _count_single_shapes(*needs[0])) is not None:
         return known
@@ -57,7 +71,7 @@ def count(groups: Sequence[Group], sources: Sequence[Source]) -> int:
     wanted = Counter(source for _, fitting in needs for source in fitting)
     booted = 0
     while claims := _assign(needs, wanted):
-        if any(source.members[0].group_uuid for source in claims):
+        if not all(_any_units_do(source.members) for source in claims):
             if not all(_bind(source, asked) for source, asked in claims.items()):
                 break
             booted += 1
@@ -68,6 +82,13 @@ def count(groups: Sequence[Group], sources: Sequence[Source]) -> int:
             source.claimed.update({name: n * rounds for name, n in asked.items()})
         booted += rounds
     return booted
+
+
+def _any_units_do(members: Sequence[Directive]) -> bool:
+    """Whether it is of no account to later instances which of its free units one gets."""
+    return not members[0].group_uuid or all(
+        not m.shapes and m.link and m.link.topology == linked.NEARBY for m in members
+    )
 
 
 def _count_single_shapes(asked: Counter[str], sources: Sequence[Source]) -> int | None:
@@ -92,23 +113,20 @@ def _assign(
 ) -> dict[Source, Counter[str]]:
     claims: dict[Source, Counter[str]] = {}
     for asked, fitting in needs:
-        able = [
-            source for source in fitting if source.grants(claims.get(source, Counter()) + asked)
-        ]
-        if not able:
+        preferred = sorted(fitting, key=wanted.__getitem__)
+        able = (s for s in preferred if s.grants(claims[s] + asked if s in claims else asked))
+        if not (source := next(able, None)):
             return {}
-        source = min(able, key=wanted.__getitem__)
         claims[source] = claims.get(source, Counter()) + asked
     return claims
 
 
 def _bind(source: Source, asked: Counter[str]) -> bool:
     for name in asked.keys() - {TURN}:
-        # The binder refuses a shape whose profile lacks its turns.
-        unturned = TURN in source.classes and TURN not in asked and name not in _plain(source)
-        if unturned or not (chosen := units.choose(source.members, name, asked[name])):
+        if not (chosen := units.choose(source.members, name, asked[name])):
             return False
         source.members = units.after_bind(source.members, chosen)
+        source.placed += len(chosen)
     source.classes = units.available(source.members)
     return True
 

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from accel_agent import profile_keys
-from tests.api.client import REQUESTS
+from tests.api.client import REQUESTS, Api, user
 from tests.support.cloud import new_uuid
+from tests.support.processes import LOOPBACK, free_port, render_config
 
 PROFILES = "/device_profiles"
 ONE_GPU = [{"resources:PGPU": "1"}]
@@ -34,18 +35,43 @@ def test_a_profile_s_life(api_on_each_engine):
 
 
 def test_deleting_several_deletes_all_or_none(api):
-    idle, used = api.new_profile(), api.new_profile()
-    [arq] = api.expect(201, "POST", REQUESTS, {"device_profile_name": used})["arqs"]
+    _, [bound] = api.boot(api.add_node())
+    idle, used = api.new_profile(), api.get(f"{REQUESTS}/{bound}")["device_profile_name"]
 
-    message = api.expect(409, "DELETE", f"{PROFILES}?value={idle},{used}")
+    message = api.expect(409, "DELETE", f"{PROFILES}?value={idle},{used}&force=true")
     assert message == f"the device profile {used} is in use by 1 accelerator request"
     assert '"absent"' in api.expect(404, "DELETE", f"{PROFILES}?value={idle},absent")
     api.expect(400, "DELETE", f"{PROFILES}/")
     assert len(api.get(PROFILES)["device_profiles"]) == 2
 
-    api.expect(204, "DELETE", f"{REQUESTS}/{arq['uuid']}")
+    api.expect(204, "DELETE", f"{REQUESTS}/{bound}")
     api.expect(204, "DELETE", f"{PROFILES}?value={idle},{used}")
     assert api.get(PROFILES) == {"device_profiles": []}
+
+
+def test_a_members_unbound_request_goes_with_its_profile(api_on_each_engine):
+    api = api_on_each_engine
+    name, [other] = api.new_profile(), api.new_requests()
+    api.expect(201, "POST", REQUESTS, {"device_profile_name": name}, user("a"))
+
+    assert api.expect(200, "DELETE", f"/accel/profiles/{name}") == {"name": name}
+    assert [request["uuid"] for request in api.get(REQUESTS)["arqs"]] == [other]
+
+
+def test_a_profile_is_kept_while_nova_cannot_say_who_is_shelved(api):
+    nova = {
+        "auth_type": "admin_token",
+        "token": "x",
+        "endpoint": f"http://{LOOPBACK}:{free_port()}",
+    }
+    api = Api(api.cloud, api.cloud.read_config(render_config({"nova": nova})))
+    path = f"{PROFILES}/{api.new_profile()}"
+
+    error = api.send("DELETE", path).json["error"]
+    assert (error["code"], error["error_code"]) == (409, "accel.profile_shelved")
+    assert "Nova cannot be reached" in error["message"]
+    assert "true or false" in api.expect(400, "DELETE", f"{path}?force=please")
+    api.expect(204, "DELETE", f"{path}?force=true")
 
 
 def test_a_profile_as_people_type_it_is_stored_as_nova_needs_it(shared_api):

@@ -51,11 +51,12 @@ def test_profiles_and_requests(api, stock):
     assert stock.json("accelerator device profile show one_gpu")["groups"] == groups
 
     made = stock.json("accelerator arq create one_gpu")
-    refused = stock.run("accelerator device profile delete one_gpu", status=1)
-    assert "in use by 1 accelerator request" in refused.stderr
 
     _, [bound] = api.boot(api.add_node())
     assert [arq["state"] for arq in stock.json("accelerator arq list")] == ["Initial", "Bound"]
+    used = stock.json(f"accelerator arq show {bound}")["device_profile_name"]
+    refused = stock.run(f"accelerator device profile delete {used}", status=1)
+    assert "in use by 1 accelerator request" in refused.stderr
     assert stock.json(f"accelerator arq unbind {bound}")["state"] == "Unbound"
     stock(f"accelerator arq delete {made['uuid']} {bound}")
     assert api.cloud.requests() == []

@@ -4,7 +4,7 @@ import pytest
 
 from tests.binding.support import PGPU, address_of
 from tests.nova.conftest import PHYSICAL_NETWORK
-from tests.nova.support import allocated, boot, handles
+from tests.nova.support import allocated, boot
 from tests.support.processes import wait_until
 
 pytestmark = pytest.mark.slow
@@ -57,16 +57,10 @@ def test_a_port_is_bound_to_a_vf_until_its_server_is_deleted(nova, neutron, acce
     assert host.provider(f"nic_{vf}") in host.candidates("CUSTOM_NIC")
 
 
-def test_with_a_flavors_profile_too_a_hard_reboot_hands_the_ports_vf_over(nova, accel, port):
-    """Nova's fault, told of in docs/drives-nics-mdevs.md: the VF is the guest's interface too."""
+def test_a_server_is_refused_a_profile_of_its_flavor_beside_one_of_its_port(nova, accel, port):
+    """A hard reboot would hand the port's VF over as a device, and as the interface too."""
     server = boot(nova, accel, PGPU, networks=[{"port": port}])
 
-    assert server["status"] == "ACTIVE", server.get("fault")
-    host = accel.host_of(server)
-    [(_, gpu)] = handles(host.compute.attached(server["id"]))
-    assert gpu in host.gpus
-    [vf] = {address_of(request) for request in accel.requests(server["id"])} - {gpu}
-
-    nova.act(server["id"], "reboot", {"type": "HARD"})
-    assert {address for _, address in handles(host.compute.attached(server["id"]))} == {gpu, vf}
+    assert (server["status"], accel.requests()) == ("ERROR", [])
+    assert "both a flavor's" in str(accel.call("GET", f"/accel/instances/{server['id']}"))
     nova.delete(server["id"])

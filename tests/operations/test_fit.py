@@ -5,8 +5,10 @@ from collections import Counter
 
 import pytest
 
+from accel_agent.api import fitting
 from accel_agent.api import waiting as waiting_claims
 from accel_agent.db import stock
+from accel_agent.units import fit as counting
 from tests.api.client import GPU, OTHER_GPU, new_api, user
 from tests.pools import nova
 from tests.support import gpu_hosts
@@ -122,16 +124,35 @@ def test_a_profile_that_cannot_boot_gets_the_cause(api):
 
 def test_a_tenant_sees_the_count_and_no_host(api):
     node = api.add_node(gpus=2)
-    fitting, other = api.new_profile(), api.new_profile(ask("FPGA"))
-    assert fit(api, fitting, headers=user("a")) == {
-        "name": fitting,
+    usable, other = api.new_profile(), api.new_profile(ask("FPGA"))
+    assert fit(api, usable, headers=user("a")) == {
+        "name": usable,
         "fits": 2,
         "problems": [],
         "warnings": [],
     }
     listed = api.get("/accel/profiles", user("a"))
-    assert {each["name"]: each["fits"] for each in listed["profiles"]} == {fitting: 2, other: 0}
+    assert {each["name"]: each["fits"] for each in listed["profiles"]} == {usable: 2, other: 0}
     assert node.name not in str(listed)
+
+
+def test_a_list_counts_alike_hosts_and_profiles_once_and_bounds_each_page(api, monkeypatch):
+    for number in range(3):
+        node = api.cloud.add_node()
+        for slot in range(2):
+            node.tree.add_gpu(f"0000:{number + 1}{slot}:00.0")
+        nova.reconfigure(node, "[gpu]\npool = true\n")
+    expected = {api.new_profile(ask("PGPU", 1, traits)): 6 for traits in ({}, T4) * 3}
+    counts, count = [], counting.count
+    monkeypatch.setattr(counting, "count", lambda *given: counts.append(1) or count(*given))
+
+    def pages():
+        listed = api.pages("/accel/profiles")
+        return [{each["name"]: each["fits"] for each in page["profiles"]} for page in listed]
+
+    assert (pages(), len(counts)) == ([expected], 1)
+    monkeypatch.setattr(fitting, "STEPS_A_PAGE", 1)
+    assert pages() == [{name: fits} for name, fits in expected.items()]
 
 
 @pytest.mark.usefixtures("stand_ins")

@@ -39,8 +39,7 @@ def reconfigure(node, config):
     node.sync()
 
 
-def claim(api, node, profile, project="project"):
-    """Ask for candidates, and claim the first. None if there is none."""
+def candidates(api, node, profile, limit=None):
     groups = api.get(f"/device_profiles/{profile}")["device_profile"]["groups"]
     query = {"in_tree": node.root_uuid, "resources": "MEMORY_MB:1", "group_policy": "none"}
     for number, group in enumerate(groups):
@@ -49,12 +48,18 @@ def claim(api, node, profile, project="project"):
         traits = ("!" * (v == "forbidden") + name for kind, name, v in pairs if kind == "trait")
         query[f"resources_{number}"] = ",".join(amounts)
         query[f"required_{number}"] = ",".join(traits) or None
+    answer = api.cloud.placement.get("/allocation_candidates", limit=limit, **query)
+    return answer["allocation_requests"]
+
+
+def claim(api, node, profile, project="project"):
+    """Ask for candidates, and claim the first. None if there is none."""
     placement = api.cloud.placement
-    for found in placement.get("/allocation_candidates", limit=1, **query)["allocation_requests"]:
+    for found in candidates(api, node, profile, 1):
         instance = new_uuid()
         resources = {uuid: share["resources"] for uuid, share in found["allocations"].items()}
         if placement.claim(instance, resources, project):
-            providers = [found["mappings"][f"_{number}"][0] for number in range(len(groups))]
+            providers = [found["mappings"][f"_{n}"][0] for n in range(len(found["mappings"]) - 1)]
             return Server(instance, profile, node, providers)
     return None
 

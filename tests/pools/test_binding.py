@@ -61,7 +61,10 @@ def test_a_profile_of_a_size_that_no_partition_has_keeps_off_the_fabric(api):
     earlier = api.new_profile(ask("PGPU", 3))
     node = nova.start(api, gpu_hosts.hgx)
     assert nova.claim(api, node, api.new_profile(ask("PGPU", 2), ask("PGPU"))) is None
-    assert "only sets of 1, 2, 4, 8" in nova.bind(api, nova.claim(api, node, earlier), status=409)
+    assert nova.claim(api, node, earlier) is None
+    assert "only sets of 1, 2, 4, 8" in api.get(f"/accel/profiles/{earlier}/fit")["problems"][-1]
+    by_hand = nova.Server(new_uuid(), earlier, node, [node.providers()[H100S].uuid])
+    assert "only sets of 1, 2, 4, 8" in nova.bind(api, by_hand, status=409)
 
 
 def test_an_emptied_card_takes_another_size_or_goes_whole(api):
@@ -79,13 +82,15 @@ def test_an_emptied_card_takes_another_size_or_goes_whole(api):
     assert (nova.on_offer(node), node.host.mdevs) == (empty, {})
 
 
-def test_a_shapes_profile_gets_its_turns_and_one_without_them_is_refused(api):
+def test_a_shapes_profile_gets_its_turns_although_it_is_older_than_the_pool(api):
     earlier = api.new_profile(ask(SMALL))
     node = nova.start(api, gpu_hosts.t4s)
     profile = api.get(f"/device_profiles/{api.new_profile(ask(SMALL, 2))}")["device_profile"]
     assert profile["groups"] == [{f"resources:{SMALL}": "2", f"resources:{TURN}": "2"}]
     assert len(nova.boot(api, node, api.new_profile(*profile["groups"])).requests) == 2
-    assert "create it again" in nova.bind(api, nova.claim(api, node, earlier), status=409)
+    assert api.get(f"/accel/profiles/{earlier}/fit")["fits"] == 6
+    server = nova.boot(api, node, earlier)
+    assert {SMALL: 1, TURN: 1} in api.cloud.placement.allocations(server.uuid).values()
     body = [{"name": "uneven", "groups": [ask(SMALL, 2) | ask(TURN)]}]
     assert f"as many of {TURN}" in api.expect(400, "POST", "/device_profiles", body)
 

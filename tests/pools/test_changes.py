@@ -2,18 +2,15 @@
 
 import pytest
 
-from accel_agent.api import profile_groups
-from accel_agent.placement import names
-from accel_drivers import Device, Link
 from tests.api.client import REQUESTS
 from tests.binding.support import address_of
-from tests.pools import model, nova
+from tests.pools import nova
 from tests.support import gpu_hosts
 from tests.support.processes import render_config
 
 pytestmark = pytest.mark.usefixtures("stand_ins")
 
-PGPU, OFF_FABRICS = {"resources:PGPU": 1}, {f"trait:{names.FABRIC}": "forbidden"}
+PGPU = {"resources:PGPU": 1}
 POOLED, WORK = "[gpu]\npool = true\n", "[hardware]\ndriver_work = gpu\n"
 CARD = "0000:18:00.0"
 
@@ -128,17 +125,6 @@ def test_a_profile_keeps_off_a_fabric_that_it_names_by_an_operators_trait(api):
     gold = {"trait:CUSTOM_GOLD": "required"}
     assert nova.claim(api, node, api.new_profile({"resources:PGPU": 3} | gold)) is None
     assert nova.claim(api, node, api.new_profile({"resources:PGPU": 4} | gold))
-
-
-@pytest.mark.parametrize(("count", "added"), [(3, OFF_FABRICS), (6, OFF_FABRICS), (8, {})])
-def test_a_board_that_has_lost_its_largest_set_keeps_no_profile_off_the_others(count, added):
-    ids = {"driver": "gpu", "bus": "pci", "kind": "GPU", "vendor_id": "", "product_id": ""}
-    boards = [
-        Device(address="", resource_class="PGPU", link=Link("", "listed", 8, 0, sets), **ids)
-        for sets in (model.PARTITIONS, model.PARTITIONS[1:])
-    ]
-    group = {"resources:PGPU": str(count)}
-    assert profile_groups.for_pools([group], boards) == [group | added]
 
 
 def test_a_claim_that_binds_while_its_cards_leave_a_fabric_gets_no_switches(api):

@@ -26,9 +26,20 @@ def test_the_count_is_that_of_binding_one_after_another(menu):
         cards = [replace(each, uses=each.uses[dice.randrange(2) :]) for each in cards]
         name = dice.choice(menu).resource_class
         group = {f"resources:{name}": "1", f"resources:{TURN}": "1"}
-        counted = fit.count([group], [fit.Source(cards, (), Counter())])
+        counted = fit.count([group], [fit.Source(cards, [0], Counter())])
 
         bound = 0
         while model.grants(cards, [], name, 1):
             cards, bound = units.after_bind(cards, units.choose(cards, name, 1)), bound + 1
         assert counted == bound
+
+
+def test_the_turn_of_a_failed_build_does_not_block_the_pool():
+    [card] = model.shaped(model.EXCLUSIVE)
+    failed = [("CUSTOM_HALF", 1)]
+    assert not model.grants([card], failed, "CUSTOM_QUARTER", 1)
+
+    cards = [replace(card, stale_turns=1)]
+    assert model.grants(cards, failed, "CUSTOM_QUARTER", 1)
+    assert not model.grants(cards, [*failed, ("CUSTOM_QUARTER", 1)], "CUSTOM_HALF", 1)
+    assert units.available(cards)[TURN].reserved == units.available([card])[TURN].reserved - 1
