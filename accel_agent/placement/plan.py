@@ -10,6 +10,7 @@ from accel_agent import units
 from accel_agent.placement import names
 from accel_agent.placement.client import Provider, Stock
 from accel_agent.rpc.messages import Directive
+from accel_agent.units import matching
 from accel_drivers import linked
 
 #: Nova writes `<node>_0000:3B:00.0` and `<node>_pci_0000_3b_00_0`; Cyborg writes the first.
@@ -36,17 +37,19 @@ class Wanted:
 
 
 def plan_devices(
-    host: str, root: str, devices: Iterable[Directive], troubled: Container[str]
+    host: str, root: str, devices: Sequence[Directive], troubled: Container[str]
 ) -> list[Wanted]:
     """A provider for each device. `troubled` holds the UUIDs of further devices to withhold.
 
     Withheld ones come first, so that a card which moved is never offered at both addresses.
     """
-    plan = []
+    plan, on_fabric = [], matching.fabric_classes(devices)
     for device in sorted(devices, key=lambda device: not device.withheld):
         withheld = bool(device.withheld) or device.uuid in troubled
         traits = {names.MANAGED, *device.traits}
         inventory = _inventory([device], troubled) if device.total and not device.group_uuid else {}
+        if inventory:
+            traits |= matching.host_traits([device], on_fabric)
         if withheld and not any(stock.reserved == stock.total for stock in inventory.values()):
             traits.add(names.WITHHELD)
         name = names.provider_name(device.name, host)
@@ -56,19 +59,19 @@ def plan_devices(
 
 
 def plan_groups(
-    host: str, root: str, devices: Iterable[Directive], troubled: Container[str]
+    host: str, root: str, devices: Sequence[Directive], troubled: Container[str]
 ) -> list[Wanted]:
     """A provider for each group, which offers no more than can be bound."""
-    plan = []
+    plan, on_fabric = [], matching.fabric_classes(devices)
     for uuid, members in units.by_provider(d for d in devices if d.group_uuid).items():
         first = units.present(members)[0]
+        added = {names.MANAGED, *matching.host_traits(members, on_fabric)}
         plan.append(
             Wanted(
                 uuid,
                 names.provider_name(first.link.group if first.link else first.name, host),
                 root,
-                frozenset(filterfalse(names.is_mark, units.shared_traits(members)))
-                | {names.MANAGED},
+                frozenset(filterfalse(names.is_mark, units.shared_traits(members))) | added,
                 _inventory(members, troubled),
                 tuple(member.uuid for member in members),
             )
