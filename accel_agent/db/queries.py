@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 
 import sqlalchemy as sa
@@ -11,7 +11,6 @@ from sqlalchemy.orm import Session, joinedload
 from accel_agent.db.database import GALERA
 from accel_agent.db.models import Attribute, DeviceRow, Host, Request, now
 from accel_agent.errors import NotFound
-from accel_drivers.model import Device
 from accel_drivers.names import printable
 
 CLASS_KEY = "rc"
@@ -54,16 +53,6 @@ def offers(session: Session, host: Host, devices: Iterable[DeviceRow]) -> dict[s
     """By device UUID, in one statement."""
     attributes = _operators_attributes(session, DeviceRow.host_id == host.id)
     return {d.uuid: offer_of(d.resource_class, d.spec.traits, attributes[d.id]) for d in devices}
-
-
-def grouped_devices(session: Session) -> list[Device]:
-    """Those of all hosts, with the traits that operators have added."""
-    grouped = DeviceRow.group_uuid > ""
-    attributes = _operators_attributes(session, grouped)
-    return [
-        replace(spec, traits=offer_of("", spec.traits, attributes[row_id]).traits)
-        for row_id, spec in session.execute(sa.select(DeviceRow.id, DeviceRow.spec).where(grouped))
-    ]
 
 
 def _operators_attributes(
