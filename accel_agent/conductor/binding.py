@@ -57,7 +57,8 @@ class Binder:
             self._release_leftovers(targets)
             doubtful = {target.instance_uuid for target in targets if target.by_admin}
             owners = {instance: self._placement.owner(instance) for instance in doubtful}
-            host, taken = self._claim(targets, owners, token)
+            with claims.naming_overage(self._placement):
+                host, taken = self._claim(targets, owners, token)
             places = {(each.instance_uuid or "", each.device_uuid) for each in taken}
             self._carry_out(host, token, taken)
         except AccelError as error:
