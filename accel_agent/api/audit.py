@@ -1,6 +1,6 @@
 """Requests and allocations that disagree. Allocations are Nova's, and are never deleted."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 
@@ -15,6 +15,7 @@ from accel_agent.db.listings import Listed, Listing
 from accel_agent.db.models import Attachment, DeviceRow, Request
 from accel_agent.db.paging import Page
 from accel_agent.errors import Unavailable
+from accel_agent.placement import overage
 from accel_agent.placement.names import provider_name
 from accel_drivers.names import counted
 
@@ -30,6 +31,7 @@ class Problem(StrEnum):
     NOT_ALLOCATED = "not-allocated"
     NOT_BOUND = "not-bound"
     NOT_ATTACHED = "not-attached"
+    OVERAGE = "overage"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,12 +148,23 @@ def _judge(listed: Listed, binding: Attachment, request: str, claims: dict[str, 
 
 
 def _unbound_claims(listing: Listing, held: Holders) -> list[Finding]:
-    names = {}
+    names, totals = {}, Counter[str]()
     for listed in listing.devices:
         link = listed.device.spec.link if listed.device.group_uuid else None
         name = provider_name(link.group, listed.host) if link else listed.name
         names[listed.device.provider_uuid] = name
-    return [
+        spec = listed.device.spec
+        totals[listed.device.provider_uuid] += max([spec.total, *(s.total for s in spec.shapes)])
+    overages = [
+        Finding(
+            problem=Problem.OVERAGE,
+            detail=overage.worded(granted, totals[provider], "units"),
+            device=name,
+        )
+        for provider, name in names.items()
+        if (granted := sum(held.allocations.get(provider, {}).values())) > totals[provider] > 0
+    ]
+    return overages + [
         Finding(
             problem=Problem.NOT_BOUND,
             detail=f"{counted(units, 'unit')} allocated and not bound: the instance is being "
