@@ -117,7 +117,7 @@ def test_a_whole_card_that_keeps_data_is_not_taken_as_erased_by_its_release(api)
     node.sync()
     [card] = node.devices().values()
     assert (nova.on_offer(node), "keeps its tenant's data" in card.holds["dirty"]) == ({}, True)
-    api.cloud.operations.clear_device(card.uuid)
+    api.cloud.operations.clear_devices((card.uuid,), True, True, False)
     nova.settle(node)
     assert nova.on_offer(node)["gpu_group_10de_1e30"][WHOLE] == 1
 
