@@ -11,23 +11,24 @@ from oslo_upgradecheck.upgradecheck import Code, Result, UpgradeCommands
 from oslo_utils import versionutils
 from sqlalchemy.orm import Session, selectinload, undefer
 
-from accel_agent import profile_keys, units
+from accel_agent import profile_keys
 from accel_agent.api import policy
-from accel_agent.clients import is_configured
-from accel_agent.db import queries, schema
+from accel_agent.db import pool_terms, queries, schema
 from accel_agent.db.database import Database
 from accel_agent.db.holds import Hold
 from accel_agent.db.models import Attachment, DeviceRow, Host, Profile, Request
 from accel_agent.errors import AccelError
 from accel_agent.placement import names
-from accel_agent.placement.client import Placement, if_it_exists
+from accel_agent.rpc import objects
 from accel_agent.rpc.messages import PROTOCOL
+from accel_agent.units import matching
 from accel_drivers import ConfigError, retention
 from accel_drivers.names import counted, printable
 
 T = TypeVar("T")
 
 _MOST_NAMED = 50
+_SPLIT_ROWS = "These get a row in usage and capacity for each product and vGPU type"
 
 
 def _reported(check: Callable[["Checks"], Result]) -> Callable[["Checks"], Result]:
@@ -69,7 +70,13 @@ class Checks(UpgradeCommands):
             details = f"This release speaks RPC {PROTOCOL}, and cannot serve the agents on"
             return Result(Code.FAILURE, f"{details} {_named(newer)}. Upgrade conductors first.")
         silent = "These hosts' agents are silent, so their devices are withheld unless they report"
-        return _warn({silent: [host.name for host in hosts if not host.alive]})
+        too_old = "These hosts' agents are too old to be served, so upgrade them"
+        return _warn(
+            {
+                too_old: [h.name for h in hosts if not objects.is_served(h.protocol or "")],
+                silent: [host.name for host in hosts if not host.alive],
+            }
+        )
 
     @_reported
     def _work_in_progress(self) -> Result:
@@ -87,18 +94,12 @@ class Checks(UpgradeCommands):
         query = sa.select(Host, DeviceRow).join(DeviceRow).order_by(Host.name, DeviceRow.name)
         query = query.options(undefer(Host.verdicts), selectinload(DeviceRow.attachments))
         rows = self._read(lambda session: session.execute(query).all())
-        has_old_nova = functools.cache(self._has_old_nova)
         findings = defaultdict(list)
+        findings[_SPLIT_ROWS] = _split_models([row for _, row in rows])
         for host, row in rows:
-            for change in _changes(host, row, has_old_nova):
+            for change in _changes(host, row):
                 findings[change].append(f"{row.name}@{host.name}")
         return _warn(findings)
-
-    def _has_old_nova(self, root: str | None) -> bool:
-        if root and is_configured(self._conf, "placement"):
-            with if_it_exists():
-                return Placement(self._conf).has_old_nova(root)
-        return False
 
     @_reported
     def _profiles_and_requests(self) -> Result:
@@ -109,8 +110,12 @@ class Checks(UpgradeCommands):
         profiles = self._read(lambda session: session.scalars(sa.select(Profile)).all())
         projects = self._read(lambda session: session.scalars(full).all())
         misspelt = [p.name for p in profiles if any(map(profile_keys.problem, p.groups))]
+        pools = self._read(pool_terms.read)
+        amended = [p.name for p in profiles if matching.as_read(p.groups, pools) != p.groups]
         return _warn(
             {
+                "These profiles are read with the turns or traits that pools need, and match only "
+                "what can be bound; see `openstack accel profile check`": amended,
                 "These profiles misspell accel:bitstream_id or accel:function_id, so their binds "
                 "are refused": misspelt,
                 "These projects are at [api] max_unbound_requests, so they can create no requests "
@@ -133,10 +138,8 @@ class Checks(UpgradeCommands):
     )
 
 
-def _changes(
-    host: Host, row: DeviceRow, has_old_nova: Callable[[str | None], bool]
-) -> Iterator[str]:
-    """What this release withholds that the device's records do not show yet."""
+def _changes(host: Host, row: DeviceRow) -> Iterator[str]:
+    """What this release does differently with the device."""
     spec = row.spec
     types = {handle.type for handle in spec.handles}
     erased = spec.driver_work or spec.reuse_uncleaned or row.driver in host.erased_drivers
@@ -161,18 +164,16 @@ def _changes(
         yield "These cannot be bound, and will be withheld, because their driver fails"
     if row.function_in_doubt and any(trait.startswith(names.FUNCTION) for trait in spec.traits):
         yield "These lose their function's trait until [hardware] program_fpgas loads it again"
-    if host.protocol != "1.0":
-        return
-    if types - units.HANDLE_TYPES.keys():
-        yield "These are withheld, because nothing attaches their type of handle"
-    if "MDEV" in types and has_old_nova(host.root_uuid):
-        yield "These are withheld, because Nova on their host is older than 34"
-    if "USB" in types:
-        yield "These are withheld unless their agent has the extra and the group `libvirt`"
-    if "PCI" in types and "iommu_group" not in spec.attributes:
-        yield "These are withheld unless their host's IOMMU is on"
-    if spec.attributes.get("kernel_driver") in ("nvidia", "amdgpu") and "PCI" in types:
-        yield "These are withheld while a process or persistence mode holds them on the host"
+
+
+def _split_models(rows: Sequence[DeviceRow]) -> list[str]:
+    """The models that have had one row in usage and capacity for what has several prices."""
+    kinds = defaultdict(set)
+    for row in rows:
+        spec = row.spec
+        kind = spec.vendor_id, spec.product_id, spec.attributes.get("vgpu_type")
+        kinds[row.resource_class, row.model_name].add(kind)
+    return [f"{model} as {name}" for (name, model), found in kinds.items() if len(found) > 1]
 
 
 def _warn(findings: Mapping[str, Sequence[str]]) -> Result:

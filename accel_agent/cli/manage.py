@@ -14,6 +14,8 @@ from accel_agent import probes
 from accel_agent.cli import entry
 from accel_agent.config import loading
 from accel_agent.errors import Unavailable
+from accel_drivers import ConfigError
+from accel_drivers.names import printable
 
 PROG = "accel-manage"
 
@@ -27,6 +29,13 @@ def _db_sync(args: argparse.Namespace) -> int:
     from accel_agent.db.database import Database
 
     database = Database(_conf(args))
+    if not args.force and (hosts := schema.unserved_hosts(database)):
+        raise ConfigError(
+            f"nothing was changed, because these hosts last ran release 1.0, whose agents are no "
+            f"longer served: {', '.join(map(printable, hosts))}. Upgrade everything to 2.0 first, "
+            "or delete the hosts that are gone. With --force their devices are withheld until "
+            "their agents are upgraded"
+        )
     schema.upgrade(database)
     print(f"The database is at revision {schema.current_revision(database)}.")
     return 0
@@ -78,7 +87,10 @@ def _parser() -> argparse.ArgumentParser:
         command.set_defaults(run=run)
         return command
 
-    add(subject("db", "sync the schema"), "sync", "create or upgrade the schema", _db_sync)
+    sync = add(subject("db", "sync the schema"), "sync", "create or upgrade the schema", _db_sync)
+    sync.add_argument(
+        "--force", action="store_true", help="upgrade although some agents are too old to be served"
+    )
     summary = "exit with 0 if ready, 1 with warnings, 2 if not"
     add(subject("upgrade", "check before an upgrade"), "check", summary, _upgrade_check)
 

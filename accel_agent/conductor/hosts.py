@@ -72,7 +72,7 @@ def objection(session: Session, matched: Match, deleted_roots: tuple[str, ...]) 
             f"the root provider {report.root_name} is that of the host {host.name}, and the name "
             f"{name} is another host's: change [DEFAULT] host, or delete the host that is no more"
         )
-    elif is_other_machine(host, report.sender):
+    elif is_other_machine(host, report.sender.machine_id):
         reason = (
             f"another machine is already the host {host.name}: give each its own [DEFAULT] host "
             f"and root provider or, after a reinstall, run `openstack accel host clear {host.name}`"
@@ -88,7 +88,7 @@ def objection(session: Session, matched: Match, deleted_roots: tuple[str, ...]) 
     if host.last_error != (error := f"refused a report: {reason}"):
         LOG.warning("Refused a report from %s: %s", printable(name), reason)
     host.last_error, host.last_error_at = error, now()
-    host.contested |= is_other_machine(host, report.sender)
+    host.contested |= is_other_machine(host, report.sender.machine_id)
     return reason
 
 
@@ -113,9 +113,9 @@ def admit(session: Session, matched: Match, deleted_roots: tuple[str, ...]) -> H
     return host
 
 
-def is_other_machine(host: Host, sender: Sender) -> bool:
+def is_other_machine(host: Host, machine_id: str | None) -> bool:
     """Once a host's machine ID is recorded, a sender without one is not that host either."""
-    return host.machine_id not in (None, sender.machine_id)
+    return host.machine_id not in (None, machine_id)
 
 
 def doubt_duplicate(session: Session, host: Host) -> None:

@@ -13,9 +13,6 @@ def begin(host: Host, row: DeviceRow, image: Programming, instance: str | None =
     if any(each.instance_uuid != instance for each in row.bindings):
         raise Conflict(f"{row.name} cannot be programmed while another instance holds it")
     image = replace(image, reload=row.function_in_doubt)
-    if image.reload and not image.bitstream_id and host.protocol == "1.0":
-        # That agent would believe the function ID that the card shows.
-        raise Conflict(f"{row.name} needs its function loaded afresh: upgrade its host's agent")
     if row.programming not in (None, asdict(image)):
         raise Conflict(f"{row.name} is already being programmed with another image")
     row.programming, row.programming_since = asdict(image), now()

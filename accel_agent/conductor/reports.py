@@ -88,7 +88,7 @@ class ReportHandler:
         if sent is None or sent.ticket != ticket:
             answer = Directives(ticket=ticket, needs_inventory=True)
             # Another machine learns nothing of this one's devices and instances.
-            if host and not hosts.is_other_machine(host, report.sender):
+            if host and not hosts.is_other_machine(host, report.sender.machine_id):
                 rows = queries.devices_of(session, host)
                 # A report that came too late, or may be an impostor's, changes nothing.
                 current = matched.is_familiar and sent is None
@@ -149,12 +149,11 @@ class ReportHandler:
     def confirm(self, outcome: Outcome, /) -> None:
         def store(session: Session) -> None:
             for host in queries.lock_hosts(session, Host.name == outcome.host):
-                if not _is_from(host, outcome.machine_id):
+                if hosts.is_other_machine(host, outcome.machine_id):
                     continue
-                if host.ticket == outcome.ticket:
-                    self._confirm(session, host, outcome)
-                elif host.protocol != "1.0":  # Its agents would take this for a failed pass.
+                if host.ticket != outcome.ticket:
                     raise Conflict("another report of this host has come meanwhile")
+                self._confirm(session, host, outcome)
 
         if outcome.ahead:
             # First, while the records still have the stamps that show how far behind they are.
@@ -196,7 +195,9 @@ class ReportHandler:
         def store(session: Session) -> None:
             found = queries.lock_hosts(session, Host.name == sender.host)
             host = found[0] if found else Host(name=sender.host)
-            if not (hosts.is_other_machine(host, sender) or hosts.is_overtaken(host, sender)):
+            if not (
+                hosts.is_other_machine(host, sender.machine_id) or hosts.is_overtaken(host, sender)
+            ):
                 hosts.heard(host, sender)
                 host.last_error, host.last_error_at, host.failing = printable(error), now(), True
                 session.add(host)
@@ -210,9 +211,6 @@ class ReportHandler:
                 self._checker.check(host.id)
         return self._database.transact(partial(_sight, sighting))
 
-    def cleaned(self, device_uuid: str, token: str, error: str | None, /) -> None:
-        self._database.transact(partial(_cleaned, None, device_uuid, token, error))
-
     def cleaned_by(
         self, sender: Sender, device_uuid: str, token: str, error: str | None, /
     ) -> None:
@@ -222,7 +220,7 @@ class ReportHandler:
 def _sight(sighting: Sighting, session: Session) -> tuple[Directive, ...]:
     sender = sighting.sender
     host = queries.lock_host(session, sender.host)
-    if hosts.is_other_machine(host, sender):
+    if hosts.is_other_machine(host, sender.machine_id):
         raise HostRefused(f"another machine is the host {printable(sender.host)}")
     bound = [row for row in queries.devices_of(session, host) if row.bindings]
     if sighting.in_place and not hosts.is_overtaken(host, sender):
@@ -243,14 +241,9 @@ def _cleaned(
     machine_id: str | None, device_uuid: str, token: str, error: str | None, session: Session
 ) -> None:
     host, row = queries.lock_device(session, device_uuid)
-    if not _is_from(host, machine_id):
+    if hosts.is_other_machine(host, machine_id):
         raise HostRefused("the device belongs to another machine")
     cleaning.finish(host, row, token, error and printable(error))
-
-
-def _is_from(host: Host, machine_id: str | None) -> bool:
-    """For the calls in which agents of RPC 1.0 cannot say who they are."""
-    return host.machine_id in (None, machine_id) or (host.protocol, machine_id) == ("1.0", None)
 
 
 def _free_leftovers(session: Session, host: Host, row: DeviceRow, gone: Container[str]) -> None:

@@ -1,10 +1,12 @@
 """Create, upgrade and check the schema, with alembic."""
 
+import sqlalchemy as sa
 from alembic import command, config, migration, script
 from oslo_db import exception as db_errors
 from sqlalchemy import exc
 
 from accel_agent.db.database import Database
+from accel_agent.rpc import objects
 from accel_drivers import ConfigError
 
 
@@ -35,6 +37,17 @@ def upgrade(database: Database) -> None:
             command.upgrade(settings, "head")
     except (db_errors.DBError, exc.DBAPIError) as error:
         raise database.unusable(error) from error
+
+
+def unserved_hosts(database: Database) -> list[str]:
+    """Before an upgrade of the schema, the hosts whose agents this release would refuse."""
+    revision = current_revision(database)
+    _refuse_newer(revision)
+    if revision in (None, latest_revision()):
+        return []
+    query = sa.text("SELECT name, protocol FROM hosts WHERE protocol IS NOT NULL ORDER BY name")
+    hosts = database.transact(lambda session: session.execute(query).all())
+    return [name for name, protocol in hosts if not objects.is_served(protocol)]
 
 
 def require_current(database: Database) -> None:

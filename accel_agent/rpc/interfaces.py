@@ -36,9 +36,6 @@ class Reports(Protocol):
     def sight(self, sighting: Sighting, /) -> tuple[Directive, ...]:
         """Returns the host's bound devices, whose guests can start while the agent sees them."""
 
-    def cleaned(self, device_uuid: str, token: str, error: str | None, /) -> None:
-        """From agents of RPC 1.0, which do not say who they are."""
-
     def cleaned_by(
         self, sender: Sender, device_uuid: str, token: str, error: str | None, /
     ) -> None:

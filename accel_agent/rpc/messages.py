@@ -11,6 +11,8 @@ from accel_drivers.model import SINCE_1_1, SINCE_1_2, Handle, Link, Scan, Shape
 
 #: The version of every RPC interface and object.
 PROTOCOL = "1.2"
+#: That of the last release, whose agents are served during an upgrade.
+OLDEST_PROTOCOL = "1.1"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -75,6 +75,10 @@ def from_wire(value: object) -> Any:
     return value
 
 
+def is_served(version: str) -> bool:
+    return _numbers(version) >= _numbers(messages.OLDEST_PROTOCOL)
+
+
 def _numbers(version: str) -> tuple[int, ...]:
     return versionutils.convert_version_to_tuple(version)
 

@@ -245,6 +245,10 @@ def _answer(
 ) -> Any:
     context.RequestContext(request_id=envelope.get("request_id"))
     try:
+        if not objects.is_served(envelope["protocol"]):
+            raise errors.HostRefused(
+                f"this agent speaks RPC {envelope['protocol']}, which is too old: upgrade it"
+            )
         if signatures:
             signatures.verify(name, envelope, arguments)
         with priority.serving(envelope, turns):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from accel_agent.agent import passes
 from accel_agent.db.holds import Hold
 from tests.binding.support import GPU, GROUP, PGPU, Tool, message_of, offered, provider_of
 from tests.faults.helpers import vouch
@@ -122,7 +123,8 @@ def test_the_late_report_of_an_earlier_cleaning_opens_nothing(cloud, api, node, 
 
     scrub.stall()
     node.delete(node.boot(NAME))
-    cloud.reports.client.cleaned(provider_of(node, NAME), earlier.uuid, None)
+    sender = passes.sender(node.agent._conf)
+    cloud.reports.client.cleaned_by(sender, provider_of(node, NAME), earlier.uuid, None)
     node.sync()
     assert_closed(api, node)
 

@@ -15,10 +15,13 @@ from accel_agent.rpc.messages import PROTOCOL
 from accel_agent.rpc.transport import Endpoint
 from tests.compatibility import record, surface
 from tests.support.cloud import Cloud
+from tests.support.processes import Process
 
 HERE = Path(__file__).parent
 RELEASES = sorted(path.parent for path in HERE.glob("*/rpc.txt"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+SERVED = [release for release in RELEASES if objects.is_served(release.name)]
+each_served_release = pytest.mark.parametrize("release", SERVED, ids=lambda path: path.name)
 
 
 def test_the_protocol_is_as_it_was_recorded():
@@ -26,10 +29,11 @@ def test_the_protocol_is_as_it_was_recorded():
     assert surface.describe() == (HERE / PROTOCOL / "rpc.txt").read_text().splitlines()
 
 
-@each_release
+@each_served_release
 def test_the_protocol_has_only_grown(release):
     then, now = set((release / "rpc.txt").read_text().splitlines()), set(surface.describe())
-    assert then <= now
+    # Only agents of RPC 1.0 called this.
+    assert {line.partition("(")[0] for line in then - now} <= {"Reports.cleaned"}
     known = {line.partition(".")[0] for line in then}
     for line in now - then:
         if " since " in line and line.partition(".")[0] in known:
@@ -37,7 +41,7 @@ def test_the_protocol_has_only_grown(release):
             assert not line.endswith(f"since {release.name}"), "a new field needs `since`"
 
 
-@each_release
+@each_served_release
 def test_a_released_agent_is_answered_in_its_own_words(release, cloud):
     lines = (release / "exchanges.jsonl").read_text().splitlines()
     *first_pass, (_, _, _, later_reply) = map(json.loads, lines)
@@ -49,6 +53,26 @@ def test_a_released_agent_is_answered_in_its_own_words(release, cloud):
 
     devices = objects.from_wire(later_reply["result"]).devices
     assert sorted(b.handle.type for d in devices for b in d.bindings) == ["MDEV", *["PCI"] * 3]
+
+
+def test_an_agent_of_1_0_is_refused(cloud):
+    first = (HERE / "1.0/exchanges.jsonl").read_text().splitlines()[0]
+    _, envelope, arguments, _ = json.loads(first)
+    reply = Endpoint(interfaces.Reports, cloud.conductor.reports).report(envelope, arguments)
+    assert (reply["error"], "upgrade it" in reply["message"]) == ("HostRefused", True)
+    assert cloud.host(record.HOST) is None
+
+
+def test_db_sync_changes_nothing_while_a_host_last_spoke_1_0_unless_forced(tmp_path):
+    file, config = tmp_path / "old.db", tmp_path / "accel.conf"
+    with closing(sqlite3.connect(file)) as connection:
+        connection.executescript((HERE / "1.0/database.sql").read_text())
+    config.write_text(f"[database]\nconnection = sqlite:///{file}\n")
+    before, command = file.read_bytes(), ["accel-manage", "--config-file", config, "db", "sync"]
+
+    refused = Process(command, tmp_path / "refused.log")
+    assert (refused.wait(), record.HOST in refused.log, file.read_bytes()) == (2, True, before)
+    assert "revision 0003" in Process([*command, "--force"], tmp_path / "forced.log").check()
 
 
 @each_release

@@ -77,7 +77,7 @@ def test_nobody_speaks_for_a_host_without_its_machine_id(cloud, eraser, machine_
     [directive] = node.sync().devices
     reports, before = cloud.reports.client, cloud.host(node.name)
 
-    liar = replace(passes.sender(agent._conf), machine_id=machine_id, protocol="1.0")
+    liar = replace(passes.sender(agent._conf), machine_id=machine_id)
     report = Report(sender=liar, root_uuid=node.root_uuid, root_name=node.name, digest="")
     answer = reports.report(report)
     assert answer.devices == ()
@@ -86,8 +86,6 @@ def test_nobody_speaks_for_a_host_without_its_machine_id(cloud, eraser, machine_
         reports.report(replace(report, inventory=lie))
     with pytest.raises(HostRefused):
         reports.cleaned_by(liar, directive.uuid, directive.cleaning, None)
-    with pytest.raises(HostRefused):
-        reports.cleaned(directive.uuid, directive.cleaning, None)
     reports.complain(liar, "a lie")
     problems = {directive.uuid: "a lie"}
     outcome = Outcome(host=node.name, ticket=answer.ticket, confirmed={}, problems=problems)

@@ -62,22 +62,18 @@ def _add_calls() -> None:
     op.add_column("hosts", sa.Column("awaited_since", sa.DateTime()))
     op.add_column("accelerator_requests", _flag("delete_due"))
     op.create_index("ix_accelerator_requests_delete_due", "accelerator_requests", ["delete_due"])
-    for table, key, length, time in (
-        ("nonces", "value", 32, sa.Column("expires_at", sa.DateTime(), nullable=False, index=True)),
-        ("heartbeats", "conductor", 36, sa.Column("beat_at", sa.BigInteger(), nullable=False)),
-    ):
-        op.create_table(
-            table,
-            sa.Column("id", sa.Integer(), primary_key=True),
-            sa.Column("created_at", sa.DateTime(), nullable=False),
-            sa.Column("updated_at", sa.DateTime()),
-            sa.Column(key, sa.String(length), nullable=False),
-            time,
-            sa.UniqueConstraint(key, name=f"uniq_{table}0{key}"),
-            mysql_engine="InnoDB",
-            mysql_charset="utf8mb4",
-            mysql_collate="utf8mb4_bin",
-        )
+    _create_table(
+        "nonces",
+        sa.Column("value", sa.String(32), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False, index=True),
+        sa.UniqueConstraint("value", name="uniq_nonces0value"),
+    )
+    _create_table(
+        "heartbeats",
+        sa.Column("conductor", UUID, nullable=False),
+        sa.Column("beat_at", sa.BigInteger(), nullable=False),
+        sa.UniqueConstraint("conductor", name="uniq_heartbeats0conductor"),
+    )
 
 
 def _add_evidence() -> None:
@@ -188,7 +184,7 @@ def _name_stored_products(connection: sa.Connection, devices: list[dict[str, Any
         connection.execute(sa.text(update), vfs)
 
 
-def _create_table(name: str, *columns: sa.Column[Any]) -> sa.Table:
+def _create_table(name: str, *columns: sa.schema.SchemaItem) -> sa.Table:
     return op.create_table(
         name,
         sa.Column("id", sa.Integer(), primary_key=True),
