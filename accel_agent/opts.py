@@ -6,8 +6,8 @@ from keystoneauth1 import loading
 from oslo_config import cfg
 
 import accel_drivers
-from accel_agent import clients
 from accel_agent.api import app
+from accel_agent.common import clients
 from accel_agent.config import options
 
 

@@ -13,15 +13,15 @@ from oslo_log import log
 
 import accel_drivers
 from accel_agent.agent import passes, presence
-from accel_agent.agent.lane import Aside, Lane, Overtaken
+from accel_agent.agent.pass_lock import Aside, Lane, Overtaken
 from accel_agent.agent.schedule import Schedule
-from accel_agent.errors import AccelError, HostRefused, NoAnswer, NotSent, PartlyDone
-from accel_agent.hardware.work import Hardware
-from accel_agent.metrics import Timer
+from accel_agent.common.errors import AccelError, HostRefused, NoAnswer, NotSent, PartlyDone
+from accel_agent.common.metrics import Timer
+from accel_agent.common.service import Condition, attempt
+from accel_agent.hardware.manager import Hardware
 from accel_agent.placement.client import Placement
 from accel_agent.rpc.interfaces import Reports
 from accel_agent.rpc.messages import Sighting
-from accel_agent.service import Condition, attempt
 from accel_drivers.model import Scan, Verdict
 from accel_drivers.names import counted, printable
 

@@ -10,10 +10,10 @@ from oslo_config import cfg
 
 import accel_agent
 from accel_agent.agent import machine, presence, providers
-from accel_agent.agent.lane import Aside
-from accel_agent.agent.writer import TreeWriter
-from accel_agent.errors import Conflict, Unavailable
-from accel_agent.hardware.work import Hardware
+from accel_agent.agent.pass_lock import Aside
+from accel_agent.agent.tree_writer import TreeWriter
+from accel_agent.common.errors import Conflict, Unavailable
+from accel_agent.hardware.manager import Hardware
 from accel_agent.placement.client import Placement, Provider
 from accel_agent.rpc.interfaces import Reports
 from accel_agent.rpc.messages import (

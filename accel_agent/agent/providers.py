@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from oslo_log import log
 
 from accel_agent import units
-from accel_agent.errors import Unavailable
-from accel_agent.placement import names
+from accel_agent.common import names
+from accel_agent.common.errors import Unavailable
+from accel_agent.common.names import MAX_LENGTH
 from accel_agent.placement.client import Placement, PlacementError, Provider
-from accel_agent.placement.names import MAX_LENGTH
 from accel_agent.placement.withholding import withhold
 from accel_agent.rpc.messages import Directive, Directives, FoundProvider
 from accel_drivers.model import Scan

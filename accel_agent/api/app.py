@@ -16,13 +16,14 @@ from oslo_context.context import RequestContext
 from oslo_log import log
 from oslo_policy import opts as policy_options
 
-from accel_agent.api import auth, cors, discovery, inputs, routes
-from accel_agent.api.call import Call
-from accel_agent.api.policy import Policy
-from accel_agent.api.refusals import error_body
-from accel_agent.api.shelved import ShelvedServers
+from accel_agent.api import routes, versions
+from accel_agent.api.http import auth, cors, inputs
+from accel_agent.api.http.call import Call
+from accel_agent.api.http.errors import error_body
+from accel_agent.api.http.policy import Policy
+from accel_agent.api.http.shelved_servers import ShelvedServers
+from accel_agent.common.errors import AccelError, Invalid, Unavailable
 from accel_agent.db.database import Database
-from accel_agent.errors import AccelError, Invalid, Unavailable
 from accel_agent.placement.client import Placement
 from accel_agent.rpc.interfaces import Operations
 from accel_drivers.names import printable
@@ -109,12 +110,12 @@ def _serve(
     /,
     **fields: str,
 ) -> None:
-    response.vary = [discovery.VERSION_HEADER]
-    response.set_header("OpenStack-API-Minimum-Version", discovery.VERSIONS[0])
-    response.set_header("OpenStack-API-Maximum-Version", discovery.VERSIONS[-1])
-    minor = discovery.minor_version(http.get_header(discovery.VERSION_HEADER))
-    version = f"{discovery.SERVICE_TYPE} {discovery.VERSIONS[minor]}"
-    response.set_header(discovery.VERSION_HEADER, version)
+    response.vary = [versions.VERSION_HEADER]
+    response.set_header("OpenStack-API-Minimum-Version", versions.VERSIONS[0])
+    response.set_header("OpenStack-API-Maximum-Version", versions.VERSIONS[-1])
+    minor = versions.minor_version(http.get_header(versions.VERSION_HEADER))
+    version = f"{versions.SERVICE_TYPE} {versions.VERSIONS[minor]}"
+    response.set_header(versions.VERSION_HEADER, version)
 
     # Without authentication, the headers that name the caller are only the caller's word.
     environ = http.env if route.rule else {k: v for k, v in http.env.items() if "HTTP_" not in k}

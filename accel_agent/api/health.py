@@ -10,10 +10,10 @@ import sqlalchemy as sa
 from oslo_log import log
 from sqlalchemy.orm import Session
 
-from accel_agent.api.call import Call, Json
+from accel_agent.api.http.call import Call, Json
+from accel_agent.common.errors import AccelError, Unavailable
 from accel_agent.db.database import Database
 from accel_agent.db.models import Host
-from accel_agent.errors import AccelError, Unavailable
 
 LOG = log.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from oslo_config import cfg
 from oslo_log import log
 
 from accel_agent.api.app import create_app
+from accel_agent.common.errors import Unavailable
 from accel_agent.db import calls, schema
 from accel_agent.db.database import Database
-from accel_agent.errors import Unavailable
 from accel_agent.placement.client import Placement
 from accel_agent.rpc.transport import Broker
 

@@ -4,25 +4,20 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 
-from accel_agent.api import (
-    attributes,
+from accel_agent.api import health, versions
+from accel_agent.api.accel import (
     audit,
     capacity,
-    deployables,
-    devices,
-    discovery,
-    fitting,
-    health,
     history,
     hosts,
     inventory,
     maintenance,
+    profile_check,
     profile_writer,
-    profiles,
-    requests,
     usage,
 )
-from accel_agent.api.call import Json
+from accel_agent.api.http.call import Json
+from accel_agent.api.v2 import attributes, deployables, devices, profiles, requests
 
 
 @dataclass(frozen=True)
@@ -53,8 +48,8 @@ def _switch(path: str, handler: Callable[..., Json], rule: str) -> list[Route]:
 
 
 PUBLIC = [
-    Route("GET", "/", discovery.root, None),
-    Route("GET", "/v2", discovery.version, None),
+    Route("GET", "/", versions.root, None),
+    Route("GET", "/v2", versions.version, None),
     Route("GET", "/healthcheck", health.check, None),
     Route("HEAD", "/healthcheck", health.check, None),
 ]
@@ -111,7 +106,7 @@ GUARDED = [
     _list("/accel/requests", inventory.list_requests, "inventory:read", *inventory.REQUEST_FILTERS),
     _list("/accel/audit", audit.index, "inventory:read", "host"),
     Route("POST", "/accel/audit/free", audit.free, "audit:free"),
-    _list("/accel/profiles", fitting.index, "profile:check"),
+    _list("/accel/profiles", profile_check.index, "profile:check"),
     Route("POST", "/accel/profiles", profile_writer.create, "profile:write", 201),
     Route(
         "DELETE",
@@ -121,7 +116,7 @@ GUARDED = [
         200,
         ["force"],
     ),
-    Route("GET", "/accel/profiles/{profile}/fit", fitting.show, "profile:check"),
+    Route("GET", "/accel/profiles/{profile}/fit", profile_check.show, "profile:check"),
     _list("/accel/instances", usage.held, "usage:read", "project"),
     Route("GET", "/accel/instances/{instance}", history.of_instance, "history:read"),
     _read("/accel/usage", usage.index, "usage:read", *usage.FILTERS),

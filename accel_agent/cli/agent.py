@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from oslo_config import cfg
 from oslo_log import log
 
-from accel_agent import metrics, service
 from accel_agent.agent import hotplug, machine
 from accel_agent.agent.agent import LISTEN_AFTER, Agent
 from accel_agent.cli import entry
+from accel_agent.common import metrics, service
 from accel_agent.config import startup
-from accel_agent.hardware import helper
+from accel_agent.hardware.privileged import launcher
 from accel_agent.placement.client import Placement
 from accel_agent.rpc.transport import Broker, Server
 from accel_drivers import ConfigError
@@ -31,14 +31,14 @@ def main(argv: Sequence[str]) -> int:
         raise ConfigError(f"[agent] root is {conf.agent.root}, which is not a directory")
     # Before the helper starts, which costs this process its privileges.
     is_identified = machine.identity(conf.agent.root) is not None
-    helper.start(conf)
+    launcher.start(conf)
     broker = Broker(conf)
     exporter = metrics.Exporter(
         conf.metrics.bind_host, None if conf.once else conf.metrics.agent_port
     )
     timer = exporter.timer(*metrics.PASSES)
     agent = Agent(conf, Placement(conf), broker.reports(), timer)
-    if not is_identified and helper.is_this_machine(conf.agent.root) and machine.in_container():
+    if not is_identified and launcher.is_this_machine(conf.agent.root) and machine.in_container():
         LOG.warning(
             "This container cannot see the host's machine ID, so a host that has reported one will "
             "be refused as another machine. Mount the host's /etc/machine-id at the same path"

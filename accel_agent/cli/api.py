@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from oslo_log import log
 
-from accel_agent import service
+from accel_agent.api.http.server import ApiServer
 from accel_agent.api.loader import load
-from accel_agent.api.server import ApiServer
 from accel_agent.cli import entry
+from accel_agent.common import service
 from accel_agent.config import startup
 
 LOG = log.getLogger(__name__)

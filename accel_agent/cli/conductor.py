@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from uuid import uuid4
 
-from accel_agent import metrics, service
 from accel_agent.cli import entry
-from accel_agent.conductor import gauges
-from accel_agent.conductor.conductor import Conductor
+from accel_agent.common import metrics, service
+from accel_agent.conductor.service import Conductor
 from accel_agent.conductor.silence import Silence
+from accel_agent.conductor.telemetry import gauges
 from accel_agent.config import startup
 from accel_agent.db import calls, heartbeats, schema
 from accel_agent.db.database import Database

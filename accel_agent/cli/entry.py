@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from oslo_config import cfg
 
-from accel_agent.errors import AccelError
+from accel_agent.common.errors import AccelError
 from accel_drivers import ConfigError
 from accel_drivers.names import printable
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from oslo_config import cfg
 
 import accel_agent
-from accel_agent import probes
 from accel_agent.cli import entry
+from accel_agent.common import probes
+from accel_agent.common.errors import Unavailable
 from accel_agent.config import loading
-from accel_agent.errors import Unavailable
 from accel_drivers import ConfigError
 from accel_drivers.names import printable
 
@@ -42,19 +42,19 @@ def _db_sync(args: argparse.Namespace) -> int:
 
 
 def _upgrade_check(args: argparse.Namespace) -> int:
-    from accel_agent import upgrades
+    from accel_agent.cli import upgrade_check
 
-    return int(upgrades.Checks(_conf(args)).check())
+    return int(upgrade_check.Checks(_conf(args)).check())
 
 
 def _cyborg_import(args: argparse.Namespace) -> int:
-    from accel_agent.cyborg import command
+    from accel_agent.cyborg.database import command
 
     return command.run(_conf(args), args)
 
 
 def _cyborg_config(args: argparse.Namespace) -> int:
-    from accel_agent.cyborg import convert
+    from accel_agent.cyborg.files import convert
 
     return convert.run(args.files, args.root, args.database)
 

@@ -13,13 +13,13 @@ import sqlalchemy as sa
 from oslo_log import log
 from sqlalchemy.orm import Session
 
-from accel_agent.conductor import attachments, recovery
 from accel_agent.db import queries
 from accel_agent.db.database import Database
-from accel_agent.db.holds import Hold
 from accel_agent.db.models import Attachment, DeviceRow, Host
 from accel_agent.placement import revisions
 from accel_agent.placement.client import Placement, if_it_exists
+from accel_agent.records import attachments, recovery
+from accel_agent.records.holds import Hold
 from accel_drivers.names import counted, printable
 
 LOG = log.getLogger(__name__)

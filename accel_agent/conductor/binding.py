@@ -11,17 +11,26 @@ import sqlalchemy as sa
 from oslo_log import log
 from sqlalchemy.orm import Session
 
-from accel_agent.conductor import attachments, claims, history, programming, silence, uuids
+from accel_agent.common.errors import (
+    AccelError,
+    Conflict,
+    HardwareFailed,
+    Invalid,
+    NoAnswer,
+    NotSent,
+)
+from accel_agent.conductor import silence, unit_choice
 from accel_agent.conductor.allocations import AllocationChecker
 from accel_agent.conductor.nova import Nova
-from accel_agent.conductor.settling import Settler
+from accel_agent.conductor.publishing import Settler
+from accel_agent.conductor.telemetry import history
 from accel_agent.db import queries
 from accel_agent.db.database import Database
-from accel_agent.db.holds import Hold
 from accel_agent.db.models import Attachment, DeviceRow, Host, Request, now
-from accel_agent.errors import AccelError, Conflict, HardwareFailed, Invalid, NoAnswer, NotSent
 from accel_agent.placement import revisions
 from accel_agent.placement.client import Placement
+from accel_agent.records import attachments, programming, uuids
+from accel_agent.records.holds import Hold
 from accel_agent.rpc.messages import Programming, Target
 from accel_drivers.names import printable
 
@@ -57,7 +66,7 @@ class Binder:
             self._release_leftovers(targets)
             doubtful = {target.instance_uuid for target in targets if target.by_admin}
             owners = {instance: self._placement.owner(instance) for instance in doubtful}
-            with claims.naming_overage(self._placement):
+            with unit_choice.naming_overage(self._placement):
                 host, taken = self._claim(targets, owners, token)
             places = {(each.instance_uuid or "", each.device_uuid) for each in taken}
             self._carry_out(host, token, taken)
@@ -155,12 +164,12 @@ class Binder:
         found: dict[int, bool] = {}
 
         def claim(session: Session) -> tuple[Host, list[Attachment]]:
-            host = claims.lock_host_of(session, targets)
+            host = unit_choice.lock_host_of(session, targets)
             self._settler.living_agent_of(host)
             found[host.id] = self._checker.is_verified(host)
             if not found[host.id]:
                 raise Conflict("the host's records have not been compared with Placement yet")
-            return host, claims.take(session, host, targets, owners, token)
+            return host, unit_choice.take(session, host, targets, owners, token)
 
         try:
             return self._database.transact(claim)
@@ -279,8 +288,8 @@ def _earlier(targets: Sequence[Target], session: Session) -> dict[str, list[tupl
     earlier = defaultdict(list)
     if found := session.execute(query).all():
         # A bind that is repeated or misdirected is refused here, before it frees anything.
-        host = claims.lock_host_of(session, targets)
-        claims.lock_unbound(session, (target.request_uuid for target in targets))
+        host = unit_choice.lock_host_of(session, targets)
+        unit_choice.lock_unbound(session, (target.request_uuid for target in targets))
         for each, request, host_id in found:
             held = request, each.provider_uuid or "", host_id == host.id
             earlier[each.instance_uuid or ""].append(held)

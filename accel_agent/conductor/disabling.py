@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from sqlalchemy.orm import Session
 
+from accel_agent.common.errors import Conflict
 from accel_agent.db import queries
-from accel_agent.db.holds import Hold
 from accel_agent.db.models import DeviceRow
-from accel_agent.errors import Conflict
+from accel_agent.records.holds import Hold
 
 MAX_TAGS = 16
 

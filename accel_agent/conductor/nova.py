@@ -8,8 +8,8 @@ from oslo_config import cfg
 from oslo_context import context
 from oslo_log import log
 
-from accel_agent import answers, clients
-from accel_agent.errors import Unavailable
+from accel_agent.common import clients, responses
+from accel_agent.common.errors import Unavailable
 from accel_agent.rpc.messages import Target
 
 LOG = log.getLogger(__name__)
@@ -58,7 +58,7 @@ def _send(
         response = nova.request("POST", "/os-server-external-events", json={"events": events})
         codes = {response.status_code}
         if response.status_code == 207:
-            codes = {event.code for event in answers.read("Nova", response, _Events).events}
+            codes = {event.code for event in responses.read("Nova", response, _Events).events}
     except Unavailable as error:
         LOG.warning("Nova was not told of a bind: %s", error)
         return

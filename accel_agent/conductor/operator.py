@@ -11,17 +11,19 @@ import sqlalchemy as sa
 from oslo_context import context
 from sqlalchemy.orm import Session
 
-from accel_agent.conductor import attachments, cleaning, disabling, history
+from accel_agent.common import names
+from accel_agent.common.errors import AccelError, Conflict, Invalid
+from accel_agent.conductor import disabling
 from accel_agent.conductor.allocations import AllocationChecker
-from accel_agent.conductor.settling import Settler
+from accel_agent.conductor.publishing import Settler
+from accel_agent.conductor.telemetry import history
 from accel_agent.db import queries
 from accel_agent.db.database import Database
 from accel_agent.db.events import Kind
-from accel_agent.db.holds import Hold
 from accel_agent.db.models import DeviceRow, Host
-from accel_agent.errors import AccelError, Conflict, Invalid
-from accel_agent.placement import names
 from accel_agent.placement.client import Placement, if_it_exists
+from accel_agent.records import attachments, cleaning
+from accel_agent.records.holds import Hold
 from accel_agent.rpc.messages import Change, Effect
 from accel_drivers import retention
 

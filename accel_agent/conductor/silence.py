@@ -10,9 +10,9 @@ from sqlalchemy.orm import Session
 
 from accel_agent.db import queries
 from accel_agent.db.database import Database
-from accel_agent.db.holds import Hold
 from accel_agent.db.models import DeviceRow, Host, now, silence_limit
 from accel_agent.placement.client import Placement
+from accel_agent.records.holds import Hold
 from accel_drivers.names import printable
 
 LOG = log.getLogger(__name__)

@@ -1,6 +1,6 @@
 """Cyborg's names for what changes the devices on offer, or where the API listens."""
 
-from accel_agent.config.files import Setting
+from accel_agent.config.file_reader import Setting
 
 DRIVERS = {
     "huawei_ascend_driver": "pci",

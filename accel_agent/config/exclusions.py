@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from accel_agent.config import cyborg_names, mistakes
-from accel_agent.config.files import SECRET, Setting
+from accel_agent.config.file_reader import SECRET, Setting
 from accel_drivers import BUILT_IN, catalog, selection
 
 LISTS = ("exclude", "include")

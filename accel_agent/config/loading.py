@@ -15,8 +15,8 @@ from oslo_config import cfg
 
 import accel_agent
 import accel_drivers
-from accel_agent.config import exclusions, files, mistakes, options
-from accel_agent.config.files import Setting
+from accel_agent.config import exclusions, file_reader, mistakes, options
+from accel_agent.config.file_reader import Setting
 from accel_drivers import ConfigError
 from accel_drivers.names import printable
 
@@ -78,7 +78,7 @@ def read_files(names: Sequence[str] | None) -> cfg.ConfigOpts:
 
 
 def load(conf: Conf, paths: Sequence[Path], argv: Sequence[str], prog: str) -> cfg.ConfigOpts:
-    settings = [_plain(setting) for path in paths for setting in files.read(path)]
+    settings = [_plain(setting) for path in paths for setting in file_reader.read(path)]
     mistakes.check_variables(settings, set(conf))
     with _as_file(b"".join(map(_encoded, settings))) as name:
         try:

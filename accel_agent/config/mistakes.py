@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from oslo_config import cfg
 
 from accel_agent.config import cyborg_names
-from accel_agent.config.files import MAX_BYTES, Setting
+from accel_agent.config.file_reader import MAX_BYTES, Setting
 from accel_drivers import ConfigError
 from accel_drivers.names import printable
 

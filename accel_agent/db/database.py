@@ -15,8 +15,8 @@ from oslo_db import options as db_options
 from oslo_db.sqlalchemy import engines
 from sqlalchemy.orm import Session
 
-from accel_agent.bounded import Bounded
-from accel_agent.errors import Conflict, Unavailable
+from accel_agent.common.deadlines import Bounded
+from accel_agent.common.errors import Conflict, Unavailable
 from accel_drivers import ConfigError
 from accel_drivers.names import printable
 

@@ -8,9 +8,9 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 from sqlalchemy.orm.attributes import set_committed_value
 
+from accel_agent.common.errors import NotFound
 from accel_agent.db import paging
 from accel_agent.db.models import Attachment, DeviceRow, Host, Request
-from accel_agent.errors import NotFound
 from accel_drivers.names import printable
 
 Condition = sa.ColumnElement[bool]

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from accel_agent.db import products
-from accel_agent.db.holds import Hold, State, state_of
 from accel_agent.db.types import DeviceJson, Json
+from accel_agent.records.holds import Hold, State, state_of
 from accel_drivers import linked, retention
 from accel_drivers.model import Device, Handle
 from accel_drivers.names import printable

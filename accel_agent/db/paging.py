@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from accel_agent.errors import Invalid
+from accel_agent.common.errors import Invalid
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from accel_agent.common import names
 from accel_agent.db.models import Attribute, DeviceRow
 from accel_agent.db.queries import TRAIT_PREFIX
-from accel_agent.placement import names
 from accel_agent.units.matching import Terms
 
 

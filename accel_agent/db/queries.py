@@ -8,9 +8,9 @@ from datetime import timedelta
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, joinedload
 
+from accel_agent.common.errors import NotFound
 from accel_agent.db.database import GALERA
 from accel_agent.db.models import Attribute, DeviceRow, Host, Request, now
-from accel_agent.errors import NotFound
 from accel_drivers.names import printable
 
 CLASS_KEY = "rc"

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from accel_agent.errors import NotFound, Unavailable
+from accel_agent.common.errors import NotFound, Unavailable
+from accel_agent.common.service import attempt
 from accel_agent.hardware import locks
 from accel_agent.hardware.jobs import BackgroundJobs, log_failure
+from accel_agent.hardware.privileged.checks import InUse, is_shaped_vgpu, refuse_if_host_uses
+from accel_agent.hardware.privileged.operations import Writes
 from accel_agent.hardware.state import HostState, Slot, Slots
-from accel_agent.hardware.targets import InUse, is_shaped_vgpu, refuse_if_host_uses
-from accel_agent.hardware.writer import Writes
 from accel_agent.rpc.messages import Binding
-from accel_agent.service import attempt
 from accel_drivers.model import Device
 from accel_drivers.names import printable
 

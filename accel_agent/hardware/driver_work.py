@@ -11,16 +11,16 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from accel_agent.errors import Conflict
-from accel_agent.hardware import hooks
-from accel_agent.hardware.binds import Step
-from accel_agent.hardware.hooks import Uses
+from accel_agent.common.errors import Conflict
+from accel_agent.common.service import attempt
+from accel_agent.hardware.bind_steps import Step
 from accel_agent.hardware.jobs import BackgroundJobs
+from accel_agent.hardware.privileged import hooks
+from accel_agent.hardware.privileged.checks import needs_work
+from accel_agent.hardware.privileged.hooks import Uses
+from accel_agent.hardware.privileged.operations import Writes
 from accel_agent.hardware.state import HostState, Slot, Slots
-from accel_agent.hardware.targets import needs_work
-from accel_agent.hardware.writer import Writes
 from accel_agent.rpc.messages import Binding
-from accel_agent.service import attempt
 from accel_drivers import Driver, Scanner
 from accel_drivers.actions import Prepares, Verifies
 from accel_drivers.model import Device

@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from accel_agent.errors import Conflict, HardwareFailed, Invalid, Unavailable
-from accel_agent.hardware.binds import Step
+from accel_agent.common.errors import Conflict, HardwareFailed, Invalid, Unavailable
+from accel_agent.hardware.bind_steps import Step
 from accel_agent.hardware.images import Image, Images
+from accel_agent.hardware.privileged.operations import Misfit, Writes
 from accel_agent.hardware.state import Slots
-from accel_agent.hardware.writer import Misfit, Writes
 from accel_agent.rpc.messages import Programming
 from accel_drivers import Scanner
 from accel_drivers.actions import Programs, normal_id

@@ -13,9 +13,9 @@ from typing import Any, BinaryIO
 from oslo_config import cfg
 from requests import RequestException, Response
 
-from accel_agent import answers
-from accel_agent.clients import ServiceClient
-from accel_agent.errors import Conflict, Invalid, NotFound, Unavailable
+from accel_agent.common import responses
+from accel_agent.common.clients import ServiceClient
+from accel_agent.common.errors import Conflict, Invalid, NotFound, Unavailable
 from accel_agent.hardware.settings import Settings
 from accel_drivers.names import printable
 
@@ -56,7 +56,7 @@ class Images:
         except ValueError:
             raise Invalid(f"the bitstream ID {printable(image_id, 80)} is not a UUID") from None
         response = self._get(f"/v2/images/{image_id}", f"the image {image_id}")
-        return answers.read("Glance", response, Image)
+        return responses.read("Glance", response, Image)
 
     def by_function(self, function_id: str) -> list[Image]:
         """Newest first. Any tenant can label an image, so only trusted ones count."""
@@ -68,7 +68,7 @@ class Images:
             for spelling in dict.fromkeys((*spellings, *map(str.upper, spellings))):
                 query = {FUNCTION_PROPERTY: spelling, "status": "active", "limit": MOST_CANDIDATES}
                 response = self._get("/v2/images", "its list of images", params=query | source)
-                listed = answers.read("Glance", response, _Listing)
+                listed = responses.read("Glance", response, _Listing)
                 found.update((image.id, image) for image in listed.images)
         if not found:
             raise NotFound(

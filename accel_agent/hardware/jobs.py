@@ -5,8 +5,8 @@ import random
 import threading
 from collections.abc import Callable
 
-from accel_agent.errors import AccelError
-from accel_agent.service import attempt
+from accel_agent.common.errors import AccelError
+from accel_agent.common.service import attempt
 from accel_drivers.names import printable
 
 LOG = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ import socket
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from accel_agent.hardware.targets import InUse
+from accel_agent.hardware.privileged.checks import InUse
 from accel_drivers import commands
 
 

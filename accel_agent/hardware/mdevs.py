@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from accel_agent.errors import AccelError, Conflict
-from accel_agent.hardware.binds import Step, pending
+from accel_agent.common.errors import AccelError, Conflict
+from accel_agent.hardware.bind_steps import Step, pending
 from accel_agent.hardware.jobs import BackgroundJobs
+from accel_agent.hardware.privileged.checks import is_shaped_vgpu
+from accel_agent.hardware.privileged.operations import Writes
 from accel_agent.hardware.settings import Settings
 from accel_agent.hardware.state import HostState, Slot, Slots
-from accel_agent.hardware.targets import is_shaped_vgpu
-from accel_agent.hardware.writer import Writes
 from accel_agent.rpc.messages import Binding
 from accel_drivers import retention
 from accel_drivers.model import Device, Handle

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from oslo_config import cfg
 
-from accel_agent.clients import is_configured
+from accel_agent.common.clients import is_configured
 from accel_drivers import ConfigError
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from accel_agent.errors import Conflict
+from accel_agent.common.errors import Conflict
 from accel_agent.rpc.messages import Directive
 from accel_drivers.model import Device, Scan
 

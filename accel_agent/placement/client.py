@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 from oslo_config import cfg
 from requests import Response
 
-from accel_agent import answers
-from accel_agent.clients import ServiceClient
-from accel_agent.errors import AccelError, Conflict, Unavailable
-from accel_agent.placement import forms
-from accel_agent.placement.forms import Stock as Stock
-from accel_agent.placement.names import TURN
+from accel_agent.common import responses
+from accel_agent.common.clients import ServiceClient
+from accel_agent.common.errors import AccelError, Conflict, Unavailable
+from accel_agent.common.names import TURN
+from accel_agent.placement import schemas
+from accel_agent.placement.schemas import Stock as Stock
 from accel_drivers.names import printable
 
 T = TypeVar("T")
@@ -64,23 +64,23 @@ class Placement:
 
     def find(self, **filters: str) -> list[Provider]:
         """Providers by Placement's filters, such as `name`, `uuid` or `in_tree`."""
-        found = self._call("GET", "/resource_providers", forms.Providers, params=filters)
+        found = self._call("GET", "/resource_providers", schemas.Providers, params=filters)
         return [_provider(body) for body in found.resource_providers]
 
     def create(self, uuid: str, name: str, parent: str | None) -> Provider:
         body = {"uuid": uuid, "name": name} | ({"parent_provider_uuid": parent} if parent else {})
-        return _provider(self._call("POST", "/resource_providers", forms.Provider, json=body))
+        return _provider(self._call("POST", "/resource_providers", schemas.Provider, json=body))
 
     def move(self, uuid: str, name: str, parent: str) -> None:
         body = {"name": name, "parent_provider_uuid": parent}
-        self._call("PUT", f"/resource_providers/{uuid}", forms.Provider, json=body)
+        self._call("PUT", f"/resource_providers/{uuid}", schemas.Provider, json=body)
 
     def delete(self, uuid: str) -> None:
         self._order("DELETE", f"/resource_providers/{uuid}")
 
     def inventory(self, uuid: str) -> tuple[int, dict[str, Stock]]:
         """The generation, and the inventory by resource class."""
-        body = self._call("GET", f"/resource_providers/{uuid}/inventories", forms.Inventories)
+        body = self._call("GET", f"/resource_providers/{uuid}/inventories", schemas.Inventories)
         return body.resource_provider_generation, body.inventories
 
     def set_inventory(self, uuid: str, generation: int, inventory: Mapping[str, Stock]) -> int:
@@ -88,7 +88,7 @@ class Placement:
         return self._replace(uuid, generation, "inventories", stocks)
 
     def traits(self, uuid: str) -> tuple[int, frozenset[str]]:
-        body = self._call("GET", f"/resource_providers/{uuid}/traits", forms.ProviderTraits)
+        body = self._call("GET", f"/resource_providers/{uuid}/traits", schemas.ProviderTraits)
         return body.resource_provider_generation, body.traits
 
     def set_traits(self, uuid: str, generation: int, traits: Iterable[str]) -> int:
@@ -98,7 +98,7 @@ class Placement:
         missing = set(traits)
         names = ",".join(sorted(missing))
         query = f"in:{names}" if len(names) < _LONGEST_QUERY else None
-        return missing - self._call("GET", "/traits", forms.Traits, params={"name": query}).traits
+        return missing - self._call("GET", "/traits", schemas.Traits, params={"name": query}).traits
 
     def create_trait(self, name: str) -> None:
         self._order("PUT", f"/traits/{name}")
@@ -109,13 +109,13 @@ class Placement:
     def allocations(self, uuid: str) -> dict[str, int]:
         """How many units each consumer holds of a provider. An unknown provider has none."""
         with if_it_exists():
-            body = self._call("GET", f"/resource_providers/{uuid}/allocations", forms.Allocations)
+            body = self._call("GET", f"/resource_providers/{uuid}/allocations", schemas.Allocations)
             return _units(body)
         return {}
 
     def usage_by_class(self, uuid: str) -> dict[str, int]:
         with if_it_exists():
-            return self._call("GET", f"/resource_providers/{uuid}/usages", forms.Usages).usages
+            return self._call("GET", f"/resource_providers/{uuid}/usages", schemas.Usages).usages
         return {}
 
     def has_old_nova(self, root: str) -> bool:
@@ -125,11 +125,11 @@ class Placement:
 
     def claims(self, consumer: str) -> dict[str, int]:
         """How many units a consumer holds of each provider."""
-        return _units(self._call("GET", f"/allocations/{consumer}", forms.Allocations))
+        return _units(self._call("GET", f"/allocations/{consumer}", schemas.Allocations))
 
     def owner(self, consumer: str) -> str | None:
         """The project of a consumer that has allocations."""
-        return self._call("GET", f"/allocations/{consumer}", forms.Allocations).project_id
+        return self._call("GET", f"/allocations/{consumer}", schemas.Allocations).project_id
 
     def usage(self, root: str) -> dict[str, int] | None:
         """The units in use of each provider of a tree, or None if Placement will not say.
@@ -139,7 +139,7 @@ class Placement:
         """
         for resource_class in ("MEMORY_MB", "VCPU", "DISK_GB"):
             query = {"in_tree": root, "resources": f"{resource_class}:1", "limit": "1"}
-            found = self._call("GET", "/allocation_candidates", forms.Candidates, params=query)
+            found = self._call("GET", "/allocation_candidates", schemas.Candidates, params=query)
             if summaries := found.provider_summaries:
                 return {
                     uuid: _count({name: r.used for name, r in summary.resources.items()})
@@ -150,18 +150,18 @@ class Placement:
     def _replace(self, uuid: str, generation: int, part: str, value: object) -> int:
         body = {"resource_provider_generation": generation, part: value}
         answer = self._call(
-            "PUT", f"/resource_providers/{uuid}/{part}", forms.Generation, json=body
+            "PUT", f"/resource_providers/{uuid}/{part}", schemas.Generation, json=body
         )
         return answer.resource_provider_generation
 
     def _call(self, method: str, path: str, form: type[T], **arguments: Any) -> T:
-        return answers.read("Placement", self._request(method, path, **arguments), form)
+        return responses.read("Placement", self._request(method, path, **arguments), form)
 
     def _order(self, method: str, path: str) -> None:
         """A call whose answer has no body."""
         response = self._request(method, path)
         if response.status_code not in (201, 204):
-            raise answers.odd("Placement", response)
+            raise responses.odd("Placement", response)
 
     def _request(self, method: str, path: str, **arguments: Any) -> Response:
         response = self._service.request(method, path, **arguments)
@@ -172,7 +172,7 @@ class Placement:
             raise Unavailable(
                 f"Placement answered {status}: the user in [placement] needs the service role"
             )
-        error = answers.read("Placement", response, forms.Errors).errors[0]
+        error = responses.read("Placement", response, schemas.Errors).errors[0]
         detail = printable(" ".join(error.detail.rpartition("\n\n")[2].split()), 300)
         is_list = (method, path) == ("GET", "/resource_providers")
         if status == 404 and is_list:
@@ -188,11 +188,11 @@ class Placement:
         raise (_Failed if status == 500 else _Refused)(status, error.code, detail)
 
 
-def _provider(body: forms.Provider) -> Provider:
+def _provider(body: schemas.Provider) -> Provider:
     return Provider(body.uuid, body.name, body.parent_provider_uuid, body.generation)
 
 
-def _units(body: forms.Allocations) -> dict[str, int]:
+def _units(body: schemas.Allocations) -> dict[str, int]:
     return {uuid: _count(entry.resources) for uuid, entry in body.allocations.items()}
 
 

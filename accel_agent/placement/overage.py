@@ -2,7 +2,7 @@
 
 import contextlib
 
-from accel_agent.errors import AccelError
+from accel_agent.common.errors import AccelError
 from accel_agent.placement.client import Placement
 
 REMEDY = (

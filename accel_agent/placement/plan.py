@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import filterfalse
 
 from accel_agent import units
-from accel_agent.placement import names
+from accel_agent.common import names
 from accel_agent.placement.client import Provider, Stock
 from accel_agent.rpc.messages import Directive
 from accel_agent.units import matching

@@ -7,8 +7,8 @@ the database has lost something, and one that is not proves that no bind was los
 
 from collections.abc import Iterable
 
+from accel_agent.common.names import REVISION
 from accel_agent.placement.client import Placement, PlacementError
-from accel_agent.placement.names import REVISION
 
 #: The count wraps, since each value is a trait that Placement keeps for ever.
 _MODULUS = 128

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 
-from accel_agent.errors import Unavailable
+from accel_agent.common.errors import Unavailable
 
 #: The most reports that can run or wait at once, since each holds a thread of the server. Behind
 #: more than that, an urgent one waits too. A thread starts only when all others are busy.

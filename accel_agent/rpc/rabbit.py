@@ -13,7 +13,7 @@ from oslo_config import cfg
 from oslo_messaging import MessagingException, Target, TransportURL
 from oslo_messaging._drivers import amqpdriver, base, common, impl_rabbit
 
-from accel_agent import private_parts
+from accel_agent.common import private_parts
 from accel_agent.rpc import tls
 from accel_drivers import ConfigError
 from accel_drivers.names import printable

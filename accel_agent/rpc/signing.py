@@ -15,7 +15,7 @@ from typing import Any
 from oslo_context import context
 from oslo_log import log
 
-from accel_agent.errors import AccelError, Unavailable
+from accel_agent.common.errors import AccelError, Unavailable
 
 LOG = log.getLogger(__name__)
 

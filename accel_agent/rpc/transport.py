@@ -15,8 +15,8 @@ from oslo_config import cfg
 from oslo_context import context
 from oslo_log import log
 
-from accel_agent import errors, private_parts, service
-from accel_agent.bounded import Bounded
+from accel_agent.common import errors, private_parts, service
+from accel_agent.common.deadlines import Bounded
 from accel_agent.rpc import interfaces, objects, priority, rabbit
 from accel_agent.rpc.messages import PROTOCOL
 from accel_agent.rpc.signing import Send, Signatures

@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from accel_agent.errors import Unavailable
+from accel_agent.common.errors import Unavailable
 from accel_drivers import ConfigError
 
 LOOPBACK = "127.0.0.1"

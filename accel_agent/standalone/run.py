@@ -16,19 +16,19 @@ from pathlib import Path
 from oslo_config import cfg
 
 import accel_drivers
-from accel_agent import metrics, service
 from accel_agent.agent import hotplug
 from accel_agent.agent.agent import Agent
 from accel_agent.api.app import create_app
-from accel_agent.api.server import ApiServer
-from accel_agent.conductor import gauges
-from accel_agent.conductor.conductor import Conductor
+from accel_agent.api.http.server import ApiServer
+from accel_agent.common import metrics, service
+from accel_agent.common.errors import AccelError, Unavailable
+from accel_agent.common.names import MAX_LENGTH
+from accel_agent.conductor.service import Conductor
+from accel_agent.conductor.telemetry import gauges
 from accel_agent.config import startup
 from accel_agent.db import schema
 from accel_agent.db.database import Database
-from accel_agent.errors import AccelError, Unavailable
 from accel_agent.placement.client import Placement, Stock
-from accel_agent.placement.names import MAX_LENGTH
 from accel_agent.standalone import nova_standin, overview, samples
 from accel_agent.standalone.placement import LOOPBACK, EmbeddedPlacement
 from accel_drivers import ConfigError

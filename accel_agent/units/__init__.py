@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from accel_agent.placement.names import TURN, is_mark, on_some_cards
+from accel_agent.common.names import TURN, is_mark, on_some_cards
 from accel_agent.rpc.messages import Binding, Directive, Use
 from accel_agent.units import nearby, shapes
 from accel_drivers import linked

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from accel_agent import profile_keys, units
-from accel_agent.placement.names import TURN
+from accel_agent import units
+from accel_agent.common.names import TURN
 from accel_agent.rpc.messages import Directive
+from accel_agent.units import profile_keys
 from accel_agent.units.matching import Group
 from accel_drivers import linked
 

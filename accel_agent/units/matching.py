@@ -8,10 +8,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from accel_agent import profile_keys, units
-from accel_agent.placement import names
-from accel_agent.profile_keys import TURNS, amounts
+from accel_agent import units
+from accel_agent.common import names
 from accel_agent.rpc.messages import Directive
+from accel_agent.units import profile_keys
+from accel_agent.units.profile_keys import TURNS, amounts
 from accel_drivers import linked
 
 Group = Mapping[str, str]

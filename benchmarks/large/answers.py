@@ -3,7 +3,7 @@
 import statistics
 import time
 
-from accel_agent.conductor import gauges
+from accel_agent.conductor.telemetry import gauges
 from benchmarks import meters
 from benchmarks.large import filling
 from benchmarks.output import number, progress, spread, table

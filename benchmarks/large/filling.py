@@ -6,9 +6,9 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
+from accel_agent.common.names import TURN
 from accel_agent.db.charges import Charge
 from accel_agent.db.models import Attachment, DeviceRow, Host, now
-from accel_agent.placement.names import TURN
 from tests.pools import nova
 from tests.support import gpu_hosts
 from tests.support.processes import render_config

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from statistics import mean
 
 from accel_agent import units
-from accel_agent.placement.names import TURN
+from accel_agent.common.names import TURN
 from accel_drivers import Shape
 from benchmarks.output import progress, table
 from tests.pools import model

@@ -5,7 +5,7 @@ import contextlib
 from falcon import testing
 
 from accel_agent.api.app import create_app
-from accel_agent.api.server import ApiServer
+from accel_agent.api.http.server import ApiServer
 from tests.support.cloud import Cloud, unique
 
 GPU = "gpu_0000:3b:00.0"

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from accel_agent.api import policy, routes
-from accel_agent.errors import Unavailable
+from accel_agent.api import routes
+from accel_agent.api.http import policy
+from accel_agent.common.errors import Unavailable
 from accel_drivers import ConfigError
 from tests.api.client import ADMIN, GPU, REQUESTS, Api, binding, unbinding, user
 from tests.support.cloud import new_uuid

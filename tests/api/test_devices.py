@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from accel_agent.api.app import create_app
-from accel_agent.errors import Unavailable
+from accel_agent.common.errors import Unavailable
 from tests.api.client import ADMIN, GPU, GROUP, OTHER_GPU, REQUESTS
 from tests.support.cloud import new_uuid, unique
 
@@ -133,7 +133,7 @@ def test_attributes_that_would_do_nothing_or_harm_are_refused(api):
 
 
 def test_a_device_takes_only_so_many_attributes(api, monkeypatch):
-    monkeypatch.setattr("accel_agent.api.attributes.MAX_ATTRIBUTES", 1)
+    monkeypatch.setattr("accel_agent.api.v2.attributes.MAX_ATTRIBUTES", 1)
     body = {"deployable_id": api.add_node().devices()[GPU].id, "value": ""}
     api.expect(201, "POST", "/attributes", body | {"key": "rack"})
     assert "at most 1 attributes" in api.expect(409, "POST", "/attributes", body | {"key": "row"})

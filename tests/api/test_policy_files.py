@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from oslo_context.context import RequestContext
 from oslo_policy.policy import RuleDefault
 
-from accel_agent.api import policy
-from accel_agent.api.refusals import Forbidden
+from accel_agent.api.http import policy
+from accel_agent.api.http.errors import Forbidden
 from accel_agent.config import loading
 from accel_drivers import ConfigError
 from tests.support.processes import CHECKOUT, Process

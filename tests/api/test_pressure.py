@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import pytest
 import requests
 
-from accel_agent.api import connections, lanes, server
+from accel_agent.api.http import connections, server, thread_limits
 from tests.api.client import ADMIN, REQUESTS, unbinding
 from tests.support.cloud import new_uuid
 from tests.support.processes import wait_until
@@ -200,7 +200,7 @@ def test_a_full_lane_refuses_at_once_and_serves_those_that_waited(shared_api, mo
         released.wait()
         return app(environ, start_response)
 
-    monkeypatch.setitem(lanes.LIMITS, "public", (2, 3))
+    monkeypatch.setitem(thread_limits.LIMITS, "public", (2, 3))
     monkeypatch.setattr(shared_api, "app", hanging)
     with shared_api.served() as url, contextlib.ExitStack() as stack:
         stack.callback(released.set)

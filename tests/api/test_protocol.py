@@ -5,7 +5,7 @@ import json
 import pytest
 import sqlalchemy as sa
 
-from accel_agent.api import inputs
+from accel_agent.api.http import inputs
 from tests.api.client import ADMIN, GPU
 
 VERSION = "OpenStack-API-Version"

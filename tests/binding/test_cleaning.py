@@ -3,7 +3,7 @@
 import pytest
 
 from accel_agent.agent import passes
-from accel_agent.db.holds import Hold
+from accel_agent.records.holds import Hold
 from tests.binding.support import GPU, GROUP, PGPU, Tool, message_of, offered, provider_of
 from tests.faults.helpers import vouch
 from tests.support.cloud import new_uuid

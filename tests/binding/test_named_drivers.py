@@ -4,7 +4,7 @@ from uuid import uuid4
 
 import pytest
 
-from accel_agent.db.holds import Hold
+from accel_agent.records.holds import Hold
 from accel_drivers.testing.peripherals import (
     add_drive,
     add_nic,

@@ -3,8 +3,8 @@
 import time
 
 from accel_agent.db import queries
-from accel_agent.db.holds import Hold
 from accel_agent.placement.client import Placement
+from accel_agent.records.holds import Hold
 from accel_drivers.testing import Tree
 from tests.binding.support import FPGA, NEW_FUNCTION, Api, glance_options, message_of
 from tests.hardware.fakes import gbs

@@ -2,7 +2,7 @@
 
 import pytest
 
-from accel_agent.db.holds import Hold
+from accel_agent.records.holds import Hold
 from tests.binding.support import (
     ADMIN,
     FPGA,

@@ -6,10 +6,10 @@ import threading
 import pytest
 import sqlalchemy as sa
 
-from accel_agent.conductor.conductor import Conductor
+from accel_agent.common.errors import Conflict
+from accel_agent.conductor.service import Conductor
 from accel_agent.db.database import Database
 from accel_agent.db.models import Attachment
-from accel_agent.errors import Conflict
 from accel_agent.rpc import objects
 from tests.binding.support import GPU, GROUP, PGPU, message_of, offered, provider_of, taken
 from tests.support.cloud import Cloud, new_uuid

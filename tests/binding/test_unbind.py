@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
-from accel_agent.db.holds import Hold
 from accel_agent.db.models import Attachment, DeviceRow, now
+from accel_agent.records.holds import Hold
 from tests.binding.support import (
     ADMIN,
     FPGA,

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from accel_agent.api import inventory, waiting
+from accel_agent.api.accel import inventory, unbound_allocations
 from accel_agent.db.models import DeviceRow
 from tests.api.client import GPU, GROUP, OTHER_GPU
 from tests.safety.support import settle
@@ -111,7 +111,7 @@ def test_what_a_host_looks_like(api, openstack):
 
 
 def test_where_capacity_is_free(api, openstack, monkeypatch):
-    monkeypatch.setattr(waiting, "MOST_HOSTS_ASKED", 1)
+    monkeypatch.setattr(unbound_allocations, "MOST_HOSTS_ASKED", 1)
     api.add_node(gpus=2).claim(GPU)
     api.add_node(gpus=1, chips=2)
 

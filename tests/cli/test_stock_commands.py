@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from accel_agent.api import call
+from accel_agent.api.http import call
 from tests.api.client import GPU, OTHER_GPU
 
 

@@ -11,7 +11,7 @@ import requests
 import sqlalchemy as sa
 from oslo_upgradecheck.upgradecheck import Code
 
-from accel_agent import upgrades
+from accel_agent.cli import upgrade_check
 from accel_agent.rpc.messages import PROTOCOL
 from accel_drivers.testing import Tree
 from tests.api.client import ADMIN, REQUESTS, Api
@@ -88,7 +88,7 @@ def test_a_database_of_2_0_opens_whole(release, placement, database_url, tmp_pat
                 changed.update(f"{table}.{c}" for c in then if str(then[c]) != str(now[c]))
         assert changed == {"hosts.digest", "devices.holds", "devices.resource_class"}
 
-        assert upgrades.Checks(cloud.conf).check() == Code.WARNING
+        assert upgrade_check.Checks(cloud.conf).check() == Code.WARNING
         report = " ".join(capsys.readouterr().out.replace("|", " ").split())
         assert "held as `new`" in report and "--data-erased" in report
         usage = Api(cloud).get("/accel/usage")["usage"]
@@ -124,7 +124,7 @@ def test_a_database_of_1_0_opens_whole(first_release, placement, database_url, t
         first = cloud.attachments()[0]
         assert (first.resource_class, first.properties) == ("PGPU", {"accel:colour": "red"})
 
-        assert upgrades.Checks(cloud.conf).check() == Code.WARNING
+        assert upgrade_check.Checks(cloud.conf).check() == Code.WARNING
         report = " ".join(capsys.readouterr().out.replace("|", " ").split())
         assert "keep a tenant's data" in report and "fpga_0000:19:00.0@" in report
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from oslo_upgradecheck.upgradecheck import Code
 
-from accel_agent import upgrades
+from accel_agent.cli import upgrade_check
 from accel_agent.db import queries
 from accel_agent.rpc import interfaces, objects
 from accel_agent.rpc.messages import PROTOCOL
@@ -125,7 +125,7 @@ def test_upgrade_check_names_agents_that_it_cannot_serve_or_hear(cloud, capsys):
                 setattr(queries.lock_host(session, node.name), name, value)
 
         cloud.database.transact(change)
-        return upgrades.Checks(cloud.conf).check(), node.name in capsys.readouterr().out
+        return upgrade_check.Checks(cloud.conf).check(), node.name in capsys.readouterr().out
 
     assert check() == (Code.SUCCESS, False)
     assert check(last_seen=None) == (Code.WARNING, True)

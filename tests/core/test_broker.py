@@ -11,8 +11,8 @@ import pytest
 from kombu.utils.functional import retry_over_time
 from oslo_messaging._drivers import amqpdriver
 
+from accel_agent.common.errors import Unavailable
 from accel_agent.config import loading
-from accel_agent.errors import Unavailable
 from accel_agent.rpc import priority, transport
 from accel_agent.rpc.messages import PROTOCOL
 from accel_agent.rpc.transport import Broker

@@ -8,10 +8,10 @@ import pytest
 import sqlalchemy as sa
 
 from accel_agent.api.app import create_app
+from accel_agent.common.errors import NoAnswer, Unavailable
 from accel_agent.db import calls
 from accel_agent.db.events import Event
 from accel_agent.db.models import Nonce
-from accel_agent.errors import NoAnswer, Unavailable
 from accel_agent.rpc import interfaces
 from accel_agent.rpc.messages import PROTOCOL
 from accel_agent.rpc.signing import MAX_AGE, Signatures

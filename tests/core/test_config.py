@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from accel_agent.clients import ServiceClient
-from accel_agent.config import files, loading
+from accel_agent.common.clients import ServiceClient
+from accel_agent.config import file_reader, loading
 from accel_agent.hardware.settings import read_settings
 from accel_drivers import ConfigError, Scanner
 from accel_drivers.testing import Tree
@@ -93,7 +93,7 @@ def test_an_untidy_file_reads_like_a_clean_one(read, tmp_path):
         ("[placement]\nauth_type = pasword", "auth_type is unknown"),
         ("[DEFAULT]\nhost = a".encode("utf-16"), "save it as UTF-8"),
         ("[DEFAULT]\nhost = é".encode("latin-1"), "save it as UTF-8"),
-        pytest.param("#" * (files.MAX_BYTES + 1), "larger than 1 MiB", id="huge"),
+        pytest.param("#" * (file_reader.MAX_BYTES + 1), "larger than 1 MiB", id="huge"),
         pytest.param("\n" * 20_001, "more than 20000 lines", id="lines"),
         pytest.param("[a]\n" + "b = 1\n" * 1001, "more than 1000 options", id="options"),
         pytest.param(f"[a]\n{'b' * 201} = 1", "line 2: a name has at most 200", id="name"),

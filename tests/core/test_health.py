@@ -3,7 +3,7 @@
 import signal
 import sys
 
-from accel_agent import probes
+from accel_agent.common import probes
 from accel_drivers.testing import Tree
 from tests.support.cloud import unique
 from tests.support.processes import Process, wait_until

@@ -5,8 +5,8 @@ import socket
 import pytest
 from oslo_context import context
 
+from accel_agent.common.errors import Unavailable
 from accel_agent.config import loading
-from accel_agent.errors import Unavailable
 from accel_drivers.testing import Tree
 from tests.support.cloud import placement_section, unique
 from tests.support.processes import LOOPBACK

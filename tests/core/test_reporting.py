@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from accel_agent.placement import names
+from accel_agent.common import names
 from accel_drivers import BUILT_IN
 from tests.support import captures
 from tests.support.cloud import Cloud

@@ -9,10 +9,10 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
+from accel_agent.common.errors import Conflict, Unavailable
 from accel_agent.config import loading
 from accel_agent.db import secrets
 from accel_agent.db.models import Secret
-from accel_agent.errors import Conflict, Unavailable
 from accel_agent.rpc import interfaces
 from accel_agent.rpc.messages import PROTOCOL
 from accel_agent.rpc.signing import MAX_AGE, Signatures

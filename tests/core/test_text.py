@@ -5,10 +5,10 @@ import unicodedata
 
 import pytest
 
-from accel_agent.api import inputs
-from accel_agent.api.call import harmless
+from accel_agent.api.http import inputs
+from accel_agent.api.http.call import harmless
+from accel_agent.common.errors import Invalid
 from accel_agent.config import loading
-from accel_agent.errors import Invalid
 from accel_drivers import ConfigError
 from accel_drivers.names import printable
 

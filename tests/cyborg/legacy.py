@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from accel_agent.cli import manage
-from accel_agent.cyborg import command
+from accel_agent.cyborg.database import command
 from accel_agent.db.models import Base, now
 from tests.support.cloud import new_uuid, unique
 

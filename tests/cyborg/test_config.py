@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from oslo_context.context import RequestContext
 
-from accel_agent.api.policy import Policy, list_rules
-from accel_agent.clients import ServiceClient
+from accel_agent.api.http.policy import Policy, list_rules
+from accel_agent.common.clients import ServiceClient
 from accel_agent.config import loading
-from accel_agent.cyborg import convert
+from accel_agent.cyborg.files import convert
 from accel_drivers import ConfigError, Scanner
 from accel_drivers.testing import Tree
 from accel_drivers.testing.peripherals import add_drive, add_interface, add_nic

@@ -3,8 +3,8 @@
 import pytest
 import sqlalchemy as sa
 
-from accel_agent.cyborg import hosts, source
-from accel_agent.errors import Unavailable
+from accel_agent.common.errors import Unavailable
+from accel_agent.cyborg.database import hosts, source
 from accel_drivers import ConfigError
 from tests.api.client import GPU, OTHER_GPU, REQUESTS, new_api
 from tests.cyborg.legacy import dump, run_import

@@ -1,7 +1,7 @@
 import pytest
 
+from accel_agent.common.errors import Conflict
 from accel_agent.db.models import Profile
-from accel_agent.errors import Conflict
 from tests.support.cloud import Cloud, new_uuid
 
 

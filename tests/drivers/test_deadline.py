@@ -5,8 +5,8 @@ import threading
 import pytest
 from oslo_context import context
 
-from accel_agent.bounded import Bounded
-from accel_agent.errors import Unavailable
+from accel_agent.common.deadlines import Bounded
+from accel_agent.common.errors import Unavailable
 
 
 def test_stuck_calls_hold_a_bounded_number_of_threads_and_only_stop_their_own_neighbour():

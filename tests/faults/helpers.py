@@ -5,8 +5,9 @@ import contextlib
 import sqlalchemy as sa
 from oslo_db.exception import DBConnectionError
 
-from accel_agent.errors import NoAnswer
-from accel_agent.placement import names, revisions
+from accel_agent.common import names
+from accel_agent.common.errors import NoAnswer
+from accel_agent.placement import revisions
 from tests.faults.tables import stored
 from tests.support.proxy import Answer, Drop
 

@@ -12,10 +12,10 @@ import pytest
 import sqlalchemy as sa
 from oslo_db.exception import DBConnectionError
 
-from accel_agent.conductor.conductor import Conductor
+from accel_agent.common import names
+from accel_agent.common.errors import AccelError, Conflict, NoAnswer
+from accel_agent.conductor.service import Conductor
 from accel_agent.db.database import Database
-from accel_agent.errors import AccelError, Conflict, NoAnswer
-from accel_agent.placement import names
 from accel_agent.rpc import interfaces
 from tests.faults.helpers import (
     A100,

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from accel_agent.errors import AccelError, HostRefused, NoAnswer, Unavailable
+from accel_agent.common.errors import AccelError, HostRefused, NoAnswer, Unavailable
 from accel_drivers.drivers.fpga import FpgaDriver
 from accel_drivers.drivers.gpu import GpuDriver
 from tests.faults.helpers import (

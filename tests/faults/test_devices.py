@@ -2,7 +2,7 @@
 
 import pytest
 
-from accel_agent.errors import Conflict, NoAnswer
+from accel_agent.common.errors import Conflict, NoAnswer
 from tests.faults.helpers import (
     A100,
     CHIPS,

@@ -3,7 +3,7 @@
 import pytest
 
 import accel_agent
-from accel_agent.errors import HostRefused, Unavailable
+from accel_agent.common.errors import HostRefused, Unavailable
 from tests.faults.helpers import (
     CHIPS,
     GPU_A,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from accel_agent.errors import Unavailable
+from accel_agent.common.errors import Unavailable
 from accel_agent.hardware.images import Images
 from accel_agent.hardware.settings import read_settings
 from accel_agent.placement.client import Placement, Stock

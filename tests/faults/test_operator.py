@@ -6,10 +6,10 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
+from accel_agent.common.errors import Conflict, NoAnswer, Unavailable
 from accel_agent.db import queries
-from accel_agent.db.holds import Hold
 from accel_agent.db.models import Host, now
-from accel_agent.errors import Conflict, NoAnswer, Unavailable
+from accel_agent.records.holds import Hold
 from tests.faults.helpers import (
     CHIPS,
     GPU_A,

@@ -14,9 +14,9 @@ import threading
 import pytest
 import sqlalchemy as sa
 
+from accel_agent.common.errors import Unavailable
 from accel_agent.config import loading
 from accel_agent.db.models import DeviceRow
-from accel_agent.errors import Unavailable
 from accel_agent.rpc.messages import PROTOCOL
 from accel_agent.rpc.transport import Broker
 from accel_drivers.testing import Tree

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from accel_agent.agent import lane
-from accel_agent.errors import NoAnswer
+from accel_agent.agent import pass_lock
+from accel_agent.common.errors import NoAnswer
 from tests.faults.helpers import GPU_A, GPU_B, A, B, gpu_node
 from tests.support.processes import wait_until
 
@@ -47,7 +47,7 @@ def routine_pass_stuck_in(cloud, node, position, *, answered=True):
 
 @pytest.fixture
 def node(cloud, monkeypatch):
-    monkeypatch.setattr(lane, "GRACE", 0)
+    monkeypatch.setattr(pass_lock, "GRACE", 0)
     node = gpu_node(cloud, A, config="[agent]\ninterval = 86400\n")
     node.sync()
     return node

@@ -16,8 +16,8 @@ from collections import Counter
 
 import pytest
 
-from accel_agent.errors import AccelError
-from accel_agent.placement import names
+from accel_agent.common import names
+from accel_agent.common.errors import AccelError
 from tests.faults import helpers
 from tests.faults.helpers import A100, CHIPS, SERVER_ERROR, T4, A, B
 from tests.faults.model import Card, Machine, Slot

@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
-from accel_agent.conductor import uuids as derived
+from accel_agent.common.errors import Conflict, NoAnswer, Unavailable
 from accel_agent.db.models import Attribute, Host, now
-from accel_agent.errors import Conflict, NoAnswer, Unavailable
+from accel_agent.records import uuids as derived
 from tests.faults.helpers import (
     GPU_A,
     GPU_B,

@@ -7,7 +7,7 @@ import pytest
 
 from accel_agent.agent import schedule
 from accel_agent.agent.schedule import Schedule
-from accel_agent.errors import NotSent, Unavailable
+from accel_agent.common.errors import NotSent, Unavailable
 from accel_agent.placement.client import Placement
 from tests.faults.helpers import GPU_A, A, gpu_node
 from tests.support.processes import wait_until

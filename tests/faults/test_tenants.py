@@ -16,8 +16,8 @@ from dataclasses import dataclass, field
 import pytest
 import sqlalchemy as sa
 
+from accel_agent.common.errors import AccelError
 from accel_agent.db.models import Host
-from accel_agent.errors import AccelError
 from accel_agent.hardware import jobs
 from accel_drivers.drivers.fpga import FpgaDriver
 from accel_drivers.drivers.gpu import GpuDriver

@@ -7,8 +7,9 @@ import uuid
 import pytest
 
 from accel_agent.config import loading
-from accel_agent.hardware import hypervisor, jobs
-from accel_agent.hardware.work import Hardware
+from accel_agent.hardware import jobs
+from accel_agent.hardware.libvirt import connection
+from accel_agent.hardware.manager import Hardware
 from accel_agent.rpc.messages import Binding, Directive
 from accel_drivers import BUILT_IN, Scanner
 from accel_drivers.testing import Tree
@@ -152,7 +153,7 @@ def bench(tmp_path, monkeypatch):
 @pytest.fixture
 def libvirt(bench, monkeypatch):
     libvirt = Libvirt()
-    monkeypatch.setattr(hypervisor, "_library", lambda: libvirt)
+    monkeypatch.setattr(connection, "_library", lambda: libvirt)
     yield libvirt
     libvirt.answering.set()
     # While the stand-in is still in place.

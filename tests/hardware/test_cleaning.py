@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from accel_agent.errors import Conflict, Unavailable
+from accel_agent.common.errors import Conflict, Unavailable
 from accel_agent.hardware.settings import read_settings
 from accel_drivers import actions
 from accel_drivers.drivers.gpu import GpuDriver
@@ -227,7 +227,7 @@ def test_a_reset_that_is_not_ready_is_tried_again(bench, scrub):
 
 KILLED_AGENT = """
 import pickle, sys
-from accel_agent.hardware.writer import Writer
+from accel_agent.hardware.privileged.operations import Writer
 from accel_drivers.testing import make_scanner
 settings, root, uses = pickle.load(sys.stdin.buffer)
 Writer(settings, root, lambda: make_scanner("", ["gpu"])).clean("gpu", uses)

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from accel_agent.hardware import domains, helper, hypervisor
+from accel_agent.hardware.libvirt import connection, domains
+from accel_agent.hardware.privileged import launcher
 from accel_drivers.actions import usb_numbers
 from accel_drivers.drivers.gpu import GpuDriver
 from accel_drivers.model import Board, Device
@@ -21,8 +22,8 @@ NAMED = "the libvirt domain instance-a names it"
 
 @pytest.fixture(autouse=True)
 def _devices(bench, tmp_path, monkeypatch):
-    monkeypatch.setattr(hypervisor, "SOCKETS", tmp_path / "run")
-    hypervisor.SOCKETS.mkdir()
+    monkeypatch.setattr(connection, "SOCKETS", tmp_path / "run")
+    connection.SOCKETS.mkdir()
     bench.tree.add_gpu(GPU)
     bench.tree.add_pci("0000:3b:00.1", "10de:10f8", "040300")
     bench.tree.add_gpu(OTHER_GPU)
@@ -32,8 +33,8 @@ def _devices(bench, tmp_path, monkeypatch):
 @pytest.fixture
 def by_default(monkeypatch):
     """The made-up tree counts as this machine, and has a plain file for libvirt's socket."""
-    monkeypatch.setattr(helper, "is_this_machine", lambda root: True)
-    socket = hypervisor.SOCKETS / "libvirt-sock-ro"
+    monkeypatch.setattr(launcher, "is_this_machine", lambda root: True)
+    socket = connection.SOCKETS / "libvirt-sock-ro"
     socket.touch()
     return socket
 
@@ -221,6 +222,6 @@ def test_a_missing_library_is_named(bench, by_default, monkeypatch):
 
 def test_a_stopped_daemon_is_not_taken_for_none(bench, libvirt, by_default):
     by_default.unlink()
-    (hypervisor.SOCKETS / "qemu").mkdir()
+    (connection.SOCKETS / "qemu").mkdir()
     bench.start()
     assert all("has not answered" in each for each in reasons(bench))

@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from accel_agent.errors import Conflict, HardwareFailed
-from accel_agent.hardware import hooks
+from accel_agent.common.errors import Conflict, HardwareFailed
+from accel_agent.hardware.privileged import hooks
 from accel_agent.rpc.messages import Programming
 from tests.hardware import acme
 from tests.hardware.conftest import OTHER_INSTANCE, TOKEN

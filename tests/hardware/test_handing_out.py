@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from accel_agent.errors import Conflict, HardwareFailed, Unavailable
+from accel_agent.common.errors import Conflict, HardwareFailed, Unavailable
 from accel_drivers.scanning import loader
 from tests.hardware import acme
 from tests.hardware.conftest import LIBVIRT, OTHER_INSTANCE, job_threads

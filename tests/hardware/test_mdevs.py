@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 import sqlalchemy as sa
 
+from accel_agent.common.errors import Conflict
 from accel_agent.db.models import Host
-from accel_agent.errors import Conflict
 from tests.hardware.conftest import OTHER_INSTANCE, TOKEN, job_threads
 from tests.hardware.fakes import Kernel
 from tests.support.processes import render_config, wait_until

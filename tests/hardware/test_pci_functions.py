@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from accel_agent.errors import Conflict
-from accel_agent.hardware import targets
+from accel_agent.common.errors import Conflict
+from accel_agent.hardware.privileged import checks
 from accel_drivers import actions
 from accel_drivers.drivers.gpu import GpuDriver
 from accel_drivers.model import Board
@@ -193,9 +193,9 @@ def test_cleaning_waits_for_an_open_companion(bench, core, monkeypatch, caplog):
 
     def refuse_if_open(root, device):
         if device.name in held:
-            raise targets.InUse(f"a guest still has {device.name} open")
+            raise checks.InUse(f"a guest still has {device.name} open")
 
-    monkeypatch.setattr(targets, "refuse_if_open", refuse_if_open)
+    monkeypatch.setattr(checks, "refuse_if_open", refuse_if_open)
     bench.ask(bench.dirty(companions=(SWITCH,)))
     wait_until(lambda: "a guest still has" in caplog.text or bench.reports)
     assert (core.writes, bench.reports) == ([], [])

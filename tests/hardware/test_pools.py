@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import pytest
 
-from accel_agent.errors import Conflict
-from accel_agent.hardware import hooks, targets
-from accel_agent.hardware.domains import Domains
+from accel_agent.common.errors import Conflict
+from accel_agent.hardware.libvirt.domains import Domains
+from accel_agent.hardware.privileged import checks, hooks
 from accel_agent.rpc.messages import Binding
 from accel_drivers import actions
 from accel_drivers.actions import Refused
@@ -280,7 +280,7 @@ def test_a_vgpu_that_its_guest_still_has_open_is_not_removed(t4, monkeypatch):
             raise OSError(errno.EBUSY, "busy")
         return real(path, *arguments, **options)
 
-    monkeypatch.setattr(targets.os, "open", open_)
+    monkeypatch.setattr(checks.os, "open", open_)
     t4.bench.ask(*t4.directives(released=one))
     wait_until(lambda: "a guest still has" in str(t4.bench.scan().verdicts))
     assert (len(t4.host.mdevs), t4.errors) == (1, [])

@@ -11,10 +11,10 @@ from uuid import uuid4
 import pytest
 from oslo_privsep import capabilities
 
-from accel_agent.errors import Conflict, Invalid, NotFound
+from accel_agent.common.errors import Conflict, Invalid, NotFound
+from accel_agent.hardware.manager import Hardware
+from accel_agent.hardware.privileged.operations import Writer
 from accel_agent.hardware.settings import read_settings
-from accel_agent.hardware.work import Hardware
-from accel_agent.hardware.writer import Writer
 from accel_drivers import ConfigError
 from accel_drivers.testing import FUNCTION_ID, INTERFACE_ID, make_scanner, scan
 from tests.hardware import acme

@@ -4,7 +4,7 @@ from uuid import UUID, uuid4
 
 import pytest
 
-from accel_agent.errors import Conflict, HardwareFailed, Invalid, NotFound, Unavailable
+from accel_agent.common.errors import Conflict, HardwareFailed, Invalid, NotFound, Unavailable
 from accel_agent.rpc.messages import Programming
 from accel_drivers.testing import FUNCTION_ID, INTERFACE_ID
 from tests.hardware.conftest import TOKEN

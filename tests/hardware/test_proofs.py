@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from accel_agent.errors import Conflict
+from accel_agent.common.errors import Conflict
 from accel_drivers import CannotLook
 from accel_drivers.actions import usb_numbers
 from accel_drivers.drivers.gpu import GpuDriver

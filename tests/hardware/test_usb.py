@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from accel_agent.errors import Conflict, Unavailable
-from accel_agent.hardware import domains
-from accel_agent.hardware.hypervisor import Hypervisor
+from accel_agent.common.errors import Conflict, Unavailable
+from accel_agent.hardware.libvirt import domains
+from accel_agent.hardware.libvirt.connection import Hypervisor
 from accel_drivers.actions import usb_numbers
 from tests.hardware.conftest import INSTANCE, LIBVIRT, OTHER_INSTANCE, TOKEN, job_threads
 from tests.hardware.libvirt_stand_in import LibvirtError, usb_hostdev

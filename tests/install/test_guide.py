@@ -18,8 +18,8 @@ from keystoneauth1 import exceptions
 from keystoneauth1.identity import v3
 from keystoneauth1.session import Session
 
+from accel_agent.common.errors import NotFound, Unavailable
 from accel_agent.config import loading
-from accel_agent.errors import NotFound, Unavailable
 from accel_agent.hardware.images import FUNCTION_PROPERTY, Images
 from accel_agent.hardware.settings import read_settings
 from accel_agent.rpc import transport

@@ -4,7 +4,7 @@ import json
 
 import requests
 
-from accel_agent.conductor import gauges
+from accel_agent.conductor.telemetry import gauges
 from tests.conftest import skip_if_missing
 from tests.support.processes import CHECKOUT, LOOPBACK, Process, find_program, free_port
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from accel_agent.conductor import attachments, attention
-from accel_agent.db.holds import Hold
+from accel_agent.conductor.telemetry import alerts
 from accel_agent.db.models import DeviceRow, Host
+from accel_agent.records import attachments
+from accel_agent.records.holds import Hold
 from accel_drivers.model import Device, Handle
 from tests.api.client import GPU, Api
 from tests.monitoring.support import RULES, gauge, program
@@ -46,7 +47,7 @@ def needs_operator(hold, *uses, cleaner=False, **spec):
     row.describe(replace(CARD, **spec))
     for use in uses:
         attachments.add(host, row, **use)
-    return attention.needs_operator(host, row, hold, row.spec.resource_class)
+    return alerts.needs_operator(host, row, hold, row.spec.resource_class)
 
 
 @pytest.mark.parametrize("hold", Hold)

@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 import sqlalchemy as sa
 
-from accel_agent.conductor import attachments
-from accel_agent.conductor.gauges import MODELS_A_CLASS
-from accel_agent.db import queries, stock
-from accel_agent.db.directives import directive
-from accel_agent.db.holds import Hold
+from accel_agent.conductor.telemetry.gauges import MODELS_A_CLASS
+from accel_agent.db import queries
 from accel_agent.db.models import Request
+from accel_agent.records import attachments, capacity
+from accel_agent.records.directives import directive
+from accel_agent.records.holds import Hold
 from accel_agent.units import available
 from accel_drivers import linked
 from accel_drivers.model import Handle, Link
@@ -116,7 +116,7 @@ def test_the_short_read_of_a_group_counts_as_its_records_do(cloud, hold):
     change(node, withhold)
     rows = list(node.devices().values())
     whole = [directive(row, queries.Offer(row.resource_class, ())) for row in rows]
-    [provider] = cloud.database.transact(stock.read)
+    [provider] = cloud.database.transact(capacity.read)
     assert provider.kind.classes == available(whole, {each.uuid for each in whole if each.problem})
     assert provider.kind.classes["CUSTOM_INFERENTIA"].offered == (2 if hold else 4)
 

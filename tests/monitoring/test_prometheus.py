@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from accel_agent.errors import NotFound
+from accel_agent.common.errors import NotFound
 from accel_agent.rpc.messages import Target
 from accel_drivers.testing import Tree
 from tests.monitoring.support import RULES, Prometheus

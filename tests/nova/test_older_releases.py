@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
+from accel_agent.common.errors import Conflict
 from accel_agent.conductor import silence
 from accel_agent.db.models import Host, now
-from accel_agent.errors import Conflict
 from tests.binding.support import FPGA, GPU, GROUP, PGPU
 from tests.support.cloud import new_uuid
 from tests.support.placement import PlacementClient

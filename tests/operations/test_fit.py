@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from accel_agent.api import fitting
-from accel_agent.api import waiting as waiting_claims
-from accel_agent.db import stock
+from accel_agent.api.accel import profile_check
+from accel_agent.api.accel import unbound_allocations as waiting_claims
+from accel_agent.records import capacity as stock
 from accel_agent.units import fit as counting
 from tests.api.client import GPU, OTHER_GPU, new_api, user
 from tests.pools import nova
@@ -151,7 +151,7 @@ def test_a_list_counts_alike_hosts_and_profiles_once_and_bounds_each_page(api, m
         return [{each["name"]: each["fits"] for each in page["profiles"]} for page in listed]
 
     assert (pages(), len(counts)) == ([expected], 1)
-    monkeypatch.setattr(fitting, "STEPS_A_PAGE", 1)
+    monkeypatch.setattr(profile_check, "STEPS_A_PAGE", 1)
     assert pages() == [{name: fits} for name, fits in expected.items()]
 
 

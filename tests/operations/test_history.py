@@ -6,10 +6,10 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from accel_agent.api.app import create_app
-from accel_agent.conductor import history
+from accel_agent.common.errors import Unavailable
+from accel_agent.conductor.telemetry import history
 from accel_agent.db.events import Event
 from accel_agent.db.models import Attachment, now
-from accel_agent.errors import Unavailable
 from tests.api.client import GPU, GROUP, new_api
 from tests.faults.helpers import serial
 from tests.pools import nova

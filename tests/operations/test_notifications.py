@@ -7,7 +7,7 @@ import pytest
 import sqlalchemy as sa
 from oslo_config import cfg
 
-from accel_agent.conductor import notifications, sending, usage
+from accel_agent.conductor.telemetry import hourly_usage, notifications, outbox_sender
 from accel_agent.db.charges import Charge
 from accel_agent.db.models import Attachment, now
 from accel_agent.db.outbox import Message
@@ -23,7 +23,7 @@ from tests.support.proxy import TcpProxy
 
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(sending, "RETRY_INTERVAL", 0.1)
+    monkeypatch.setattr(outbox_sender, "RETRY_INTERVAL", 0.1)
 
 
 def settings(url):
@@ -89,9 +89,11 @@ def test_binds_releases_and_holds_are_announced_and_a_use_once_a_period(
         api = Api(cloud)
         node = api.add_node()
         instance, _ = api.boot(node)
-        since = now() - usage.AUDIT_PERIOD
+        since = now() - hourly_usage.AUDIT_PERIOD
         # As a clock that has been corrected since would have left it.
-        cloud.execute(sa.update(Attachment).values(audited_at=now() + 9000 * usage.AUDIT_PERIOD))
+        cloud.execute(
+            sa.update(Attachment).values(audited_at=now() + 9000 * hourly_usage.AUDIT_PERIOD)
+        )
         cloud.conductor.sweep()
         assert cloud.attachments()[0].audited_at <= now()
         cloud.execute(sa.update(Attachment).values(audited_at=since))
@@ -143,13 +145,13 @@ def test_nothing_is_lost_in_an_outage_and_a_restart(
         # The conductor dies, just after it has taken the message again.
         monkeypatch.setattr(sender, "_send_all", lambda: True)
         wait_until(lambda: not sender._condition.error, 120, "its end")
-        cloud.execute(sa.update(Message).values(taken_until=now() + sending.LEASE))
+        cloud.execute(sa.update(Message).values(taken_until=now() + outbox_sender.LEASE))
         [stored] = waiting(cloud)
 
         proxy.forward()
         cloud.conductor = cloud.new_conductor()
         node.delete(instance)
-        assert cloud.database.transact(sending._take) is None
+        assert cloud.database.transact(outbox_sender._take) is None
         assert heard == []
         cloud.execute(sa.update(Message).values(taken_until=now()).filter_by(id=stored.id))
         wait_for(cloud, heard, 2)
@@ -161,7 +163,7 @@ def test_nothing_is_lost_in_an_outage_and_a_restart(
 def test_several_conductors_send_each_notification_once_and_in_order(
     placement, transport_url, tmp_path, heard, server_database_url, monkeypatch
 ):
-    monkeypatch.setattr(sending, "_BATCH", 2)
+    monkeypatch.setattr(outbox_sender, "_BATCH", 2)
     with notifying(placement, tmp_path, transport_url, server_database_url) as cloud:
         node = Api(cloud).add_node(gpus=2)
         node.keep_agent()
@@ -192,7 +194,7 @@ def test_turning_them_on_replays_nothing_but_the_binds_of_running_uses(cloud, tr
     cloud.conf = cloud.read_config(settings(transport_url))
     cloud.conductor = cloud.new_conductor()
     node.delete(deleted)
-    since = now() - usage.AUDIT_PERIOD
+    since = now() - hourly_usage.AUDIT_PERIOD
     cloud.execute(sa.update(Attachment).values(audited_at=since))
     cloud.execute(sa.update(Charge).values(began_at=since))
     cloud.conductor.sweep()
@@ -217,7 +219,7 @@ def test_notifications_follow_the_bill_through_a_swap_and_a_lost_allocation(
         api.expect(200, "POST", f"/accel/devices/{GPU}@{node.name}/clear")
         cloud.placement.release(instance)
         cloud.conductor.sweep()
-        cloud.execute(sa.update(Attachment).values(audited_at=now() - usage.AUDIT_PERIOD))
+        cloud.execute(sa.update(Attachment).values(audited_at=now() - hourly_usage.AUDIT_PERIOD))
         cloud.conductor.sweep()
         cloud.operations.unbind(tuple(request.uuid for request in cloud.requests()), True)
         api.expect(200, "POST", f"/accel/devices/{GPU}@{node.name}/disable")
@@ -235,7 +237,7 @@ def test_hourly_notifications_wait_out_an_outage(
     with TcpProxy(transport_url) as proxy, notifying(placement, tmp_path, proxy.url) as cloud:
         proxy.refuse()
         Api(cloud).add_node().boot(GPU)
-        since = now() - 5 * usage.AUDIT_PERIOD
+        since = now() - 5 * hourly_usage.AUDIT_PERIOD
         cloud.execute(sa.update(Attachment).values(audited_at=since))
         cloud.execute(sa.update(Charge).values(began_at=since))
         cloud.conductor.sweep()

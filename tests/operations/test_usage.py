@@ -8,12 +8,14 @@ import pytest
 import sqlalchemy as sa
 from alembic import command
 
-from accel_agent.api import parameters, usage
-from accel_agent.conductor import billing, expiry
+from accel_agent.api.accel import usage
+from accel_agent.api.http import parameters
+from accel_agent.conductor import expiry
 from accel_agent.db import schema
 from accel_agent.db.charges import Charge
 from accel_agent.db.models import Attachment, now
 from accel_agent.db.types import DeviceJson
+from accel_agent.records import billing
 from accel_drivers.model import Device, Handle
 from tests.api.client import GPU, OTHER_GPU, REQUESTS, new_api, user
 from tests.db.test_schema import connect

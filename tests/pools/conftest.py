@@ -1,6 +1,6 @@
 import pytest
 
-from accel_agent.hardware import hooks
+from accel_agent.hardware.privileged import hooks
 from tests.api.client import Api
 from tests.support import gpu_hosts
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from accel_agent import units
-from accel_agent.placement.names import TURN
+from accel_agent.common.names import TURN
 from accel_agent.rpc.messages import Directive
 from accel_drivers import Link, Shape, linked
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from accel_agent import units
-from accel_agent.placement.names import TURN
+from accel_agent.common.names import TURN
 from accel_agent.units import fit
 from accel_drivers import Shape
 from tests.pools import model

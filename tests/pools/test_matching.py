@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from accel_agent.placement import names
+from accel_agent.common import names
 from accel_agent.units import matching
 from accel_agent.units.matching import Cause, Terms
 from tests.pools import model

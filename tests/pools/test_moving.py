@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from accel_agent.conductor import pools
+from accel_agent.records import pools
 from accel_drivers import Device, Link
 from tests.pools import nova
 from tests.support import gpu_hosts

@@ -9,7 +9,7 @@ import itertools
 import pytest
 
 from accel_agent import units
-from accel_agent.placement.names import TURN
+from accel_agent.common.names import TURN
 from tests.pools import model
 from tests.pools.model import EXCLUSIVE, MIG, SMALL_MIG, WHOLE, fabric, shaped
 

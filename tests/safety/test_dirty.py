@@ -2,8 +2,8 @@
 
 import pytest
 
-from accel_agent.errors import Conflict
-from accel_agent.placement import names
+from accel_agent.common import names
+from accel_agent.common.errors import Conflict
 from accel_drivers.testing import FUNCTION_ID
 from tests.faults.helpers import GPU_A, A, B, clean, clear, disable, enable, holds, serial, vouch
 from tests.safety.support import grants, node_with, reconfigure, settle

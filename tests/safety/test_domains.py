@@ -2,7 +2,7 @@
 
 import pytest
 
-from accel_agent.hardware import hypervisor
+from accel_agent.hardware.libvirt import connection
 from tests.faults.helpers import GPU_A, A, holds
 from tests.hardware.libvirt_stand_in import Libvirt, mdev_hostdev, pci_hostdev
 from tests.pools import nova
@@ -15,7 +15,7 @@ VGPUS = f"[gpu]\nvgpu_types = {A}=nvidia-222\n"
 @pytest.fixture
 def libvirt(monkeypatch):
     libvirt = Libvirt()
-    monkeypatch.setattr(hypervisor, "_library", lambda: libvirt)
+    monkeypatch.setattr(connection, "_library", lambda: libvirt)
     return libvirt
 
 

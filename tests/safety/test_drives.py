@@ -2,7 +2,7 @@
 
 import pytest
 
-from accel_agent.errors import AccelError, Conflict
+from accel_agent.common.errors import AccelError, Conflict
 from accel_drivers.testing.peripherals import add_partition
 from tests.faults.helpers import A, clear, vouch
 from tests.safety.support import grants, settle

@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
+from accel_agent.common.errors import Conflict, Unavailable
 from accel_agent.db.models import DeviceRow, now
-from accel_agent.errors import Conflict, Unavailable
 from accel_drivers.drivers.gpu import GpuDriver
 from tests.api.client import NOVA_COMPUTE, REQUESTS
 from tests.faults.helpers import GPU_A, GPU_B, A, B, gpu_node, holds, serial

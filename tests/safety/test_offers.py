@@ -3,7 +3,7 @@
 import pytest
 
 from accel_agent.agent import providers
-from accel_agent.errors import Conflict
+from accel_agent.common.errors import Conflict
 from accel_drivers import Device, Handle, Scan, Verdict
 from tests.api.client import REQUESTS
 from tests.faults.helpers import A100, GPU_A, A, B, clear, gpu_node, holds, serial

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
+from accel_agent.common.errors import AccelError, Conflict
 from accel_agent.conductor import allocations
-from accel_agent.errors import AccelError, Conflict
 from accel_agent.rpc.messages import Target
 from tests.faults.helpers import GPU_A, GROUP, A, B, holds, vouch
 from tests.pools import nova

@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
+from accel_agent.common.errors import Unavailable
 from accel_agent.conductor import silence
 from accel_agent.db.models import Host, now
-from accel_agent.errors import Unavailable
 from tests.api.client import NOVA_COMPUTE, REQUESTS, user
 from tests.faults.helpers import GPU_A, GPU_B, A, B, clear, gpu_node, holds
 from tests.safety.support import NOWHERE, addresses, fall_silent, grants, stop_reporting

@@ -8,9 +8,9 @@ import pytest
 import sqlalchemy as sa
 
 from accel_agent.agent import passes
-from accel_agent.api import audit
+from accel_agent.api.accel import audit
+from accel_agent.common.errors import HostRefused
 from accel_agent.db.models import Attachment, Request, now
-from accel_agent.errors import HostRefused
 from accel_agent.rpc.messages import Inventory, Outcome, Report
 from accel_drivers import Scan
 from tests.api.client import REQUESTS, new_api, user

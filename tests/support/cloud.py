@@ -13,12 +13,12 @@ from uuid import uuid4
 import sqlalchemy as sa
 
 from accel_agent.agent.agent import Agent
-from accel_agent.conductor.conductor import Conductor
+from accel_agent.common.errors import NoAnswer
+from accel_agent.conductor.service import Conductor
 from accel_agent.config import loading
 from accel_agent.db import queries, schema
 from accel_agent.db.database import Database
 from accel_agent.db.models import Attachment, Base, Host, Profile, Request
-from accel_agent.errors import NoAnswer
 from accel_agent.placement.client import Placement
 from accel_agent.rpc import interfaces
 from accel_agent.rpc.messages import PROTOCOL, Target

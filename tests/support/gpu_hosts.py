@@ -51,7 +51,7 @@ A100_TYPES = (
 _CHECKOUT = Path(__file__).resolve().parents[2]
 _SITECUSTOMIZE = f"""
 import sys
-if "accel_agent.hardware.hook_process" in sys.orig_argv:
+if "accel_agent.hardware.privileged.hook_process" in sys.orig_argv:
     sys.path.append({str(_CHECKOUT)!r})
     from tests.support import nvml_host
     from accel_drivers.drivers.gpu.pools import host

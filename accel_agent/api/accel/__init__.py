@@ -1,0 +1,1 @@
+"""The handlers below /v2/accel, which `openstack accel` calls."""

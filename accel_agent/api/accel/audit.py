@@ -1,0 +1,192 @@
+"""Requests and allocations that disagree. Allocations are Nova's, and are never deleted."""
+
+from collections import Counter, defaultdict
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+
+import sqlalchemy as sa
+from oslo_log import log
+
+from accel_agent.api.accel.holders import Holders, Reader
+from accel_agent.api.http import inputs
+from accel_agent.api.http.call import PAGE_SIZE, Call, Json
+from accel_agent.common.errors import Unavailable
+from accel_agent.common.names import provider_name
+from accel_agent.db import listings, queries
+from accel_agent.db.listings import Listed, Listing
+from accel_agent.db.models import Attachment, DeviceRow, Request
+from accel_agent.db.paging import Page
+from accel_agent.placement import overage
+from accel_drivers.names import counted
+
+LOG = log.getLogger(__name__)
+
+#: Each provider in use costs a call to Placement.
+HOSTS_A_PAGE = 20
+
+
+class Problem(StrEnum):
+    LEFTOVER = "leftover"
+    NEVER_BOUND = "never-bound"
+    NOT_ALLOCATED = "not-allocated"
+    NOT_BOUND = "not-bound"
+    NOT_ATTACHED = "not-attached"
+    OVERAGE = "overage"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    problem: Problem
+    detail: str
+    instance_uuid: str | None = None
+    device: str | None = None
+    request_uuid: str | None = None
+    freeable: bool = False
+
+
+def index(call: Call) -> Json:
+    page, host = call.page(HOSTS_A_PAGE), call.query.get("host")
+    listing = call.transact(lambda session: listings.devices_by_host(session, page, host))
+    findings = _compare(call, listing)
+    if host is None and listing.next_marker is None:
+        findings += _never_bound(call, max(PAGE_SIZE - len(findings), 0))
+    return call.paged("findings", [asdict(finding) for finding in findings], listing.next_marker)
+
+
+def free(call: Call) -> Json:
+    """Each request is judged afresh: it may have been bound or claimed since it was listed."""
+    named = inputs.fields(call.body(), "the body", ["requests"])["requests"]
+    uuids = [
+        inputs.uuid(uuid, "each request") for uuid in inputs.items(named, "requests", PAGE_SIZE)
+    ]
+    is_named = Request.uuid.in_(uuids)
+    holding = DeviceRow.id.in_(sa.select(Attachment.device_id).join(Request).where(is_named))
+    listing = call.transact(lambda session: listings.devices(session, Page(), holding))
+    freeable = {finding.request_uuid for finding in _compare(call, listing) if finding.freeable}
+    if leftovers := tuple(uuid for uuid in uuids if uuid in freeable):
+        LOG.info("Freeing the leftover requests %s", ", ".join(leftovers))
+        call.operations.unbind(leftovers, True)
+    call.transact(lambda session: queries.delete_unbound(session, is_named, queries.is_expired()))
+    remaining = sa.select(Request.uuid).where(is_named)
+    kept = call.transact(lambda session: set(session.scalars(remaining)))
+    return {"freed": [uuid for uuid in uuids if uuid not in kept], "kept": sorted(kept)}
+
+
+def _compare(call: Call, listing: Listing) -> list[Finding]:
+    """Placement is read after the bindings. Nova claims before it binds, so a binding that was
+    seen here and has no allocation afterwards is not one in flight.
+    """
+    held, reader = Holders(listing), Reader()
+    held.read(call.placement, reader, exact=True)
+    bindings = [(listed, each) for listed in listing.devices for each in listed.bindings]
+
+    def is_covered(binding: Attachment, allocated: dict[str, int]) -> bool:
+        provider, instance = binding.provider_uuid or "", binding.instance_uuid or ""
+        return allocated.get(provider, 0) >= listing.bound[provider][instance]
+
+    by_instance: dict[str | None, dict[str, int]] = defaultdict(dict)
+    for provider, allocations in held.allocations.items():
+        for instance, units in allocations.items():
+            by_instance[instance][provider] = units
+    # What else a doubtful instance holds tells whether it is gone.
+    doubtful = {
+        each.instance_uuid or ""
+        for _, each in bindings
+        if not is_covered(each, by_instance[each.instance_uuid])
+    }
+    by_instance.update(reader.ask(call.placement.claims, doubtful).items())
+    if reader.problem:
+        raise Unavailable(f"the audit needs Placement's allocations: {reader.problem}")
+    uncovered = {
+        each: listed
+        for listed, each in bindings
+        if not is_covered(each, by_instance[each.instance_uuid])
+    }
+    uuids = call.transact(lambda session: listings.request_uuids(session, uncovered))
+    return [
+        _judge(listed, each, uuids[each.request_id], by_instance[each.instance_uuid])
+        for each, listed in uncovered.items()
+        if each.request_id in uuids
+    ] + [*_unbound_claims(listing, held), *_not_attached(listing)]
+
+
+def _not_attached(listing: Listing) -> list[Finding]:
+    return [
+        Finding(
+            problem=Problem.NOT_ATTACHED,
+            detail=each.failure,
+            instance_uuid=each.instance_uuid,
+            device=listed.name,
+        )
+        for listed in listing.devices
+        for each in listed.bindings
+        if each.failure
+    ]
+
+
+def _judge(listed: Listed, binding: Attachment, request: str, claims: dict[str, int]) -> Finding:
+    problem = Problem.NOT_ALLOCATED
+    if binding.pending:
+        detail = "it is being bound right now, without an allocation"
+    elif binding.provider_uuid in claims:
+        detail = "the instance has more units bound here than allocated"
+    elif claims and listed.root_uuid in (None, *claims):
+        detail = "the instance may still be on this host, and using the device"
+    elif not claims and binding.instance_uuid in listed.device.spec.users:
+        detail = "the instance has no allocations, but libvirt still has its domain"
+    else:
+        problem = Problem.LEFTOVER
+        detail = f"the instance has no allocations {'on this host' if claims else 'at all'}"
+    return Finding(
+        problem=problem,
+        detail=detail,
+        instance_uuid=binding.instance_uuid,
+        device=listed.name,
+        request_uuid=request,
+        freeable=problem == Problem.LEFTOVER,
+    )
+
+
+def _unbound_claims(listing: Listing, held: Holders) -> list[Finding]:
+    names, totals = {}, Counter[str]()
+    for listed in listing.devices:
+        link = listed.device.spec.link if listed.device.group_uuid else None
+        name = provider_name(link.group, listed.host) if link else listed.name
+        names[listed.device.provider_uuid] = name
+        spec = listed.device.spec
+        totals[listed.device.provider_uuid] += max([spec.total, *(s.total for s in spec.shapes)])
+    overages = [
+        Finding(
+            problem=Problem.OVERAGE,
+            detail=overage.worded(granted, totals[provider], "units"),
+            device=name,
+        )
+        for provider, name in names.items()
+        if (granted := sum(held.allocations.get(provider, {}).values())) > totals[provider] > 0
+    ]
+    return overages + [
+        Finding(
+            problem=Problem.NOT_BOUND,
+            detail=f"{counted(units, 'unit')} allocated and not bound: the instance is being "
+            "built, or its build failed and it has not been deleted",
+            instance_uuid=instance,
+            device=name,
+        )
+        for provider, name in names.items()
+        for instance, units in held.unbound_claims(provider).items()
+    ]
+
+
+def _never_bound(call: Call, most: int) -> list[Finding]:
+    """As many as fit the page. A running conductor deletes them by itself."""
+    query = sa.select(Request.uuid, Request.project_id).where(queries.is_expired())
+    query = query.order_by(Request.id).limit(most)
+    return [
+        Finding(
+            problem=Problem.NEVER_BOUND,
+            detail=f"the project {project} has left it unbound for over an hour",
+            request_uuid=uuid,
+            freeable=True,
+        )
+        for uuid, project in call.transact(lambda session: session.execute(query).all())
+    ]

@@ -1,0 +1,100 @@
+"""Free capacity, by resource class, model, product, vGPU type and host."""
+
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from accel_agent import units
+from accel_agent.api.accel import unbound_allocations
+from accel_agent.api.http import inputs, parameters
+from accel_agent.api.http.call import Call, Json
+from accel_agent.common.errors import NotFound
+from accel_agent.common.names import TURN
+from accel_agent.db import listings, paging
+from accel_agent.db.models import DeviceRow, Host
+from accel_agent.records import capacity
+
+FILTERS = ("host", "resource_class", "model", "sum")
+#: Units that differ in one of these are never added up.
+_KEYS = ("resource_class", "model", "product", "vgpu_type", "mdev_type", "host")
+
+
+@dataclass
+class Capacity:
+    total: int = 0
+    #: Bound, or allocated in Placement.
+    used: int = 0
+    #: Not used, and not on offer.
+    withheld: int = 0
+    free: int = 0
+    #: The most that one group of a profile can get: units of a device, or a linked set.
+    largest: int = 0
+    #: For linked devices, by the size of a set, how many of it fit.
+    sets: Counter[str] = field(default_factory=Counter)
+
+    def add(self, other: "Capacity") -> None:
+        self.total += other.total
+        self.used += other.used
+        self.withheld += other.withheld
+        self.free += other.free
+        self.largest = max(self.largest, other.largest)
+        if other.sets:
+            self.sets.update(other.sets)
+
+
+def index(call: Call) -> Json:
+    summed = parameters.flag(call.query.get("sum", False), "sum")
+    providers, next_marker = call.transact(functools.partial(_read, call, summed))
+    asked, model = call.query.get("resource_class", "").upper(), call.query.get("model", "").lower()
+    providers = [
+        each
+        for each in providers
+        if model in each.kind.model.lower() and (not asked or asked in each.kind.classes)
+    ]
+    claims, warnings = unbound_allocations.claims(call, providers)
+
+    unclaimed = functools.cache(lambda kind: list(_count(kind, Counter())))
+    sums: dict[tuple[str | None, ...], Capacity] = defaultdict(Capacity)
+    for uuid, host, _, kind in providers:
+        for name, part in _count(kind, claims[uuid]) if uuid in claims else unclaimed(kind):
+            if asked in ("", name):
+                key = name, kind.model, kind.product, *kind.vgpus[name], "all" if summed else host
+                sums[key].add(part)
+    rows = [
+        dict(zip(_KEYS, key, strict=True)) | vars(sums[key])
+        for key in sorted(sums, key=lambda key: [each or "" for each in key])
+    ]
+    return call.paged("capacity", rows, next_marker, warnings=warnings)
+
+
+def _read(call: Call, summed: bool, session: Session) -> tuple[list[capacity.Provider], int | None]:
+    model = call.query.get("model", "")
+    has_model = sa.func.lower(DeviceRow.model_name).contains(model.lower(), autoescape=True)
+    if model and not session.scalar(sa.select(DeviceRow.id).where(has_model).limit(1)):
+        raise NotFound(f"no device has a model like {inputs.shown(model)}")
+    if "host" in call.query:
+        return capacity.read(
+            session, Host.id == listings.host_named(session, call.query["host"]).id
+        ), None
+    if summed:
+        return capacity.read(session), None
+    page = call.page(unbound_allocations.MOST_HOSTS_ASKED)
+    hosts, next_marker = paging.fetch(session, sa.select(Host.id), Host, page)
+    return capacity.read(session, Host.id.in_([row.id for row in hosts])), next_marker
+
+
+def _count(kind: capacity.Kind, claimed: Counter[str]) -> Iterator[tuple[str, Capacity]]:
+    turns = kind.classes.get(TURN)
+    for name, now in kind.classes.items():
+        used, free = now.bound + claimed[name], max(now.free - claimed[name], 0)
+        limit = turns.offered - claimed[TURN] if turns else free
+        largest = min(now.offered - claimed[name], now.max_unit, limit)
+        fitting = units.sets_that_fit(kind.members, name)
+        sets = Counter({str(size): min(n, free // size) for size, n in fitting.items()})
+        if name != TURN:
+            withheld = max(now.total - used - free, 0)
+            yield name, Capacity(now.total, used, withheld, free, largest, sets)

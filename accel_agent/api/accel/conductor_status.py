@@ -1,0 +1,30 @@
+"""What the API says while no conductor answers. Its own reads go on, but the records are stale."""
+
+from datetime import datetime, timedelta
+
+from accel_agent.api.http.call import Call, Json
+from accel_agent.db import heartbeats
+from accel_agent.db.models import now
+
+NONE_ANSWERS = (
+    "no conductor answers, so no agent is heard and nothing can be bound: an operator must check "
+    "that accel-conductor runs and reaches the broker"
+)
+
+
+def last_heard(call: Call) -> datetime | None:
+    """Until when agents' reports are known to have been taken. None if no conductor answers."""
+    age = call.transact(heartbeats.age) if call.remote_conductor else 0
+    return None if age is None else now() - timedelta(seconds=age)
+
+
+def void_if_down(call: Call, fits: list[Json]) -> list[Json]:
+    """Without a conductor no profile fits, however much is free."""
+    if last_heard(call):
+        return fits
+    return [
+        fit
+        | {"fits": 0, "problems": [NONE_ANSWERS, *fit["problems"]]}
+        | ({"hosts": {}} if "hosts" in fit else {})
+        for fit in fits
+    ]

@@ -1,0 +1,107 @@
+"""The filters that choose devices, for a list or for maintenance."""
+
+import fnmatch
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from accel_agent.api.http import inputs, parameters
+from accel_agent.common.errors import Invalid, NotFound
+from accel_agent.db import listings
+from accel_agent.db.listings import Condition
+from accel_agent.db.models import Attachment, Attribute, DeviceRow, Host
+from accel_agent.db.queries import TRAIT_PREFIX
+from accel_agent.records.holds import Hold, State
+from accel_drivers.scanning.loader import BUILT_IN
+
+FILTERS = (
+    *("host", "driver", "model", "trait", "state", "hold"),
+    *("health", "project", "free", "tagged"),
+)
+_HEALTHS = ("ok", "unknown", "failed")
+_MOST_VALUES = 32
+
+
+def conditions(given: Mapping[str, str], session: Session) -> list[Condition]:
+    """On devices and hosts. A misspelt name must not look like an empty answer."""
+    found = list(_by_name(given, session))
+    if "state" in given:
+        found.append(DeviceRow.state.in_(_some_of(given["state"], "state", list(State))))
+    if "hold" in given:
+        holds = _some_of(given["hold"], "hold", list(Hold))
+        found.append(sa.or_(*(_text(DeviceRow.holds).contains(f'"{hold}": "') for hold in holds)))
+    if "health" in given:
+        # A fault stays until it is cleared, although its card's counters may have been reset.
+        faulty = _text(DeviceRow.holds).contains(f'"{Hold.FAULT}": "')
+        health = sa.case((faulty, "failed"), else_=DeviceRow.health)
+        found.append(health.in_(_some_of(given["health"], "health", _HEALTHS)))
+    if "project" in given:
+        own = (Attachment.project_id == given["project"]) & (Attachment.request_id > 0)
+        found.append(DeviceRow.attachments.any(own))
+    if "tagged" in given:
+        key = f'"{parameters.tag(given["tagged"])}": "'
+        found.append(_text(DeviceRow.tags).contains(key, autoescape=True))
+    if "free" in given:
+        unused = ~DeviceRow.attachments.any() & (DeviceRow.state == State.AVAILABLE)
+        found.append(unused if parameters.flag(given["free"], "free") else ~unused)
+    return found
+
+
+def _by_name(given: Mapping[str, str], session: Session) -> Iterator[Condition]:
+    def known(condition: Condition, what: str) -> Condition:
+        if not session.scalar(sa.select(DeviceRow.id).where(condition).limit(1)):
+            raise NotFound(f"no device has {what}")
+        return condition
+
+    if "host" in given:
+        yield Host.name.in_(_hosts(session, given["host"]))
+    if "driver" in given:
+        driver = given["driver"].lower()
+        own = DeviceRow.driver == driver
+        yield own if driver in BUILT_IN else known(own, f"the driver {inputs.shown(driver)}")
+    if "model" in given:
+        models = models_like(session, given["model"])
+        yield known(DeviceRow.model_name.in_(models), f"the model {inputs.shown(given['model'])}")
+    for trait in (
+        inputs.names(given["trait"].upper(), "trait", _MOST_VALUES) if "trait" in given else ()
+    ):
+        added = sa.select(Attribute.device_id).filter_by(by_operator=True, value=trait)
+        by_operator = DeviceRow.id.in_(added.where(Attribute.key.startswith(TRAIT_PREFIX)))
+        by_driver = DeviceRow.traits.contains(f" {trait} ", autoescape=True)
+        yield known(by_driver | by_operator, f"the trait {inputs.shown(trait)}")
+
+
+def models_like(session: Session, text: str) -> list[str]:
+    return [
+        model
+        for model in session.scalars(sa.select(DeviceRow.model_name).distinct())
+        if has_words(model, text)
+    ]
+
+
+def has_words(model: str, text: str) -> bool:
+    """Whole words only, so that `a10` is not an A100."""
+    return bool(text.strip()) and f" {' '.join(text.lower().split())} " in f" {model.lower()} "
+
+
+def _hosts(session: Session, pattern: str) -> list[str]:
+    if not set("*?[") & set(pattern):
+        return [listings.host_named(session, pattern).name]
+    names = fnmatch.filter(session.scalars(sa.select(Host.name)), inputs.line(pattern, "host"))
+    if not names:
+        raise NotFound(f"no host's name matches {inputs.shown(pattern)}")
+    return names
+
+
+def _some_of(text: str, what: str, allowed: Collection[str]) -> list[str]:
+    values = inputs.names(text.lower(), what, _MOST_VALUES)
+    if not set(values) <= set(allowed):
+        raise Invalid(f"{what} must be one of {', '.join(allowed)}, not {inputs.shown(text)}")
+    return values
+
+
+def _text(column: Any) -> sa.ColumnElement[str]:
+    """A quote within JSON's strings is escaped, so a search for a quoted key finds only keys."""
+    return sa.type_coerce(column, sa.Text)

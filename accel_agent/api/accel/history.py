@@ -1,0 +1,219 @@
+"""What happened to a card, and to an instance's accelerators."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from accel_agent.api.accel import holders, usage
+from accel_agent.api.accel.holders import Reader
+from accel_agent.api.http import device_lookup, inputs, parameters
+from accel_agent.api.http.call import PAGE_SIZE, Call, Json, timestamp
+from accel_agent.common.errors import NotFound
+from accel_agent.db.events import Event, Kind
+from accel_agent.db.models import Attachment, DeviceRow, Host
+from accel_agent.records.holds import Hold, State
+from accel_drivers.names import counted
+from accel_drivers.selection import pci_address
+
+FILTERS = ("limit", "end")
+_SERIAL = "serial:"
+_NEVER = datetime(9999, 1, 1)
+#: Times are whole seconds. Within one, this is the order in which things can happen.
+_FIRST = {Kind.APPEARED: 0, "bound": 1, "released": 1}
+
+
+def of_device(call: Call, device: str) -> Json:
+    """The latest entries, oldest first."""
+    limit = min(inputs.number(call.query.get("limit", PAGE_SIZE), "limit"), PAGE_SIZE)
+    end = parameters.time(call.query["end"], "end") if "end" in call.query else _NEVER
+
+    def read(session: Session) -> list[Json]:
+        row, uuid, card = _identify(session, device)
+
+        def latest(time: Any) -> Sequence[Any]:
+            table = time.class_
+            marks = [getattr(table, name) == value for name, value in card.items()]
+            own = sa.or_(table.device_uuid == uuid, *([sa.and_(*marks)] if marks else []))
+            query = sa.select(table).where(own, time < end).order_by(time.desc(), table.id.desc())
+            return session.scalars(query.limit(limit + 1)).all()[::-1]
+
+        # On a shared card, the latest release may be that of the earliest bind.
+        uses = {*latest(Attachment.bound_at), *latest(Attachment.unbound_at)}
+        events = latest(Event.created_at)
+        entries = [*_uses(sorted(uses, key=lambda use: use.id)), *map(_event, events)]
+        # A device from an earlier release, or from Cyborg.
+        if row and not any(e.kind == Kind.APPEARED and e.device_uuid == uuid for e in events):
+            name = f"{row.name}@{session.get_one(Host, row.host_id).name}"
+            entries.append(_entry(row.created_at, Kind.APPEARED, name))
+        return [entry for entry in _in_order(entries) if entry["time"] < f"{timestamp(end)}"]
+
+    entries = call.transact(read)
+    warnings = []
+    if len(entries) > limit:
+        # The cut may fall within a second, so that second is asked for again.
+        cut = datetime.fromisoformat(entries[-limit - 1]["time"]) + timedelta(seconds=1)
+        warnings.append(f"There is more before {cut.isoformat()}")
+    return {"history": entries[-limit:], "warnings": warnings}
+
+
+def of_instance(call: Call, instance: str) -> Json:
+    instance, reader = inputs.uuid(instance, "the instance"), Reader()
+    claims = reader.ask(call.placement.claims, [instance]).get(instance, {})
+
+    def read(session: Session) -> Json:
+        query = sa.select(Attachment, DeviceRow).outerjoin(DeviceRow)
+        query = query.where(Attachment.instance_uuid == instance).order_by(Attachment.id.desc())
+        uses = session.execute(query.limit(PAGE_SIZE)).all()[::-1]
+        logged = sa.select(Event).filter_by(instance_uuid=instance).order_by(Event.id.desc())
+        events = session.scalars(logged.limit(PAGE_SIZE)).all()[::-1]
+        bound = [(each, device) for each, device in uses if each.request_id]
+        claimed = list(_claims(session, claims, [each for each, _ in bound]))
+        history = _in_order([*_uses(each for each, _ in uses), *map(_event, events)])
+        problems = [*filter(None, (_problem(*pair) for pair in bound))]
+        problems += [
+            f"{counted(c['units'] - c['bound'], 'unit')} of {c['provider']} claimed and not bound: "
+            "the instance is being built, or its build failed and it must be deleted"
+            for c in claimed
+            if c["units"] > c["bound"]
+        ]
+        if not (history or claimed or reader.problem):
+            problems.append(
+                "it has claimed no accelerator, and none was ever bound to it. If Nova found no "
+                "valid host, run `openstack accel profile check`"
+            )
+        return {"history": history, "claims": claimed, "problems": problems}
+
+    return call.transact(read) | {"warnings": holders.warnings(reader)}
+
+
+def _identify(session: Session, name: str) -> tuple[DeviceRow | None, str | None, dict[str, str]]:
+    """The record if it is not purged, its UUID, and what marks its card wherever that has been."""
+    if name.lower().startswith(_SERIAL):
+        serial = name[len(_SERIAL) :].strip()
+        seen = (sa.select(t.id).where(t.serial == serial).limit(1) for t in (Event, Attachment))
+        if not any(map(session.scalar, seen)):
+            raise NotFound(f"no card has had the serial {inputs.shown(serial)}")
+        return None, None, {"serial": serial}
+    try:
+        uuid = device_lookup.identify(session, name)
+    except NotFound:
+        if not (last := _purge_of(session, name)):
+            raise
+        row, uuid, identity, mark = None, last.device_uuid, last.identity, last.serial
+    else:
+        row = session.scalars(sa.select(DeviceRow).filter_by(uuid=uuid)).one()
+        identity, mark = row.spec.identity, None if _is_shared(session, row) else row.spec.serial
+    return row, uuid, {"identity": identity or "", "serial": mark} if mark else {}
+
+
+def _is_shared(session: Session, row: DeviceRow) -> bool:
+    """Whether another card that is present has the same serial, as some vendors' cards all do.
+
+    A scan drops a serial that two of its cards show, so the other record may have none by now.
+    """
+    if not (serial := row.spec.serial):
+        return False
+    seen = sa.union(
+        *(sa.select(t.device_uuid).filter_by(serial=serial) for t in (Event, Attachment))
+    )
+    others = sa.select(DeviceRow).where(
+        DeviceRow.uuid.in_(set(session.scalars(seen)) - {row.uuid}),
+        DeviceRow.state != State.MISSING,
+    )
+    return Hold.MISSING not in row.holds and any(
+        other.spec.serial in (serial, None) for other in session.scalars(others)
+    )
+
+
+def _purge_of(session: Session, name: str) -> Event | None:
+    named = (Event.device_name == name) | (Event.device_uuid == name.lower())
+    address, _, host = name.rpartition("@")
+    with contextlib.suppress(ValueError):
+        named |= Event.device_name.endswith(f"_{pci_address(address)}@{host}", autoescape=True)
+    query = sa.select(Event).where(named, Event.kind == Kind.PURGED).order_by(Event.id.desc())
+    return session.scalar(query.limit(1))
+
+
+def _claims(
+    session: Session, claims: dict[str, int], bound: Sequence[Attachment]
+) -> Iterator[Json]:
+    ours = DeviceRow.uuid.in_(claims) | DeviceRow.group_uuid.in_(claims)
+    names = {}
+    for row, host in session.execute(sa.select(DeviceRow, Host.name).join(Host).where(ours)):
+        names[row.uuid] = f"{row.name}@{host}"
+        if row.group_uuid and row.spec.link:
+            names[row.group_uuid] = f"{row.spec.link.group}@{host}"
+    for uuid in sorted(claims.keys() & names.keys(), key=names.__getitem__):
+        taken = sum(each.provider_uuid == uuid for each in bound)
+        yield {"provider": names[uuid], "units": claims[uuid], "bound": taken}
+
+
+def _problem(attachment: Attachment, device: DeviceRow) -> str | None:
+    name = attachment.device_name
+    # A fault that was cleared is no hold, although its driver may go on reporting it.
+    reasons = device.reasons(Hold.DIRTY) or device.spec.health.reason
+    if attachment.unallocated:
+        return f"it holds {name} without an allocation: see `openstack accel audit`"
+    if Hold.UNVERIFIED in device.holds:
+        return f"it cannot start while the agent of {name} is silent: start that, or evacuate it"
+    if attachment.failure and not device.card_gone:
+        return f"it lacks {name}: {attachment.failure}"
+    if usage.health(attachment, device) == "failed":
+        return f"{name} is dead or gone ({reasons}): shelve and unshelve it to get another card"
+    return None
+
+
+def _uses(attachments: Iterable[Attachment]) -> Iterator[Json]:
+    for each in attachments:
+        if each.bound_at:
+            entry = partial(
+                _entry,
+                device=each.device_name,
+                instance=each.instance_uuid,
+                project=each.project_id,
+                serial=each.serial,
+            )
+            yield entry(each.bound_at, "bound", detail=each.resource_class or "")
+            if each.unbound_at:
+                yield entry(
+                    each.unbound_at, "released", detail="" if each.ended_at else "not yet clean"
+                )
+
+
+def _event(event: Event) -> Json:
+    entry = _entry(event.created_at, event.kind, event.device_name, event.detail)
+    return entry | {
+        "instance_uuid": event.instance_uuid,
+        "user": event.user_name,
+        "serial": event.serial,
+    }
+
+
+def _entry(
+    time: datetime,
+    event: str,
+    device: str,
+    detail: str = "",
+    instance: str | None = None,
+    project: str | None = None,
+    serial: str | None = None,
+) -> Json:
+    return {
+        "time": timestamp(time),
+        "event": event,
+        "device": device,
+        "serial": serial,
+        "instance_uuid": instance,
+        "project_id": project,
+        "user": None,
+        "detail": detail,
+    }
+
+
+def _in_order(entries: Iterable[Json]) -> list[Json]:
+    return sorted(entries, key=lambda entry: (entry["time"], _FIRST.get(entry["event"], 2)))

@@ -1,0 +1,152 @@
+"""The operator's view of devices and requests, and what can be done to one device."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import partial
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from accel_agent.api.accel import device_filters, holders
+from accel_agent.api.accel.holders import Holders, Reader
+from accel_agent.api.http import inputs, parameters
+from accel_agent.api.http.call import Call, Json, timestamp
+from accel_agent.api.v2 import devices, requests
+from accel_agent.common.names import provider_name
+from accel_agent.db import listings, paging, queries
+from accel_agent.db.listings import Condition, Listed
+from accel_agent.db.models import Attachment, Attribute, DeviceRow, Host, Request
+from accel_drivers import retention
+
+DEVICE_FILTERS = (*device_filters.FILTERS, "instance")
+REQUEST_FILTERS = ("host", "instance")
+#: Smaller than elsewhere, because each host on a page costs a call to Placement.
+PAGE_SIZE = 500
+
+
+def list_devices(call: Call) -> Json:
+    page, reader = call.page(PAGE_SIZE), Reader()
+    conditions = call.transact(partial(device_filters.conditions, call.query))
+    if instance := _instance(call):
+        claimed = list(reader.ask(call.placement.claims, [instance]).get(instance, {}))
+        bound = DeviceRow.id.in_(sa.select(Attachment.device_id).filter_by(instance_uuid=instance))
+        conditions.append(bound | DeviceRow.uuid.in_(claimed) | DeviceRow.group_uuid.in_(claimed))
+
+    listing = call.transact(lambda session: listings.devices(session, page, *conditions))
+    held = Holders(listing)
+    held.read(call.placement, reader, exact=bool(instance))
+    views = [
+        _summary(listed, held)
+        for listed in listing.devices
+        if not instance or instance in {holder.instance_uuid for holder in held.of(listed)}
+    ]
+    if wants_free(call.query):
+        views = [view for view in views if not view["holders"]]
+    return call.paged("devices", views, listing.next_marker, warnings=holders.warnings(reader))
+
+
+def show_device(call: Call, device: str) -> Json:
+    listing = devices.only(call, device)
+    held, reader = Holders(listing), Reader()
+    held.read(call.placement, reader, exact=True)
+    (listed,) = listing.devices
+    row, spec = listed.device, listed.device.spec
+    query = sa.select(Attribute.key, Attribute.value).filter_by(device_id=row.id, by_operator=True)
+    added = call.transact(lambda session: {row.key: row.value for row in session.execute(query)})
+    bound = call.transact(lambda session: listings.request_uuids(session, listed.bindings))
+    view = _summary(listed, held) | {
+        "holds": row.holds,
+        "key": row.key,
+        "companions": spec.companions,
+        "shapes": {shape.resource_class: shape.total for shape in spec.shapes},
+        "traits": queries.offer_of(spec.resource_class, spec.traits, added).traits,
+        "attributes": {**spec.attributes, **added},
+        "requests": list(bound.values()),
+        "keeps_data": retention.keeps_data(spec),
+        "provider_uuid": row.provider_uuid,
+        "deployable_id": row.id,
+        "bitstream_id": row.bitstream_id,
+        "created_at": timestamp(row.created_at),
+        "updated_at": timestamp(row.updated_at),
+    }
+    return {"device": view, "warnings": holders.warnings(reader)}
+
+
+def purge(call: Call, device: str) -> Json:
+    return asdict(call.operations.purge_device(call.device_uuid(device)))
+
+
+def wants_free(filters: Mapping[str, str]) -> bool:
+    """The database cannot tell that a device has no claim, so Placement must be asked too."""
+    return parameters.flag(filters.get("free", False), "free")
+
+
+def list_requests(call: Call) -> Json:
+    """Unlike Nova's list, this one answers whatever has become of the devices."""
+    page, conditions = call.page(), _on_host(call)
+    if instance := _instance(call):
+        conditions.append(Attachment.instance_uuid == instance)
+    query = requests.ROWS.add_columns(DeviceRow.name, Host.name, DeviceRow.state)
+    query = query.outerjoin(Attachment.device).outerjoin(DeviceRow.host)
+
+    def fetch(session: Session) -> tuple[list[Json], int | None]:
+        rows, next_marker = paging.fetch(session, query.where(*conditions), Request, page)
+        return [
+            view | {"device": name and f"{name}@{host}", "device_state": state}
+            for view, (_, _, name, host, state, _) in zip(
+                requests.views(call, rows), rows, strict=True
+            )
+        ], next_marker
+
+    views, next_marker = call.transact(fetch)
+    if not views:
+        _require_known_host(call)
+    return call.paged("requests", views, next_marker)
+
+
+def _instance(call: Call) -> str | None:
+    return inputs.uuid(call.query["instance"], "instance") if "instance" in call.query else None
+
+
+def _on_host(call: Call) -> list[Condition]:
+    return [Host.name == call.query["host"]] if "host" in call.query else []
+
+
+def _require_known_host(call: Call) -> None:
+    """A misspelt host must not look like an empty one."""
+    if "host" in call.query:
+        call.transact(lambda session: listings.host_named(session, call.query["host"]))
+
+
+def _summary(listed: Listed, held: Holders) -> Json:
+    device, spec = listed.device, listed.device.spec
+    link = spec.link if device.group_uuid else None
+    return {
+        "name": listed.name,
+        "uuid": device.uuid,
+        "host": listed.host,
+        "driver": device.driver,
+        "type": device.kind,
+        "address": spec.address,
+        "vendor_id": spec.vendor_id,
+        "product_id": spec.product_id,
+        "model": spec.model,
+        "resource_class": listed.resource_class,
+        "total": spec.total,
+        "numa_node": spec.numa_node,
+        "group": provider_name(link.group, listed.host) if link else None,
+        "index": link.index if link else None,
+        "serial": spec.serial,
+        "health": ": ".join(filter(None, [spec.health.state, spec.health.reason])),
+        "tags": device.tags or {},
+        "path": spec.path,
+        "peers": (link and link.peers) or (),
+        "sets": [each for each in link.sets if link.index in each] if link else [],
+        "state": device.state,
+        "reason": device.reasons(),
+        "warnings": spec.warnings,
+        "holders": [
+            {"instance_uuid": holder.instance_uuid, "units": holder.units, "source": holder.source}
+            for holder in held.of(listed)
+        ],
+    }

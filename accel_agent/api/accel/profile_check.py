@@ -1,0 +1,257 @@
+"""Will a device profile boot, how many times, and if not, why."""
+
+import difflib
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from accel_agent.api.accel import conductor_status, unbound_allocations
+from accel_agent.api.http.call import Call, Json
+from accel_agent.api.v2 import profiles
+from accel_agent.common.errors import AccelError
+from accel_agent.db import paging, pool_terms
+from accel_agent.db.models import Profile
+from accel_agent.records import capacity
+from accel_agent.units import fit, matching, profile_keys
+from accel_agent.units.matching import Cause, Group, Terms
+from accel_drivers.names import counted
+
+PAGE_SIZE = 100
+#: A page ends early once it has cost this many steps, which bounds any reader's call. A step is
+#: about the work of comparing one group with one provider.
+STEPS_A_PAGE = 100_000
+#: For each group that is counted on a host, and each unit that is placed on a card to do so.
+_STEPS_A_UNIT = 100
+
+
+class _Supply(NamedTuple):
+    """All that counts of a provider. Those that are alike share one."""
+
+    terms: Terms
+    #: One of the kinds with the same `fit.state`.
+    kind: capacity.Kind
+    #: By class, what builds that are under way have claimed.
+    claimed: tuple[tuple[str, int], ...]
+
+
+def index(call: Call) -> Json:
+    page = call.page(PAGE_SIZE)
+    rows, next_marker = call.transact(lambda s: paging.fetch(s, sa.select(Profile), Profile, page))
+    found = [row[0] for row in rows]
+    checker, views = _Checker(call, found), []
+    for profile in found:
+        answer = checker.check(profile)
+        views.append(
+            {"name": profile.name, "description": profile.description, "fits": answer["fits"]}
+            | {"problems": answer["problems"]}
+        )
+        if checker.steps >= STEPS_A_PAGE and profile is not found[-1]:
+            next_marker = profile.id
+            break
+    views = conductor_status.void_if_down(call, views)
+    return call.paged("profiles", views, next_marker, warnings=checker.warnings)
+
+
+def show(call: Call, profile: str) -> Json:
+    found = call.transact(lambda session: profiles.find(session, profile))
+    checker = _Checker(call, [found])
+    [answer] = conductor_status.void_if_down(call, [checker.check(found)])
+    return {"name": found.name, **answer, "warnings": checker.warnings}
+
+
+class _Checker:
+    """Reads the cloud once. Most hosts of a large cloud are alike, and are counted once."""
+
+    def __init__(self, call: Call, found: Sequence[Profile]) -> None:
+        providers, self._pools = call.transact(lambda s: (capacity.read(s), pool_terms.read(s)))
+        self._terms = _terms_of(providers)
+        self._models = {self._terms[each.uuid]: each.kind.model for each in providers}
+        asked = {profile_keys.resource_class(g) for profile in found for g in profile.groups}
+        self._providers = [each for each in providers if not asked.isdisjoint(each.kind.classes)]
+        self._claims, self.warnings = unbound_allocations.claims(call, self._providers)
+        self._hosts = self._alike_hosts()
+        self._unknown_traits = _unknown_traits(call, found)
+        self._is_operator = call.may("inventory:read")
+        if self.warnings and not self._is_operator:
+            self.warnings = ["Builds that are under way may not be counted"]
+        self._counts: dict[Hashable, int] = {}
+        #: The work that `check` has done so far.
+        self.steps = 0
+
+    def check(self, profile: Profile) -> Json:
+        groups = matching.as_read(profile.groups, self._pools)
+        self.steps += len(groups) * (len(self._models) + len(self._pools))
+        different = {tuple(group.items()): group for group in groups}.values()
+        flaws = filter(None, (_flaw(g, self._models, self._unknown_traits) for g in different))
+        # A hint can quote a class or a trait that an operator has named after a customer.
+        problems = list(dict.fromkeys(flaw + hint * self._is_operator for flaw, hint in flaws))
+        hosts = {} if problems else self._count_by_host(groups)
+        if not (hosts or problems):
+            problems = list(self._shortages(different))
+        if not hosts and (why := matching.off_fabric(profile.groups, self._pools)):
+            problems.append(why)
+        answer: Json = {"fits": sum(hosts.values()), "problems": problems}
+        return answer | ({"hosts": hosts} if self._is_operator else {})
+
+    def _alike_hosts(self) -> dict[frozenset[tuple[_Supply, int]], list[str]]:
+        """Hosts' names, by how many providers they have of each supply."""
+        kinds = dict.fromkeys(provider.kind for provider in self._providers)
+        by_state: dict[Hashable, capacity.Kind] = {}
+        stand_in = {kind: by_state.setdefault(fit.state(kind.members), kind) for kind in kinds}
+        supplies: dict[str, Counter[_Supply]] = defaultdict(Counter)
+        for each in self._providers:
+            claimed = tuple(self._claims.get(each.uuid, {}).items())
+            supplies[each.host][_Supply(self._terms[each.uuid], stand_in[each.kind], claimed)] += 1
+        alike = defaultdict(list)
+        for host, own in supplies.items():
+            alike[frozenset(own.items())].append(host)
+        return alike
+
+    def _count_by_host(self, groups: Sequence[Group]) -> dict[str, int]:
+        suits = {
+            terms: tuple(n for n, group in enumerate(groups) if not matching.refusal(group, terms))
+            for terms in self._models
+        }
+        asked = tuple(tuple(fit.resources(group).items()) for group in groups)
+        found: dict[str, int] = {}
+        for supplies, hosts in self._hosts.items():
+            self.steps += 1
+            useful: Counter[tuple[tuple[int, ...], capacity.Kind, tuple[tuple[str, int], ...]]]
+            useful = Counter()
+            for (terms, kind, claimed), number in supplies:
+                if suits[terms]:
+                    useful[suits[terms], kind, claimed] += number
+            if useful and (key := (asked, frozenset(useful.items()))) not in self._counts:
+                sources = [
+                    fit.Source(kind.members, numbers, Counter(dict(claimed)))
+                    for numbers, kind, claimed in sorted(useful.elements(), key=lambda e: e[0])
+                ]
+                self._counts[key] = fit.count(groups, sources)
+                self.steps += _STEPS_A_UNIT * (len(groups) + sum(s.placed for s in sources))
+            if useful and self._counts[key]:
+                found |= dict.fromkeys(hosts, self._counts[key])
+        return dict(sorted(found.items()))
+
+    @functools.cached_property
+    def _totals(self) -> Mapping[tuple[Terms, str], Counter[str]]:
+        """By terms and class, the units in all, and those that are bound, free and claimed."""
+        totals: dict[tuple[Terms, str], Counter[str]] = defaultdict(Counter)
+        alike = Counter((self._terms[each.uuid], each.kind) for each in self._providers)
+        for (terms, kind), n in alike.items():
+            for name, of in kind.classes.items():
+                totals[terms, name].update(total=of.total * n, used=of.bound * n, free=of.free * n)
+        for uuid, claimed in self._claims.items():
+            for name, n in claimed.items():
+                totals[self._terms[uuid], name].update(used=n, free=-n)
+        return totals
+
+    def _shortages(self, groups: Collection[Group]) -> Iterator[str]:
+        found: dict[str, None] = {}
+        for group in groups:
+            name, sums = profile_keys.resource_class(group), Counter[str]()
+            for terms in self._models:
+                if not matching.refusal(group, terms):
+                    sums.update(self._totals[terms, name])
+            used, units = sums["used"], f"{counted(sums['total'], 'unit')} of {name}"
+            if sums["free"] > 0:
+                continue
+            if not used:
+                found[f"all {units} that fit are withheld"] = None
+            elif used >= sums["total"]:
+                found[f"all {units} that fit are in use"] = None
+            else:
+                found[f"of the {units} that fit, {used} are in use and the rest withheld"] = None
+        yield from found or [
+            "some units are free, but no one host has all that the profile asks for"
+        ]
+
+
+def _terms_of(providers: Sequence[capacity.Provider]) -> dict[str, Terms]:
+    """By provider. Equal terms are one object, which makes them quick to compare."""
+    known: dict[Terms, Terms] = {}
+
+    @functools.cache
+    def terms(kind: capacity.Kind, on_fabric: frozenset[str]) -> Terms:
+        own = Terms.of(kind.members)
+        own = replace(own, traits=own.traits | matching.host_traits(kind.members, on_fabric))
+        return known.setdefault(own, own)
+
+    fabrics: dict[str, frozenset[str]] = defaultdict(frozenset)
+    for each in providers:
+        if each.kind.members[0].group_uuid:
+            fabrics[each.host] |= matching.fabric_classes(each.kind.members)
+    return {each.uuid: terms(each.kind, fabrics[each.host]) for each in providers}
+
+
+def _unknown_traits(call: Call, found: Sequence[Profile]) -> set[str]:
+    """Placement refuses a search that forbids a trait which it has never heard of."""
+    groups = (group for profile in found for group in profile.groups)
+    forbidden = {trait for group in groups for trait in profile_keys.traits(group, "forbidden")}
+    try:
+        return call.placement.missing_traits(forbidden) if forbidden else set()
+    except AccelError:
+        return set()
+
+
+def _flaw(
+    group: Group, models: Mapping[Terms, str], unknown: Collection[str]
+) -> tuple[str, str] | None:
+    """What is wrong with the group however much is free, and a hint at the name that was meant.
+
+    `models` has the terms of all providers, each with the model of one that has them.
+    """
+    asked = profile_keys.amounts(group)
+    if len(asked) != 1:
+        return "one device serves a group, so it must ask for exactly one resource class", ""
+    [(name, amount)] = asked.items()
+    refusals = {terms: matching.refusal(group, terms, amount) for terms in models}
+    causes = {terms: each.cause if each else None for terms, each in refusals.items()}
+    of_class = {terms: models[terms] for terms in models if causes[terms] != Cause.CLASS}
+    if not of_class:
+        classes = {each for terms in models for each in terms.most}
+        return f"no device has the resource class {name}", _likely(name, classes)
+    traits = {trait for terms in models for trait in terms.traits}
+    for trait in sorted(profile_keys.traits(group, "required") - traits):
+        return f"no device has the trait {trait}", _likely_trait(trait, of_class)
+    for trait in sorted(profile_keys.traits(group, "forbidden").intersection(unknown)):
+        return f"Placement does not know the forbidden trait {trait}", _likely(trait, traits)
+    if None in causes.values():
+        problem = profile_keys.problem(group)
+        return (problem, "") if problem else None
+    if sizes := [terms.most[name] for terms in of_class if causes[terms] == Cause.AMOUNT]:
+        advice = f"the most is {max(sizes)}: ask for them in several groups, or pool the GPUs"
+        return (
+            (f"no provider has {amount} of {name}, and {advice}", "")
+            if amount > max(sizes)
+            else None
+        )
+    nearest = max(filter(None, refusals.values()), key=lambda each: (each.cause, each.reason))
+    return (
+        f"no device of the class {name} fits the profile's traits, and any turns",
+        f"; of one, {nearest.reason}",
+    )
+
+
+def _likely(name: str, known: Collection[str]) -> str:
+    close = difflib.get_close_matches(name, known, 1, 0.75)
+    return (
+        f"; is it {close[0]}?"
+        if close
+        else f"; there are {', '.join(sorted(known)[:12])}" * bool(known)
+    )
+
+
+def _likely_trait(trait: str, models: Mapping[Terms, str]) -> str:
+    """People write a model's name, and its trait has the product ID."""
+    words = set(trait.split("_"))
+    named = [terms for terms, model in models.items() if model.upper().split()[-1] in words]
+    others = {each for terms in models if terms not in named for each in terms.traits}
+    own = {each for terms in named for each in terms.traits}
+    close = difflib.get_close_matches(trait, own - others or own, 1, 0)
+    if close:
+        return f"; is it {close[0]}, of the {models[named[0]]}?"
+    return _likely(trait, others)

@@ -1,0 +1,65 @@
+"""The claims that Placement has granted and that have no binding yet."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from accel_agent.api.accel import holders
+from accel_agent.api.accel.holders import Reader
+from accel_agent.api.http.call import Call
+from accel_agent.common.names import MANAGED, TURN
+from accel_agent.placement.client import Placement
+from accel_agent.records.capacity import Provider
+
+#: Each host costs a call to Placement. For more, it is searched as a whole.
+MOST_HOSTS_ASKED = 100
+
+
+def claims(call: Call, providers: Sequence[Provider]) -> tuple[dict[str, Counter[str]], list[str]]:
+    """By provider and class, for the providers that have any; and warnings."""
+    trees = defaultdict(list)
+    for provider in providers:
+        if provider.root_uuid:
+            trees[provider.root_uuid].append(provider)
+    reader = Reader()
+    look = _by_host if len(trees) <= MOST_HOSTS_ASKED else _by_search
+    unclear = {each.uuid: _bound(each) for each in look(call.placement, reader, trees)}
+    used = reader.ask(call.placement.usage_by_class, unclear)
+    found = {uuid: more for uuid in used if (more := Counter(used[uuid]) - unclear[uuid])}
+    return found, holders.warnings(reader)
+
+
+def _by_host(
+    placement: Placement, reader: Reader, trees: Mapping[str, Sequence[Provider]]
+) -> Iterator[Provider]:
+    """Those whose usage may be more than their bindings."""
+    usages = reader.ask(placement.usage, [root for root in trees if len(trees[root]) > 1])
+    for root, tree in trees.items():
+        usage = usages.get(root)
+        for provider in tree:
+            bound = _bound(provider)
+            if usage is None or usage.get(provider.uuid, 0) > bound.total() - bound[TURN]:
+                yield provider
+
+
+def _by_search(
+    placement: Placement, reader: Reader, trees: Mapping[str, Sequence[Provider]]
+) -> Iterator[Provider]:
+    """Those that lack the room which the records give them. One with none is not looked at."""
+    expecting = defaultdict(list)
+    for tree in trees.values():
+        for provider in tree:
+            classes = provider.kind.classes
+            # Every claim on a pool with shapes takes turns.
+            for name in [TURN] if TURN in classes else classes:
+                if room := classes[name].offered:
+                    expecting[f"{name}:{room}"].append(provider)
+
+    def search(amount: str) -> set[str]:
+        return {found.uuid for found in placement.find(resources=amount, required=MANAGED)}
+
+    for amount, with_room in reader.ask(search, expecting).items():
+        yield from (provider for provider in expecting[amount] if provider.uuid not in with_room)
+
+
+def _bound(provider: Provider) -> Counter[str]:
+    return Counter({name: each.bound for name, each in provider.kind.classes.items()})

@@ -1,0 +1,113 @@
+"""What a handler is given: one HTTP request, and the services that answer it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, TypeVar
+from urllib.parse import quote, urlencode
+
+import falcon
+from oslo_context.context import RequestContext
+from sqlalchemy.orm import Session
+
+from accel_agent.api.http import device_lookup, inputs
+from accel_agent.api.http.errors import TooLarge
+from accel_agent.api.http.policy import Policy
+from accel_agent.api.http.shelved_servers import ShelvedServers
+from accel_agent.common.errors import Invalid
+from accel_agent.db.database import Database
+from accel_agent.db.paging import Page
+from accel_agent.placement.client import Placement
+from accel_agent.rpc.interfaces import Operations
+from accel_drivers.names import control_in, printable
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+PAGE_SIZE = 1000
+
+
+@dataclass(frozen=True)
+class Call:
+    database: Database
+    operations: Operations
+    placement: Placement
+    shelved: ShelvedServers
+    policy: Policy
+    max_unbound_requests: int
+    #: False where the conductor is in this process, as in `accel standalone`.
+    remote_conductor: bool
+    http: falcon.Request
+    context: RequestContext
+    #: The minor number of the microversion.
+    minor: int
+    query: dict[str, str]
+
+    def transact(self, work: Callable[[Session], T]) -> T:
+        return self.database.transact(work)
+
+    def may(self, rule: str) -> bool:
+        return self.policy.allows(self.context, rule)
+
+    def require(self, rule: str) -> None:
+        self.policy.require(self.context, rule)
+
+    def device_uuid(self, identifier: str) -> str:
+        return self.transact(lambda session: device_lookup.identify(session, identifier))
+
+    def body(self, if_empty: Json | None = None) -> Any:
+        limit = inputs.MAX_BODY_BYTES
+        length = self.http.content_length
+        if length is None and self.http.env.get("wsgi.input_terminated"):
+            try:
+                data = self.http.stream.read(limit + 1)
+            except ValueError:
+                raise Invalid("the body's chunks are malformed") from None
+        else:
+            data = self.http.bounded_stream.read() if (length or 0) <= limit else b""
+        if (length or len(data)) > limit:
+            raise TooLarge(f"the body is larger than the limit of {limit} bytes")
+        return if_empty if not data and if_empty is not None else inputs.parse_json(data)
+
+    def page(self, most: int = PAGE_SIZE) -> Page:
+        limit = min(inputs.number(self.query.get("limit", most), "limit"), most)
+        marker = self.query.get("marker")
+        if marker is None or inputs.is_uuid(marker):
+            return Page(limit, marker and marker.lower())
+        if not inputs.is_number(marker):
+            raise Invalid("marker must be a UUID, or taken from the `next` link")
+        return Page(limit, inputs.number(marker, "marker"))
+
+    def paged(self, key: str, entries: list[Json], next_marker: int | None, **more: Any) -> Json:
+        body = {key: entries, **more}
+        if next_marker is not None:
+            path = quote(self.http.path.removeprefix("/v2"))
+            body["next"] = (
+                f"{self.base_url}{path}?{urlencode(self.query | {'marker': next_marker})}"
+            )
+        return body
+
+    @cached_property
+    def base_url(self) -> str:
+        """The API's address as the caller sees it, through any proxy."""
+        prefix = self.http.get_header("X-Forwarded-Prefix") or self.http.root_path
+        return f"{self.http.forwarded_scheme}://{self.http.forwarded_host}{prefix.rstrip('/')}/v2"
+
+    def common_fields(self, collection: str, row: Any) -> Json:
+        """Those that all of Cyborg's resources have."""
+        return {
+            "uuid": row.uuid,
+            "created_at": timestamp(row.created_at),
+            "updated_at": timestamp(row.updated_at),
+            "links": [{"rel": "self", "href": f"{self.base_url}/{collection}/{row.uuid}"}],
+        }
+
+
+def timestamp(moment: datetime | None) -> str | None:
+    return f"{moment.isoformat()}+00:00" if moment else None
+
+
+def harmless(text: str) -> str:
+    """For the fields that the stock commands print as they come."""
+    return printable(text, inputs.MAX_TEXT_LENGTH) if control_in(text) else text

@@ -1,0 +1,101 @@
+"""The API's own HTTP server. waitress reads a whole request before a thread is spent on it."""
+
+import resource
+import socket
+import threading
+from typing import Any
+from wsgiref.types import WSGIApplication
+
+from oslo_config import cfg
+from waitress import server, wasyncore  # type: ignore[import-untyped]
+
+from accel_agent.api.http import auth, connections, inputs, thread_limits
+from accel_agent.common import private_parts
+from accel_drivers import ConfigError
+
+#: For a request to arrive, and for a connection to stay idle.
+REQUEST_SECONDS = 30
+_MOST_CONNECTIONS = 4096
+
+
+class ApiServer:
+    def __init__(self, conf: cfg.ConfigOpts, app: WSGIApplication) -> None:
+        self._settings = conf.api
+        self._app = app
+        self._sockets: dict[int, Any] = {}
+        self._thread = threading.Thread(target=self._serve, name="api", daemon=True)
+
+    @property
+    def url(self) -> str:
+        """Without `/v2`, once the server has started. A port of 0 has become the real one."""
+        host, port = self._server.effective_host, self._server.effective_port
+        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
+
+    def start(self) -> None:
+        connections.check_waitress()
+        self._server = server.create_server(
+            thread_limits.limited(self._app),
+            self._sockets,
+            sockets=[self._listen()],
+            threads=thread_limits.THREADS,
+            ident="accel-api",
+            server_name="accel-api",
+            backlog=socket.SOMAXCONN,
+            connection_limit=_connection_limit(),
+            asyncore_use_poll=True,
+            channel_timeout=REQUEST_SECONDS,
+            cleanup_interval=1,
+            max_request_header_size=connections.MAX_HEADER_BYTES + 1,
+            max_request_body_size=inputs.MAX_BODY_BYTES + 1,
+            # Links follow them, and noauth refuses a request that has them.
+            clear_untrusted_proxy_headers=False,
+            log_socket_errors=False,
+        )
+        private_parts.require("waitress", self._server, "accepting", "task_dispatcher", "trigger")
+        private_parts.require("waitress", wasyncore, "close_all")
+        connections.guard(self._server)
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Requests in progress get a few seconds to finish."""
+        if self.running:
+            self._server.accepting = False
+            self._server.task_dispatcher.shutdown()
+            self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._sockets))
+            self._thread.join()
+
+    def _serve(self) -> None:
+        self._server.run()
+
+    def _listen(self) -> socket.socket:
+        host, port = self._settings.bind_host, self._settings.bind_port
+        try:
+            addresses = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        except OSError as error:
+            raise ConfigError(f"[api] bind_host {host} is unknown: {error.strerror}") from None
+        on_loopback = all(auth.is_loopback(str(address[4][0])) for address in addresses)
+        if self._settings.auth_strategy == "noauth" and not on_loopback:
+            raise ConfigError(
+                f"[api] auth_strategy = noauth trusts every caller, so it is refused on {host}: "
+                "set bind_host to 127.0.0.1, or use keystone"
+            )
+        for family, _, _, _, address in addresses:
+            try:
+                return socket.create_server(
+                    address, family=family, dualstack_ipv6=address[0] == "::"
+                )
+            except OSError as error:
+                problem = error.strerror
+        raise ConfigError(f"the API cannot listen on {host} port {port}: {problem}")
+
+
+def _connection_limit() -> int:
+    """A connection may have files for its body and its answer, and neighbours need some."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    files = max(soft, min(hard, 4 * _MOST_CONNECTIONS))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (files, hard))
+    return min(files // 4, _MOST_CONNECTIONS)

@@ -1,0 +1,87 @@
+"""The shelved servers that use a profile. They have no requests, so only Nova knows of them."""
+
+from collections import defaultdict
+from typing import Any
+
+import msgspec
+from keystoneauth1 import exceptions
+from oslo_config import cfg
+
+from accel_agent.common import clients, responses
+from accel_agent.common.errors import Unavailable
+
+_PROFILE_KEY = "accel:device_profile"
+#: The first that shows a server's own copy of its flavor.
+_MICROVERSION = {"OpenStack-API-Version": "compute 2.47"}
+#: A server's requests are deleted while it is still SHELVED, on its way to being offloaded.
+_SHELVED = {"all_tenants": "1", "status": ["SHELVED", "SHELVED_OFFLOADED"]}
+
+
+class _Flavor(msgspec.Struct):
+    #: None if Nova's policy hides them from the caller.
+    extra_specs: dict[str, str] | None = None
+
+
+class _Server(msgspec.Struct):
+    id: str
+    flavor: _Flavor
+
+
+class _Servers(msgspec.Struct):
+    servers: list[_Server]
+    servers_links: list[object] = []
+
+
+class ShelvedServers:
+    """Asks Nova as the user in [nova] or, without that section, with the caller's own token."""
+
+    def __init__(self, conf: cfg.ConfigOpts) -> None:
+        self._conf = conf
+
+    def by_profile(self, caller: Any) -> dict[str, list[str]]:
+        """Servers' UUIDs by the name of their profile. Raises Unavailable if Nova does not tell.
+
+        `caller` is keystonemiddleware's plug-in for the request's token, or None without Keystone.
+        """
+        if clients.is_configured(self._conf, "nova"):
+            return _list(clients.ServiceClient(self._conf, "nova"), "")
+        if not (url := caller and self._url_of_nova(caller)):
+            return {}
+        # Only [placement]'s settings for TLS and timeouts are used.
+        client = clients.ServiceClient(self._conf, "placement")
+        client.name = "Nova"
+        return _list(client, url.rstrip("/"), auth=caller)
+
+    def _url_of_nova(self, caller: Any) -> str | None:
+        """None in a cloud that has no Nova."""
+        settings = self._conf.placement
+        try:
+            url: str = caller.get_auth_ref(None).service_catalog.url_for(
+                service_type="compute",
+                interface=settings.valid_interfaces,
+                region_name=settings.region_name,
+            )
+        except exceptions.EmptyCatalog:
+            raise Unavailable("the token has no catalog, and [nova] is not configured") from None
+        except exceptions.EndpointNotFound:
+            return None
+        return url
+
+
+def _list(nova: clients.ServiceClient, url: str, **arguments: Any) -> dict[str, list[str]]:
+    found, query = defaultdict(list), dict(_SHELVED)
+    while True:
+        response = nova.request(
+            "GET", f"{url}/servers/detail", params=query, headers=dict(_MICROVERSION), **arguments
+        )
+        if response.status_code in (401, 403):
+            raise Unavailable("Nova lists all projects' servers only to an admin")
+        page = responses.read("Nova", response, _Servers)
+        for server in page.servers:
+            if server.flavor.extra_specs is None:
+                raise Unavailable("Nova's policy hides the extra specs of its servers' flavors")
+            if name := server.flavor.extra_specs.get(_PROFILE_KEY):
+                found[name].append(server.id)
+        if not (page.servers and page.servers_links):
+            return dict(found)
+        query["marker"] = page.servers[-1].id

@@ -1,0 +1,63 @@
+"""Share the server's threads out, so that a slow neighbour holds up only the calls that need it."""
+
+import threading
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from oslo_context import context
+from oslo_log import log
+
+from accel_agent.api import routes
+from accel_agent.api.http.errors import error_body
+
+LOG = log.getLogger(__name__)
+
+#: How many calls of each lane run at once, and how many more may wait. Both kinds hold a thread.
+#: A bind runs until it ends, which with FPGA programming takes minutes.
+LIMITS = {
+    "public": (4, 60),
+    "requests": (16, 112),
+    "binds": (64, 192),
+    "reads": (16, 64),
+    "changes": (32, 48),
+}
+#: A few are left for refusals when every lane is full.
+THREADS = sum(map(sum, LIMITS.values())) + 4
+
+_PUBLIC = {route.path.strip("/") for route in routes.PUBLIC}
+
+
+def limited(app: WSGIApplication) -> WSGIApplication:
+    running = {lane: threading.Semaphore(limits[0]) for lane, limits in LIMITS.items()}
+    admitted = {lane: threading.Semaphore(sum(limits)) for lane, limits in LIMITS.items()}
+
+    def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        lane = _lane(environ["REQUEST_METHOD"], environ["PATH_INFO"])
+        if not admitted[lane].acquire(blocking=False):
+            return _refuse(lane, start_response)
+        try:
+            with running[lane]:
+                return app(environ, start_response)
+        finally:
+            admitted[lane].release()
+
+    return application
+
+
+def _lane(method: str, path: str) -> str:
+    path = path.strip("/")
+    if path in _PUBLIC:
+        return "public"
+    # All that Nova and Neutron call. Only a bind and its end wait for the conductor.
+    if path.removeprefix("v2/").startswith(("accelerator_requests", "device_profiles")):
+        return "binds" if method in ("PATCH", "DELETE") else "requests"
+    return "reads" if method == "GET" else "changes"
+
+
+def _refuse(lane: str, start_response: StartResponse) -> list[bytes]:
+    request_id = context.RequestContext().request_id
+    problem = f"{sum(LIMITS[lane])} calls of this kind are under way already: try again"
+    LOG.warning("Refused a call in the lane %r: %s", lane, problem)
+    headers = [("Content-Type", "application/json"), ("X-OpenStack-Request-ID", request_id)]
+    start_response("503 Service Unavailable", headers)
+    return [error_body(503, problem)]

@@ -1,0 +1,1 @@
+"""What all services share: errors, logging and signals, probes, metrics, clients and names."""

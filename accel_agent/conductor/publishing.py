@@ -1,0 +1,112 @@
+"""Carry a stored change through to Placement: by the agent if it answers, else by closing."""
+
+from collections import Counter
+from functools import partial
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from accel_agent.common.errors import AccelError, PartlyDone, Unavailable
+from accel_agent.common.names import TURN
+from accel_agent.db import queries
+from accel_agent.db.database import Database
+from accel_agent.db.models import Attachment, DeviceRow, Host
+from accel_agent.placement.client import Placement, PlacementError
+from accel_agent.placement.withholding import withhold
+from accel_agent.records.holds import DISABLING, Hold
+from accel_agent.rpc.interfaces import Agent, Agents
+from accel_agent.rpc.messages import Effect
+
+
+class Settler:
+    def __init__(self, database: Database, placement: Placement, agents: Agents) -> None:
+        self._database = database
+        self._placement = placement
+        self._agents = agents
+
+    def agent_of(self, host: Host) -> Agent:
+        if host.protocol is None:
+            raise Unavailable(f"the agent on {host.name} has never reported")
+        return self._agents(host.name, host.protocol)
+
+    def living_agent_of(self, host: Host) -> Agent:
+        """Fails at once for a silent host, where a call would only time out."""
+        if host.last_seen and not host.alive:
+            raise Unavailable(
+                f"the agent on {host.name} was last heard at {host.last_seen} UTC", "agent_silent"
+            )
+        return self.agent_of(host)
+
+    def settle(self, host_id: int) -> Effect:
+        """Never raises: the change is stored, and what is left of it is `withhold_due`."""
+        try:
+            host, due = self._database.transact(lambda session: _read(session, host_id))
+            try:
+                self.living_agent_of(host).sync(False)
+            except PartlyDone:
+                _, after = self._database.transact(lambda session: _read(session, host_id))
+                self._withhold(host, [row for row in after if Hold.PLACEMENT in row.holds])
+            except AccelError as error:
+                if not due:
+                    return Effect(applied=False, note=f"stored; it waits for the agent: {error}")
+                self._done(host, self._withhold(host, due))
+                return Effect(applied=True, note=f"withheld by the conductor, because {error}")
+            self._done(host, due)
+        except AccelError as error:
+            return Effect(applied=False, note=f"stored; it takes effect later, because {error}")
+        return Effect(applied=True)
+
+    def close_disabled(self, host_id: int) -> None:
+        """Withhold what operators have disabled, without waiting for the agent."""
+        host, due = self._database.transact(lambda session: _read(session, host_id))
+        self._withhold(host, [row for row in due if not DISABLING.isdisjoint(row.holds)])
+
+    def unsettled_hosts(self) -> list[int]:
+        query = sa.select(DeviceRow.host_id).where(DeviceRow.withhold_due.is_not(None)).distinct()
+        return self._database.transact(lambda session: list(session.scalars(query)))
+
+    def _withhold(self, host: Host, due: list[DeviceRow]) -> list[DeviceRow]:
+        """Returns the devices that need no more."""
+        expected = set()
+        for uuid in {row.provider_uuid for row in due}:
+            try:
+                withhold(self._placement, uuid, partial(self._bound_units, host, uuid))
+            except PlacementError as error:
+                if error.http_status != 404:
+                    raise
+                # A pass that began before the change may be about to create it.
+                if host.alive:
+                    expected.add(uuid)
+        return [row for row in due if row.provider_uuid not in expected]
+
+    def _bound_units(self, host: Host, provider: str) -> Counter[str]:
+        """By resource class, those that an allocation keeps from being offered."""
+        query = sa.select(Attachment.resource_class).join(Attachment.device)
+        query = query.where(DeviceRow.host_id == host.id, Attachment.provider_uuid == provider)
+        query = query.where(Attachment.request_id.is_not(None), ~Attachment.unallocated)
+        classes = self._database.transact(lambda session: session.scalars(query).all())
+        return Counter(filter(None, classes)) + Counter({TURN: len(classes)})
+
+    def _done(self, host: Host, due: list[DeviceRow]) -> None:
+        def forget(session: Session) -> None:
+            queries.lock_hosts(session, Host.id == host.id)
+            # A newer change has put another token there, and is not done.
+            session.execute(
+                sa.update(DeviceRow)
+                .where(DeviceRow.id.in_([row.id for row in due]))
+                .where(DeviceRow.withhold_due.in_({row.withhold_due for row in due}))
+                .values(withhold_due=None)
+            )
+
+        if due:
+            self._database.transact(forget)
+
+
+def _read(session: Session, host_id: int) -> tuple[Host, list[DeviceRow]]:
+    host = session.get(Host, host_id)
+    if host is None:
+        raise Unavailable("the host was deleted")
+    due = sa.select(DeviceRow).where(
+        DeviceRow.host_id == host_id, DeviceRow.withhold_due.is_not(None)
+    )
+    return host, list(session.scalars(due))

@@ -1,0 +1,1 @@
+"""Taking in agents' reports, and answering them with directives."""

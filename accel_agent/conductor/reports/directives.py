@@ -1,0 +1,55 @@
+"""Turn a host's records into what its agent is told."""
+
+from collections.abc import Mapping, Sequence
+
+from sqlalchemy.orm import Session
+
+from accel_agent.db import queries
+from accel_agent.db.models import DeviceRow, Host
+from accel_agent.records import cleaning, offer_changes, uuids
+from accel_agent.records.directives import directive
+from accel_agent.records.holds import Hold
+from accel_agent.rpc.messages import Directive
+
+
+def for_host(
+    session: Session, host: Host, rows: Sequence[DeviceRow], found: Mapping[str, str] | None
+) -> tuple[Directive, ...]:
+    """Also settles which devices are in a group.
+
+    `found` has the UUIDs of providers to adopt, or is None if the agent has not looked for any.
+    """
+    offers = queries.offers(session, host, rows)
+    for row in rows:
+        offer_changes.hold_if_changing(row, offers[row.uuid].wanted_class)
+    _join_groups(session, host, rows, found)
+    return tuple(cleaning.with_orders(host, row, directive(row, offers[row.uuid])) for row in rows)
+
+
+def _join_groups(
+    session: Session, host: Host, rows: Sequence[DeviceRow], found: Mapping[str, str] | None
+) -> None:
+    linked = {
+        row: name for row in rows if (name := offer_changes.group_of(row.spec, row.operators_class))
+    }
+    groups = dict(found or {})
+    groups.update({name: row.group_uuid for row, name in linked.items() if row.group_uuid})
+    # Nobody knows which members an allocation without a binding covers, so it holds joiners too.
+    allocated = {
+        name: row.holds[Hold.ALLOCATED]
+        for row, name in linked.items()
+        if row.group_uuid and Hold.ALLOCATED in row.holds
+    }
+    for row, name in linked.items():
+        # A chip that Cyborg bound has its allocation on its own provider.
+        if row.bindings or row.group_uuid:
+            continue
+        if name not in groups and found is None:
+            # The group's former provider may still be there, under another UUID. Ask the agent.
+            host.digest = None
+            continue
+        if name not in groups:
+            groups[name] = uuids.for_providers(session, host.name, [name])[name]
+        if reason := allocated.get(name):
+            row.set_hold(Hold.ALLOCATED, reason)
+        row.group_uuid = groups[name]

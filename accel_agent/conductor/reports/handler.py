@@ -1,0 +1,253 @@
+"""What agents tell the conductor. Each call is one transaction, and calls no agent."""
+
+import random
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+
+import sqlalchemy as sa
+from oslo_config import cfg
+from oslo_log import log
+from sqlalchemy.orm import Session
+
+from accel_agent.common.errors import Conflict, HostRefused
+from accel_agent.conductor import silence
+from accel_agent.conductor.allocations import AllocationChecker
+from accel_agent.conductor.reports import directives, host_identity, inventory
+from accel_agent.db import queries
+from accel_agent.db.database import Database
+from accel_agent.db.models import DeviceRow, Host, now
+from accel_agent.placement.client import Placement
+from accel_agent.records import attachments, attributes, cleaning, offer_changes, uuids
+from accel_agent.records.directives import directive, sought_ids
+from accel_agent.records.holds import Hold
+from accel_agent.records.recovery import UnrecordedProviders
+from accel_agent.rpc.messages import Directive, Directives, Outcome, Report, Sender, Sighting
+from accel_drivers.names import printable
+
+LOG = log.getLogger(__name__)
+
+#: Nova undefines a living instance's domain for a while, to hard-reboot or rebuild it.
+DOMAIN_ABSENCE = timedelta(minutes=10)
+
+
+class _Unverified(Exception):
+    """Carries the ID of a host whose records must first be compared with Placement."""
+
+
+class ReportHandler:
+    def __init__(
+        self,
+        conf: cfg.ConfigOpts,
+        database: Database,
+        placement: Placement,
+        checker: AllocationChecker,
+    ) -> None:
+        self._audit_interval = timedelta(seconds=conf.conductor.audit_interval)
+        self._database = database
+        self._placement = placement
+        self._checker = checker
+
+    def report(self, report: Report, /) -> Directives:
+        if (sent := report.inventory) and sent.deleted_roots:
+            # A deleted root lets another machine take its host's place, so it is not believed.
+            deleted = tuple(u for u in sent.deleted_roots if not self._placement.find(uuid=u))
+            report = replace(report, inventory=replace(sent, deleted_roots=deleted))
+        while True:
+            try:
+                host, answer = self._database.transact(partial(self._report, report))
+                break
+            except _Unverified as unverified:
+                self._checker.check(*unverified.args)
+        # A refusal is raised only now, so that its note on the host is committed.
+        if isinstance(answer, HostRefused):
+            raise answer
+        if host:
+            self._checker.note(host.id, host.ticket)
+        return answer
+
+    def _report(
+        self, report: Report, session: Session
+    ) -> tuple[Host | None, Directives | HostRefused]:
+        matched = host_identity.examine(session, report)
+        for known in filter(None, (matched.host, matched.twin)):
+            if not self._checker.is_verified(known):
+                raise _Unverified(known.id)
+        host, sent = matched.host, report.inventory
+        # With no record the ticket is 0. Any other is from a database that has been lost since.
+        ticket = host.ticket if host else 0
+        if sent is None or sent.ticket != ticket:
+            answer = Directives(ticket=ticket, needs_inventory=True)
+            # Another machine learns nothing of this one's devices and instances.
+            if host and not host_identity.is_other_machine(host, report.sender.machine_id):
+                rows = queries.devices_of(session, host)
+                # A report that came too late, or may be an impostor's, changes nothing.
+                current = matched.is_familiar and sent is None
+                if current:
+                    self._accept(host, report.sender)
+                stale = not current or report.digest != host.digest
+                if not stale:
+                    silence.note_scan(host, rows)
+                answer = self._answer(session, host, rows, None)
+                # Regrouping may have asked for the inventory.
+                answer = replace(answer, needs_inventory=stale or host.digest is None)
+            return host, replace(answer, former_roots=matched.former_roots)
+
+        if reason := host_identity.objection(session, matched, sent.deleted_roots):
+            return host, HostRefused(reason)
+        host = host_identity.admit(session, matched, sent.deleted_roots)
+        unrecorded = UnrecordedProviders(session, sent.found)
+        # If its providers are in use, the database was lost, and the host is no new clone.
+        if host.last_report is None and matched.host is None and not unrecorded.in_service:
+            host_identity.doubt_duplicate(session, host)
+        self._accept(host, report.sender)
+        rows = inventory.record(session, host, sent, unrecorded)
+        host.digest = report.digest
+        silence.note_scan(host, rows)
+        # Adopted providers are this host's from now on, wherever they are moved.
+        adopted = {row.uuid for row in rows}.intersection(unrecorded.uuids.values())
+        host.confirmed = dict.fromkeys(adopted, "") | host.confirmed
+        return host, self._answer(session, host, rows, unrecorded.uuids)
+
+    def _accept(self, host: Host, sender: Sender) -> None:
+        host_identity.heard(host, sender)
+        host.last_report, host.failing = host.last_seen, False
+        host.report_sent_at = sender.sent_at
+        host.ticket += 1
+        if host.audit_due_at is None:
+            # Hosts that were installed together should not be audited together.
+            host.audit_due_at = now() + self._audit_interval * random.uniform(0.5, 1)
+
+    def _answer(
+        self,
+        session: Session,
+        host: Host,
+        rows: list[DeviceRow],
+        found: Mapping[str, str] | None,
+    ) -> Directives:
+        return Directives(
+            ticket=host.ticket,
+            audit=self._is_audit_due(host),
+            devices=directives.for_host(session, host, rows, found),
+            confirmed=host.confirmed,
+        )
+
+    def _is_audit_due(self, host: Host) -> bool:
+        """A time too far ahead was set by a clock that has been corrected since."""
+        due = host.audit_due_at
+        return due is not None and not now() < due <= now() + 2 * self._audit_interval
+
+    def confirm(self, outcome: Outcome, /) -> None:
+        def store(session: Session) -> None:
+            for host in queries.lock_hosts(session, Host.name == outcome.host):
+                if host_identity.is_other_machine(host, outcome.machine_id):
+                    continue
+                if host.ticket != outcome.ticket:
+                    raise Conflict("another report of this host has come meanwhile")
+                self._confirm(session, host, outcome)
+
+        if outcome.ahead:
+            # First, while the records still have the stamps that show how far behind they are.
+            for host in self._hosts_named(outcome.host):
+                self._checker.verify(host.id)
+        self._database.transact(store)
+
+    def _hosts_named(self, name: str) -> Sequence[Host]:
+        query = sa.select(Host).where(Host.name == name)
+        return self._database.transact(lambda session: session.scalars(query).all())
+
+    def _confirm(self, session: Session, host: Host, outcome: Outcome) -> None:
+        host.confirmed = dict(outcome.confirmed)
+        if outcome.audited:
+            host.audit_due_at = now() + self._audit_interval
+        fresh = {taken: uuids.random() for taken in outcome.taken}
+        rows = queries.devices_of(session, host)
+        offers = queries.offers(session, host, rows) if outcome.movable else {}
+        for row in rows:
+            if row.uuid in outcome.in_place:
+                row.note_in_place(outcome.in_place[row.uuid])
+            _free_leftovers(session, host, row, outcome.gone_instances)
+            problem = outcome.problems.get(row.uuid)
+            if problem and problem != row.holds.get(Hold.PLACEMENT):
+                host.last_error, host.last_error_at = printable(f"{row.name}: {problem}"), now()
+            row.set_hold(Hold.PLACEMENT, problem)
+            if row.uuid in outcome.released:
+                row.set_hold(Hold.ALLOCATED, None)
+            # The agent has closed the card's old offer, and then found no claim without a binding.
+            if row.uuid in outcome.movable and not row.delays_move:
+                offer_changes.move(row, offers[row.uuid].wanted_class)
+                attachments.refresh(host, row)
+                attributes.store_drivers(session, [row])
+            if not row.bindings:
+                row.uuid = fresh.get(row.uuid, row.uuid)
+                row.group_uuid = fresh.get(row.group_uuid or "", row.group_uuid)
+
+    def complain(self, sender: Sender, error: str, /) -> None:
+        def store(session: Session) -> None:
+            found = queries.lock_hosts(session, Host.name == sender.host)
+            host = found[0] if found else Host(name=sender.host)
+            if not (
+                host_identity.is_other_machine(host, sender.machine_id)
+                or host_identity.is_overtaken(host, sender)
+            ):
+                host_identity.heard(host, sender)
+                host.last_error, host.last_error_at, host.failing = printable(error), now(), True
+                session.add(host)
+
+        self._database.transact(store)
+
+    def sight(self, sighting: Sighting, /) -> tuple[Directive, ...]:
+        for host in self._hosts_named(sighting.sender.host):
+            # The agent works on the hardware of these bindings, so they must not be a backup's.
+            if not self._checker.is_verified(host):
+                self._checker.check(host.id)
+        return self._database.transact(partial(_sight, sighting))
+
+    def cleaned_by(
+        self, sender: Sender, device_uuid: str, token: str, error: str | None, /
+    ) -> None:
+        self._database.transact(partial(_cleaned, sender.machine_id, device_uuid, token, error))
+
+
+def _sight(sighting: Sighting, session: Session) -> tuple[Directive, ...]:
+    sender = sighting.sender
+    host = queries.lock_host(session, sender.host)
+    if host_identity.is_other_machine(host, sender.machine_id):
+        raise HostRefused(f"another machine is the host {printable(sender.host)}")
+    bound = [row for row in queries.devices_of(session, host) if row.bindings]
+    if sighting.in_place and not host_identity.is_overtaken(host, sender):
+        host.last_sighting = now()
+        for row in (row for row in bound if row.uuid in sighting.in_place):
+            row.note_in_place(sighting.in_place[row.uuid])
+            row.set_hold(Hold.UNVERIFIED, None)
+            if not row.in_place:  # Only a whole report can say that the card is back.
+                host.digest = None
+    offers = queries.offers(session, host, bound)
+    return tuple(
+        replace(directive(row, offers[row.uuid]), sought_ids=sought_ids(row), spare_mdevs=())
+        for row in bound
+    )
+
+
+def _cleaned(
+    machine_id: str | None, device_uuid: str, token: str, error: str | None, session: Session
+) -> None:
+    host, row = queries.lock_device(session, device_uuid)
+    if host_identity.is_other_machine(host, machine_id):
+        raise HostRefused("the device belongs to another machine")
+    cleaning.finish(host, row, token, error and printable(error))
+
+
+def _free_leftovers(session: Session, host: Host, row: DeviceRow, gone: Container[str]) -> None:
+    """Delete the requests of instances that have neither an allocation nor a domain."""
+    for attachment in row.bindings:
+        if not (attachment.unallocated and (instance := attachment.instance_uuid or "") in gone):
+            attachment.domainless_since = None
+            continue
+        attachment.domainless_since = attachment.domainless_since or now()
+        if now() - attachment.domainless_since >= DOMAIN_ABSENCE:
+            LOG.warning("Deleting a leftover request of %s on %s", instance, printable(row.name))
+            request_id = attachment.request_id
+            attachments.release(host, row, attachment)
+            attachments.detach_requests(session, [request_id], delete=True)

@@ -1,0 +1,307 @@
+"""Bring a host's device records up to date with a scan. No record is ever deleted here."""
+
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import NamedTuple, Self
+
+from oslo_log import log
+from sqlalchemy.orm import Session
+
+from accel_agent import units
+from accel_agent.common import names
+from accel_agent.db import queries
+from accel_agent.db.models import UNKNOWN_CARD, DeviceRow, Host, now
+from accel_agent.records import (
+    attachments,
+    attributes,
+    card_identity,
+    cleaning,
+    doubts,
+    offer_changes,
+    pools,
+    uuids,
+)
+from accel_agent.records.holds import Hold
+from accel_agent.records.recovery import UnrecordedProviders
+from accel_agent.rpc.messages import Inventory
+from accel_drivers import model, retention
+from accel_drivers.names import counted, printable
+
+LOG = log.getLogger(__name__)
+
+#: These are about the card, so they follow it to another address.
+_HOLDS_ON_THE_CARD = (Hold.DISABLED, Hold.FAULT, Hold.CHANGED, Hold.RECOVERED)
+_CONFIRM = "check its holder, then clear it"
+_REMEMBERED_FAULTS = 32
+
+
+class _Before(NamedTuple):
+    """A record as it was before the scan."""
+
+    spec: model.Device
+    holds: dict[str, str]
+    tags: dict[str, str]
+    design_unknown: bool
+    #: The card was out of its slot. A bound one that the agent saw there all the while was not.
+    away: bool
+
+    @classmethod
+    def of(cls, row: DeviceRow) -> Self:
+        away = Hold.MISSING in row.holds if row.in_place is None else not row.in_place
+        return cls(row.spec, row.holds, row.tags or {}, row.design_unknown, away)
+
+
+def record(
+    session: Session, host: Host, inventory: Inventory, unrecorded: UnrecordedProviders
+) -> list[DeviceRow]:
+    """Returns all of the host's records."""
+    scan = inventory.scan
+    host.verdicts = [asdict(verdict) for verdict in scan.verdicts]
+    host.skipped = [asdict(skipped) for skipped in scan.skipped]
+    host.cleaned_drivers = list(inventory.cleaned_drivers)
+    host.erased_drivers = list(inventory.erased_drivers)
+
+    rows = queries.devices_of(session, host)
+    before = {row: _Before.of(row) for row in rows}
+    held = {row for row in rows if row.bindings or row.uuid in inventory.allocated}
+    # A driver that could not look has said nothing about its devices.
+    unseen = {row.key for row in rows if row.driver in scan.failed_drivers}
+    scanned = {spec.key: spec for spec in scan.devices if spec.key not in unseen}
+    origins = card_identity.moves([row for row in rows if row.key not in unseen], scanned)
+
+    present = _match(rows, scanned)
+    swapped = {
+        row for key, row in present.items() if not card_identity.is_same(row.spec, scanned[key])
+    }
+    same = {key: pools.last_in_pool(row) for key, row in present.items() if row not in swapped}
+    scanned = pools.completed(scanned, same)
+    for key, row in present.items():
+        _update(host, row, scanned[key], row in held)
+    known = {row.name for row in rows} | {spec.name for spec in scanned.values()}
+    looked = {verdict.driver for verdict in scan.verdicts}
+    new = [spec for key, spec in scanned.items() if key not in present]
+    new += unrecorded.absent_devices(known, looked)
+    for row in _create(session, host, new, unrecorded):
+        rows.append(row)
+        present[row.key] = row
+
+    reasons = {skipped.key: skipped.reason for skipped in scan.skipped}
+    unrecorded.hold_allocated_groups(rows)
+    for row in rows:
+        row.set_hold(Hold.HOST_DISABLED, host.disabled_reason)
+        row.set_hold(Hold.DUPLICATE_HOST, host.duplicate_reason)
+        _note_failed_attachments(row, inventory)
+        row.unseen_since = (row.unseen_since or now()) if row.key in unseen else None
+        if row.key in scanned:
+            _set_driver_holds(row, row.spec)
+        elif row.key not in unseen:
+            cause = "it is not there" if row.driver in looked else "its driver is not enabled"
+            if Hold.MISSING not in row.holds:
+                row.in_place = None
+                if retention.is_drive(row.spec):  # Whatever returns to its slot will be new.
+                    row.raise_revision()
+            row.set_hold(Hold.MISSING, f"missing: {reasons.get(row.key, cause)}")
+            row.set_hold(Hold.DRIVER, None)
+    moves = {origin: present[key] for key, origin in origins.items()}
+    for origin, row in moves.items():
+        _follow(origin, row, before[origin], origin in held)
+    for row in rows:
+        if row in before and row not in swapped and _keeps_data_now(row, before[row].spec):
+            cleaning.doubt_last_use(session, host, row)
+        if row.function_in_doubt:
+            traits = (trait for trait in row.spec.traits if not trait.startswith(names.FUNCTION))
+            row.describe(replace(row.spec, traits=tuple(traits)))
+        attachments.refresh(host, row)
+    _doubt(session, host, rows, [present[key] for key in scanned], before, swapped)
+
+    session.flush()
+    attributes.move_operators(session, moves, held)
+    changed = [row for row in rows if row not in before or before[row].spec != row.spec]
+    attributes.store_drivers(session, changed)
+    for row in rows:
+        if row.holds != (before[row].holds if row in before else {}):
+            _log_holds(host, row)
+    return rows
+
+
+def _note_failed_attachments(row: DeviceRow, inventory: Inventory) -> None:
+    failure = inventory.failed_attachments.get(row.key)
+    affected = [each for each in row.bindings if each.uuid in inventory.failed_bindings]
+    for each in row.bindings:
+        each.failure = failure if each in affected or not affected else None
+
+
+def _keeps_data_now(row: DeviceRow, old: model.Device) -> bool:
+    return retention.keeps_data(row.spec) and not retention.keeps_data(old)
+
+
+def _doubt(
+    session: Session,
+    host: Host,
+    rows: Sequence[DeviceRow],
+    seen: Sequence[DeviceRow],
+    before: Mapping[DeviceRow, _Before],
+    swapped: Container[DeviceRow],
+) -> None:
+    """Bring the hold `new` up to date for the cards that this scan has `seen`."""
+    inserted, returned, named = set(), set(), set()
+    for row in seen:
+        if not doubts.can_be_doubted(row.spec):
+            row.set_hold(Hold.NEW, None)
+            continue
+        last = None if row in swapped else before.get(row)
+        doubts.doubt_strangers(row, last.spec.users if last else ())
+        if last is None:
+            inserted.add(row)
+        elif last.spec.identity == UNKNOWN_CARD:
+            # No driver has seen it before. A card that Cyborg bound is its tenant's.
+            inserted.update([row] * (not row.bindings))
+        elif last.away:
+            returned.add(row)
+        elif row.spec.serial and not last.spec.serial:
+            named.add(row)
+    doubts.doubt_arrivals(session, host, rows, inserted=inserted, returned=returned, named=named)
+    for row in seen:
+        if Hold.NEW in row.holds:  # Its order to clean it may have lapsed.
+            attachments.refresh(host, row)
+
+
+def _match(rows: Sequence[DeviceRow], scanned: dict[str, model.Device]) -> dict[str, DeviceRow]:
+    """By key or, for a record that was made without knowing the key, by name."""
+    by_key = {row.key: row for row in rows}
+    by_name = {row.name: row for row in rows}
+    matched = {}
+    for key, spec in scanned.items():
+        namesake = by_name.get(spec.name)
+        if row := by_key.get(key) or (namesake and namesake.key not in scanned and namesake):
+            matched[key] = row
+            row.key = key
+            if namesake is None:
+                row.name = spec.name
+    return matched
+
+
+def _update(host: Host, row: DeviceRow, spec: model.Device, held: bool) -> None:
+    old = row.spec
+    if card_identity.is_same(old, spec):
+        # A serial may be unreadable for a while, as under vfio-pci.
+        spec = replace(spec, serial=spec.serial or old.serial, path=spec.path or old.path)
+        # A GPU's ECC mode cannot be read there either, so a mode that kept data is remembered.
+        if spec.keeps_data is None and old.keeps_data and old.identity != UNKNOWN_CARD:
+            spec = replace(spec, keeps_data=True)
+        offer_changes.record(row, _with_error_counts(row, spec))
+    else:
+        _swap(host, row, spec, held)
+    for attachment in row.bindings:
+        # Cyborg's records name no card.
+        if attachment.identity == UNKNOWN_CARD:
+            attachments.record_card(row, attachment)
+
+
+def _swap(host: Host, row: DeviceRow, spec: model.Device, held: bool) -> None:
+    old = row.spec
+    attachments.cancel_orders(row)
+    # A drive is new wherever it turns up. For another card, this record makes it so.
+    if Hold.NEW in row.holds and not retention.is_drive(old):
+        attachments.end(row, attachments.add(host, row, card_left=True))
+    offer_changes.adopt(row, spec)
+    row.bitstream_id = row.shown_fault = None
+    # Unless a guest may have had this very card.
+    row.design_unknown = bool(row.attachments)
+    if held:
+        change = f"({card_identity.describe(old)}) became ({card_identity.describe(spec)})"
+        row.set_hold(Hold.CHANGED, f"the card was swapped while held, {change}: {_CONFIRM}")
+    # After a restore, the use that the records lost may have been of either card.
+    for each in (each for each in row.released if each.identity == UNKNOWN_CARD):
+        each.identity, each.serial, each.path = old.identity, old.serial, old.path
+        doubts.doubt(row, "it replaced a card while a use of its slot was not recorded")
+
+
+def _with_error_counts(row: DeviceRow, spec: model.Device) -> model.Device:
+    """A card on vfio-pci shows none, so a tenant's errors appear as a rise when it is back."""
+    known = row.spec.error_counts
+    for name, count in spec.error_counts.items():
+        if count > known.get(name, count):
+            row.add_fault(f"{counted(count - known[name], f'new {name}')}, {count} in its life")
+    return replace(spec, error_counts={**known, **spec.error_counts})
+
+
+def _create(
+    session: Session, host: Host, specs: Sequence[model.Device], unrecorded: UnrecordedProviders
+) -> list[DeviceRow]:
+    derived = uuids.for_providers(session, host.name, [spec.key for spec in specs])
+    adopted = unrecorded.uuids
+    rows = []
+    for spec in specs:
+        row = DeviceRow(
+            uuid=adopted.get(spec.name, derived[spec.key]),
+            host_id=host.id,
+            key=spec.key,
+            name=spec.name,
+            holds={},
+            adopted_mdevs={},
+            attachments=[],
+            design_unknown=False,
+            revision=0,
+        )
+        row.describe(spec)
+        unrecorded.restore_holds(host, row)
+        rows.append(row)
+    session.add_all(rows)
+    return rows
+
+
+def _set_driver_holds(row: DeviceRow, spec: model.Device) -> None:
+    health = spec.health
+    lasting = health.state == "failed" and health.lasting
+    passing = replace(spec, health=model.Health()).defect if lasting else spec.defect
+    row.in_place = None
+    row.set_hold(Hold.MISSING, None)
+    row.set_hold(Hold.DRIVER, passing or _unattachable(spec))
+    if lasting:
+        # Finding by finding, because one can drop out, as ECC counts do under vfio-pci.
+        shown = row.shown_fault.split("; ") if row.shown_fault else []
+        found = printable(health.reason or "failed").split("; ")
+        if new := [finding for finding in found if finding not in shown]:
+            row.shown_fault = "; ".join([*shown, *new][-_REMEMBERED_FAULTS:])
+            row.add_fault("; ".join(new))
+    if health.state == "ok":
+        row.shown_fault = None
+
+
+def _unattachable(spec: model.Device) -> str | None:
+    unknown = {handle.type for handle in spec.handles} - units.HANDLE_TYPES.keys()
+    if not unknown or spec.driver_work:
+        return None
+    return (
+        f"neither Nova nor the agent attaches a handle of the type {min(unknown)}, and its "
+        "driver has no `driver_work` to do so"
+    )
+
+
+def _follow(origin: DeviceRow, row: DeviceRow, before: _Before, held: bool) -> None:
+    """The card of `origin` is now at the address of `row`."""
+    holds = before.holds
+    for hold in _HOLDS_ON_THE_CARD:
+        if hold in holds:
+            row.set_hold(hold, holds[hold])
+    if Hold.NEW in holds:
+        doubts.doubt(row, f"it was not proved clean at {origin.key}, where it was before")
+    row.set_tags((row.tags or {}) | before.tags)
+    row.design_unknown |= before.design_unknown
+    if held:
+        reason = f"the card moved from {origin.key} to {row.key} while held: {_CONFIRM}"
+        origin.set_hold(Hold.CHANGED, reason)
+        row.set_hold(Hold.CHANGED, reason)
+    if Hold.MISSING in origin.holds:
+        # Otherwise the move would be found again whenever the card is plugged in.
+        origin.describe(replace(origin.spec, serial=None, path=None))
+
+
+def _log_holds(host: Host, row: DeviceRow) -> None:
+    name = printable(f"{row.name}@{host.name}")
+    if reasons := row.reasons():
+        holder = " although it is bound" if row.bindings else ""
+        LOG.warning("%s is withheld%s: %s", name, holder, printable(reasons))
+    else:
+        LOG.info("%s is no longer withheld", name)

@@ -1,0 +1,1 @@
+"""What the conductor tells others: history, notifications and metrics."""

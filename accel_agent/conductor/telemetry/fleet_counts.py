@@ -1,0 +1,79 @@
+"""Count the fleet's devices and units for the metrics, without asking Placement."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session, joinedload, selectinload
+
+from accel_agent.common.names import TURN
+from accel_agent.conductor.telemetry import alerts
+from accel_agent.db.models import Attachment, DeviceRow, Host
+from accel_agent.records import capacity
+from accel_agent.records.holds import State
+
+Counts = Counter[tuple[str, ...]]
+
+_CLASS = DeviceRow.resource_class
+
+
+@dataclass
+class Census:
+    """The keys are the values of labels."""
+
+    #: By host, class and state.
+    devices: Counts
+    #: By host and class.
+    bound: Counts
+    #: By host and hold.
+    holds: Counts = field(default_factory=Counter)
+    needing_operator: Counts = field(default_factory=Counter)
+    #: By class and model.
+    total: Counts = field(default_factory=Counter)
+    used: Counts = field(default_factory=Counter)
+    free: Counts = field(default_factory=Counter)
+
+
+def take(session: Session) -> Census:
+    bound = _of_devices(Host.name, sa.func.coalesce(Attachment.resource_class, _CLASS))
+    census = Census(
+        _count(session, _of_devices(Host.name, _CLASS, DeviceRow.state)),
+        _count(session, bound.join_from(DeviceRow, Attachment).where(Attachment.request_id > 0)),
+    )
+    _count_holds(session, census)
+    for kind, providers in Counter(provider.kind for provider in capacity.read(session)).items():
+        for name, now in kind.classes.items():
+            if name != TURN:
+                census.total[name, kind.model] += providers * now.total
+                census.used[name, kind.model] += providers * now.bound
+                census.free[name, kind.model] += providers * now.free
+    return census
+
+
+def _of_devices(*columns: Any) -> Any:
+    return sa.select(*columns).join_from(DeviceRow, Host)
+
+
+def _count(session: Session, query: Any) -> Counts:
+    rows = session.execute(query.add_columns(sa.func.count()).group_by(*query.selected_columns))
+    return Counter({row[:-1]: row[-1] for row in rows})
+
+
+def _count_holds(session: Session, census: Census) -> None:
+    """Only the few devices whose holds depend on their use are read whole."""
+    held = DeviceRow.state != State.AVAILABLE
+    for host, holds in session.execute(
+        sa.select(Host.name, DeviceRow.holds).join(Host).where(held)
+    ):
+        census.holds.update((host, hold) for hold in holds)
+    for (host, hold), count in census.holds.items():
+        if alerts.always_needs_operator(hold):
+            census.needing_operator[host, hold] = count
+
+    query = _of_devices(DeviceRow).where(held, alerts.IN_DOUBT)
+    query = query.options(joinedload(DeviceRow.host), selectinload(DeviceRow.attachments))
+    for row in session.scalars(query):
+        for hold in row.holds.keys() & alerts.BY_USE:
+            if alerts.needs_operator(row.host, row, hold):
+                census.needing_operator[row.host.name, hold] += 1

@@ -1,0 +1,113 @@
+"""The state of the fleet as metrics. It comes from the database, so every conductor agrees."""
+
+import functools
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from accel_agent.common.errors import AccelError
+from accel_agent.common.metrics import Gauge
+from accel_agent.conductor.telemetry import fleet_counts
+from accel_agent.db.database import Database
+from accel_agent.db.models import Host, now
+from accel_drivers.names import printable
+
+MODELS_A_CLASS = 32
+_MODEL_LENGTH = 80
+_HOSTS = sa.select(Host.name, Host.last_report, Host.created_at, Host.pass_interval, Host.verdicts)
+#: By the field of a Census: the name, the help, and the labels after `host`.
+_BY_HOST = {
+    "devices": ("accel_devices", "Devices by state.", ("resource_class", "state")),
+    "holds": ("accel_device_holds", "Devices withheld, by kind of hold.", ("hold",)),
+    "needing_operator": (
+        "accel_devices_needing_operator",
+        "Devices with a hold that is not routine, by kind of hold.",
+        ("hold",),
+    ),
+    "bound": ("accel_bound_units", "Units that are bound to instances.", ("resource_class",)),
+}
+_BY_MODEL = {
+    "total": ("accel_units", "Units in any state."),
+    "used": ("accel_used_units", "Units that instances hold."),
+    "free": ("accel_free_units", "Units that are neither used nor withheld."),
+}
+
+
+class _Fleet:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._lock = threading.Lock()
+        #: By class, the models that have had series. A device can call itself anything, and
+        #: something else at each scan, so none is ever dropped to make room.
+        self._models: dict[str, set[str]] = defaultdict(set)
+
+    def read(self) -> list[Gauge]:
+        with self._lock:
+            counts = self._database.transact(fleet_counts.take)
+            hosts = self._database.transact(lambda session: session.execute(_HOSTS).all())
+            by_host = (
+                Gauge(name, help_text, ("host", *labels), getattr(counts, field))
+                for field, (name, help_text, labels) in _BY_HOST.items()
+            )
+            return [*_of_hosts(hosts), *by_host, *self._by_model(counts)]
+
+    def _by_model(self, counts: fleet_counts.Census) -> list[Gauge]:
+        # The commonest come first, so that every conductor names the same models.
+        kinds = sorted(counts.total, key=lambda kind: (-counts.total[kind], kind))
+        labels = {kind: self._labels(*kind) for kind in kinds}
+        gauges = []
+        for field, (name, help_text) in _BY_MODEL.items():
+            values = Counter[tuple[str, ...]]()
+            for kind in kinds:
+                values[labels[kind]] += getattr(counts, field)[kind]
+            gauges.append(Gauge(name, help_text, ("resource_class", "model"), values))
+        return gauges
+
+    def _labels(self, resource_class: str, model: str) -> tuple[str, str]:
+        known, model = self._models[resource_class], printable(model, _MODEL_LENGTH)
+        if len(known) < MODELS_A_CLASS:
+            known.add(model)
+        return resource_class, model if model in known else "other"
+
+
+_fleet_of = functools.lru_cache(maxsize=1)(_Fleet)
+
+
+def read(database: Database) -> list[Gauge]:
+    try:
+        gauges = _fleet_of(database).read()
+    except AccelError:
+        gauges = []
+    up = Gauge("accel_database_up", "Whether the database answered.", (), {(): bool(gauges)})
+    return [*gauges, up]
+
+
+def _of_hosts(hosts: Sequence[Any]) -> list[Gauge]:
+    moment = now()
+    return [
+        Gauge(
+            "accel_host_report_age_seconds",
+            "Seconds since the host's last report or, with none yet, since it was first heard of.",
+            ("host",),
+            {(h.name,): (moment - (h.last_report or h.created_at)).total_seconds() for h in hosts},
+        ),
+        Gauge(
+            "accel_host_interval_seconds",
+            "Seconds between the host's passes, as configured.",
+            ("host",),
+            {(host.name,): host.pass_interval for host in hosts},
+        ),
+        Gauge(
+            "accel_driver_failed",
+            "Whether the driver could not look in the host's last scan.",
+            ("host", "driver"),
+            {
+                (host.name, verdict["driver"]): verdict["status"] != "ok"
+                for host in hosts
+                for verdict in host.verdicts
+            },
+        ),
+    ]

@@ -1,0 +1,281 @@
+"""The first transaction of a bind: check the targets, choose the units, and take them."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session, selectinload
+
+from accel_agent import units
+from accel_agent.common import names
+from accel_agent.common.errors import Conflict, Invalid, NotFound
+from accel_agent.db import queries
+from accel_agent.db.models import Attachment, DeviceRow, Host, Profile, Request
+from accel_agent.placement import overage
+from accel_agent.placement.client import Placement
+from accel_agent.records import attachments, directives, programming, uuids
+from accel_agent.rpc.messages import Directive, Programming, Target, Use
+from accel_agent.units import matching, profile_keys
+from accel_agent.units.matching import Terms
+from accel_drivers.model import Handle
+from accel_drivers.names import counted
+
+
+class _UsedUp(Conflict):
+    """The provider has no room for a claim, although none of its devices is withheld."""
+
+    def __init__(self, message: str, provider: str) -> None:
+        super().__init__(message, "no_free_unit")
+        self.provider = provider
+
+
+@contextlib.contextmanager
+def naming_overage(placement: Placement) -> Iterator[None]:
+    """Around the transaction with `take`. Only a bind that finds no unit asks Placement."""
+    try:
+        yield
+    except _UsedUp as error:
+        if found := overage.find(placement, error.provider):
+            raise Conflict(f"{error}. {found}", error.error_code) from None
+        raise
+
+
+def lock_host_of(session: Session, targets: Sequence[Target]) -> Host:
+    """Found by provider, because Nova names a host by its hypervisor and not as we do."""
+    providers = {target.provider_uuid for target in targets}
+    query = sa.select(DeviceRow.host_id).where(
+        DeviceRow.uuid.in_(providers) | DeviceRow.group_uuid.in_(providers)
+    )
+    hosts = queries.lock_hosts(session, Host.id.in_(set(session.scalars(query))))
+    if not hosts:
+        raise NotFound(f"no device has the provider {', '.join(sorted(providers))}")
+    if len(hosts) > 1:
+        raise Invalid("the providers of one bind must be on one host")
+    host = hosts[0]
+    for target in targets:
+        if target.hostname.lower() not in (host.name.lower(), (host.root_name or "").lower()):
+            raise Conflict(
+                f"the provider is on {host.root_name or host.name}, not {target.hostname}"
+            )
+    return host
+
+
+def take(
+    session: Session,
+    host: Host,
+    targets: Sequence[Target],
+    owners: Mapping[str, str | None],
+    token: str,
+) -> list[Attachment]:
+    rows = {row.uuid: row for row in queries.devices_of(session, host)}
+    offers = queries.offers(session, host, rows.values())
+
+    # Requests are listed by ID, so taking a set in that order lists it in index order.
+    sets = defaultdict(list)
+    by_request = {target.request_uuid: target for target in targets}
+    for request in lock_unbound(session, by_request):
+        target = by_request[request.uuid]
+        sets[target.instance_uuid, target.provider_uuid, _class_of(request)].append(request)
+
+    taken = []
+    for (instance, provider, _), requests in sets.items():
+        # Described anew for each set, because earlier ones may have taken units.
+        own = [row for row in rows.values() if row.provider_uuid == provider]
+        members = [directives.directive(row, offers[row.uuid]) for row in own]
+        if not members:
+            raise NotFound(f"no device of {host.name} is scheduled from the provider {provider}")
+        members = _suiting(requests, members)
+        _refuse_second_set(members, instance, token)
+        chosen = _choose(host, members, requests)
+        for request, (member, use) in zip(requests, chosen, strict=True):
+            target = by_request[request.uuid]
+            taken.append(_attach(host, rows[member.uuid], use, request, target, token))
+            taken[-1].project_id = owners.get(instance) or request.project_id
+    for instance in sorted({target.instance_uuid for target in targets}):
+        _refuse_flavor_with_port(session, rows.values(), instance)
+    _add_board_functions(taken)
+    return taken
+
+
+def lock_unbound(session: Session, uuids: Iterable[str]) -> Sequence[Request]:
+    wanted = set(uuids)
+    query = sa.select(Request, queries.is_unbound()).where(Request.uuid.in_(wanted))
+    query = query.order_by(Request.id).options(selectinload(Request.profile)).with_for_update()
+    unbound = {row[0]: row[1] for row in session.execute(query)}
+    if unknown := wanted - {request.uuid for request in unbound}:
+        raise NotFound(f"no accelerator request has the UUID {min(unknown)}")
+    for request in unbound:
+        if not unbound[request]:
+            raise Conflict(
+                f"the accelerator request {request.uuid} is already bound", "already_bound"
+            )
+    return list(unbound)
+
+
+def _name_of(members: Sequence[Directive]) -> str:
+    first = units.present(members)[0]
+    return first.link.group if first.link and first.group_uuid else first.name
+
+
+def _asked(request: Request) -> Mapping[str, str]:
+    return request.profile.groups[request.group_index]
+
+
+def _class_of(request: Request) -> str:
+    return profile_keys.resource_class(_asked(request))
+
+
+def _suiting(requests: Sequence[Request], members: Sequence[Directive]) -> list[Directive]:
+    """The members, with those withheld whose own traits do not suit the requests.
+
+    A card of a pool can get a forbidden trait after the claim was granted. The others still serve.
+    """
+    # A problem with its provider is kept apart from the other holds only for the agent.
+    members = [replace(member, withheld=member.withheld or member.problem) for member in members]
+    terms, unsuited = Terms.of(members), dict[str, str]()
+    for request in {(r.profile_id, r.group_index): r for r in requests}.values():
+        asked, profile = _asked(request), request.profile.name
+        refusals = {
+            m.uuid: matching.refusal(
+                asked, replace(terms, traits=frozenset({*m.traits, names.MANAGED}))
+            )
+            for m in members
+        }
+        reasons = {uuid: each.reason for uuid, each in refusals.items() if each}
+        problem = profile_keys.problem(asked)
+        if all(member.uuid in reasons for member in units.present(members)):
+            problem = reasons[units.present(members)[0].uuid]
+        if problem:
+            raise Conflict(
+                f"{_name_of(members)} does not fit the profile {profile}: {problem}",
+                "profile_mismatch",
+            )
+        unsuited |= {uuid: f"for the profile {profile}, {why}" for uuid, why in reasons.items()}
+    return [replace(m, withheld=m.withheld or unsuited.get(m.uuid)) for m in members]
+
+
+def _refuse_flavor_with_port(session: Session, rows: Iterable[DeviceRow], instance: str) -> None:
+    """At a hard reboot Nova attaches all requests of an instance whose flavor has a profile. A
+    port's VF is its interface too, so the domain would name that twice, and not start.
+
+    Nova does not say whose each request is. But a port's profile has one unit, on a physical
+    network, and a flavor has one profile. So any other sort of profile is the flavor's.
+    """
+    held = [each for row in rows for each in row.bindings if each.instance_uuid == instance]
+    if len(held) < 2 or not any(each.physical_network for each in held):
+        return
+    of_ports, of_flavor = set[str](), set[str]()
+    for each in held:
+        profile = session.get_one(Profile, session.get_one(Request, each.request_id).profile_id)
+        is_single = sum(profile_keys.amounts(group).total() for group in profile.groups) == 1
+        (of_ports if is_single and each.physical_network else of_flavor).add(profile.name)
+    if of_ports and of_flavor:
+        raise Conflict(
+            f"the instance would have both a flavor's device profile, {min(of_flavor)}, and a "
+            f"port's, {min(of_ports)}. After a hard reboot Nova would give it the port's VF twice, "
+            "and it could not start: use a port without a device profile, or a flavor without one",
+            "flavor_and_port",
+        )
+
+
+def _refuse_second_set(members: Sequence[Directive], instance: str, token: str) -> None:
+    earlier = (b for member in members for b in member.bindings if b.pending != token)
+    if members[0].group_uuid and any(binding.instance_uuid == instance for binding in earlier):
+        raise Conflict(
+            f"the instance already holds devices of {_name_of(members)}: bind all of its requests "
+            "together, so that they are connected"
+        )
+
+
+def _choose(
+    host: Host, members: Sequence[Directive], requests: Sequence[Request]
+) -> list[tuple[Directive, Use]]:
+    resource_class, count = _class_of(requests[0]), len(requests)
+    if chosen := units.choose(members, resource_class, count):
+        return chosen
+    name, first = _name_of(members), members[0]
+    withheld = next((member for member in members if member.withheld), None)
+    if not first.group_uuid:
+        if withheld:
+            problem = f"{name}@{host.name} is withheld: {withheld.withheld}"
+            raise Conflict(problem, "device_withheld")
+        raise _UsedUp(
+            f"{name} has no free unit; if Placement offered one, `openstack accel audit` shows why",
+            first.uuid,
+        )
+    problem = f"{name} has no free set of {counted(count, 'connected device')}"
+    if first.shapes:
+        problem = f"{name} has no room for {count} of {resource_class}"
+    terms = Terms.of(members)
+    refusal = matching.refusal({profile_keys.RESOURCES + resource_class: "1"}, terms, count)
+    if refusal and terms.most[resource_class] == 1 < len(members) and not first.shapes:
+        problem += ": their indices are unknown, so they are given out only singly"
+    elif refusal:
+        problem += f": {refusal.reason}"
+    elif withheld:
+        problem += f"; {withheld.name} is withheld: {withheld.withheld}"
+    else:
+        raise _UsedUp(problem, first.group_uuid)
+    raise Conflict(problem, "no_free_unit")
+
+
+def _attach(
+    host: Host, row: DeviceRow, use: Use, request: Request, target: Target, token: str
+) -> Attachment:
+    if not row.spec.handles:
+        raise Conflict(f"{row.name} cannot be given to an instance: its driver names no handle")
+    asked = _asked(request)
+    image = Programming(
+        token=token,
+        bitstream_id=asked.get(profile_keys.BITSTREAM),
+        function_id=asked.get(profile_keys.FUNCTION),
+    )
+    if image.bitstream_id or image.function_id:
+        programming.begin(host, row, image, target.instance_uuid)
+    request.project_id = target.project_id or request.project_id
+    unit, handle = _free_unit(row, use.resource_class)
+    attachment = attachments.add(
+        host,
+        row,
+        request_id=request.id,
+        pending=token,
+        unit=unit,
+        instance_uuid=target.instance_uuid,
+        hostname=target.hostname,
+        provider_uuid=target.provider_uuid,
+        properties=profile_keys.properties(asked),
+        resource_class=use.resource_class,
+        start=use.start,
+        companions=list(row.spec.companions) if handle.type == "PCI" else None,
+        handle=handle,
+        # An mdev is known by its UUID. Any other would only tell tenants that they had one slot.
+        handle_uuid=row.handle_uuid(unit) if handle.type == "MDEV" else uuids.random(),
+    )
+    attachments.refresh(host, row)
+    return attachment
+
+
+def _free_unit(row: DeviceRow, resource_class: str) -> tuple[int, Handle]:
+    shapes = {shape.resource_class: shape for shape in row.spec.shapes if row.group_uuid}
+    if not (shape := shapes.get(resource_class)):
+        unit = directives.free_units(row)[0]
+        return unit, row.spec.handles[unit]
+    taken = {each.unit for each in row.attachments}
+    for unit, handle in enumerate(shape.handles):
+        if unit not in taken:
+            return unit, handle
+    raise Conflict(f"{row.name} has no free function for another {resource_class}", "no_free_unit")
+
+
+def _add_board_functions(taken: Sequence[Attachment]) -> None:
+    """An instance that takes all devices of a board gets its switches, with the last of them."""
+    held = defaultdict(set)
+    for each in taken:
+        spec = each.device.spec if each.device else None
+        # A card that is leaving a fabric has its board already, and still gets a partition.
+        if spec and (board := spec.board) and each.handle_type == "PCI" and not spec.driver_work:
+            held[each.instance_uuid, board].add(each.handle_address)
+            if held[each.instance_uuid, board] == set(board.devices):
+                each.companions = [*(each.companions or ()), *board.functions]

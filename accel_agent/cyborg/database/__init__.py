@@ -1,0 +1,1 @@
+"""`accel-manage cyborg import`: take over Cyborg's records and providers."""

@@ -1,0 +1,205 @@
+"""Store one host: its devices under their providers' UUIDs, and the requests bound to them.
+
+Nothing tells the agent to adopt. It finds records whose providers have the wrong names.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from accel_agent.common.errors import Conflict
+from accel_agent.cyborg.database import hardware, requests, source
+from accel_agent.cyborg.database.ledger import Kind, Tally
+from accel_agent.cyborg.database.survey import Card
+from accel_agent.db import queries
+from accel_agent.db.models import UNKNOWN_CARD, Attribute, DeviceRow, Host
+from accel_agent.db.queries import CLASS_KEY
+from accel_agent.placement.client import Provider
+from accel_agent.records import attachments, attributes, doubts, uuids
+from accel_agent.records.holds import Hold
+from accel_drivers import retention
+
+#: A scan or a pass sets these again.
+_PASSING_HOLDS = (Hold.PLACEMENT, Hold.MISSING, Hold.DRIVER)
+
+
+def store(
+    session: Session,
+    root: Provider,
+    cards: Sequence[Card],
+    bound: Sequence[source.Request],
+    imported: set[str],
+    tally: Tally,
+) -> None:
+    """`bound` has only requests that are yet to be imported."""
+    new = [card for card in cards if card.uuid not in imported]
+    host = _lock_host(session, root, create=bool(new))
+    if host is None:
+        tally.problems += map(requests.without_device, bound)
+        return
+    rows = {row.key: row for row in queries.devices_of(session, host)}
+    adopted = []
+    for card in new:
+        try:
+            row = rows[card.spec.key] = _row_for(session, host, card, rows, tally)
+        except Conflict as error:
+            tally.problems.append(f"{card.rows[0].name} was left out: {error}")
+        else:
+            _amend(session, row, card)
+            tally.record(session, Kind.DEVICE, card.uuid)
+            adopted.append(card)
+    attributes.store_drivers(session, [rows[card.spec.key] for card in adopted])
+    if adopted:
+        host.confirmed = host.confirmed | {rows[card.spec.key].uuid: "" for card in adopted}
+        # Ask for a full report, and drop the outcome of a pass that is under way.
+        host.digest, host.ticket = None, host.ticket + 1
+
+    present = [card for card in cards if card.spec.key in rows]
+    _bind(session, host, present, rows, bound, tally)
+    _advise(present, rows, tally)
+    for card in adopted:
+        _mark_if_dirty(host, rows[card.spec.key], card, tally)
+
+
+def _lock_host(session: Session, root: Provider, create: bool) -> Host | None:
+    """The agent's first report finds the row by its root, and gives it the agent's name."""
+    found = queries.lock_hosts(session, (Host.root_uuid == root.uuid) | (Host.name == root.name))
+    host = next((host for host in found if host.root_uuid == root.uuid), None)
+    if host or not create:
+        return host
+    # A namesake without a root holds only the complaint of an agent that found none.
+    host = found[0] if found else Host(name=root.name)
+    if host.root_uuid:
+        raise Conflict(f"the host {host.name} here has another root provider, {host.root_name}")
+    host.root_uuid, host.root_name = root.uuid, root.name
+    session.add(host)
+    session.flush()
+    return host
+
+
+def _row_for(
+    session: Session, host: Host, card: Card, rows: dict[str, DeviceRow], tally: Tally
+) -> DeviceRow:
+    earlier = rows.get(card.spec.key)
+    if earlier and (earlier.uuid == card.uuid or not card.has_provider):
+        return earlier
+    if earlier and earlier.attachments:
+        raise Conflict(
+            f"{earlier.name} is already bound or dirty here, under a provider of its own"
+        )
+    if uuids.in_use(session, [card.uuid]):
+        raise Conflict(f"its provider {card.uuid} is another device's here")
+    if not earlier and any(row.name == card.spec.name for row in rows.values()):
+        raise Conflict(f"a missing device here is named {card.spec.name}: purge that first")
+
+    row = DeviceRow(
+        uuid=card.uuid,
+        host_id=host.id,
+        key=card.spec.key,
+        name=card.spec.name,
+        adopted_mdevs={},
+        attachments=[],
+    )
+    row.describe(card.spec)
+    row.set_hold(Hold.HOST_DISABLED, host.disabled_reason)
+    if earlier:
+        _take_place(session, earlier, row)
+        tally.advice.append(
+            f"its agent had already made a provider for {row.name}. That stays withheld, until "
+            f"you run `openstack accel device purge {earlier.uuid}`"
+        )
+    session.add(row)
+    session.flush()
+    return row
+
+
+def _take_place(session: Session, earlier: DeviceRow, row: DeviceRow) -> None:
+    """The earlier record becomes a missing device, so that its provider is renamed out of the way.
+
+    To delete that provider would fail the host's builds for as long as Nova has it cached.
+    """
+    for hold, reason in earlier.holds.items():
+        if hold not in _PASSING_HOLDS:
+            row.set_hold(Hold(hold), reason)
+    row.set_tags(earlier.tags or {})
+    row.shown_fault = earlier.shown_fault
+    address = f"{earlier.spec.address}-replaced"
+    # Without its serial and path, it is not taken for a card that moved.
+    spec = replace(earlier.spec, address=address, serial=None, path=None, link=None, aliases=())
+    earlier.describe(spec)
+    earlier.key, earlier.name, earlier.group_uuid = spec.key, spec.name, None
+    earlier.set_hold(Hold.MISSING, "missing: Cyborg's provider took its place")
+    session.flush()
+    session.add(row)
+    session.flush()
+    theirs = sa.update(Attribute).where(Attribute.device_id == earlier.id, Attribute.by_operator)
+    session.execute(theirs.values(device_id=row.id))
+
+
+def _amend(session: Session, row: DeviceRow, card: Card) -> None:
+    """What an operator has already said here comes first."""
+    # Cyborg does not record whether a guest has had an FPGA since it was programmed.
+    row.design_unknown = True
+    for hold, reason in card.holds.items():
+        row.set_hold(hold, row.holds.get(hold, reason))
+    mdevs = {str(n): uuid for n, (uuid, at) in enumerate(card.handles.items()) if at.type == "MDEV"}
+    held = {str(each.unit) for each in row.attachments}
+    row.adopted_mdevs = {n: uuid for n, uuid in mdevs.items() if n not in held} | row.adopted_mdevs
+    if row.spec.identity == UNKNOWN_CARD:  # Cyborg's class is the one in force.
+        row.operators_class = row.operators_class or card.attributes.get(CLASS_KEY)
+    keys = set(
+        session.scalars(sa.select(Attribute.key).filter_by(device_id=row.id, by_operator=True))
+    )
+    session.add_all(
+        Attribute(uuid=uuids.random(), device_id=row.id, by_operator=True, key=key, value=value)
+        for key, value in card.attributes.items()
+        if key not in keys
+    )
+
+
+def _bind(
+    session: Session,
+    host: Host,
+    cards: Sequence[Card],
+    rows: dict[str, DeviceRow],
+    bound: Sequence[source.Request],
+    tally: Tally,
+) -> None:
+    # A device that was left out may have a record of the agent's making, which is not it.
+    owners = {
+        handle: card
+        for card in cards
+        if rows[card.spec.key].uuid == card.uuid or not card.has_provider
+        for handle in card.handles
+    }
+    tally.problems += [requests.without_device(r) for r in bound if r.handle_uuid not in owners]
+    placed = [request for request in bound if request.handle_uuid in owners]
+    for request, row in requests.store(session, placed, tally):
+        card = owners[request.handle_uuid or ""]
+        requests.bind(request, row, host, rows[card.spec.key], card, tally)
+
+
+def _mark_if_dirty(host: Host, row: DeviceRow, card: Card, tally: Tally) -> None:
+    """Cyborg neither erases a device nor records its past tenants, so any may hold their data."""
+    if not (card.awaits_cleaning or (retention.keeps_data(row.spec) and not row.bindings)):
+        return
+    attachments.add_unknown(host, row)
+    if retention.is_drive(row.spec):
+        doubts.doubt(row, "Cyborg lists the host's own drives too")
+    if Hold.DISABLED in row.holds:
+        # Disabling was the way to keep a device of the host's own from Cyborg.
+        row.set_hold(Hold.RECOVERED, "it is not erased until it is enabled")
+    tally.advice.append(f"{row.name} may hold a tenant's data, and is withheld until it is erased")
+
+
+def _advise(cards: Sequence[Card], rows: dict[str, DeviceRow], tally: Tally) -> None:
+    specs = [card.spec for card in cards]
+    unseen = [spec for spec in specs if rows[spec.key].spec.identity == UNKNOWN_CARD]
+    for spec in unseen:
+        if reason := hardware.why_unreported(spec, specs):
+            tally.problems.append(f"{spec.name} keeps its instances, but is withheld: {reason}")
+    if unseen:
+        tally.advice += [f"its agent needs {setting}" for setting in hardware.settings(specs)]
+        tally.advice += hardware.differences(specs)

@@ -1,0 +1,1 @@
+"""`accel-manage cyborg config`: convert Cyborg's configuration and policy files."""

@@ -1,0 +1,117 @@
+"""Cyborg's configuration as Cyborg read it, which is less forgiving than our own reader."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from oslo_config import iniparser, types
+
+from accel_agent.config import file_reader, mistakes
+from accel_agent.config.file_reader import Setting
+from accel_drivers import ConfigError
+
+_DOLLAR = re.compile(r"[$\\]\$|\$\{([A-Za-z_][\w.]*)\}|\$([A-Za-z_][\w.]*)")
+_SWALLOWED = re.compile(r"\n(\w+\s*=|\[\w+\])")
+_INDENTED = "the indented option below it was a part of its value"
+
+
+class CannotCarry(Exception):
+    """Why a setting has no equivalent. It never holds a secret."""
+
+
+class CyborgFiles:
+    """Hands out settings, and collects what the operator must be told."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.settings = [setting for path in paths for setting in _Parser(path).read()]
+        if not self.settings:
+            raise ConfigError(f"{paths[0]} sets nothing: name the file that Cyborg's services read")
+        mistakes.check_expansion(self.settings)
+        self.directories = [path.parent for path in paths]
+        self._last = {(setting.section, setting.name): setting for setting in self.settings}
+        self._taken: set[tuple[str, str]] = set()
+        #: What was not carried over.
+        self.problems: list[str] = []
+        #: What works differently here.
+        self.notes: list[str] = []
+        for setting in self.settings:
+            if _SWALLOWED.search(setting.value):
+                self.lose(setting, _INDENTED)
+
+    def lose(self, setting: Setting | str, why: object) -> None:
+        self.problems.append(f"{setting}: {why}")
+
+    def every(self, section: str, name: str) -> list[Setting]:
+        """For an option that may be repeated."""
+        self._taken.add((section, name))
+        return [s for s in self.settings if (s.section, s.name) == (section, name)]
+
+    def last(self, section: str, name: str) -> Setting | None:
+        if not (every := self.every(section, name)):
+            return None
+        last = every[-1]
+        if any(other.value != last.value for other in every):
+            self.notes.append(f"{last} was set before; as in Cyborg, the last one counts")
+        return last
+
+    def untaken(self) -> list[Setting]:
+        return [setting for key, setting in self._last.items() if key not in self._taken]
+
+    def text(self, setting: Setting) -> str:
+        """Its value, with each $name filled in."""
+
+        def fill(found: re.Match[str]) -> str:
+            if not (variable := found[1] or found[2]):
+                return "$"
+            group, _, name = variable.rpartition(".")
+            other = self._last.get((group or setting.section, name))
+            if not (other := other or self._last.get(("DEFAULT", variable))):
+                raise CannotCarry("it has a $ that names no option in the file")
+            return self.text(other)
+
+        if _SWALLOWED.search(setting.value):  # That may be a password, which no message may quote.
+            raise CannotCarry(_INDENTED)
+        try:
+            return _DOLLAR.sub(fill, setting.value)
+        except RecursionError:
+            raise CannotCarry("its $names are nested too deeply") from None
+
+    def items(self, setting: Setting | None) -> list[str]:
+        return list(types.List()(self.text(setting))) if setting else []
+
+    def flag(self, setting: Setting) -> bool:
+        try:
+            return bool(types.Boolean()(self.text(setting) or "false"))
+        except ValueError:
+            raise CannotCarry("it is neither true nor false") from None
+
+
+class _Parser(iniparser.BaseParser):
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._section: str | None = None
+        self._lines = file_reader.lines_of(path)
+        self._settings: list[Setting] = []
+
+    def read(self) -> list[Setting]:
+        try:
+            self.parse([*self._lines, ""])
+        except iniparser.ParseError as error:
+            # Its own message would repeat the line, which may hold a password.
+            raise ConfigError(
+                f"{self._path}, line {error.lineno}: Cyborg could not read this: {error.msg}"
+            ) from None
+        if len(self._settings) > file_reader.MAX_OPTIONS:
+            raise ConfigError(f"{self._path} sets more than {file_reader.MAX_OPTIONS} options")
+        return self._settings
+
+    def new_section(self, section: str) -> None:
+        self._section = section if section == "DEFAULT" else section.lower()
+
+    def assignment(self, key: str, value: list[str]) -> None:
+        line = self.lineno - len(value)  # It is called at the line after the value.
+        if self._section is None:
+            raise ConfigError(
+                f"{self._path}, line {line}: put a section such as [DEFAULT] above it"
+            )
+        self._settings.append(Setting(self._section, key, "\n".join(value), self._path, line))

@@ -1,0 +1,166 @@
+"""What the agent calls: add to its scans, and bring the hardware in line with the directives."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol
+
+from oslo_config import cfg
+
+from accel_agent.hardware import bind_steps, driver_work
+from accel_agent.hardware.cleaning import Cleaner, Report
+from accel_agent.hardware.fpga import Fpgas
+from accel_agent.hardware.images import Images
+from accel_agent.hardware.jobs import BackgroundJobs
+from accel_agent.hardware.libvirt.connection import Hypervisor
+from accel_agent.hardware.libvirt.domains import Domains, is_assignable
+from accel_agent.hardware.libvirt.usb import UsbAttacher
+from accel_agent.hardware.mdevs import Mdevs, withhold_if_reused
+from accel_agent.hardware.privileged import launcher
+from accel_agent.hardware.settings import read_settings
+from accel_agent.hardware.state import HostState, Slots
+from accel_agent.rpc.messages import Directive
+from accel_drivers import Scanner
+from accel_drivers.actions import Resets
+from accel_drivers.model import Scan, Verdict
+
+
+class Attacher(Protocol):
+    """One kind of work that makes a bound unit usable."""
+
+    def steps(self, slots: Slots, token: str) -> Iterator[bind_steps.Step]:
+        """Its part in the bind with this token."""
+
+    def reconcile(self) -> None:
+        """Start background work for what the latest pass shows to be amiss."""
+
+
+class Hardware:
+    def __init__(
+        self,
+        conf: cfg.ConfigOpts,
+        root: Path,
+        scanner: Callable[[], Scanner],
+        report: Report,
+        wake: Callable[[], None],
+        guests: bool = True,
+    ) -> None:
+        self._settings = settings = read_settings(conf)
+        self._bind_timeout = conf.bind_timeout
+        self._root = root
+        self._scanner = scanner
+        self._wake = wake
+        self._guests = guests
+        self._state = state = HostState()
+        self._jobs = jobs = BackgroundJobs()
+        writer = launcher.writer_for(settings, root, scanner)
+
+        uri = settings.libvirt_uri if guests else None
+        self._hypervisor = Hypervisor(uri, self._domain_changed)
+        use_libvirt = guests and (uri or launcher.is_this_machine(root))
+        has_mdevs = settings.manage_mdevs or "gpu" in settings.driver_work
+        self._domains = Domains(
+            self._hypervisor if use_libvirt else None, state, jobs, has_mdevs, wake
+        )
+        undefine = self._domains.undefine_mdev
+        self._usb = UsbAttacher(state, jobs, self._hypervisor, self._domains, wake)
+        seconds = conf.bind_timeout * bind_steps.SHARE_FOR_WORK
+        self._driver_work = driver_work.DriverWork(
+            state, jobs, writer, root, scanner, settings.driver_work, seconds, wake
+        )
+        self._cleaner = Cleaner(
+            root, state, jobs, writer, report, self._usb.take_back, undefine, wake
+        )
+        images = Images(conf, settings) if settings.program_fpgas else None
+        self._fpgas = Fpgas(writer, images, scanner)
+        # In the order of a bind's steps. A driver may have to open a card for its mdevs.
+        mdevs = Mdevs(state, jobs, writer, undefine, settings)
+        self._attachers: list[Attacher] = [self._usb, self._driver_work, mdevs]
+
+    @property
+    def cleaned_drivers(self) -> tuple[str, ...]:
+        return self._settings.cleaned_drivers
+
+    @property
+    def erased_drivers(self) -> tuple[str, ...]:
+        """Those whose cleaning removes data, which a reset of the bus does not."""
+        drivers = self._scanner().drivers
+        return tuple(
+            name
+            for name in self.cleaned_drivers
+            if name in self._settings.clean_commands or isinstance(drivers.get(name), Resets)
+        )
+
+    def close(self) -> None:
+        self._jobs.close()
+        self._hypervisor.close()
+
+    def amend(self, scan: Scan) -> Scan:
+        """The scan, with what drivers cannot know: domains, these settings, and failing work."""
+        listed, drivers = self._settings.driver_work, self._scanner().drivers
+        devices = [driver_work.with_obstacle(d, listed, drivers) for d in scan.devices]
+        if not self._settings.manage_mdevs:
+            devices = list(map(withhold_if_reused, devices))
+        if self._guests:
+            devices = self._domains.mark(devices)
+        assignable = {device.driver for device in devices if is_assignable(device)}
+
+        def with_problems(verdict: Verdict) -> Verdict:
+            problems = self._jobs.problems(verdict.driver)
+            if self._domains.problem and verdict.driver in assignable:
+                problems.append(self._domains.problem)
+            return replace(verdict, warnings=(*verdict.warnings, *problems))
+
+        verdicts = tuple(map(with_problems, scan.verdicts))
+        return replace(scan, devices=tuple(devices), verdicts=verdicts)
+
+    def failed_attachments(self) -> dict[str, str]:
+        """By device key, why a bound device's guest lacks it, or cannot use it."""
+        found = {
+            **self._domains.omissions(),
+            **self._usb.failures(),
+            **self._driver_work.failures(),
+        }
+        return dict(sorted(found.items()))
+
+    def failed_bindings(self) -> tuple[str, ...]:
+        """Where guests share a device in `failed_attachments`, the bindings that are affected."""
+        shared = (s.directive.bindings for s in self._state.slots.values())
+        return tuple(
+            each.uuid
+            for bindings in shared
+            for each in (bindings if len(bindings) > 1 else ())
+            if self._domains.omits(each) or self._driver_work.has_failed(each)
+        )
+
+    def without_domain(self, instances: set[str]) -> set[str]:
+        """Those for which libvirt surely has no domain, running or stopped."""
+        return self._domains.without_domain(instances)
+
+    def reconcile(self, scan: Scan, directives: Sequence[Directive]) -> None:
+        """Returns at once. Call it in the order of the passes."""
+        self._state.update(scan, directives)
+        for attacher in self._attachers:
+            attacher.reconcile()
+        self._cleaner.reconcile()
+        self._domains.reconcile()
+
+    def prepare(self, token: str) -> bool:
+        """Do the work of one bind or programming. Returns whether a device changed."""
+        slots = self._state.slots
+        steps = [step for attacher in self._attachers for step in attacher.steps(slots, token)]
+        # Last, since it alone cannot be undone.
+        steps += self._fpgas.steps(slots, token)
+        try:
+            # First, so that the time that a card takes to wake counts against the deadline.
+            bind = bind_steps.Bind(self._root, self._state, slots, token, self._bind_timeout)
+            bind_steps.require_alive(self._root, slots, token)
+            return bind.run(steps)
+        except Exception:
+            # Even a failure can leave a card with another function, and so other traits.
+            self._wake()
+            raise
+
+    def _domain_changed(self, domain: str | None) -> None:
+        self._domains.refresh()
+        self._usb.domain_changed(domain)

@@ -1,0 +1,1 @@
+"""The writes to hardware, with the checks before each, and the process that makes them."""

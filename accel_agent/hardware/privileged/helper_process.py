@@ -1,0 +1,164 @@
+"""The privileged helper: a Writer for the real machine, in a process of its own.
+
+It is forked before the agent speaks to anyone, and keeps the `[hardware]` settings of that
+moment. The agent then gives up every capability, and can only ask for the functions here.
+"""
+
+import contextlib
+import ctypes
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+from oslo_config import cfg
+from oslo_privsep import capabilities, priv_context
+
+from accel_agent.common.errors import HardwareFailed, Unavailable
+from accel_agent.config import loading
+from accel_agent.hardware.privileged.hooks import Uses
+from accel_agent.hardware.privileged.operations import Writer
+from accel_agent.hardware.settings import Settings
+from accel_agent.rpc.messages import Binding
+from accel_drivers import ConfigError, Scanner
+
+LOG = logging.getLogger(__name__)
+
+_CAPABILITY = capabilities.CAP_DAC_OVERRIDE
+_PR_CAP_AMBIENT, _PR_CAP_AMBIENT_RAISE = 47, 2
+_SECTION = "accel_agent_privsep"
+
+
+class _Context(priv_context.PrivContext):
+    def start(self, method: priv_context.Method = priv_context.Method.ROOTWRAP) -> None:
+        if method is priv_context.Method.FORK:
+            super().start(method)
+            return
+        # privsep replaces a dead helper through sudo. Only a new agent has the right to fork one.
+        LOG.error("The privileged helper has exited; stopping, so that systemd starts both again")
+        os.kill(os.getpid(), signal.SIGTERM)
+        raise Unavailable("the agent's privileged helper has exited")
+
+
+_context = _Context(__name__, cfg_section=_SECTION, capabilities=[_CAPABILITY])
+# privsep reads only the global configuration. Its default, a thread a CPU, would let a few
+# slow cleanings hold up a bind.
+cfg.CONF.set_override("thread_pool_size", 256, _SECTION)
+_writer: Writer
+_kept = [_CAPABILITY]
+
+
+def start(conf: cfg.ConfigOpts, settings: Settings) -> None:
+    global _writer
+    granted = capabilities.get_caps()[1]
+    if _CAPABILITY not in granted:
+        raise ConfigError(
+            "[hardware] enables work that needs CAP_DAC_OVERRIDE: copy the drop-in "
+            "etc/systemd/hardware.conf to /etc/systemd/system/accel-agent.service.d/"
+        )
+    if settings.driver_work and capabilities.CAP_SYS_ADMIN in granted:
+        _kept.append(capabilities.CAP_SYS_ADMIN)
+    cfg.CONF.set_override("capabilities", _kept, _SECTION)
+    scanner, directory = _scanner(conf), Path.cwd()
+
+    def current_scanner() -> Scanner:
+        """The selectors follow the files, as the agent's do after SIGHUP, unless they are bad."""
+        nonlocal scanner
+        with contextlib.suppress(ConfigError, cfg.Error):
+            files, _ = loading.split_sources(sys.argv[1:])
+            scanner = _scanner(loading.read_files([str(directory / file) for file in files]))
+        return scanner
+
+    _writer = Writer(settings, conf.agent.root.resolve(), current_scanner)
+    # Capabilities belong to threads. privsep starts one, which must not keep the agent's.
+    agent = os.getpid()
+    os.register_at_fork(
+        after_in_parent=lambda: drop_capabilities() if os.getpid() == agent else None
+    )
+    _context.start(priv_context.Method.FORK)
+    # Again, because a failure in a fork hook is ignored.
+    drop_capabilities()
+
+
+def is_started() -> bool:
+    return _context.channel is not None
+
+
+def drop_capabilities() -> None:
+    capabilities.drop_all_caps_except([], [], [])
+
+
+def _scanner(conf: cfg.ConfigOpts) -> Scanner:
+    return Scanner(conf, conf.agent.enabled_drivers, timeout=conf.agent.scan_timeout)
+
+
+def _let_tools_inherit(passed_on: Sequence[int]) -> None:
+    """Tools open root's device nodes, and privsep lets no capability survive exec."""
+    capabilities.drop_all_caps_except(_kept, _kept, passed_on)
+    for capability in passed_on:
+        arguments = map(ctypes.c_ulong, (_PR_CAP_AMBIENT_RAISE, capability, 0, 0))
+        if ctypes.CDLL(None, use_errno=True).prctl(_PR_CAP_AMBIENT, *arguments):
+            reason = os.strerror(ctypes.get_errno())
+            raise Unavailable(f"tools cannot be given privilege: {reason}")
+
+
+@_context.entrypoint
+def create_mdev(driver: str, key: str, parent: str, kind: str, uuid: str, /) -> bool:
+    return _writer.create_mdev(driver, key, parent, kind, uuid)
+
+
+@_context.entrypoint
+def remove_mdev(driver: str, key: str, uuid: str, /) -> bool:
+    return _writer.remove_mdev(driver, key, uuid)
+
+
+@_context.entrypoint
+def program(driver: str, key: str, image: str, function_id: str | None, seconds: float, /) -> str:
+    # The tool reads an image that a tenant may have made, so it gets no more than it needs.
+    _let_tools_inherit([_CAPABILITY])
+    return _writer.program(driver, key, image, function_id, seconds)
+
+
+def prepare(driver: str, uses: Uses, seconds: float, /) -> None:
+    try:
+        _prepare(driver, msgspec.json.encode(uses), seconds)
+    except OSError as error:
+        raise HardwareFailed(f"the {driver} driver's work was cut off: {error}") from None
+
+
+def release(driver: str, uses: Uses, seconds: float, /) -> None:
+    _release(driver, msgspec.json.encode(uses), seconds)
+
+
+def clean(driver: str, uses: Uses, /) -> dict[str, str]:
+    try:
+        return _clean(driver, msgspec.json.encode(uses))
+    except OSError as error:
+        # The helper has died, as when the service stops. The next agent starts over.
+        raise Unavailable(f"the cleaning was cut off: {error}") from None
+
+
+@_context.entrypoint
+def _prepare(driver: str, uses: bytes, seconds: float, /) -> None:
+    _let_tools_inherit(_kept)
+    _writer.prepare(driver, _decode(uses), seconds)
+
+
+@_context.entrypoint
+def _release(driver: str, uses: bytes, seconds: float, /) -> None:
+    _let_tools_inherit(_kept)
+    _writer.release(driver, _decode(uses), seconds)
+
+
+@_context.entrypoint
+def _clean(driver: str, uses: bytes, /) -> dict[str, str]:
+    _let_tools_inherit(_kept)
+    return _writer.clean(driver, _decode(uses))
+
+
+def _decode(uses: bytes) -> Uses:
+    decoded: Uses = msgspec.json.decode(uses, type=dict[str, list[Binding]])
+    return decoded

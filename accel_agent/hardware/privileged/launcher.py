@@ -1,0 +1,49 @@
+"""Decide who writes to hardware: the privileged helper, or this process on a made-up tree.
+
+`privileged` is imported only where it is needed, since it loads oslo.privsep.
+"""
+
+import contextlib
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from oslo_config import cfg
+
+from accel_agent.hardware.privileged.operations import Writer, Writes
+from accel_agent.hardware.settings import Settings, read_settings
+from accel_drivers import ConfigError, Scanner
+
+
+def start(conf: cfg.ConfigOpts) -> None:
+    """Call before any thread starts. It forks the helper, if the settings need one."""
+    settings = read_settings(conf)
+    if settings.needs_privilege and is_this_machine(conf.agent.root):
+        from accel_agent.hardware.privileged import helper_process
+
+        helper_process.start(conf, settings)
+    elif _has_ambient_capability():
+        # The drop-in is installed, and nothing needs it.
+        from accel_agent.hardware.privileged import helper_process
+
+        helper_process.drop_capabilities()
+
+
+def writer_for(settings: Settings, root: Path, scanner: Callable[[], Scanner]) -> Writes:
+    if not (settings.needs_privilege and is_this_machine(root)):
+        return Writer(settings, root, scanner)
+    from accel_agent.hardware.privileged import helper_process
+
+    if not helper_process.is_started():
+        raise ConfigError("[hardware] enables writes to this machine, which only accel-agent does")
+    return helper_process
+
+
+def is_this_machine(root: Path) -> bool:
+    return Path(root).resolve() == Path("/")
+
+
+def _has_ambient_capability() -> bool:
+    with contextlib.suppress(OSError):
+        return bool(re.search(r"CapAmb:\s0*[1-9a-f]", Path("/proc/self/status").read_text()))
+    return False

@@ -1,0 +1,209 @@
+"""The life of an attachment, and the holds that follow from it. The host must be locked."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from accel_agent import units
+from accel_agent.db.models import UNKNOWN_CARD, Attachment, DeviceRow, Host, Request, now
+from accel_agent.records import billing, card_identity, directives
+from accel_agent.records.holds import Hold
+from accel_drivers import retention
+
+_DIRTY = "it must be cleaned before another instance has it"
+_VOUCH = "`openstack accel device clear --data-erased`"
+
+
+def add(host: Host, row: DeviceRow, **fields: object) -> Attachment:
+    """A new attachment to the card that is there now."""
+    attachment = Attachment(
+        device_uuid=row.uuid,
+        device_name=f"{row.name}@{host.name}",
+        keeps_data=False,
+        needs_cleaning=False,
+        unallocated=False,
+        ordered=False,
+        **fields,
+    )
+    record_card(row, attachment)
+    _note_cleaning(host, row, attachment)
+    row.attachments.append(attachment)
+    return attachment
+
+
+def add_unknown(host: Host, row: DeviceRow) -> None:
+    """The device is dirty, and no record says from whom, nor which card that tenant had."""
+    row.design_unknown = True
+    if not any(each.identity == UNKNOWN_CARD for each in row.released):
+        attachment = add(host, row, unbound_at=now())
+        attachment.identity, attachment.serial, attachment.path = UNKNOWN_CARD, None, None
+        attachment.needs_cleaning |= not attachment.keeps_data
+    refresh(host, row)
+
+
+def record_card(row: DeviceRow, attachment: Attachment) -> None:
+    spec = row.spec
+    attachment.identity, attachment.serial, attachment.path = spec.identity, spec.serial, spec.path
+    attachment.model = row.model_name
+    billing.record_product(row, attachment)
+
+
+def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bool = False) -> bool:
+    """Take it from its request. `untouched` says that no guest or driver has had the unit.
+
+    Returns whether Placement or the hardware must follow.
+    """
+    # With any hold, the unit was left unreserved only because it was bound.
+    unsettled = bool(row.holds or row.group_uuid or attachment.unallocated)
+    unsettled |= attachment.handle_type != "PCI"
+    attachment.request_id, attachment.pending, attachment.unbound_at = None, None, now()
+    attachment.unallocated, attachment.domainless_since = False, None
+    if untouched:
+        end(row, attachment)
+    elif attachment.never_bound:
+        # No guest left data on it, so only its driver's `prepare` is to be undone.
+        attachment.keeps_data = False
+    else:
+        # The card, or the host's settings, may have changed since the bind.
+        counted = leaves_work(attachment)
+        _note_cleaning(host, row, attachment)
+        if leaves_work(attachment) and not counted:
+            row.raise_revision()
+        if attachment.keeps_data and not row.design_unknown:
+            row.design_unknown, host.digest = True, None
+    refresh(host, row)
+    if unsettled := unsettled or bool(row.holds or row.released):
+        row.close_soon()
+    return unsettled
+
+
+def detach_requests(session: Session, request_ids: Collection[int | None], delete: bool) -> None:
+    """Finish `release` for the requests, which may be unbound already."""
+    session.flush()
+    statement = sa.delete(Request) if delete else sa.update(Request).values(unbound_at=now())
+    statement = statement.where(Request.id.in_(request_ids))
+    session.execute(statement.execution_options(synchronize_session=False))
+
+
+def end(row: DeviceRow, attachment: Attachment) -> None:
+    attachment.ended_at = now()
+    row.attachments.remove(attachment)
+
+
+def cancel_orders(row: DeviceRow) -> None:
+    """Take back `device clean`. An attachment that was made only for that order ends."""
+    for attachment in (each for each in row.released if each.ordered):
+        attachment.ordered = False
+        if attachment.unbound_at is None:
+            end(row, attachment)
+
+
+def leaves_work(attachment: Attachment) -> bool:
+    """Whether its card needs an erase or a cleaning afterwards, `reuse_uncleaned` aside."""
+    return attachment.keeps_data or attachment.needs_cleaning
+
+
+def must_erase(row: DeviceRow, attachment: Attachment) -> bool:
+    return attachment.keeps_data and not row.spec.reuse_uncleaned
+
+
+def is_dirty(row: DeviceRow, attachment: Attachment) -> bool:
+    return attachment.needs_cleaning or must_erase(row, attachment)
+
+
+def can_erase(host: Host, row: DeviceRow) -> bool:
+    """Whether its host removes the card's data, as a reset of the bus does not."""
+    spec = row.spec
+    return (spec.driver_work and spec.release_erases) or row.driver in host.erased_drivers
+
+
+def can_clean(host: Host, row: DeviceRow, attachment: Attachment) -> bool:
+    if must_erase(row, attachment):
+        return can_erase(host, row)
+    return row.spec.driver_work or row.driver in host.cleaned_drivers
+
+
+def is_cleanable(host: Host, row: DeviceRow, released: Attachment) -> bool:
+    """Whether a cleaner may run with no further word from an operator."""
+    # A bind that failed is undone without an erase, so that is safe on a `new` card too.
+    allowed = released.ordered or released.never_bound or Hold.NEW not in row.holds
+    has_target = bool(released.handle_type or row.spec.handles)
+    return allowed and has_target and not row.spec.host_use and can_clean(host, row, released)
+
+
+def refresh(host: Host, row: DeviceRow) -> None:
+    """End what has nothing to wait for, and derive the holds. Call it after any change."""
+    spec = row.spec
+    for attachment in row.released:
+        if not is_dirty(row, attachment):
+            end(row, attachment)
+        elif not card_identity.is_same(attachment, spec):
+            attachment.card_left = not attachment.never_bound
+            end(row, attachment)
+        elif attachment.unit is None and spec.driver_work and spec.handles and not spec.shapes:
+            _spread(host, row, attachment)
+    row.set_hold(Hold.DIRTY, _dirty_reason(host, row))
+
+    row.blocked_units = 0 if spec.shapes else directives.blocked_units(row)
+    foreign = min(directives.foreign_mdevs(row), default=None) if spec.shapes else None
+    row.set_hold(
+        Hold.FOREIGN, foreign and f"it holds the mdev {foreign}, which another tool made: remove it"
+    )
+
+    bound = [each for each in row.bindings if not each.pending]
+    row.set_hold(Hold.IN_USE, None if bound or Hold.MISSING in row.holds else spec.in_use)
+    leftovers = (
+        f"it is bound to {each.instance_uuid}, which has no allocation for it: "
+        "see `openstack accel audit`"
+        for each in bound
+        if each.unallocated and spec.total == 1 and not spec.shapes
+    )
+    row.set_hold(Hold.LEFTOVER, next(leftovers, None))
+    row.set_hold(Hold.ATTACHMENT, next((each.failure for each in bound if each.failure), None))
+    if not bound:
+        row.set_hold(Hold.UNVERIFIED, None)
+
+
+def _note_cleaning(host: Host, row: DeviceRow, attachment: Attachment) -> None:
+    attachment.needs_cleaning |= row.spec.driver_work
+    if units.handle_type(attachment.handle_type).cleaned:
+        attachment.needs_cleaning |= row.driver in host.cleaned_drivers
+    # The host's vGPU manager clears a vGPU's memory, whatever the card does when it goes whole.
+    if not (row.spec.shapes and attachment.handle_type == "MDEV"):
+        attachment.keeps_data |= retention.keeps_data(row.spec)
+
+
+def _spread(host: Host, row: DeviceRow, unknown: Attachment) -> None:
+    """Its driver cleans unit by unit, and any of them may be the dirty one."""
+    end(row, unknown)
+    taken = {each.unit for each in row.attachments}
+    for unit, handle in enumerate(row.spec.handles):
+        if unit not in taken:
+            each = add(host, row, unit=unit, handle=handle, unbound_at=unknown.unbound_at)
+            each.identity, each.serial, each.path = unknown.identity, unknown.serial, unknown.path
+            each.handle_uuid, each.ordered = row.handle_uuid(unit), unknown.ordered
+
+
+def _dirty_reason(host: Host, row: DeviceRow) -> str | None:
+    spec = row.spec
+    by_unit = spec.driver_work and (spec.total > 1 or spec.shapes)
+    if by_unit and all(a.unit is not None and can_clean(host, row, a) for a in row.released):
+        return None
+    # A cleaner wipes the whole card, so its other units are closed from the first bind on.
+    from_bind = spec.total == 1 or row.driver in host.cleaned_drivers
+    dirty = [a for a in (row.attachments if from_bind else row.released) if is_dirty(row, a)]
+    if all(can_clean(host, row, attachment) for attachment in dirty):
+        if row.spec.host_use and row.released:
+            return (
+                f"{_DIRTY}, and nothing is erased while the host uses it: end that use or, if it "
+                f"is the host's own card, run {_VOUCH}"
+            )
+        return _DIRTY if dirty else None
+    if not any(must_erase(row, attachment) for attachment in dirty):
+        return f"{_DIRTY}, and cleaning is off: turn it on, or run {_VOUCH}"
+    return (
+        f"{_DIRTY}, because it keeps its tenant's data: give it a cleaner in [hardware] "
+        f"clean_command, erase it yourself and run {_VOUCH}, or, if the "
+        f"cloud has one tenant, name it in [{row.driver}] reuse_uncleaned"
+    )

@@ -1,0 +1,97 @@
+"""The one way in which a card's offer changes: its class, its kind of unit, or its group.
+
+A card keeps its old terms, and is not offered on them, until it is free and no claim can count on
+it. So no allocation is rewritten, and a claim that was granted still binds.
+"""
+
+from dataclasses import replace
+
+from accel_agent.db.models import UNKNOWN_CARD, DeviceRow
+from accel_agent.records.holds import Hold
+from accel_drivers.model import Device
+
+#: The fields of a spec that say how a card is offered and handed out.
+_TERMS = (
+    *("link", "shapes", "resource_class", "total", "traits", "handles", "attributes"),
+    *("driver_work", "release_erases"),
+)
+
+
+def group_of(spec: Device, operators_class: str | None) -> str | None:
+    """A linked device is in its group, unless an operator gave it another resource class."""
+    in_group = spec.link and operators_class in (None, spec.resource_class)
+    return spec.link.group if spec.link and in_group else None
+
+
+def record(row: DeviceRow, spec: Device) -> None:
+    """Take in a scan of the same card. New terms wait in `next_spec` for `move`."""
+    old, chosen = row.spec, row.operators_class
+    offered = {shape.resource_class for shape in spec.shapes}
+    dropped = any(shape.total and shape.resource_class not in offered for shape in old.shapes)
+    # Cyborg's records say too little of their terms to be kept to.
+    if old.identity == UNKNOWN_CARD or (
+        _offer(old, chosen) == _offer(spec, chosen) and not dropped
+    ):
+        adopt(row, spec)
+        return
+    # A tenant that has it whole can still turn its ECC off.
+    whole = all(handle.type != "MDEV" for handle in old.handles)
+    row.next_spec = spec
+    row.describe(
+        replace(
+            spec,
+            keeps_data=True if whole and spec.keeps_data else old.keeps_data,
+            # The new terms' obstacle, such as a vGPU of the old type, is none for the old terms.
+            withheld=old.withheld if spec.handles else spec.withheld,
+            **{name: getattr(old, name) for name in _TERMS},
+        )
+    )
+
+
+def adopt(row: DeviceRow, spec: Device) -> None:
+    """Offer the card on these terms at once."""
+    if group_of(row.spec, row.operators_class) != group_of(spec, row.operators_class):
+        row.group_uuid = None
+    row.next_spec = None
+    row.describe(spec)
+
+
+def hold_if_changing(row: DeviceRow, wanted_class: str | None) -> None:
+    """Derive the hold `moving`. `wanted_class` is that of the operator's attribute `rc`."""
+    if row.next_spec is None and wanted_class == row.operators_class:
+        if Hold.MOVING in row.holds:
+            row.set_hold(Hold.MOVING, None)
+        return
+    if row.next_spec is None and _offer(row.spec, wanted_class) == _offer(
+        row.spec, row.operators_class
+    ):
+        move(row, wanted_class)
+        return
+    change = _change(row, row.next_spec or row.spec, wanted_class)
+    row.set_hold(Hold.MOVING, f"it {change} once it is free, and no build waits for it")
+
+
+def move(row: DeviceRow, wanted_class: str | None) -> None:
+    """Put the new terms in force."""
+    spec = row.next_spec or row.spec
+    if group_of(row.spec, row.operators_class) != group_of(spec, wanted_class):
+        row.group_uuid = None
+    row.operators_class, row.next_spec = wanted_class, None
+    row.describe(spec)
+    row.set_hold(Hold.MOVING, None)
+
+
+def _offer(spec: Device, operators_class: str | None) -> object:
+    """What a claim and a guest count on. Totals and traits follow each scan at once."""
+    place = group_of(spec, operators_class), spec.link and spec.link.topology
+    kinds = {(handle.type, handle.mdev_type) for handle in spec.handles}
+    return operators_class or spec.resource_class, place, kinds, bool(spec.shapes)
+
+
+def _change(row: DeviceRow, spec: Device, wanted_class: str | None) -> str:
+    if group := group_of(spec, wanted_class):
+        return f"joins {group} on new terms"
+    resource_class = wanted_class or spec.resource_class
+    types = sorted({handle.mdev_type for handle in spec.handles if handle.mdev_type})
+    offer = f"is offered as {resource_class}" + (f" of the type {types[0]}" if types else "")
+    return f"leaves its group and {offer}" if row.group_uuid else offer

@@ -1,0 +1,61 @@
+"""What the conductor remembers of a pool's cards while they cannot be read."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from accel_agent.common import names
+from accel_agent.db.models import DeviceRow
+from accel_drivers import linked
+from accel_drivers.model import Device, Link
+
+
+def completed(scanned: Mapping[str, Device], known: Mapping[str, Device]) -> dict[str, Device]:
+    """The scanned devices, with what cannot be read now taken from their earlier records.
+
+    `known` has those records by key. A card on vfio-pci shows no links, index or vGPU types.
+    """
+    # A link to a card on vfio-pci is down, so only a look at all cards shows that one is gone.
+    unread = {d.link.group for d in scanned.values() if d.link and d.link.peers is None}
+    devices = dict(scanned)
+    for key, spec in scanned.items():
+        if link := pool_of(spec):
+            old = known.get(key, spec)
+            if (before := pool_of(old)) and before.topology == link.topology:
+                link = _remembered(link, before, link.group in unread)
+            shapes = {shape.resource_class: shape for shape in old.shapes}
+            devices[key] = replace(
+                spec,
+                link=link,
+                shapes=tuple(
+                    s if s.total else shapes.get(s.resource_class, s) for s in spec.shapes
+                ),
+                traits=(*spec.traits, *[names.FABRIC] * (link.topology == linked.LISTED)),
+                withheld=spec.withheld or _unplaced(link),
+            )
+    return devices
+
+
+def last_in_pool(row: DeviceRow) -> Device:
+    """The latest spec that has its pool's links and shapes: `next_spec`, unless it is leaving."""
+    return row.next_spec if row.next_spec and pool_of(row.next_spec) else row.spec
+
+
+def pool_of(spec: Device) -> Link | None:
+    return spec.link if spec.link and spec.link.topology in linked.POOLS else None
+
+
+def _remembered(link: Link, before: Link, some_unread: bool) -> Link:
+    peers = link.peers
+    if some_unread and before.peers:
+        peers = tuple(sorted({*before.peers, *(peers or ())}))
+    index = before.index if link.index is None else link.index
+    return replace(link, index=index, sets=link.sets or before.sets, peers=peers)
+
+
+def _unplaced(link: Link) -> str | None:
+    if link.topology != linked.LISTED or link.index is not None:
+        return None
+    return (
+        "its place on the fabric is unknown, and can be read only on its vendor's driver: bind it "
+        "to that driver once"
+    )

@@ -1,0 +1,112 @@
+"""After the loss or restore of the database, only Placement knows what was held or dirty."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from sqlalchemy.orm import Session
+
+from accel_agent import units
+from accel_agent.common import names
+from accel_agent.db.models import UNKNOWN_CARD, DeviceRow, Host
+from accel_agent.placement import revisions
+from accel_agent.records import attachments, doubts, uuids
+from accel_agent.records.holds import Hold
+from accel_agent.rpc.messages import FoundProvider
+from accel_drivers import model, retention
+
+_WAS_WITHHELD = "it was withheld when its record was lost: enable or clear it"
+_WAS_ALLOCATED = "it was allocated when its record was lost: withheld until that ends"
+#: For a provider without inventory. With a total of 0 it is never written to Placement.
+_NO_CLASS = "CUSTOM_UNKNOWN"
+
+
+def may_be_dirty(host: Host, row: DeviceRow) -> bool:
+    """Whether a tenant would leave it dirty."""
+    spec = row.spec
+    whole = any(units.handle_type(handle.type).cleaned for handle in spec.handles)
+    cleaned = whole and row.driver in host.cleaned_drivers
+    return spec.driver_work or cleaned or bool(spec.handles and retention.keeps_data(spec))
+
+
+def believe_traits(host: Host, row: DeviceRow, traits: Collection[str]) -> None:
+    """The records have lost a part of the device's past. Its provider's traits still tell it."""
+    row.revision = revisions.after(revisions.shown(traits), row.revision or 0)
+    attachments.cancel_orders(row)
+    bound = any(not each.unallocated for each in row.bindings)
+    if names.DIRTY in traits and not (bound and row.spec.total == 1):
+        attachments.add_unknown(host, row)
+    if names.NEW in traits:
+        doubts.doubt(row, "it was not proved clean when its record was lost")
+    if any(trait.startswith(names.FUNCTION) and trait not in traits for trait in row.spec.traits):
+        row.design_unknown = True
+    if row.design_unknown:
+        host.digest = None
+
+
+class UnrecordedProviders:
+    """The providers that an agent found and no record accounts for, by device or group name."""
+
+    def __init__(self, session: Session, found: Sequence[FoundProvider]) -> None:
+        recorded = uuids.in_use(session, [provider.uuid for provider in found])
+        self._providers = {
+            names.local_name(provider.name) or "": provider
+            for provider in found
+            if provider.uuid not in recorded
+        }
+        self._by_uuid = {provider.uuid: provider for provider in self._providers.values()}
+
+    @property
+    def uuids(self) -> dict[str, str]:
+        return {name: provider.uuid for name, provider in self._providers.items()}
+
+    @property
+    def in_service(self) -> bool:
+        return any(p.allocated or (p.total and not p.withheld) for p in self._providers.values())
+
+    def restore_holds(self, host: Host, row: DeviceRow) -> None:
+        """For a new record, from its provider and that of its group."""
+        own = self._providers.get(row.name)
+        if row.spec.link:
+            group = self._providers.get(row.spec.link.group)
+        else:
+            group = self._by_uuid.get(own.parent) if own else None
+        if any(provider and provider.withheld for provider in (own, group)):
+            row.set_hold(Hold.RECOVERED, _WAS_WITHHELD)
+        if own and own.allocated:
+            row.set_hold(Hold.ALLOCATED, _WAS_ALLOCATED)
+        if own:
+            believe_traits(host, row, own.traits)
+        if own and own.allocated and may_be_dirty(host, row):
+            attachments.add_unknown(host, row)
+
+    def hold_allocated_groups(self, rows: Sequence[DeviceRow]) -> None:
+        """Nobody knows which members an allocation covers, so it holds them all."""
+        for row in rows:
+            group = self._providers.get(row.spec.link.group) if row.spec.link else None
+            if group and group.allocated and not row.group_uuid:
+                row.set_hold(Hold.ALLOCATED, _WAS_ALLOCATED)
+
+    def absent_devices(
+        self, known_names: Collection[str], drivers: Collection[str]
+    ) -> Iterator[model.Device]:
+        """Stand-ins for cards that left meanwhile, so that they can be seen and purged."""
+        groups = {provider.parent for provider in self._providers.values()}
+        for name, provider in self._providers.items():
+            driver = names.driver_of(name, drivers) or name.partition("_")[0]
+            address = name[len(driver) + 1 :]
+            is_device = address and not address.startswith("group") and provider.uuid not in groups
+            # An empty provider may be half-made and ours, or anyone's.
+            is_ours = provider.resource_class or provider.traits or provider.withheld
+            if is_device and is_ours and name not in known_names:
+                group = self._by_uuid.get(provider.parent, provider)
+                yield model.Device(
+                    driver=driver,
+                    bus=f"unknown-{driver}",
+                    address=address,
+                    kind="UNKNOWN",
+                    vendor_id="",
+                    product_id="",
+                    identity=UNKNOWN_CARD,
+                    resource_class=provider.resource_class or group.resource_class or _NO_CLASS,
+                    total=provider.total,
+                    traits=tuple(trait for trait in provider.traits if not names.is_mark(trait)),
+                )
