@@ -5,7 +5,10 @@ import os
 
 import pytest
 
-from tests.support import environments
+from accel_agent.hardware.privileged import hooks
+from tests.conductor.binding.support import Tool
+from tests.support import environments, gpu_hosts, nvme_cli
+from tests.support.api import Api
 from tests.support.cloud import Cloud
 from tests.support.databases import MariaDB, PostgreSQL
 from tests.support.keystone import Keystone
@@ -14,6 +17,7 @@ from tests.support.placement import Placement
 from tests.support.processes import MissingService
 from tests.support.rabbitmq import RabbitMQ
 from tests.support.standins import Glance
+from tests.support.steps import NVME_CONFIG, insert_drive
 
 IN_CI = os.environ.get("CI") == "true"
 
@@ -117,3 +121,42 @@ def cloud(placement, tmp_path):
     """A conductor and agents in this process, on SQLite."""
     with Cloud(placement, f"sqlite:///{tmp_path}/accel.db", tmp_path) as cloud:
         yield cloud
+
+
+@pytest.fixture
+def api(cloud):
+    return Api(cloud)
+
+
+@pytest.fixture
+def eraser(tmp_path):
+    return Tool(tmp_path / "bin", "erase")
+
+
+@pytest.fixture
+def drive_host(cloud, tmp_path, monkeypatch):
+    """Makes a host that erases drives. With a serial, it has that `drive`, which is `new`."""
+    nvme_cli.install(tmp_path / "bin", monkeypatch)
+
+    def make(serial=None):
+        node = cloud.add_node(config=NVME_CONFIG)
+        if serial:
+            insert_drive(node, serial)
+        node.keep_agent()
+        node.sync()
+        return node
+
+    return make
+
+
+@pytest.fixture
+def stand_ins(monkeypatch):
+    """Hooks run in the test's process here, which saves starting one for each."""
+
+    def run(name, driver, method, root, units, seconds, claims):
+        monkeypatch.setenv("ACCEL_ROOT", str(root))
+        getattr(driver, method)(root, units)
+
+    monkeypatch.setattr(hooks, "run", run)
+    with gpu_hosts.stand_ins():
+        yield

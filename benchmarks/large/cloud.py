@@ -12,8 +12,8 @@ from benchmarks.large import filling
 from benchmarks.meters import Meter
 from benchmarks.output import progress
 from benchmarks.systems import A_DAY
-from tests.api.client import Api
 from tests.support import gpu_hosts
+from tests.support.api import Api
 from tests.support.cloud import Cloud
 from tests.support.databases import MariaDB
 from tests.support.processes import render_config

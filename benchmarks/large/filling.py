@@ -9,8 +9,7 @@ import sqlalchemy as sa
 from accel_agent.common.names import TURN
 from accel_agent.db.charges import Charge
 from accel_agent.db.models import Attachment, DeviceRow, Host, now
-from tests.pools import nova
-from tests.support import gpu_hosts
+from tests.support import as_nova, gpu_hosts
 from tests.support.processes import render_config
 
 DEVICES_A_HOST, HOSTS_A_RACK = 8, 25
@@ -46,11 +45,11 @@ def make_rack(api):
 
     def add(sort, group, build, boots):
         node = api.cloud.add_node(next(names))
-        nova.reconfigure(node, render_config(build(node.tree)))
+        as_nova.reconfigure(node, render_config(build(node.tree)))
         if sort not in profiles:
             profiles[sort] = api.new_profile(group(node) if callable(group) else group)
         for _ in range(boots):
-            if not nova.boot(api, node, profiles[sort]):
+            if not as_nova.boot(api, node, profiles[sort]):
                 raise RuntimeError(f"{node.name} has no room for {sort}")
         nodes.append(node)
 

@@ -12,7 +12,7 @@ from accel_agent import units
 from accel_agent.common.names import TURN
 from accel_drivers import Shape
 from benchmarks.output import progress, table
-from tests.pools import model
+from tests.units import model
 
 CARDS, BOOTS, DEMAND = 4, 4000, 0.8
 #: In seconds.

@@ -7,7 +7,7 @@ from statistics import median
 
 from accel_agent import units
 from benchmarks.output import number, table, verdict
-from tests.pools.model import card
+from tests.units.model import card
 
 GPUS, TARGET_MS = 16, 10
 #: For each count, the empty host and this many in which random cards are taken.

@@ -1,12 +1,6 @@
 import pytest
 
-from tests.api.client import new_api
-
-
-@pytest.fixture
-def api(placement, tmp_path):
-    with new_api(placement, tmp_path) as api:
-        yield api
+from tests.support.api import new_api
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from accel_agent.api import routes
 from accel_agent.api.http import policy
 from accel_agent.common.errors import Unavailable
 from accel_drivers import ConfigError
-from tests.api.client import ADMIN, GPU, REQUESTS, Api, binding, unbinding, user
+from tests.support.api import ADMIN, GPU, REQUESTS, Api, binding, unbinding, user
 from tests.support.cloud import new_uuid
 from tests.support.processes import CHECKOUT, Process
 

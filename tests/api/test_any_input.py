@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from accel_agent.api import routes
 from accel_drivers.names import control_in
-from tests.api.client import ADMIN, GPU, REQUESTS, binding
+from tests.support.api import ADMIN, GPU, REQUESTS, binding
 from tests.support.cloud import new_uuid
 
 ROUNDS = 700

@@ -4,7 +4,7 @@ import pytest
 import webob
 
 from accel_drivers import ConfigError
-from tests.api.client import ADMIN, REQUESTS, Api, user
+from tests.support.api import ADMIN, REQUESTS, Api, user
 
 PAGE = {"Origin": "https://dashboard.example.com"}
 PREFLIGHT = {

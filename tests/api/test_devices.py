@@ -7,7 +7,7 @@ import pytest
 
 from accel_agent.api.app import create_app
 from accel_agent.common.errors import Unavailable
-from tests.api.client import ADMIN, GPU, GROUP, OTHER_GPU, REQUESTS
+from tests.support.api import ADMIN, GPU, GROUP, OTHER_GPU, REQUESTS
 from tests.support.cloud import new_uuid, unique
 
 LATEST = ADMIN | {"OpenStack-API-Version": "accelerator 2.3"}

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from accel_agent.api.accel.holders import Reader
 from accel_agent.db.models import Host, now
-from tests.api.client import GPU, GROUP, OTHER_GPU
+from tests.support.api import GPU, GROUP, OTHER_GPU
 from tests.support.cloud import new_uuid
 from tests.support.proxy import Answer, Hang
 

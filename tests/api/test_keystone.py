@@ -6,7 +6,7 @@ import pytest
 from keystoneauth1.identity import v3
 from keystoneauth1.session import Session
 
-from tests.api.client import REQUESTS, Api, binding
+from tests.support.api import REQUESTS, Api, binding
 from tests.support.cloud import new_uuid, unique
 from tests.support.keystone import PASSWORD, REGION
 from tests.support.processes import render_config

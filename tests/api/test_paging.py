@@ -5,7 +5,7 @@ import pytest
 import sqlalchemy as sa
 
 from accel_agent.db.models import Attribute, DeviceRow, Host
-from tests.api.client import GPU, REQUESTS
+from tests.support.api import GPU, REQUESTS
 from tests.support.cloud import new_uuid
 
 HOSTS, EACH = 625, 8

@@ -14,7 +14,7 @@ import pytest
 import requests
 
 from accel_agent.api.http import connections, server, thread_limits
-from tests.api.client import ADMIN, REQUESTS, unbinding
+from tests.support.api import ADMIN, REQUESTS, unbinding
 from tests.support.cloud import new_uuid
 from tests.support.processes import wait_until
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from accel_agent.units import profile_keys
-from tests.api.client import REQUESTS, Api, user
+from tests.support.api import REQUESTS, Api, user
 from tests.support.cloud import new_uuid
 from tests.support.processes import LOOPBACK, free_port, render_config
 

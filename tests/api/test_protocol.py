@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from accel_agent.api.http import inputs
-from tests.api.client import ADMIN, GPU
+from tests.support.api import ADMIN, GPU
 
 VERSION = "OpenStack-API-Version"
 

@@ -6,8 +6,8 @@ import sqlalchemy as sa
 
 from accel_agent.db import queries
 from accel_agent.db.models import UNKNOWN_CARD, Attachment, DeviceRow
-from tests.api.client import GPU, GROUP, OTHER_GPU, REQUESTS, binding, unbinding
-from tests.binding.support import NOWHERE, address_of
+from tests.conductor.binding.support import NOWHERE, address_of
+from tests.support.api import GPU, GROUP, OTHER_GPU, REQUESTS, binding, unbinding
 from tests.support.cloud import new_uuid
 from tests.support.proxy import Answer
 

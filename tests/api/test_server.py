@@ -9,7 +9,7 @@ from waitress import receiver
 from accel_agent.api.http import inputs
 from accel_agent.api.http.server import ApiServer
 from accel_drivers import ConfigError
-from tests.api.client import ADMIN, GPU
+from tests.support.api import ADMIN, GPU
 from tests.support.processes import Process, free_port
 
 

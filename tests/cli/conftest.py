@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.api.client import new_api
 from tests.support.processes import VENV_BIN
 
 
@@ -73,12 +72,6 @@ def old_client(environment, tmp_path_factory):
     old, directory = environment("osc9"), tmp_path_factory.mktemp("osc9")
     with contextlib.closing(OpenStack(old.bin, old.variables, directory)) as client:
         yield client
-
-
-@pytest.fixture
-def api(placement, tmp_path):
-    with new_api(placement, tmp_path) as api:
-        yield api
 
 
 @pytest.fixture

@@ -10,11 +10,11 @@ import pytest
 
 from accel_agent.api.accel import inventory, unbound_allocations
 from accel_agent.db.models import DeviceRow
-from tests.api.client import GPU, GROUP, OTHER_GPU
-from tests.safety.support import settle
 from tests.support import gpu_hosts
+from tests.support.api import GPU, GROUP, OTHER_GPU
 from tests.support.processes import render_config
 from tests.support.proxy import Answer
+from tests.support.steps import settle
 
 
 def test_what_is_there_and_who_holds_it(api, openstack, monkeypatch):

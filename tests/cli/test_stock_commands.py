@@ -5,7 +5,7 @@ import json
 import pytest
 
 from accel_agent.api.http import call
-from tests.api.client import GPU, OTHER_GPU
+from tests.support.api import GPU, OTHER_GPU
 
 
 @pytest.fixture(params=["openstack", "openstack9"])

@@ -28,7 +28,7 @@ def newer_release(directory):
     edit(messages, f'PROTOCOL = "{PROTOCOL}"', f'PROTOCOL = "{NEWER}"')
     colour = '    colour: str = field(default="", metadata={"since": "1.99"})\n'
     edit(messages, "    foreign_units: int = 0\n", f"    foreign_units: int = 0\n{colour}")
-    edit(package / "db/directives.py", "return Directive(", 'return Directive(colour="red",')
+    edit(package / "records/directives.py", "return Directive(", 'return Directive(colour="red",')
     return {"PYTHONPATH": str(directory)}
 
 

@@ -14,13 +14,13 @@ from oslo_upgradecheck.upgradecheck import Code
 from accel_agent.cli import upgrade_check
 from accel_agent.rpc.messages import PROTOCOL
 from accel_drivers.testing import Tree
-from tests.api.client import ADMIN, REQUESTS, Api
 from tests.conftest import skip_if_missing
-from tests.faults.helpers import GPU_A, GROUP, A, B, C, holds, vouch
-from tests.safety.support import grants, settle
+from tests.support.api import ADMIN, REQUESTS, Api
 from tests.support.cloud import Cloud, Node, new_uuid, unique
+from tests.support.hosts import GPU_A, GROUP, A, B, C, holds, vouch
 from tests.support.processes import CHECKOUT, LOOPBACK, MissingService, free_port, wait_until
 from tests.support.services import Services
+from tests.support.steps import grants, settle
 
 pytestmark = pytest.mark.slow
 

@@ -1,8 +1,8 @@
 import pytest
 
-from tests.api.client import new_api
 from tests.cyborg.legacy import Legacy
 from tests.support import cyborg
+from tests.support.api import new_api
 
 
 @pytest.fixture

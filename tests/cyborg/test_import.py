@@ -6,8 +6,8 @@ import sqlalchemy as sa
 from accel_agent.common.errors import Unavailable
 from accel_agent.cyborg.database import hosts, source
 from accel_drivers import ConfigError
-from tests.api.client import GPU, OTHER_GPU, REQUESTS, new_api
 from tests.cyborg.legacy import dump, run_import
+from tests.support.api import GPU, OTHER_GPU, REQUESTS, new_api
 from tests.support.cloud import new_uuid, unique
 from tests.support.processes import free_port
 

@@ -3,8 +3,8 @@
 import pytest
 import sqlalchemy as sa
 
-from tests.api.client import REQUESTS, binding, new_api, user
 from tests.cyborg.legacy import add_trait, dump, run_import
+from tests.support.api import REQUESTS, binding, new_api, user
 from tests.support.cloud import new_uuid
 from tests.support.cyborg import PROJECT, Cyborg
 from tests.support.processes import Process

@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import dataclass, field
 
-from tests.faults.helpers import GROUP
+from tests.support.hosts import GROUP
 
 
 @dataclass

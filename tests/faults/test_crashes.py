@@ -17,7 +17,8 @@ from accel_agent.common.errors import AccelError, Conflict, NoAnswer
 from accel_agent.conductor.service import Conductor
 from accel_agent.db.database import Database
 from accel_agent.rpc import interfaces
-from tests.faults.helpers import (
+from tests.support.cloud import Cloud, Wire
+from tests.support.hosts import (
     A100,
     CHIP_INDICES,
     CHIPS,
@@ -32,8 +33,7 @@ from tests.faults.helpers import (
     holds,
     uuids,
 )
-from tests.faults.tables import stored
-from tests.support.cloud import Cloud, Wire
+from tests.support.placement_tables import stored
 from tests.support.proxy import Drop
 
 

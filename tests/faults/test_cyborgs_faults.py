@@ -7,7 +7,8 @@ import pytest
 from accel_agent.common.errors import AccelError, HostRefused, NoAnswer, Unavailable
 from accel_drivers.drivers.fpga import FpgaDriver
 from accel_drivers.drivers.gpu import GpuDriver
-from tests.faults.helpers import (
+from tests.support.cloud import new_uuid, unique
+from tests.support.hosts import (
     A100,
     GPU_A,
     GPU_B,
@@ -24,7 +25,6 @@ from tests.faults.helpers import (
     holds,
     uuids,
 )
-from tests.support.cloud import new_uuid, unique
 from tests.support.proxy import Drop
 
 

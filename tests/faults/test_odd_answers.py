@@ -6,9 +6,9 @@ from accel_agent.common.errors import Unavailable
 from accel_agent.hardware.images import Images
 from accel_agent.hardware.settings import read_settings
 from accel_agent.placement.client import Placement, Stock
-from tests.api.client import GPU, OTHER_GPU, REQUESTS, Api, new_api
-from tests.faults.helpers import SERVER_ERROR
+from tests.support.api import GPU, OTHER_GPU, REQUESTS, Api, new_api
 from tests.support.cloud import new_uuid, placement_section
+from tests.support.hosts import SERVER_ERROR
 from tests.support.processes import render_config
 from tests.support.proxy import Answer
 

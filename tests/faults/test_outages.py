@@ -20,9 +20,9 @@ from accel_agent.db.models import DeviceRow
 from accel_agent.rpc.messages import PROTOCOL
 from accel_agent.rpc.transport import Broker
 from accel_drivers.testing import Tree
-from tests.faults.helpers import GPU_A, A
-from tests.faults.tables import PlacementTables
 from tests.support.cloud import unique
+from tests.support.hosts import GPU_A, A
+from tests.support.placement_tables import PlacementTables
 from tests.support.processes import Process, free_port, wait_until
 from tests.support.proxy import Drop, Hang, HttpProxy, TcpProxy
 from tests.support.services import Services

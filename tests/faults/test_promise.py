@@ -18,11 +18,11 @@ import pytest
 
 from accel_agent.common import names
 from accel_agent.common.errors import AccelError
-from tests.faults import helpers
-from tests.faults.helpers import A100, CHIPS, SERVER_ERROR, T4, A, B
 from tests.faults.model import Card, Machine, Slot
-from tests.faults.tables import PlacementTables
+from tests.support import hosts
 from tests.support.cloud import new_uuid, unique
+from tests.support.hosts import A100, CHIPS, SERVER_ERROR, T4, A, B
+from tests.support.placement_tables import PlacementTables
 from tests.support.proxy import Answer
 
 STEPS = int(os.environ.get("ACCEL_TEST_STEPS", 250))
@@ -45,7 +45,7 @@ class World:
         self.serials = itertools.count(1)
         self.tables = PlacementTables(cloud.placement)
         self.records = sqlite3.connect(cloud.database.engine.url.database, check_same_thread=False)
-        self.saboteur = helpers.Saboteur(cloud)
+        self.saboteur = hosts.Saboteur(cloud)
         self.elsewhere = self.placement.create_root(unique("other"))
         self.placement.put("/traits/CUSTOM_OUTSIDER")
         self.violations = []
@@ -66,7 +66,7 @@ class World:
     def _machine(self, gpus, chips):
         name = unique()
         config = f"[agent]\nroot_provider = {name}\nenabled_drivers = gpu,inferentia\n"
-        node = self.cloud.add_node(name, config=config + (helpers.CHIP_INDICES if chips else ""))
+        node = self.cloud.add_node(name, config=config + (hosts.CHIP_INDICES if chips else ""))
         node.tree.set_machine_id(name)
         node.wire.hook = self.saboteur.rpc
         node.keep_agent()
@@ -253,9 +253,9 @@ class World:
     def _insert(self, machine, slot, card):
         tree, slot.card = machine.node.tree, card
         if slot.is_chip:
-            tree.add_neuron("inf1", addresses=[slot.address], **helpers.serial(card.serial))
+            tree.add_neuron("inf1", addresses=[slot.address], **hosts.serial(card.serial))
         else:
-            tree.add_gpu(slot.address, card.ids, **helpers.serial(card.serial))
+            tree.add_gpu(slot.address, card.ids, **hosts.serial(card.serial))
         tree.set_aer(slot.address, fatal=card.fatal_errors)
         tree.set_responding(slot.address, card.responding)
 
@@ -394,7 +394,7 @@ class World:
         tree = {uuid for uuid, p in stored.items() if p.root == machine.node.root_uuid}
         if machine.instances or not machine.known_as or not tree <= machine.providers.keys():
             return NOT_NOW
-        helpers.delete_tree(self.placement, machine.node.root_uuid)
+        hosts.delete_tree(self.placement, machine.node.root_uuid)
         machine.node.root_uuid = self.placement.create_root(machine.root_name)
         machine.established.clear()
         return None
@@ -418,7 +418,7 @@ class World:
             ("inventories", {kind: {"total": 1, "reserved": 1} for kind in kinds}),
             *([] if uuid in machine.instances.values() else [("inventories", {})]),
         ]
-        return helpers.edit(self.placement, uuid, *self.rng.choice(edits))
+        return hosts.edit(self.placement, uuid, *self.rng.choice(edits))
 
     def move(self, machine, _):
         if (uuid := self._victim(machine)) not in machine.established:

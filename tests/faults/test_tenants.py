@@ -24,13 +24,13 @@ from accel_drivers.drivers.gpu import GpuDriver
 from accel_drivers.drivers.inferentia import InferentiaDriver
 from accel_drivers.drivers.pci import PciDriver
 from accel_drivers.testing import peripherals
-from tests.api.client import REQUESTS, Api
-from tests.binding.support import address_of
-from tests.faults import helpers
-from tests.faults.helpers import CHIPS, GROUP, SERVER_ERROR, A, B
-from tests.faults.tables import PlacementTables
-from tests.safety.support import NOWHERE, fall_silent
+from tests.conductor.binding.support import address_of
+from tests.support import hosts
+from tests.support.api import REQUESTS, Api
 from tests.support.cloud import new_uuid, unique
+from tests.support.hosts import CHIPS, GROUP, SERVER_ERROR, A, B
+from tests.support.placement_tables import PlacementTables
+from tests.support.steps import NOWHERE, fall_silent
 
 STEPS = int(os.environ.get("ACCEL_TEST_STEPS", 250))
 EPISODE = 250
@@ -140,7 +140,7 @@ class World:
         self.rng = random.Random(seed)
         self.serials = itertools.count(1)
         self.tables = PlacementTables(cloud.placement)
-        self.saboteur = helpers.Saboteur(cloud)
+        self.saboteur = hosts.Saboteur(cloud)
         cloud.proxy.hook, cloud.reports.hook = self.saboteur.http, self.saboteur.rpc
         self.counts = Counter()
         #: The agents' background work, which runs between steps so that a seed repeats.
@@ -156,7 +156,7 @@ class World:
             self._machine(
                 [Slot("gpu", A, "VGPU"), Slot("fpga", B, "FPGA")], "", offer=GPU_OFFERS[0]
             ),
-            self._machine(chips, helpers.CHIP_INDICES),
+            self._machine(chips, hosts.CHIP_INDICES),
             self._machine([Slot("pci", at, "CUSTOM_PCI") for at in (A, B)], drives, "pci"),
             self._machine([Slot("pci", A, "CUSTOM_PCI")], drives),
         ]
@@ -556,10 +556,10 @@ class World:
             if not card.visible:
                 peripherals.park_drive(tree, slot.address)
         elif slot.driver == "inferentia":
-            tree.add_neuron("inf1", addresses=[slot.address], **helpers.serial(card.serial))
+            tree.add_neuron("inf1", addresses=[slot.address], **hosts.serial(card.serial))
         else:
             add = {"PGPU": tree.add_gpu, "VGPU": tree.add_vgpu_parent, "FPGA": tree.add_fpga}
-            add[slot.resource_class](slot.address, **helpers.serial(card.serial))
+            add[slot.resource_class](slot.address, **hosts.serial(card.serial))
             if slot.resource_class == "VGPU":
                 tree.add_mdev_type(slot.address, "nvidia-234", "GRID T4-16Q", 1)
 

@@ -11,8 +11,8 @@ from accel_agent.db.models import DeviceRow, Host
 from accel_agent.records import attachments
 from accel_agent.records.holds import Hold
 from accel_drivers.model import Device, Handle
-from tests.api.client import GPU, Api
 from tests.monitoring.support import RULES, gauge, program
+from tests.support.api import GPU, Api
 from tests.support.processes import Process
 
 #: The minutes after which each hold alerts, on a card that has no tenant. None is never.

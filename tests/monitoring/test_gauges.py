@@ -15,10 +15,10 @@ from accel_agent.records.holds import Hold
 from accel_agent.units import available
 from accel_drivers import linked
 from accel_drivers.model import Handle, Link
-from tests.api.client import GPU, GROUP, OTHER_GPU, Api
 from tests.monitoring.support import gauge
-from tests.pools.model import EXCLUSIVE
+from tests.support.api import GPU, GROUP, OTHER_GPU, Api
 from tests.support.cloud import Cloud, new_uuid
+from tests.units.model import EXCLUSIVE
 
 VGPU_CARD = "0000:d8:00.0"
 METRICS = {"total": "accel_units", "used": "accel_used_units", "free": "accel_free_units"}

@@ -11,7 +11,7 @@ from oslo_messaging.notify import _impl_test as recorder
 
 from accel_agent.db.charges import Charge
 from accel_agent.db.models import Attachment, now
-from tests.api.client import GPU, REQUESTS, Api
+from tests.support.api import GPU, REQUESTS, Api
 from tests.support.cloud import Cloud
 from tests.support.processes import CHECKOUT, wait_until
 

@@ -6,7 +6,7 @@ import pytest
 
 from accel_drivers.testing import Tree
 from accel_drivers.testing.peripherals import add_nic
-from tests.binding.support import (
+from tests.conductor.binding.support import (
     FPGA,
     FPGACONF,
     GPU,

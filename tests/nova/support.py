@@ -4,7 +4,7 @@ hypervisor was handed, and at the allocations.
 
 from collections import Counter
 
-from tests.binding.support import address_of
+from tests.conductor.binding.support import address_of
 from tests.support.processes import wait_until
 
 

@@ -7,7 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from accel_agent.db.models import Host, now
-from tests.binding.support import FPGA, GROUP, NEW_FUNCTION, PGPU, THIRD_GPU, address_of
+from tests.conductor.binding.support import FPGA, GROUP, NEW_FUNCTION, PGPU, THIRD_GPU, address_of
 from tests.hardware.fakes import gbs
 from tests.nova.support import allocated, boot, found_no_host, handed_over, handles, on, shelve
 from tests.support.processes import Process, wait_until

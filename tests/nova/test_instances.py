@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
-from tests.binding.support import FPGA, GROUP, NEW_FUNCTION, PGPU, VGPU
+from tests.conductor.binding.support import FPGA, GROUP, NEW_FUNCTION, PGPU, VGPU
 from tests.hardware.fakes import gbs
 from tests.nova.conftest import VGPU_CARD
 from tests.nova.support import allocated, boot, found_no_host, handed_over, handles, shelve

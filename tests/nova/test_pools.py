@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.binding.support import THIRD_GPU, address_of
+from tests.conductor.binding.support import THIRD_GPU, address_of
 from tests.nova.support import boot, on, shelve
 from tests.support import gpu_hosts
 from tests.support.cloud import unique

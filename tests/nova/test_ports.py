@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.binding.support import PGPU, address_of
+from tests.conductor.binding.support import PGPU, address_of
 from tests.nova.conftest import PHYSICAL_NETWORK
 from tests.nova.support import allocated, boot
 from tests.support.processes import wait_until

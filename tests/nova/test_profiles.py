@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.binding.support import PGPU
+from tests.conductor.binding.support import PGPU
 from tests.nova.support import handed_over, shelve
 
 pytestmark = pytest.mark.slow

@@ -5,7 +5,7 @@ import copy
 import pytest
 
 from accel_agent.common.names import TURN
-from tests.binding.support import PGPU
+from tests.conductor.binding.support import PGPU
 from tests.nova.support import handed_over
 from tests.support.cloud import unique
 from tests.support.keystone import REGION

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from accel_agent.db import queries
 from accel_agent.db.models import Host, Profile
-from tests.binding.support import PGPU
+from tests.conductor.binding.support import PGPU
 from tests.conftest import skip_if_missing
 from tests.support.cloud import Cloud, new_uuid
 from tests.support.databases import GaleraNode

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.binding.support import PGPU, VGPU
+from tests.conductor.binding.support import PGPU, VGPU
 from tests.conftest import serve
 from tests.nova.conftest import VGPU_CARD, Deployment
 from tests.nova.support import allocated, boot, found_no_host, handed_over, handles, shelve

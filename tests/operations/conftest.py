@@ -1,3 +1,0 @@
-from tests.pools.conftest import api, stand_ins
-
-__all__ = ["api", "stand_ins"]
