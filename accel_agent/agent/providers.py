@@ -2,7 +2,6 @@
 
 import contextlib
 import socket
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from oslo_log import log
@@ -11,6 +10,7 @@ from accel_agent import units
 from accel_agent.common import names
 from accel_agent.common.errors import Unavailable
 from accel_agent.common.names import MAX_LENGTH
+from accel_agent.placement.allocations import compare
 from accel_agent.placement.client import Placement, PlacementError, Provider
 from accel_agent.placement.withholding import withhold
 from accel_agent.rpc.messages import Directive, Directives, FoundProvider
@@ -81,8 +81,8 @@ def movable(
     for provider, members in units.by_provider(devices).items():
         unused = [member.uuid for member in members if member.moving and not member.uses]
         if unused and written.get(provider):
-            bound = Counter(b.instance_uuid for member in members for b in member.bindings)
-            if Counter(placement.allocations(provider)) <= bound:
+            bound = {b.uuid: (provider, b.instance_uuid) for m in members for b in m.bindings}
+            if not compare(bound, {provider: placement.allocations(provider)}).unbound[provider]:
                 found += unused
     return tuple(found)
 

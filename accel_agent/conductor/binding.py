@@ -1,7 +1,7 @@
-"""Bind and unbind. Claims are committed first, and slow work runs outside any transaction."""
+"""Bind and unbind. The units are taken in one transaction, and slow work runs outside any."""
 
 import contextlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
@@ -19,27 +19,29 @@ from accel_agent.common.errors import (
     NoAnswer,
     NotSent,
 )
-from accel_agent.conductor import silence, unit_choice
+from accel_agent.conductor import unit_choice
 from accel_agent.conductor.allocations import AllocationChecker
 from accel_agent.conductor.nova import Nova
 from accel_agent.conductor.publishing import Settler
-from accel_agent.conductor.telemetry import history
 from accel_agent.db import queries
 from accel_agent.db.database import Database
 from accel_agent.db.models import Attachment, DeviceRow, Host, Request, now
 from accel_agent.placement import revisions
 from accel_agent.placement.client import Placement
-from accel_agent.records import attachments, programming, uuids
-from accel_agent.records.holds import Hold
+from accel_agent.records import (
+    attachments,
+    history,
+    holds,
+    leftovers,
+    programming,
+    unbound_claims,
+    uuids,
+)
+from accel_agent.records.holds import Act, Hold
 from accel_agent.rpc.messages import Programming, Target
 from accel_drivers.names import printable
 
 LOG = log.getLogger(__name__)
-
-_NO_PROGRAMMING = (
-    *(Hold.MISSING, Hold.CHANGED, Hold.ALLOCATED, Hold.DIRTY),
-    *(Hold.IN_USE, Hold.DUPLICATE_HOST, Hold.NEW),
-)
 
 
 class Binder:
@@ -67,7 +69,7 @@ class Binder:
             doubtful = {target.instance_uuid for target in targets if target.by_admin}
             owners = {instance: self._placement.owner(instance) for instance in doubtful}
             with unit_choice.naming_overage(self._placement):
-                host, taken = self._claim(targets, owners, token)
+                host, taken = self._take_units(targets, owners, token)
             places = {(each.instance_uuid or "", each.device_uuid) for each in taken}
             self._carry_out(host, token, taken)
         except AccelError as error:
@@ -83,11 +85,10 @@ class Binder:
 
         def begin(session: Session) -> Host:
             host, row = queries.lock_device(session, device_uuid)
-            # First, because a card in use is dirty too, and its holder is the better reason.
+            # This comes first: a card in use is dirty too, and naming its holder says more.
             programming.begin(host, row, Programming(token=token, bitstream_id=bitstream_id))
-            for hold in _NO_PROGRAMMING:
-                if hold in row.holds:
-                    raise Conflict(f"{row.name} cannot be programmed: {row.holds[hold]}")
+            if reasons := holds.forbidding(row, Act.PROGRAM):
+                raise Conflict(f"{row.name} cannot be programmed: {reasons}")
             self._settler.living_agent_of(host)
             return host
 
@@ -156,38 +157,40 @@ class Binder:
         with contextlib.suppress(AccelError):
             self._database.transact(partial(history.note_failed_bind, places, error))
 
-    def _claim(
+    def _take_units(
         self, targets: Sequence[Target], owners: Mapping[str, str | None], token: str
     ) -> tuple[Host, list[Attachment]]:
         """`owners` has the projects of instances, where those may not be the requests'."""
         #: Whether the host is verified, by its ID.
         found: dict[int, bool] = {}
 
-        def claim(session: Session) -> tuple[Host, list[Attachment]]:
+        def take(session: Session) -> tuple[Host, list[Attachment]]:
             host = unit_choice.lock_host_of(session, targets)
             self._settler.living_agent_of(host)
             found[host.id] = self._checker.is_verified(host)
             if not found[host.id]:
                 raise Conflict("the host's records have not been compared with Placement yet")
+            if unbound_claims.in_doubt(host):
+                places = {(target.provider_uuid, target.instance_uuid) for target in targets}
+                unbound_claims.open_for(host, queries.devices_of(session, host), places)
             return host, unit_choice.take(session, host, targets, owners, token)
 
         try:
-            return self._database.transact(claim)
+            return self._database.transact(take)
         except Conflict:
             if not found:
                 raise
         # Compare with Placement and try once more. A leftover request may hold the unit, and must
-        # not fail the next build too. Or this very instance's allocation has closed the provider.
+        # not fail the next build too. Or this bind's own claim has closed the provider.
         host_id, verified = found.popitem()
-        instances = {target.instance_uuid for target in targets}
         try:
             # A host that was verified has refused, so Placement may be behind the records.
-            if self._checker.check(host_id, binding=instances, exact=True) or verified:
+            if self._checker.check(host_id, exact=True) or verified:
                 self._settler.settle(host_id)
         except AccelError:
             if not verified:
                 raise
-        return self._database.transact(claim)
+        return self._database.transact(take)
 
     def _carry_out(self, host: Host, token: str, taken: Sequence[Attachment]) -> None:
         """The agent's pass also proves that the devices are still what the records say."""
@@ -234,10 +237,11 @@ class Binder:
             cause = NotSent(str(failure)) if unheard else failure
             unsettled = programming.end(host, rows, token, cause)
             taken = {a: row for row in rows for a in row.attachments if a.pending == token}
-            error = failure or _reason_to_undo(list(taken.values()), count)
+            error = failure or _reason_to_undo(host, list(taken.values()), count)
             if error is None:
                 return None, unsettled, _complete(taken)
             if taken:
+                unsettled |= unbound_claims.close_again(host, rows, {a.place for a in taken})
                 unsettled |= _undo(session, host, taken, cause)
             return error, unsettled, []
 
@@ -259,21 +263,11 @@ class Binder:
         """
         for instance, earlier in self._database.transact(partial(_earlier, targets)).items():
             allocation = self._placement.claims(instance)
-            needed = Counter(t.provider_uuid for t in targets if t.instance_uuid == instance)
-            # Without a claim on the new providers this is not Nova, but someone binding by hand.
-            if not needed.keys() <= allocation.keys():
-                continue
-            needed.update(provider for _, provider, _ in earlier)
-            covered = {uuid for uuid, units in allocation.items() if needed[uuid] <= units}
-            # An evacuated instance keeps its allocation on the host that it has left.
-            leftovers = tuple(
-                request
-                for request, provider, on_this_host in earlier
-                if not on_this_host or provider not in covered
-            )
-            if leftovers:
-                LOG.warning("Deleting leftover requests of %s: %s", instance, ", ".join(leftovers))
-                self.unbind(leftovers, True)
+            own = {t.request_uuid: t.provider_uuid for t in targets if t.instance_uuid == instance}
+            superseded = leftovers.superseded(earlier, own, allocation)
+            if superseded:
+                LOG.warning("Deleting leftover requests of %s: %s", instance, ", ".join(superseded))
+                self.unbind(superseded, True)
 
 
 def _pairs(query: Any, session: Session) -> set[tuple[str, str]]:
@@ -316,15 +310,16 @@ def _complete(taken: Mapping[Attachment, DeviceRow]) -> list[DeviceRow]:
     return sorted((row for row in revised if row.revision), key=lambda row: row.id)
 
 
-def _reason_to_undo(rows: Sequence[DeviceRow], expected: int) -> AccelError | None:
+def _reason_to_undo(host: Host, rows: Sequence[DeviceRow], expected: int) -> AccelError | None:
     if len(rows) != expected:
         return Conflict("a request was deleted or unbound during the bind")
     for row in rows:
         if row.unseen_since:
             problem = f"the {row.driver} driver cannot look at its devices"
             return Conflict(f"{row.name} cannot be bound while {problem}", "device_withheld")
-        # The bind itself makes it dirty, but its pass may also have found an earlier tenant's dirt.
-        if reasons := row.reasons(Hold.MOVING, *[Hold.DIRTY] * (not row.released)):
+        # The bind itself makes the card dirty. Only an earlier tenant's dirt undoes the bind.
+        holds.derive(host, row)
+        if reasons := holds.forbidding(row, Act.BIND, [] if row.released else [Hold.DIRTY]):
             return Conflict(f"{row.name} is withheld: {reasons}", "device_withheld")
     return None
 
@@ -346,7 +341,9 @@ def _undo(
         is_named = row.uuid in named or len(set(taken.values())) == 1
         if failure and failure.error_code == "device_dead" and is_named:
             row.add_fault(f"{failure}; check the card, then clear it")
-        silence.hold_unseen(host, row, at_once=True)
+        # A failed driver would fail the next bind too.
+        row.unseen_too_long = bool(row.unseen_since)
+        unsettled |= bool(row.unseen_since or row.faults)
         unsettled |= attachments.release(host, row, attachment, untouched=not prepared)
     attachments.detach_requests(session, request_ids, delete=False)
     return unsettled

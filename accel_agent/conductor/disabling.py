@@ -1,4 +1,4 @@
-"""Operators' holds: the plain one, those with a tag, and a host's."""
+"""Disabling and enabling: a device, a device under a tag, or a whole host."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,6 @@ from sqlalchemy.orm import Session
 from accel_agent.common.errors import Conflict
 from accel_agent.db import queries
 from accel_agent.db.models import DeviceRow
-from accel_agent.records.holds import Hold
 
 MAX_TAGS = 16
 
@@ -19,13 +18,13 @@ def set_devices(
     rows = queries.lock_devices(session, uuids)
     for row in rows:
         if tag is None:
-            row.set_hold(Hold.DISABLED, _worded("disabled", reason))
+            row.disabled = _worded("disabled", reason)
         else:
             _set_tag(row, tag, reason)
         if reason is not None:
-            row.close_soon()
+            row.publish_soon()
         elif tag is None:
-            row.set_hold(Hold.RECOVERED, None)
+            row.recovered = None
     return rows
 
 
@@ -33,10 +32,8 @@ def set_host(name: str, reason: str | None, session: Session) -> tuple[int, list
     host = queries.lock_host(session, name)
     host.disabled_reason = _worded("its host is disabled", reason)
     rows = queries.devices_of(session, host)
-    for row in rows:
-        row.set_hold(Hold.HOST_DISABLED, host.disabled_reason)
-        if reason is not None:
-            row.close_soon()
+    for row in rows if reason is not None else ():
+        row.publish_soon()
     return host.id, rows
 
 
@@ -45,7 +42,7 @@ def _set_tag(row: DeviceRow, tag: str, reason: str | None) -> None:
     tags = {name: text for name, text in wanted.items() if text is not None}
     if reason is not None and len(tags) > MAX_TAGS:
         raise Conflict(f"{row.name} has {MAX_TAGS} tagged holds, which is the limit: end one")
-    row.set_tags(tags)
+    row.tags = dict(sorted(tags.items())) or None
 
 
 def _worded(prefix: str, reason: str | None) -> str | None:

@@ -16,19 +16,18 @@ from accel_agent.common.errors import AccelError, Conflict, Invalid
 from accel_agent.conductor import disabling
 from accel_agent.conductor.allocations import AllocationChecker
 from accel_agent.conductor.publishing import Settler
-from accel_agent.conductor.telemetry import history
 from accel_agent.db import queries
 from accel_agent.db.database import Database
 from accel_agent.db.events import Kind
 from accel_agent.db.models import DeviceRow, Host
 from accel_agent.placement.client import Placement, if_it_exists
-from accel_agent.records import attachments, cleaning
-from accel_agent.records.holds import Hold
+from accel_agent.records import attachments, cleaning, history, holds
+from accel_agent.records.holds import Act, Hold
 from accel_agent.rpc.messages import Change, Effect
 from accel_drivers import retention
 
 _HOSTS_AT_ONCE = 8
-#: In seconds, and well within the API's wait for an answer.
+#: Seconds to wait for many hosts' passes. It is well within the API's wait for an answer.
 _SETTLE_TIME = 25
 _NOVA_CACHE = (
     "nova-compute may have the deleted providers cached, and then fails builds on that host for "
@@ -72,22 +71,17 @@ class Operator:
         self, device_uuids: tuple[str, ...], data_erased: bool, by_name: bool, dry_run: bool, /
     ) -> tuple[Change, ...]:
         def clear(host: Host, row: DeviceRow) -> Change:
-            before, given_up = dict(row.holds), False
-            if data_erased:
-                # First, since a refusal must change nothing.
-                cleaning.require_no_stranger(row)
-                given_up = by_name and cleaning.vouch_for_released(host, row)
-                given_up |= Hold.NEW in row.holds
-                # An erase that was ordered may be running, so it keeps the card `dirty`.
-                row.set_hold(Hold.NEW, None)
+            before = dict(row.holds)
+            given_up = data_erased and cleaning.vouch(host, row, by_name)
             if by_name or not data_erased:
-                cleaning.clear(host, row)
+                cleaning.clear(host, row, by_name)
+            holds.derive(host, row)
             ended = tuple(hold for hold in before if hold not in row.holds)
             note = "its data is taken to be gone" if given_up else None
             if changed := bool(ended or given_up):
                 history.note(row, Kind.CLEARED, note or "", user_name=history.caller())
             health, failing = row.spec.health, None
-            if health.state == "failed" and health.lasting and Hold.FAULT not in row.holds:
+            if health.state == "failed" and health.lasting and not row.faults:
                 failing = f"its driver still reports {health.reason}, which no longer withholds it"
             effect = _with_notes(Effect(applied=False), note, failing, _still_withheld(row))
             return Change(changed=changed, ended=ended, effect=effect)
@@ -101,7 +95,7 @@ class Operator:
         claims = {uuid: self._placement.allocations(uuid) for uuid in device_uuids if by_name}
 
         def clean(host: Host, row: DeviceRow) -> Change:
-            if not (by_name or Hold.NEW in row.holds):
+            if not (by_name or row.doubt):
                 return Change(effect=Effect(applied=False, note="it is not new"))
             if holders := claims.get(row.uuid):
                 raise Conflict(f"{row.name} is held by the instance {min(holders)}", "device_held")
@@ -150,8 +144,6 @@ class Operator:
         def change(session: Session) -> int:
             host = queries.lock_host(session, name)
             host.duplicate_reason = None
-            for row in queries.devices_of(session, host):
-                row.set_hold(Hold.DUPLICATE_HOST, None)
             return host.id
 
         return self._settler.settle(self._database.transact(change))
@@ -163,7 +155,7 @@ class Operator:
             # Guests wait on this host, and no other machine has asked for its name.
             if bound and host.silent and not host.contested:
                 for row in (row for row in bound if Hold.UNVERIFIED in row.holds):
-                    row.set_hold(Hold.UNVERIFIED, None)
+                    row.presence_vouched = True
                     history.note(row, Kind.CLEARED, user_name=history.caller())
                 return (
                     "its cards are taken to be in place, so its guests can start. After a "
@@ -193,7 +185,7 @@ class Operator:
         return self._forget(select, whole_host=True)
 
     def _settle_hosts(self, rows: Sequence[DeviceRow]) -> dict[int, Effect]:
-        """Side by side, and only for as long as the caller waits. Sweeps and passes do the rest."""
+        """Publish on several hosts at once. The sweeps finish what takes too long."""
         by_host = defaultdict(list)
         for row in rows:
             by_host[row.host_id].append(row)
@@ -211,7 +203,7 @@ class Operator:
 
     def _settle(self, host_id: int, rows: Sequence[DeviceRow]) -> Effect:
         if any(row.bindings for row in rows):
-            # A bound unit is left unreserved, which closes it only if its allocation exists.
+            # A bound unit is never reserved, so it is on offer if its allocation was lost.
             with contextlib.suppress(AccelError):
                 self._checker.check(host_id)
         return self._settler.settle(host_id)
@@ -250,7 +242,7 @@ class Operator:
         providers = [*(row.uuid for row in rows), *filter(None, {row.group_uuid for row in rows})]
         self._delete_providers(providers, rows)
         host_id = self._database.transact(merge)
-        # Again, because a pass may have restored them before the records were gone.
+        # The providers are deleted again, since a pass may have restored them meanwhile.
         with contextlib.suppress(AccelError):
             self._delete_providers(providers, rows)
         return _with_notes(self._settler.settle(host_id), _NOVA_CACHE)
@@ -258,7 +250,7 @@ class Operator:
     def _forget(
         self, select: Callable[[Session], tuple[Host, list[DeviceRow]]], whole_host: bool
     ) -> Effect:
-        """Providers go first. If that stops halfway, the records are there for another try."""
+        """Delete the providers first, so that a failure leaves the records for a retry."""
 
         def check(session: Session) -> tuple[Host, list[DeviceRow], list[str]]:
             host, rows = select(session)
@@ -281,12 +273,12 @@ class Operator:
 
         host, rows, providers = self._database.transact(check)
         if whole_host:
-            # Such as a group that broke up. No record names it, and nobody else would delete it.
+            # No record names the provider of a group that broke up, and nobody else deletes it.
             providers += filter(self._is_managed, host.confirmed.keys() - providers)
         self._delete_providers(providers, rows)
         self._database.transact(delete)
         notes = [_NOVA_CACHE] if providers else []
-        if host.alive and (whole_host or Hold.MISSING not in rows[0].holds):
+        if host.alive and (whole_host or not rows[0].missing):
             notes.append(f"the agent on {host.name} is running, and will report what it sees again")
         return Effect(applied=True, note="; ".join(notes))
 
@@ -326,17 +318,19 @@ def _refuse_if_bound(rows: Iterable[DeviceRow]) -> None:
 def _refuse_if_needed(host: Host, rows: Sequence[DeviceRow]) -> None:
     _refuse_if_bound(rows)
     for row in rows:
-        if row.released:
+        is_unproved = row.doubt and not (row.missing or retention.is_drive(row.spec))
+        if row.released or is_unproved:
             raise Conflict(
-                f"{row.name} is dirty, and would be offered as clean if it came back: have it "
-                "cleaned, or erase it yourself and run "
+                f"{row.name} is dirty or `new`, and would be offered as clean if it came back: "
+                "have it cleaned, or erase it yourself and run "
                 "`openstack accel device clear --data-erased`",
                 "device_dirty",
             )
-        # These come back with the next report, as `new` does for a drive.
-        renewed = [Hold.DRIVER, Hold.PLACEMENT, Hold.IN_USE, Hold.SILENT, Hold.UNSEEN]
-        reasons = row.reasons(*renewed, *[Hold.NEW] * retention.is_drive(row.spec))
-        if reasons and host.alive and Hold.MISSING not in row.holds:
+        # A drive is `new` again when it is next reported, so its doubt is not lost.
+        reasons = holds.forbidding(
+            row, Act.PURGE, [Hold.NEW] if retention.is_drive(row.spec) else []
+        )
+        if reasons and host.alive and not row.missing:
             raise Conflict(
                 f"{row.name} is still there, and would be offered again although {reasons!r}: "
                 "remove or exclude it first, or stop its agent"

@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import timedelta
 from functools import partial
 
@@ -22,8 +22,8 @@ from accel_agent.conductor.publishing import Settler
 from accel_agent.conductor.reports.handler import ReportHandler
 from accel_agent.conductor.silence import Silence
 from accel_agent.conductor.telemetry import hourly_usage
-from accel_agent.conductor.telemetry.history import RecordedDatabase
 from accel_agent.conductor.telemetry.notifications import Notifier
+from accel_agent.conductor.transactions import RecordedDatabase
 from accel_agent.db import calls
 from accel_agent.db.database import Database
 from accel_agent.placement.client import Placement, PlacementError
@@ -64,16 +64,18 @@ class Conductor:
         placement: Placement,
         agents: Agents,
         bind_timer: Timer = contextlib.nullcontext,
+        clock: Callable[[], float] = time.time,
     ) -> None:
+        """`clock` times how long the conductor has listened, and how long a claim has waited."""
         self._notifier = Notifier(conf, database)
         self._database = database = RecordedDatabase(database, self._notifier)
         self._placement = placement
         self._build_time = conf.bind_timeout + _BIND_GRACE
         self._retention = timedelta(days=conf.conductor.history_days)
         self._settler = Settler(database, placement, agents)
-        self._checker = AllocationChecker(database, placement, self._build_time)
+        self._checker = AllocationChecker(database, placement, self._build_time, clock)
         self._binder = Binder(database, placement, self._settler, self._checker, Nova(conf))
-        self.silence = Silence(database, placement)
+        self.silence = Silence(database, placement, clock)
         self.reports: Reports = ReportHandler(conf, database, placement, self._checker)
         operator = Operator(database, placement, self._settler, self._checker)
         self.operations: Operations = _Operations(self._binder, operator, bind_timer)

@@ -1,7 +1,7 @@
 """Withhold the devices that no agent or driver has looked at lately, since their binds fail."""
 
-from collections.abc import Iterable
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterable
+from datetime import datetime
 from functools import partial
 
 import sqlalchemy as sa
@@ -12,35 +12,38 @@ from accel_agent.db import queries
 from accel_agent.db.database import Database
 from accel_agent.db.models import DeviceRow, Host, now, silence_limit
 from accel_agent.placement.client import Placement
-from accel_agent.records.holds import Hold
 from accel_drivers.names import printable
 
 LOG = log.getLogger(__name__)
 
 HOSTS_A_SWEEP = 10
-#: A longer wait between two signs of the broker means a frozen conductor, or a clock that was set.
-_LONGEST_GAP = timedelta(seconds=12)
+#: In seconds. A longer wait between two signs of the broker means that the conductor was frozen,
+#: or that its clock was set.
+_LONGEST_GAP = 12
 
 
 class Silence:
-    """Silence counts only for as long as this conductor could have heard a report."""
+    """An agent's silence counts only for as long as this conductor could have heard a report."""
 
-    def __init__(self, database: Database, placement: Placement) -> None:
+    def __init__(
+        self, database: Database, placement: Placement, clock: Callable[[], float]
+    ) -> None:
         self._database = database
         self._placement = placement
-        self._since = now()
-        #: The last sign of the broker. None where calls are direct.
-        self._until: datetime | None = None
+        self._clock = clock
+        self._listening_since = clock()
+        #: The last sign that the broker works. None in `accel standalone`, which has no broker.
+        self._broker_seen: float | None = None
 
     def note_broker(self, answered: bool) -> None:
-        moment = now()
-        if not answered or abs(moment - (self._until or moment)) > _LONGEST_GAP:
-            self._since = moment
-        self._until = moment
+        moment = self._clock()
+        if not answered or abs(moment - (self._broker_seen or moment)) > _LONGEST_GAP:
+            self._listening_since = moment
+        self._broker_seen = moment
 
     def note_outage(self) -> None:
         """The database or Placement has failed, so agents may have been unable to report."""
-        self._since = now()
+        self._listening_since = self._clock()
 
     def withhold_silent(self) -> None:
         heard = ~Host.silent | Host.last_sighting.is_not(None)
@@ -55,54 +58,34 @@ class Silence:
                 self._database.transact(partial(self._withhold, host.id))
 
     def _is_overdue(self, host: Host) -> bool:
-        """For its next report or, on a host that is silent already, for its next sighting."""
+        """Whether its next report is overdue or, if it is silent already, its next sighting."""
         last = host.last_sighting if host.silent else host.last_report or host.created_at
         return last is not None and self._is_long_ago(host, last)
 
     def _is_long_ago(self, host: Host, moment: datetime) -> bool:
-        limit = silence_limit(host.pass_interval)
-        # A time too far ahead was set by a clock that has been corrected since.
-        since = self._since if moment > now() + limit else max(moment, self._since)
-        return (self._until or now()) - since > limit
+        limit, present = silence_limit(host.pass_interval).total_seconds(), self._clock()
+        until, age = self._broker_seen or present, (now() - moment).total_seconds()
+        # A moment that lies far ahead came from a wrong clock, and says nothing.
+        is_old = age - (present - until) > limit or age < -limit
+        return is_old and until - self._listening_since > limit
 
     def _withhold(self, host_id: int, session: Session) -> None:
         for host in filter(self._is_overdue, queries.lock_hosts(session, Host.id == host_id)):
             host.silent = True
             if host.last_sighting and self._is_long_ago(host, host.last_sighting):
                 host.last_sighting = None
-            reason = f"its agent has not reported since {host.last_report or host.created_at} UTC"
-            if host.last_sighting:
-                reason += f", although it runs: {host.last_error}"
-            LOG.warning("Withholding the devices of %s: %s", printable(host.name), reason)
-            for row in queries.devices_of(session, host):
-                row.set_hold(Hold.SILENT, reason)
-                if not host.last_sighting and any(b.handle_type == "PCI" for b in row.bindings):
-                    row.set_hold(
-                        Hold.UNVERIFIED,
-                        "its guest cannot start meanwhile, unless you check that the card is in "
-                        "place and run `openstack accel device clear`",
-                    )
-                row.close_soon()
+            cause = "cannot report, although it runs" if host.last_sighting else "is silent"
+            LOG.warning(
+                "Withholding the devices of %s, whose agent %s", printable(host.name), cause
+            )
 
 
 def note_scan(host: Host, rows: Iterable[DeviceRow]) -> None:
     """The records are up to date with a new scan, in which some drivers may have failed."""
-    was_silent, host.silent, host.last_sighting = host.silent, False, None
+    host.silent, host.last_sighting = False, None
+    limit = silence_limit(host.pass_interval)
     for row in rows:
-        if was_silent:
-            row.set_hold(Hold.SILENT, None)
-            row.set_hold(Hold.UNVERIFIED, None)
-        hold_unseen(host, row)
-
-
-def hold_unseen(host: Host, row: DeviceRow, *, at_once: bool = False) -> None:
-    """Derive the hold `unseen`. `at_once` is for a card on which a bind has just failed."""
-    if row.unseen_since is None:
-        if Hold.UNSEEN in row.holds:
-            row.set_hold(Hold.UNSEEN, None)
-    elif at_once or now() - row.unseen_since > silence_limit(host.pass_interval):
-        row.set_hold(
-            Hold.UNSEEN,
-            f"the {row.driver} driver has failed since {row.unseen_since} UTC: "
-            "`openstack accel host show` says why",
-        )
+        if row.presence_vouched:
+            row.presence_vouched = False
+        if row.unseen_since and now() - row.unseen_since > limit:
+            row.unseen_too_long = True

@@ -15,7 +15,7 @@ from accel_agent.db import queries
 from accel_agent.db.models import Attachment, DeviceRow, Host, Profile, Request
 from accel_agent.placement import overage
 from accel_agent.placement.client import Placement
-from accel_agent.records import attachments, directives, programming, uuids
+from accel_agent.records import attachments, directives, holds, occupancy, programming, uuids
 from accel_agent.rpc.messages import Directive, Programming, Target, Use
 from accel_agent.units import matching, profile_keys
 from accel_agent.units.matching import Terms
@@ -253,14 +253,14 @@ def _attach(
         # An mdev is known by its UUID. Any other would only tell tenants that they had one slot.
         handle_uuid=row.handle_uuid(unit) if handle.type == "MDEV" else uuids.random(),
     )
-    attachments.refresh(host, row)
+    holds.derive(host, row)
     return attachment
 
 
 def _free_unit(row: DeviceRow, resource_class: str) -> tuple[int, Handle]:
     shapes = {shape.resource_class: shape for shape in row.spec.shapes if row.group_uuid}
     if not (shape := shapes.get(resource_class)):
-        unit = directives.free_units(row)[0]
+        unit = occupancy.free_units(row)[0]
         return unit, row.spec.handles[unit]
     taken = {each.unit for each in row.attachments}
     for unit, handle in enumerate(shape.handles):

@@ -1,6 +1,6 @@
 """Read devices and their bindings for display, in a fixed number of statements."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -37,9 +37,9 @@ class Listed:
 @dataclass(frozen=True)
 class Listing:
     devices: list[Listed]
-    #: Units bound, by provider and instance. It covers the devices' whole hosts, so that a
-    #: group is complete even when only some of its chips are listed.
-    bound: dict[str, Counter[str]]
+    #: By provider, the bindings of the devices' whole hosts. So a group is complete even when only
+    #: some of its chips are listed.
+    bound: dict[str, list[Attachment]]
     next_marker: int | None
 
 
@@ -49,11 +49,11 @@ def devices(session: Session, page: paging.Page, *conditions: Condition) -> List
     rows, next_marker = paging.fetch(session, query.where(*conditions), DeviceRow, page)
 
     by_device = defaultdict(list)
-    bound: dict[str, Counter[str]] = defaultdict(Counter)
+    bound: dict[str, list[Attachment]] = defaultdict(list)
     for each in _attachments_on(session, {row[0].host_id for row in rows}):
         by_device[each.device_id].append(each)
         if each.request_id is not None:
-            bound[each.provider_uuid or ""][each.instance_uuid or ""] += 1
+            bound[each.provider_uuid or ""].append(each)
     listed = []
     for device, host, root, _ in rows:
         set_committed_value(device, "attachments", by_device[device.id])

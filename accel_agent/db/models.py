@@ -1,9 +1,9 @@
 """The tables. Nothing about a device is unique beyond its host, except its UUID."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
-from typing import Any
+from typing import Any, Generic, TypeVar
 from uuid import UUID, uuid4, uuid5
 
 import sqlalchemy as sa
@@ -11,10 +11,11 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from accel_agent.db import products
 from accel_agent.db.types import DeviceJson, Json
-from accel_agent.records.holds import Hold, State, state_of
 from accel_drivers import linked, retention
 from accel_drivers.model import Device, Handle
 from accel_drivers.names import printable
+
+T = TypeVar("T")
 
 #: MariaDB's default collation would ignore case in unique keys, as the other engines do not.
 MYSQL = {"mysql_engine": "InnoDB", "mysql_charset": "utf8mb4", "mysql_collate": "utf8mb4_bin"}
@@ -55,6 +56,24 @@ class Base(DeclarativeBase):
     updated_at: Mapped[datetime | None] = mapped_column(onupdate=now)
 
 
+class _Fact(Generic[T]):
+    """An attribute of a device that is kept in its column `facts`. Most devices have none."""
+
+    def __init__(self, default: T) -> None:
+        self._default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, row: "DeviceRow | None", owner: type) -> T:
+        value: T = row.facts.get(self._name, self._default) if row and row.facts else self._default
+        return value
+
+    def __set__(self, row: "DeviceRow", value: T) -> None:
+        facts = {name: old for name, old in (row.facts or {}).items() if name != self._name}
+        row.facts = (facts if value == self._default else facts | {self._name: value}) or None
+
+
 class Host(Base):
     """Its row is also the lock for its devices and their bindings."""
 
@@ -89,7 +108,7 @@ class Host(Base):
     last_sighting: Mapped[datetime | None]
     #: The agent's own clock as it sent its last report.
     report_sent_at: Mapped[float | None] = mapped_column(sa.Double)
-    #: Whether another machine's report under its name was refused, since its last `host clear`.
+    #: Whether another machine's report under its name was refused, since its own last report.
     contested: Mapped[bool] = mapped_column(default=False)
 
     #: Counts reports, so that one which arrives late is recognised.
@@ -100,8 +119,7 @@ class Host(Base):
     skipped: Mapped[list[dict[str, Any]]] = mapped_column(Json, default=list, deferred=True)
     cleaned_drivers: Mapped[list[str]] = mapped_column(Json, default=list)
     erased_drivers: Mapped[list[str]] = mapped_column(Json, default=list, nullable=True)
-    #: Allocations without a binding, as `<provider> <instance>`, and when each was first seen.
-    #: In place of a time, None marks one whose binding may have been lost. It closes its provider.
+    #: Allocations without a binding, as `<provider> <instance>`; see `records.unbound_claims`.
     unbound_claims: Mapped[dict[str, float | None] | None] = mapped_column(Json)
     confirmed: Mapped[dict[str, str]] = mapped_column(Json, default=dict)
     audit_due_at: Mapped[datetime | None]
@@ -170,14 +188,39 @@ class DeviceRow(Base):
     #: The provider that holds its inventory, while it is scheduled as part of a group.
     group_uuid: Mapped[str | None] = mapped_column(_UUID, index=True)
 
-    #: Hold to reason. Set them with `set_hold`.
+    #: Each hold's reason, and their sum. Only `records.holds.derive` sets these.
     holds: Mapped[dict[str, str]] = mapped_column(Json, default=dict)
-    state: Mapped[str] = mapped_column(sa.String(16), default=State.AVAILABLE)
-    #: Tag to reason, behind the hold `tagged`. Set them with `set_tags`.
+    state: Mapped[str] = mapped_column(sa.String(16), default="available")
+
+    # The facts that holds follow from, apart from those of the spec, the host and the attachments.
+    facts: Mapped[dict[str, Any] | None] = mapped_column(Json)
+    #: The operator's reason for disabling the device.
+    disabled = _Fact[str | None](None)
+    #: Why its driver does not report the device.
+    missing = _Fact[str | None](None)
+    #: How the card came to be another, or in another slot, while an instance held it.
+    changed = _Fact[str | None](None)
+    #: Why the card may hold data that no tenant's record accounts for.
+    doubt = _Fact[str | None](None)
+    #: Says that its provider was withheld when the record was made anew.
+    recovered = _Fact[str | None](None)
+    #: Names an instance that may hold the device, although no binding says so.
+    unknown_holder = _Fact[str | None](None)
+    #: What the agent last found wrong with the device's provider.
+    placement_problem = _Fact[str | None](None)
+    #: The faults that no operator has cleared yet.
+    faults = _Fact[Sequence[str]](())
+    #: An operator has said, during its host's present silence, that the card is in place.
+    presence_vouched = _Fact(False)
+    #: Its driver has failed for so long that the device is withheld.
+    unseen_too_long = _Fact(False)
+    #: The attribute `rc` while it differs from `operators_class`, or "" if it was deleted.
+    next_class = _Fact[str | None](None)
+    #: The operator's reason under each tag with which the device is disabled.
     tags: Mapped[dict[str, str] | None] = mapped_column(Json)
     #: The lasting faults that a hold has named already, until its driver reports it healthy.
     shown_fault: Mapped[str | None] = mapped_column(sa.Text)
-    #: A token, while Placement may be offering the device and must not.
+    #: Set while Placement awaits a change to the device. Each change puts a new random value here.
     withhold_due: Mapped[str | None] = mapped_column(_UUID, index=True)
     #: While no report shows the card: whether the agent sees it at its address all the same.
     in_place: Mapped[bool | None]
@@ -218,26 +261,10 @@ class DeviceRow(Base):
         sizes = {len(each) for each in spec.link.sets} if spec.link else set()
         self.set_sizes = " ".join(map(str, sorted(sizes)))
 
-    def set_hold(self, hold: Hold, reason: str | None) -> None:
-        """None ends the hold."""
-        wanted = {**(self.holds or {}), hold.value: reason}
-        self.holds = {name: text for name, text in wanted.items() if text is not None}
-        self.state = state_of(self.holds)
-
-    def set_tags(self, tags: Mapping[str, str]) -> None:
-        self.tags = dict(sorted(tags.items())) or None
-        self.set_hold(Hold.TAGGED, self.worded_tags(tags))
-
-    @staticmethod
-    def worded_tags(tags: Mapping[str, str]) -> str | None:
-        texts = (f"disabled with the tag {tag}: {tags[tag]}" for tag in sorted(tags))
-        return "; ".join(texts) or None
-
     def add_fault(self, fault: str) -> None:
-        """The hold goes on naming earlier faults, so that a clear accepts only what was shown."""
-        shown = "; ".join(filter(None, [(self.holds or {}).get(Hold.FAULT), fault]))
-        first, *later = dict.fromkeys(shown.split("; "))
-        self.set_hold(Hold.FAULT, "; ".join([first, *later[-_LATEST_FAULTS:]]))
+        """Earlier faults stay in the list, so that an operator sees all that a clear accepts."""
+        first, *later = dict.fromkeys([*self.faults, fault])
+        self.faults = [first, *later[-_LATEST_FAULTS:]]
 
     def raise_revision(self) -> None:
         """Something has happened to the device that a restore of the database must not lose."""
@@ -248,7 +275,7 @@ class DeviceRow(Base):
         """The agent's look at the IDs. It cannot tell a drive that returns from another one."""
         self.in_place = seen and not (self.in_place is False and retention.is_drive(self.spec))
 
-    def close_soon(self) -> None:
+    def publish_soon(self) -> None:
         """Have its provider brought up to date by its agent or, failing that, withheld."""
         self.withhold_due = str(uuid4())
 
@@ -256,20 +283,18 @@ class DeviceRow(Base):
         """Stable, since it is the UUID of a vGPU's mdev, and tells ours from other tools'."""
         return self.adopted_mdevs.get(str(unit)) or str(uuid5(UUID(self.uuid), str(unit)))
 
-    def reasons(self, *ignoring: Hold) -> str | None:
-        """Why it is withheld, or None."""
-        texts = [self.holds[hold] for hold in Hold if hold in self.holds and hold not in ignoring]
+    def reasons(self, *ignoring: str) -> str | None:
+        """Why the device is withheld, apart from the holds in `ignoring`. None if it is not."""
+        texts = [text for hold, text in self.holds.items() if hold not in ignoring]
         return "; ".join(texts) or None
 
     @property
     def card_gone(self) -> bool:
         """Whether another card, or none, may be at the address that its guest would be given."""
-        if Hold.CHANGED in self.holds or self.in_place is False:
+        if self.changed or self.in_place is False:
             return True
         # No driver here may know a card that came from Cyborg, so it is there unless seen gone.
-        return Hold.MISSING in self.holds and not (
-            self.in_place or self.spec.identity == UNKNOWN_CARD
-        )
+        return bool(self.missing) and not (self.in_place or self.spec.identity == UNKNOWN_CARD)
 
     @property
     def delays_move(self) -> list["Attachment"]:
@@ -426,6 +451,11 @@ class Attachment(Base):
     device: Mapped[DeviceRow | None] = relationship(
         lazy="raise_on_sql", back_populates="attachments"
     )
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """Its provider and its instance, by which it is compared with the allocations."""
+        return self.provider_uuid or "", self.instance_uuid or ""
 
     @property
     def never_bound(self) -> bool:

@@ -73,6 +73,8 @@ def lock_hosts(session: Session, condition: sa.ColumnElement[bool]) -> list[Host
     """Every change to devices or bindings starts here. The fixed order avoids deadlocks."""
     query = sa.select(Host).where(condition).order_by(Host.id).with_for_update()
     hosts = list(session.scalars(query.execution_options(populate_existing=True)))
+    # The session forgets a row that nothing refers to, and would read it again at the commit.
+    session.info.setdefault("locked hosts", []).extend(hosts)
     if hosts and session.connection().info.get(GALERA):
         # Other nodes see no lock, only changed rows. Of two that change one, the later starts over.
         locked = sa.update(Host).where(Host.id.in_([host.id for host in hosts]))

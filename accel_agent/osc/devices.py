@@ -152,9 +152,10 @@ class Enable(_Maintain):
 class Clear(_Maintain):
     """End accelerators' faults, accept replaced cards, or vouch for their data.
 
-    A plain clear ends the holds that wait for a look: fault, changed, recovered, allocated and
-    unverified. It never ends `new` or `dirty`, so it can be repeated safely. It says so if a device
-    is still withheld, or if its driver still reports the fault.
+    A plain clear ends the holds that wait for a look: fault, recovered and unverified, and on a
+    device that is named also changed and allocated. It never ends `new` or `dirty`, so it can be
+    repeated safely. It says so if a device is still withheld, or if its driver still reports the
+    fault.
     """
 
     action, done = "clear", "cleared"

@@ -11,7 +11,7 @@ from accel_agent.common.names import REVISION
 from accel_agent.placement.client import Placement, PlacementError
 
 #: The count wraps, since each value is a trait that Placement keeps for ever.
-_MODULUS = 128
+_MODULUS = 256
 _ATTEMPTS = 5
 
 
@@ -26,10 +26,10 @@ def shown(provider_traits: Iterable[str]) -> int | None:
 
 
 def is_ahead(published: int | None, recorded: int, writes: int = 0) -> bool:
-    """`writes` counts the provider's changes since its stamp, which may hide a whole wrap."""
+    """`writes` counts the provider's changes since its stamp. Very many may hide a wrap."""
     if published is None:
         return False
-    return 0 < (published - recorded) % _MODULUS <= _MODULUS // 2 or writes >= _MODULUS
+    return 0 < (published - recorded) % _MODULUS <= _MODULUS // 2 or writes > _MODULUS // 2
 
 
 def after(published: int | None, recorded: int) -> int:

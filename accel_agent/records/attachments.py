@@ -1,4 +1,4 @@
-"""The life of an attachment, and the holds that follow from it. The host must be locked."""
+"""The life of an attachment, from the bind until the card is clean. The host must be locked."""
 
 from collections.abc import Collection
 
@@ -7,8 +7,7 @@ from sqlalchemy.orm import Session
 
 from accel_agent import units
 from accel_agent.db.models import UNKNOWN_CARD, Attachment, DeviceRow, Host, Request, now
-from accel_agent.records import billing, card_identity, directives
-from accel_agent.records.holds import Hold
+from accel_agent.records import billing, card_identity
 from accel_drivers import retention
 
 _DIRTY = "it must be cleaned before another instance has it"
@@ -23,8 +22,7 @@ def add(host: Host, row: DeviceRow, **fields: object) -> Attachment:
         keeps_data=False,
         needs_cleaning=False,
         unallocated=False,
-        ordered=False,
-        **fields,
+        **{"ordered": False, **fields},
     )
     record_card(row, attachment)
     _note_cleaning(host, row, attachment)
@@ -39,7 +37,6 @@ def add_unknown(host: Host, row: DeviceRow) -> None:
         attachment = add(host, row, unbound_at=now())
         attachment.identity, attachment.serial, attachment.path = UNKNOWN_CARD, None, None
         attachment.needs_cleaning |= not attachment.keeps_data
-    refresh(host, row)
 
 
 def record_card(row: DeviceRow, attachment: Attachment) -> None:
@@ -50,11 +47,11 @@ def record_card(row: DeviceRow, attachment: Attachment) -> None:
 
 
 def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bool = False) -> bool:
-    """Take it from its request. `untouched` says that no guest or driver has had the unit.
+    """Take the attachment from its request. If `untouched`, no guest or driver had the unit.
 
     Returns whether Placement or the hardware must follow.
     """
-    # With any hold, the unit was left unreserved only because it was bound.
+    # A withheld device's bound unit must be reserved before Nova frees its allocation.
     unsettled = bool(row.holds or row.group_uuid or attachment.unallocated)
     unsettled |= attachment.handle_type != "PCI"
     attachment.request_id, attachment.pending, attachment.unbound_at = None, None, now()
@@ -72,9 +69,9 @@ def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bo
             row.raise_revision()
         if attachment.keeps_data and not row.design_unknown:
             row.design_unknown, host.digest = True, None
-    refresh(host, row)
-    if unsettled := unsettled or bool(row.holds or row.released):
-        row.close_soon()
+    end_finished(host, row)
+    if unsettled := unsettled or bool(row.released or row.spec.in_use):
+        row.publish_soon()
     return unsettled
 
 
@@ -127,13 +124,13 @@ def can_clean(host: Host, row: DeviceRow, attachment: Attachment) -> bool:
 def is_cleanable(host: Host, row: DeviceRow, released: Attachment) -> bool:
     """Whether a cleaner may run with no further word from an operator."""
     # A bind that failed is undone without an erase, so that is safe on a `new` card too.
-    allowed = released.ordered or released.never_bound or Hold.NEW not in row.holds
+    allowed = released.ordered or released.never_bound or not row.doubt
     has_target = bool(released.handle_type or row.spec.handles)
     return allowed and has_target and not row.spec.host_use and can_clean(host, row, released)
 
 
-def refresh(host: Host, row: DeviceRow) -> None:
-    """End what has nothing to wait for, and derive the holds. Call it after any change."""
+def end_finished(host: Host, row: DeviceRow) -> None:
+    """End the released attachments that need no cleaning, or whose card has been replaced."""
     spec = row.spec
     for attachment in row.released:
         if not is_dirty(row, attachment):
@@ -143,26 +140,6 @@ def refresh(host: Host, row: DeviceRow) -> None:
             end(row, attachment)
         elif attachment.unit is None and spec.driver_work and spec.handles and not spec.shapes:
             _spread(host, row, attachment)
-    row.set_hold(Hold.DIRTY, _dirty_reason(host, row))
-
-    row.blocked_units = 0 if spec.shapes else directives.blocked_units(row)
-    foreign = min(directives.foreign_mdevs(row), default=None) if spec.shapes else None
-    row.set_hold(
-        Hold.FOREIGN, foreign and f"it holds the mdev {foreign}, which another tool made: remove it"
-    )
-
-    bound = [each for each in row.bindings if not each.pending]
-    row.set_hold(Hold.IN_USE, None if bound or Hold.MISSING in row.holds else spec.in_use)
-    leftovers = (
-        f"it is bound to {each.instance_uuid}, which has no allocation for it: "
-        "see `openstack accel audit`"
-        for each in bound
-        if each.unallocated and spec.total == 1 and not spec.shapes
-    )
-    row.set_hold(Hold.LEFTOVER, next(leftovers, None))
-    row.set_hold(Hold.ATTACHMENT, next((each.failure for each in bound if each.failure), None))
-    if not bound:
-        row.set_hold(Hold.UNVERIFIED, None)
 
 
 def _note_cleaning(host: Host, row: DeviceRow, attachment: Attachment) -> None:
@@ -175,7 +152,7 @@ def _note_cleaning(host: Host, row: DeviceRow, attachment: Attachment) -> None:
 
 
 def _spread(host: Host, row: DeviceRow, unknown: Attachment) -> None:
-    """Its driver cleans unit by unit, and any of them may be the dirty one."""
+    """Replace a use of an unknown unit with one for each unit, for a driver that cleans by unit."""
     end(row, unknown)
     taken = {each.unit for each in row.attachments}
     for unit, handle in enumerate(row.spec.handles):
@@ -185,8 +162,11 @@ def _spread(host: Host, row: DeviceRow, unknown: Attachment) -> None:
             each.handle_uuid, each.ordered = row.handle_uuid(unit), unknown.ordered
 
 
-def _dirty_reason(host: Host, row: DeviceRow) -> str | None:
+def why_dirty(host: Host, row: DeviceRow) -> str | None:
+    """The reason for the hold `dirty`, which says what will end it."""
     spec = row.spec
+    if not row.attachments:
+        return None
     by_unit = spec.driver_work and (spec.total > 1 or spec.shapes)
     if by_unit and all(a.unit is not None and can_clean(host, row, a) for a in row.released):
         return None

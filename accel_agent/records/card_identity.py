@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from accel_agent.db.models import UNKNOWN_CARD, Attachment, DeviceRow
-from accel_agent.records.holds import Hold
 from accel_drivers import model
 
 
@@ -25,9 +24,7 @@ def moves(rows: Sequence[DeviceRow], scanned: Mapping[str, model.Device]) -> dic
     stayed = {
         row.key
         for row in rows
-        if Hold.MISSING not in row.holds
-        and row.key in scanned
-        and is_same(row.spec, scanned[row.key])
+        if not row.missing and row.key in scanned and is_same(row.spec, scanned[row.key])
     }
     left = defaultdict(list)
     for row in rows:

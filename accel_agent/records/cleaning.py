@@ -7,28 +7,21 @@ from sqlalchemy.orm import Session
 
 from accel_agent.common import names
 from accel_agent.common.errors import Conflict
-from accel_agent.conductor.telemetry import history
 from accel_agent.db.events import Kind
 from accel_agent.db.models import Attachment, DeviceRow, Host
 from accel_agent.placement import revisions
-from accel_agent.records import attachments, card_identity, doubts
+from accel_agent.records import attachments, card_identity, doubts, history, holds
 from accel_agent.records.directives import binding
-from accel_agent.records.holds import CLEARABLE, Hold
+from accel_agent.records.holds import Act, Hold
 from accel_agent.rpc.messages import Directive
 from accel_drivers import retention
-
-#: A card with one of these is not there, is busy, may have a tenant, or waits for an operator.
-_NO_CLEANING = (
-    *(Hold.MISSING, Hold.CHANGED, Hold.FAULT, Hold.PROGRAMMING, Hold.IN_USE),
-    *(Hold.ALLOCATED, Hold.RECOVERED, Hold.DUPLICATE_HOST),
-)
 
 
 def with_orders(host: Host, row: DeviceRow, directive: Directive) -> Directive:
     """The directive, with the cleaning that is due and the traits that outlive the database."""
     dirty = any(attachments.is_dirty(row, each) for each in row.attachments)
     marks = revisions.traits(row.revision) + (names.DIRTY,) * dirty
-    if Hold.NEW in row.holds or (Hold.MISSING in row.holds and retention.is_drive(row.spec)):
+    if row.doubt or (row.missing and retention.is_drive(row.spec)):
         marks += (names.NEW,)
     if not marks:
         return directive
@@ -47,7 +40,7 @@ def with_orders(host: Host, row: DeviceRow, directive: Directive) -> Directive:
 
 
 def _due(host: Host, row: DeviceRow) -> list[Attachment]:
-    if any(hold in row.holds for hold in _NO_CLEANING):
+    if not row.released or holds.forbidding(row, Act.CLEAN):
         return []
     due = [each for each in row.released if attachments.is_cleanable(host, row, each)]
     return due if row.spec.driver_work or due == row.attachments else []
@@ -66,8 +59,7 @@ def finish(host: Host, row: DeviceRow, token: str, error: str | None) -> None:
         history.note(row, Kind.CLEANED, instance_uuid=attachment.instance_uuid)
         attachments.end(row, attachment)
     if done[0].ordered and not any(each.ordered for each in row.released):
-        row.set_hold(Hold.NEW, None)
-    attachments.refresh(host, row)
+        row.doubt = None
 
 
 def order(host: Host, row: DeviceRow) -> bool:
@@ -85,11 +77,11 @@ def order(host: Host, row: DeviceRow) -> bool:
         )
     if row.released and all(each.ordered for each in row.released):
         return False
-    for attachment in row.released or [attachments.add(host, row)]:
+    # The released units may be only some of the card's, and the order is for all of it.
+    attachments.add(host, row)
+    for attachment in row.released:
         attachment.ordered = attachment.needs_cleaning = True
     history.note(row, Kind.ORDERED, user_name=history.caller())
-    attachments.refresh(host, row)
-    row.close_soon()
     return True
 
 
@@ -97,35 +89,38 @@ def _require_unused(host: Host, row: DeviceRow) -> None:
     if row.bindings:
         holder = row.bindings[0].instance_uuid
         raise Conflict(f"{row.name} is held by the instance {holder}", "device_held")
-    # An order must not wait for an agent to return, since the card may be another by then.
-    holds = (row.holds.get(hold) for hold in (*_NO_CLEANING, Hold.SILENT, Hold.UNSEEN))
     silent = None if host.alive else "its agent is silent"
-    if obstacle := row.spec.host_use or next(filter(None, holds), silent):
+    if obstacle := row.spec.host_use or holds.forbidding(row, Act.ORDER) or silent:
         raise Conflict(f"{row.name} cannot be cleaned now: {obstacle}", "device_withheld")
 
 
-def require_no_stranger(row: DeviceRow) -> None:
-    """Nobody can vouch for a `new` card that the host or another user is still writing to."""
-    if Hold.NEW in row.holds and Hold.MISSING not in row.holds and doubts.strangers(row):
+def vouch(host: Host, row: DeviceRow, by_name: bool) -> bool:
+    """Take an operator's word that the card holds nobody's data. Returns whether that ended any.
+
+    Call it before `clear`, since a fault tells whether a cleaner is about to do the job anyway.
+    """
+    ended = by_name and _end_released(host, row)
+    if row.doubt and not row.missing and doubts.strangers(row):
+        if ended:  # The host's own drive has taken a tenant's slot, and stays `new`.
+            return True
         use = row.spec.host_use or row.spec.in_use or "something has it open"
         raise Conflict(f"{row.name} is still in use, so it cannot be clean: {use}", "device_held")
+    # An erase that was ordered may be running, so its attachment keeps the card `dirty`.
+    doubted, row.doubt = bool(row.doubt), None
+    return ended or doubted
 
 
-def vouch_for_released(host: Host, row: DeviceRow) -> bool:
-    """End the dirt of released uses, on an operator's word. Returns whether any ended.
-
-    Call it before `clear`, since the holds tell whether a cleaner is about to do the job anyway.
-    """
-    if Hold.ALLOCATED in row.holds:  # An instance whose binding was lost may still be using it.
+def _end_released(host: Host, row: DeviceRow) -> bool:
+    if row.unknown_holder:  # An instance whose binding was lost may still be using it.
         return False
     spec = row.spec
-    reachable = host.alive and Hold.MISSING not in row.holds and not spec.host_use
+    reachable = host.alive and not row.missing and not spec.host_use
     # These leave the data alone, and are still needed: a reset, and the undoing of `prepare`.
-    resets = row.driver in host.cleaned_drivers and Hold.FAULT not in row.holds
+    resets = row.driver in host.cleaned_drivers and not row.faults
     has_other_work = not attachments.can_erase(host, row) and (resets or spec.driver_work)
     ended = False
     for each in row.released:
-        if reachable and Hold.FAULT not in row.holds and attachments.is_cleanable(host, row, each):
+        if reachable and not row.faults and attachments.is_cleanable(host, row, each):
             continue
         if reachable and has_other_work:
             each.keeps_data, each.needs_cleaning = False, True
@@ -135,20 +130,22 @@ def vouch_for_released(host: Host, row: DeviceRow) -> bool:
     return ended
 
 
-def clear(host: Host, row: DeviceRow) -> None:
-    """End the holds that wait for an operator's look. No data is given up or put at risk."""
+def clear(host: Host, row: DeviceRow, by_name: bool) -> None:
+    """End the holds that wait for an operator's look. No data is given up.
+
+    The holds that protect a tenant, `changed` and `allocated`, end only for a device `by_name`.
+    """
     replaced = [each for each in row.bindings if not card_identity.is_same(each, row.spec)]
-    kept = set()
-    if replaced and Hold.NEW in row.holds:  # Its guest would start with someone else's data.
-        kept.add(Hold.CHANGED)
-    if row.released:  # A cleaner would erase the card of an instance whose binding was lost.
-        kept.add(Hold.ALLOCATED)
-    if Hold.CHANGED in row.holds.keys() - kept:
+    # Accepting a `new` card would let the guest start with someone else's data.
+    if by_name and row.changed and not (replaced and row.doubt):
         for each in row.bindings:
             _accept_card(host, row, each)
-    for hold in set(CLEARABLE) - kept:
-        row.set_hold(hold, None)
-    attachments.refresh(host, row)
+        row.changed = None
+    # On a dirty card, a cleaner would then erase the data of an instance whose binding was lost.
+    if by_name and not row.released:
+        row.unknown_holder = None
+    row.faults, row.recovered = (), None
+    row.presence_vouched |= Hold.UNVERIFIED in row.holds
 
 
 def _accept_card(host: Host, row: DeviceRow, binding: Attachment) -> None:

@@ -1,21 +1,20 @@
 """A device's record as plain data, for its agent and for `units`."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from accel_agent import units
 from accel_agent.db.models import UNKNOWN_CARD, Attachment, DeviceRow
 from accel_agent.db.queries import Offer
+from accel_agent.records import occupancy
 from accel_agent.records.holds import Hold
 from accel_agent.rpc.messages import Binding, Directive, Programming, Use
 
 
 def directive(row: DeviceRow, offer: Offer) -> Directive:
-    """Without what concerns cleaning, which is the conductor's to add."""
+    """All but the orders to clean it, which `cleaning.with_orders` adds. Derive its holds first."""
     spec, bindings = row.spec, row.bindings
     missing = Hold.MISSING in row.holds
     # A released unit's mdev is still there for its driver's `release`.
-    spare = _own_mdevs(row) - {each.handle_uuid or "" for each in row.attachments}
+    spare = occupancy.own_mdevs(row) - {each.handle_uuid or "" for each in row.attachments}
     spare.difference_update(spec.open_mdevs)
     sought = (missing or row.unseen_since) and bindings
     moving = Hold.MOVING in row.holds
@@ -40,8 +39,8 @@ def directive(row: DeviceRow, offer: Offer) -> Directive:
         link=spec.link,
         group_uuid=row.group_uuid,
         bindings=tuple(binding(row, each) for each in bindings),
-        foreign_units=blocked_units(row),
-        # With its bindings lost, any of them may be a tenant's.
+        foreign_units=occupancy.blocked_units(row),
+        # If bindings were lost, an mdev that looks spare may be a tenant's.
         spare_mdevs=() if Hold.ALLOCATED in row.holds else tuple(sorted(spare)),
         awaits_release=Hold.ALLOCATED in row.holds,
         programming=Programming(**row.programming) if row.programming else None,
@@ -83,42 +82,13 @@ def binding(row: DeviceRow, attachment: Attachment) -> Binding:
 
 
 def companions(row: DeviceRow, attachment: Attachment) -> tuple[str, ...]:
-    """Those from the bind that are still the card's. Another device may have their addresses."""
+    """The functions that went to the guest with the card, and that still belong to the card.
+
+    After a change of hardware, another device may have one of their addresses.
+    """
     spec = row.spec
     own = {*spec.aliases, *spec.companions, *(spec.board.functions if spec.board else ())}
     if attachment.request_id is not None:
-        # Only for its guest. Switches that have another use by now must not be reset.
+        # A guest keeps its NVSwitches. After the release they may have another use.
         own.update(spec.switches)
     return tuple(address for address in attachment.companions or () if address in own)
-
-
-def blocked_units(row: DeviceRow) -> int:
-    """Those that are neither bound under an allocation nor free."""
-    bound = sum(not each.unallocated for each in row.bindings)
-    return max(row.spec.total - bound - len(free_units(row)), 0)
-
-
-def free_units(row: DeviceRow) -> Sequence[int]:
-    taken = {a.unit: a.handle.address for a in row.attachments if a.unit is not None}
-    # A deleted server's domain can outlive its request, with its mdev still open.
-    for unit, handle in enumerate(row.spec.handles if row.spec.open_mdevs else ()):
-        if row.handle_uuid(unit) in row.spec.open_mdevs:
-            taken.setdefault(unit, handle.address)
-    return units.free_units(row.spec, taken, foreign_mdevs(row).values())
-
-
-def foreign_mdevs(row: DeviceRow) -> dict[str, str]:
-    """Other tools' mdevs on a device: UUID to parent address."""
-    ours = _own_mdevs(row)
-    return {uuid: parent for uuid, parent in row.spec.instances.items() if uuid not in ours}
-
-
-def _own_mdevs(row: DeviceRow) -> set[str]:
-    """Those of the mdevs on a device that it made or took over."""
-    spec = row.spec
-    if not spec.instances:
-        return set()
-    most = max(len(spec.handles), len(spec.instances), *(len(s.handles) for s in spec.shapes))
-    ours = set(map(row.handle_uuid, range(most)))
-    ours.update(row.adopted_mdevs.values(), (each.handle_uuid or "" for each in row.attachments))
-    return ours & spec.instances.keys()

@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 
 from accel_agent.db.models import Attachment, DeviceRow, Host
 from accel_agent.records import attachments, card_identity
-from accel_agent.records.holds import Hold
 from accel_drivers import model, retention
 from accel_drivers.names import printable
 
@@ -36,22 +35,27 @@ def doubt(row: DeviceRow, cause: str) -> None:
     if not can_be_doubted(row.spec):
         return
     attachments.cancel_orders(row)
-    if Hold.NEW not in row.holds:
-        row.set_hold(Hold.NEW, f"it may hold someone's data, since {cause}: {_REMEDY}")
+    row.doubt = row.doubt or f"it may hold someone's data, since {cause}: {_REMEDY}"
     row.raise_revision()
     # Its guest would otherwise start with a drive that may be another, full of another's data.
     held = any(each.bound_at for each in row.bindings)
-    if held and retention.is_drive(row.spec) and Hold.CHANGED not in row.holds:
-        row.set_hold(
-            Hold.CHANGED,
-            "it may not be the drive that its holder had: check that it is, then clear it",
-        )
+    if held and retention.is_drive(row.spec) and not row.changed:
+        row.changed = "it may not be the drive that its holder had: check that it is, then clear it"
+
+
+def remember_departure(host: Host, row: DeviceRow) -> None:
+    """A `new` card is leaving its slot. Keep a record, so that it is `new` wherever it turns up."""
+    if row.doubt and not retention.is_drive(row.spec):  # A drive is new anywhere.
+        attachments.end(row, attachments.add(host, row, card_left=True))
 
 
 def strangers(row: DeviceRow) -> set[str]:
     """Those of the device's users that are not its present or last tenant."""
     users = set(row.spec.users)
-    tenants = {each.instance_uuid for each in row.attachments if not each.never_bound}
+    uses = [each for each in row.attachments if each.bound_at or each.unbound_at]
+    tenants = {each.instance_uuid for each in uses if not each.never_bound}
+    if not row.faults and any(each.ordered for each in row.attachments):
+        users.discard(model.PROCESS)  # The cleaner that an operator has ordered.
     # A use whose record was lost may be any domain's, and so may a vGPU that was just released.
     if None in tenants or row.spec.open_mdevs:
         return users & {model.HOST}
@@ -86,7 +90,7 @@ def doubt_arrivals(
         row
         for row in rows
         if row in inserted or row in returned or row in named
-        if can_be_doubted(row.spec) and Hold.NEW not in row.holds
+        if can_be_doubted(row.spec) and not row.doubt
     ]
     if not suspects:
         return
@@ -103,7 +107,7 @@ def doubt_arrivals(
         for row in rows
         for each in row.attachments
         if attachments.is_dirty(row, each)
-        if Hold.MISSING in row.holds or not card_identity.is_same(each, row.spec)
+        if row.missing or not card_identity.is_same(each, row.spec)
     ]
     for row in suspects:
         spec = row.spec

@@ -1,76 +1,239 @@
-"""The reasons for which a device is withheld. It is offered only while it has none."""
+"""Why a device is withheld: the table of holds, and the one function that derives them.
 
-from enum import StrEnum
+No other code sets a hold. It changes a fact on the host, the device or an attachment, and the
+holds follow before the directives are built and when the transaction commits.
+"""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from enum import Flag, StrEnum, auto
+from typing import Self
 
-class Hold(StrEnum):
-    """The values are stored, and shown by the API."""
-
-    #: Until `device enable`.
-    DISABLED = "disabled"
-    #: Until `device enable --tag` has ended each of its tags.
-    TAGGED = "tagged"
-    #: Until `host enable`.
-    HOST_DISABLED = "host-disabled"
-    #: Another host has its host's machine ID. Until `host identify`.
-    DUPLICATE_HOST = "duplicate-host"
-    #: Its agent has stopped reporting. Until it reports.
-    SILENT = "silent"
-    #: Bound, and no agent has seen it lately, so its guest cannot start. Until the agent sees it,
-    #: or `device clear`.
-    UNVERIFIED = "unverified"
-    #: Until its driver reports it again.
-    MISSING = "missing"
-    #: Its driver has failed for as long as silence takes. Until that driver looks again.
-    UNSEEN = "unseen"
-    #: For as long as its driver says so.
-    DRIVER = "driver"
-    #: Something that is not bound to it has it open. Until that lets go.
-    IN_USE = "in-use"
-    #: The agent cannot give it to its running guest. Until that succeeds, or the unbind.
-    ATTACHMENT = "attachment"
-    #: A lasting fault, or failed hardware work. Until `device clear`.
-    FAULT = "fault"
-    #: The card was swapped or moved while held. Until `device clear`.
-    CHANGED = "changed"
-    #: It was withheld when the database was rebuilt. Until `device enable` or `device clear`.
-    RECOVERED = "recovered"
-    #: An instance that has no binding may hold it. Until that allocation ends, or `device clear`.
-    ALLOCATED = "allocated"
-    #: It is bound to an instance that has no allocation for it. Until the unbind.
-    LEFTOVER = "leftover"
-    #: Nothing proves it clean. Until `device clean` erases it, or `device clear --data-erased`.
-    NEW = "new"
-    #: From a bind until a cleaning succeeds, or an operator says that it is clean.
-    DIRTY = "dirty"
-    #: It has shapes, and holds another tool's mdev. Until that is removed.
-    FOREIGN = "foreign"
-    #: Its class, vGPU type or group changes. Until it is unused, and no claim can count on it.
-    MOVING = "moving"
-    #: Until the vendor's tool exits.
-    PROGRAMMING = "programming"
-    #: Its provider is in conflict or cannot be written. Until a pass says otherwise.
-    PLACEMENT = "placement"
-
-
-#: Those that operators set.
-DISABLING = frozenset({Hold.DISABLED, Hold.TAGGED, Hold.HOST_DISABLED})
-#: What `device clear` ends.
-CLEARABLE = (Hold.FAULT, Hold.CHANGED, Hold.RECOVERED, Hold.ALLOCATED, Hold.UNVERIFIED)
+from accel_agent import units
+from accel_agent.db.models import DeviceRow, Host
+from accel_agent.records import attachments, occupancy, offer_changes
+from accel_drivers.model import Health
 
 
 class State(StrEnum):
-    """The holds in one word. It says nothing of whether an instance has the device."""
+    """A device's holds in one word. The state says nothing of whether an instance has it."""
 
-    AVAILABLE = "available"
-    DISABLED = "disabled"
+    # Of several holds' states, the first in this list is the device's.
     MISSING = "missing"
+    DISABLED = "disabled"
     WITHHELD = "withheld"
+    AVAILABLE = "available"
 
 
-def state_of(holds: dict[str, str]) -> State:
-    if Hold.MISSING in holds:
-        return State.MISSING
-    if not DISABLING.isdisjoint(holds):
-        return State.DISABLED
-    return State.WITHHELD if holds else State.AVAILABLE
+class Act(Flag):
+    """What a hold can forbid. Every hold also keeps the device from being offered."""
+
+    BIND = auto()
+    #: Running a cleaner on the card.
+    CLEAN = auto()
+    #: Taking an operator's order to clean it. An order must not wait, since cards can be swapped.
+    ORDER = auto()
+    PROGRAM = auto()
+    #: Forgetting a card that is still there, which would come back on offer without the hold.
+    PURGE = auto()
+
+
+_USUAL = Act.BIND | Act.PURGE
+_NO_CLEANING = Act.CLEAN | Act.ORDER
+_EVERYTHING = ~Act(0)
+
+
+def _tagged(host: Host, row: DeviceRow) -> str | None:
+    return worded_tags(row.tags or {})
+
+
+def worded_tags(tags: dict[str, str]) -> str | None:
+    texts = (f"disabled with the tag {tag}: {tags[tag]}" for tag in sorted(tags))
+    return "; ".join(texts) or None
+
+
+def _silent(host: Host, row: DeviceRow) -> str | None:
+    if not host.silent:
+        return None
+    reason = f"its agent has not reported since {host.last_report or host.created_at} UTC"
+    return f"{reason}, although it runs: {host.last_error}" if host.last_sighting else reason
+
+
+def _unverified(host: Host, row: DeviceRow) -> str | None:
+    if not host.silent or host.last_sighting or row.presence_vouched:
+        return None
+    if not any(each.handle_type == "PCI" for each in row.bindings):
+        return None
+    return (
+        "its guest cannot start while the agent is silent, unless you check that the card is in "
+        "place and run `openstack accel device clear`"
+    )
+
+
+def _unseen(host: Host, row: DeviceRow) -> str | None:
+    if not (row.unseen_since and row.unseen_too_long):
+        return None
+    return (
+        f"the {row.driver} driver has failed since {row.unseen_since} UTC: "
+        "`openstack accel host show` says why"
+    )
+
+
+def _driver(host: Host, row: DeviceRow) -> str | None:
+    spec = row.spec
+    if row.missing:
+        return None
+    # A lasting failure is a fault, which an operator can clear while the driver still reports it.
+    defect = replace(spec, health=Health()).defect if spec.health.lasting else spec.defect
+    unknown = {handle.type for handle in spec.handles} - units.HANDLE_TYPES.keys()
+    if defect or not unknown or spec.driver_work:
+        return defect
+    return (
+        f"neither Nova nor the agent attaches a handle of the type {min(unknown)}, and its "
+        "driver has no `driver_work` to do so"
+    )
+
+
+def _in_use(host: Host, row: DeviceRow) -> str | None:
+    has_tenant = any(not each.pending for each in row.bindings)
+    return None if has_tenant or row.missing else row.spec.in_use
+
+
+def _attachment(host: Host, row: DeviceRow) -> str | None:
+    return next((each.failure for each in row.bindings if each.failure and not each.pending), None)
+
+
+def _leftover(host: Host, row: DeviceRow) -> str | None:
+    # On a shared card a leftover blocks only its own unit, and the others stay on offer.
+    for each in row.bindings if row.spec.total == 1 and not row.spec.shapes else ():
+        if each.unallocated and not each.pending:
+            return (
+                f"it is bound to {each.instance_uuid}, which has no allocation for it: "
+                "see `openstack accel audit`"
+            )
+    return None
+
+
+def _foreign(host: Host, row: DeviceRow) -> str | None:
+    mdev = min(occupancy.foreign_mdevs(row), default=None) if row.spec.shapes else None
+    return mdev and f"it holds the mdev {mdev}, which another tool made: remove that mdev"
+
+
+def _programming(host: Host, row: DeviceRow) -> str | None:
+    if not (image := row.programming):
+        return None
+    return f"it is being programmed with {image['bitstream_id'] or image['function_id']}"
+
+
+def _is_not_ordered(host: Host, row: DeviceRow) -> bool:
+    return not any(each.ordered for each in row.attachments)
+
+
+def _has_no_cleaner(host: Host, row: DeviceRow) -> bool:
+    return not all(attachments.is_cleanable(host, row, each) for each in row.released)
+
+
+@dataclass(frozen=True)
+class _Entry:
+    #: The name that is stored, and that the API shows.
+    name: str
+    #: Gives the reason for the hold, or None if the device does not have it.
+    rule: Callable[[Host, DeviceRow], str | None]
+    forbids: Act = _USUAL
+    #: Whether the hold needs a person, and so raises an alert.
+    alerts: bool | Callable[[Host, DeviceRow], bool] = True
+    #: Whether a plain `device clear` ends the hold.
+    clearable: bool = False
+    state: State = State.WITHHELD
+
+
+class Hold(StrEnum):
+    """The table of holds, in the order in which their reasons are shown."""
+
+    entry: _Entry
+
+    def __new__(cls, entry: _Entry) -> Self:
+        hold = str.__new__(cls, entry.name)
+        hold._value_, hold.entry = entry.name, entry
+        return hold
+
+    #: An operator has disabled the device. `device enable` ends it.
+    DISABLED = _Entry("disabled", lambda _, row: row.disabled, alerts=False, state=State.DISABLED)
+    #: The same under tags, which `device enable --tag` ends one by one.
+    TAGGED = _Entry("tagged", _tagged, alerts=False, state=State.DISABLED)
+    #: An operator has disabled its host. `host enable` ends it.
+    HOST_DISABLED = _Entry(
+        "host-disabled", lambda host, _: host.disabled_reason, alerts=False, state=State.DISABLED
+    )
+    #: Another host has its host's machine ID. `host identify` ends it.
+    DUPLICATE_HOST = _Entry("duplicate-host", lambda host, _: host.duplicate_reason, _EVERYTHING)
+    #: Its agent has stopped reporting. The host has one alert for all of its devices.
+    SILENT = _Entry("silent", _silent, Act.BIND | Act.ORDER, alerts=False)
+    #: It is bound, and no agent has seen it lately, so its guest cannot start.
+    UNVERIFIED = _Entry("unverified", _unverified, alerts=False, clearable=True)
+    #: Its driver has looked, and does not report it.
+    MISSING = _Entry("missing", lambda _, row: row.missing, _EVERYTHING, state=State.MISSING)
+    #: Its driver has failed for as long as it takes an agent to count as silent.
+    UNSEEN = _Entry("unseen", _unseen, Act.BIND | Act.ORDER)
+    #: Its driver says that no guest could use it, as when its IOMMU group is shared.
+    DRIVER = _Entry("driver", _driver, Act.BIND)
+    #: Something to which it is not bound has it open.
+    IN_USE = _Entry("in-use", _in_use, _EVERYTHING & ~Act.PURGE)
+    #: Its running guest lacks it, or cannot use it.
+    ATTACHMENT = _Entry("attachment", _attachment)
+    #: It has a lasting fault, or work on it has failed.
+    FAULT = _Entry(
+        "fault", lambda _, row: "; ".join(row.faults) or None, _USUAL | _NO_CLEANING, clearable=True
+    )
+    #: The card was swapped or moved while an instance held it.
+    CHANGED = _Entry("changed", lambda _, row: row.changed, _EVERYTHING, clearable=True)
+    #: It was withheld when the database was lost. `device enable` ends this too.
+    RECOVERED = _Entry(
+        "recovered", lambda _, row: row.recovered, _USUAL | _NO_CLEANING, clearable=True
+    )
+    #: An instance whose binding was lost may hold it. It ends with that instance's allocation.
+    ALLOCATED = _Entry("allocated", lambda _, row: row.unknown_holder, _EVERYTHING, clearable=True)
+    #: It is bound to an instance that has no allocation for it.
+    LEFTOVER = _Entry("leftover", _leftover)
+    #: Nothing proves it clean. `device clean` or `device clear --data-erased` ends it.
+    NEW = _Entry("new", lambda _, row: row.doubt, _USUAL | Act.PROGRAM, alerts=_is_not_ordered)
+    #: A tenant has or had it, and it has not been cleaned since.
+    DIRTY = _Entry("dirty", attachments.why_dirty, _USUAL | Act.PROGRAM, alerts=_has_no_cleaner)
+    #: It has shapes, and holds an mdev that another tool made.
+    FOREIGN = _Entry("foreign", _foreign)
+    #: Its class, vGPU type or group is to change. A claim that was granted still binds.
+    MOVING = _Entry(
+        "moving",
+        lambda _, row: offer_changes.describe(row),
+        Act.PURGE,
+        alerts=lambda _, row: not row.attachments,
+    )
+    #: An image is being loaded into it.
+    PROGRAMMING = _Entry("programming", _programming, _USUAL | _NO_CLEANING, alerts=False)
+    #: Its provider is in conflict with another, or cannot be written.
+    PLACEMENT = _Entry("placement", lambda _, row: row.placement_problem, Act.BIND)
+
+
+#: The holds that operators set.
+DISABLING = frozenset(hold for hold in Hold if hold.entry.state == State.DISABLED)
+CLEARABLE = frozenset(hold for hold in Hold if hold.entry.clearable)
+
+
+def derive(host: Host, row: DeviceRow) -> None:
+    """Bring the device's holds, and the columns that sum them up, in line with its facts."""
+    attachments.end_finished(host, row)
+    found = {hold: reason for hold in Hold if (reason := hold.entry.rule(host, row))}
+    row.holds = {hold.value: reason for hold, reason in found.items()}
+    states = {hold.entry.state for hold in found}
+    row.state = next((state for state in State if state in states), State.AVAILABLE)
+    row.blocked_units = 0 if row.spec.shapes else occupancy.blocked_units(row)
+
+
+def forbidding(row: DeviceRow, act: Act, ignoring: Iterable[Hold] = ()) -> str | None:
+    """The reasons of the device's holds that forbid the act, or None if none does."""
+    return row.reasons(*ignoring, *(hold for hold in Hold if act not in hold.entry.forbids))
+
+
+def needs_operator(host: Host, row: DeviceRow, hold: Hold) -> bool:
+    alerts = hold.entry.alerts
+    return alerts if isinstance(alerts, bool) else alerts(host, row)

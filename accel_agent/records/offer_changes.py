@@ -7,7 +7,6 @@ it. So no allocation is rewritten, and a claim that was granted still binds.
 from dataclasses import replace
 
 from accel_agent.db.models import UNKNOWN_CARD, DeviceRow
-from accel_agent.records.holds import Hold
 from accel_drivers.model import Device
 
 #: The fields of a spec that say how a card is offered and handed out.
@@ -56,29 +55,38 @@ def adopt(row: DeviceRow, spec: Device) -> None:
     row.describe(spec)
 
 
-def hold_if_changing(row: DeviceRow, wanted_class: str | None) -> None:
-    """Derive the hold `moving`. `wanted_class` is that of the operator's attribute `rc`."""
-    if row.next_spec is None and wanted_class == row.operators_class:
-        if Hold.MOVING in row.holds:
-            row.set_hold(Hold.MOVING, None)
+def note_class(row: DeviceRow, wanted_class: str | None) -> None:
+    """Take in the operator's attribute `rc`. A class that changes the offer waits for `move`."""
+    if wanted_class == row.operators_class:
+        if row.next_class is not None:
+            row.next_class = None
         return
-    if row.next_spec is None and _offer(row.spec, wanted_class) == _offer(
+    row.next_class = wanted_class or ""
+    if not row.next_spec and _offer(row.spec, wanted_class) == _offer(
         row.spec, row.operators_class
     ):
-        move(row, wanted_class)
-        return
-    change = _change(row, row.next_spec or row.spec, wanted_class)
-    row.set_hold(Hold.MOVING, f"it {change} once it is free, and no build waits for it")
+        move(row)
 
 
-def move(row: DeviceRow, wanted_class: str | None) -> None:
+def move(row: DeviceRow) -> None:
     """Put the new terms in force."""
-    spec = row.next_spec or row.spec
+    spec, wanted_class = _next_terms(row)
     if group_of(row.spec, row.operators_class) != group_of(spec, wanted_class):
         row.group_uuid = None
-    row.operators_class, row.next_spec = wanted_class, None
+    row.operators_class, row.next_spec, row.next_class = wanted_class, None, None
     row.describe(spec)
-    row.set_hold(Hold.MOVING, None)
+
+
+def describe(row: DeviceRow) -> str | None:
+    """The reason for the hold `moving`, or None if no change waits."""
+    if row.next_spec is None and row.next_class is None:
+        return None
+    return f"it {_change(row, *_next_terms(row))} once it is free, and no build waits for it"
+
+
+def _next_terms(row: DeviceRow) -> tuple[Device, str | None]:
+    wanted_class = row.operators_class if row.next_class is None else row.next_class or None
+    return row.next_spec or row.spec, wanted_class
 
 
 def _offer(spec: Device, operators_class: str | None) -> object:

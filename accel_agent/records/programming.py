@@ -5,7 +5,6 @@ from dataclasses import asdict, replace
 
 from accel_agent.common.errors import Conflict, HardwareFailed, NoAnswer, Unavailable
 from accel_agent.db.models import DeviceRow, Host, now
-from accel_agent.records.holds import Hold
 from accel_agent.rpc.messages import Programming
 
 
@@ -16,12 +15,10 @@ def begin(host: Host, row: DeviceRow, image: Programming, instance: str | None =
     if row.programming not in (None, asdict(image)):
         raise Conflict(f"{row.name} is already being programmed with another image")
     row.programming, row.programming_since = asdict(image), now()
-    name = image.bitstream_id or image.function_id
-    row.set_hold(Hold.PROGRAMMING, f"it is being programmed with {name}")
 
 
 def end(host: Host, rows: Iterable[DeviceRow], token: str, error: Exception | None) -> bool:
-    """Returns whether any was being programmed under this token.
+    """Returns whether any of the cards was being programmed under this token.
 
     The agent gives one answer for all cards of a bind, so a failure counts against each.
     """
@@ -35,7 +32,5 @@ def end(host: Host, rows: Iterable[DeviceRow], token: str, error: Exception | No
             row.bitstream_id = None  # Only a refusal of this very card proves it untouched.
         if isinstance(error, HardwareFailed | NoAnswer):
             row.add_fault(f"programming failed: {error}; check the card, then clear it")
-            row.close_soon()
         row.programming = row.programming_since = None
-        row.set_hold(Hold.PROGRAMMING, None)
     return bool(images)

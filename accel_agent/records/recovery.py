@@ -9,18 +9,17 @@ from accel_agent.common import names
 from accel_agent.db.models import UNKNOWN_CARD, DeviceRow, Host
 from accel_agent.placement import revisions
 from accel_agent.records import attachments, doubts, uuids
-from accel_agent.records.holds import Hold
 from accel_agent.rpc.messages import FoundProvider
 from accel_drivers import model, retention
 
 _WAS_WITHHELD = "it was withheld when its record was lost: enable or clear it"
 _WAS_ALLOCATED = "it was allocated when its record was lost: withheld until that ends"
-#: For a provider without inventory. With a total of 0 it is never written to Placement.
+#: The class of a stand-in whose provider has no inventory. It is never written to Placement.
 _NO_CLASS = "CUSTOM_UNKNOWN"
 
 
 def may_be_dirty(host: Host, row: DeviceRow) -> bool:
-    """Whether a tenant would leave it dirty."""
+    """Whether a tenant would leave the device dirty."""
     spec = row.spec
     whole = any(units.handle_type(handle.type).cleaned for handle in spec.handles)
     cleaned = whole and row.driver in host.cleaned_drivers
@@ -34,6 +33,8 @@ def believe_traits(host: Host, row: DeviceRow, traits: Collection[str]) -> None:
     bound = any(not each.unallocated for each in row.bindings)
     if names.DIRTY in traits and not (bound and row.spec.total == 1):
         attachments.add_unknown(host, row)
+        if retention.is_drive(row.spec):
+            doubts.doubt(row, "no record shows who used it last")
     if names.NEW in traits:
         doubts.doubt(row, "it was not proved clean when its record was lost")
     if any(trait.startswith(names.FUNCTION) and trait not in traits for trait in row.spec.traits):
@@ -63,16 +64,16 @@ class UnrecordedProviders:
         return any(p.allocated or (p.total and not p.withheld) for p in self._providers.values())
 
     def restore_holds(self, host: Host, row: DeviceRow) -> None:
-        """For a new record, from its provider and that of its group."""
+        """Give a new record the facts that its provider, and its group's provider, still show."""
         own = self._providers.get(row.name)
         if row.spec.link:
             group = self._providers.get(row.spec.link.group)
         else:
             group = self._by_uuid.get(own.parent) if own else None
         if any(provider and provider.withheld for provider in (own, group)):
-            row.set_hold(Hold.RECOVERED, _WAS_WITHHELD)
+            row.recovered = _WAS_WITHHELD
         if own and own.allocated:
-            row.set_hold(Hold.ALLOCATED, _WAS_ALLOCATED)
+            row.unknown_holder = _WAS_ALLOCATED
         if own:
             believe_traits(host, row, own.traits)
         if own and own.allocated and may_be_dirty(host, row):
@@ -80,10 +81,12 @@ class UnrecordedProviders:
 
     def hold_allocated_groups(self, rows: Sequence[DeviceRow]) -> None:
         """Nobody knows which members an allocation covers, so it holds them all."""
+        # A device that a restore has lost was bound in a group that the records do have.
+        used = {p.parent for p in self._providers.values() if revisions.shown(p.traits) is not None}
         for row in rows:
             group = self._providers.get(row.spec.link.group) if row.spec.link else None
-            if group and group.allocated and not row.group_uuid:
-                row.set_hold(Hold.ALLOCATED, _WAS_ALLOCATED)
+            if row.group_uuid in used or (group and group.allocated and not row.group_uuid):
+                row.unknown_holder = _WAS_ALLOCATED
 
     def absent_devices(
         self, known_names: Collection[str], drivers: Collection[str]

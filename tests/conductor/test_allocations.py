@@ -5,9 +5,9 @@ import sqlalchemy as sa
 
 from accel_agent.common.errors import Conflict, Unavailable
 from accel_agent.conductor import allocations
-from accel_agent.conductor.reports import handler
 from accel_agent.db.models import Attachment, Host, now
 from accel_agent.placement.client import Placement
+from accel_agent.records import leftovers
 from tests.support.cloud import new_uuid, unique
 from tests.support.hosts import GPU_A, GROUP, A, chip_node, clear, edit, holds, serial, vouch
 from tests.support.steps import fall_silent, grants, node_with, reconfigure, settle
@@ -231,7 +231,7 @@ def test_a_leftover_is_freed_only_once_its_domain_has_stayed_away(cloud, monkeyp
     cloud.placement.release(instance)
     cloud.conductor.sweep()
     monkeypatch.setattr(node.agent._hardware, "without_domain", lambda asked: asked & gone)
-    long_ago = now() - handler.DOMAIN_ABSENCE
+    long_ago = now() - leftovers.DOMAIN_ABSENCE
 
     def after_a_while():
         timed = Attachment.domainless_since.is_not(None)

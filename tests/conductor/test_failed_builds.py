@@ -1,11 +1,8 @@
 """A failed build, a restart or a stopped agent costs its own units at most, and a restore more."""
 
-import time
-
 import pytest
 
 from accel_agent.common.errors import AccelError, Conflict
-from accel_agent.conductor import allocations
 from accel_agent.rpc.messages import Target
 from tests.support import as_nova, gpu_hosts
 from tests.support.cloud import new_uuid
@@ -30,10 +27,9 @@ def node(request, api):
     return node
 
 
-def outlast_builds(cloud, monkeypatch):
+def outlast_builds(cloud):
     cloud.conductor.sweep()
-    later = type("Clock", (), {"time": staticmethod(lambda: time.time() + 3600)})
-    monkeypatch.setattr(allocations, "time", later)
+    cloud.clock.advance(3600)
     cloud.conductor.sweep()
 
 
@@ -42,21 +38,21 @@ def unit_of(server):
 
 
 @pytest.mark.parametrize("restart", [False, True])
-def test_a_failed_builds_claim_takes_only_its_own_unit(api, cloud, node, monkeypatch, restart):
+def test_a_failed_builds_claim_takes_only_its_own_unit(api, cloud, node, restart):
     as_nova.boot(api, node, node.profile)
     as_nova.claim(api, node, node.profile)
     if restart:
         cloud.conductor = cloud.new_conductor()
-    outlast_builds(cloud, monkeypatch)
+    outlast_builds(cloud)
     assert (holds(node), grants(node, node.provider, 2)) == ({}, True)
 
 
-def test_a_failed_builds_claim_does_not_keep_a_pools_only_turn(api, cloud, monkeypatch):
+def test_a_failed_builds_claim_does_not_keep_a_pools_only_turn(api, cloud):
     with gpu_hosts.stand_ins():
         node = as_nova.start(api, gpu_hosts.t4s, count=1)
         profile = api.new_profile({"resources:CUSTOM_VGPU_T4_4Q": 1})
         failed = as_nova.claim(api, node, profile)
-        outlast_builds(cloud, monkeypatch)
+        outlast_builds(cloud)
         server = as_nova.claim(api, node, profile)
         assert server
         assert not as_nova.claim(api, node, profile), "one turn is lent, and no more"
@@ -103,6 +99,39 @@ def test_a_restore_gives_nothing_out_twice(api, cloud, node, conductor, moment):
     cloud.placement.release(forgotten.uuid)
     cloud.conductor.sweep()
     assert grants(node, node.provider, 4)
+
+
+def test_a_restore_closes_a_pool_whose_bound_card_joined_after_the_backup(api, cloud):
+    node = node_with(cloud, lambda tree: tree.add_gpu(CARDS[0]), "[gpu]\npool = true\n")
+    profile = api.new_profile({"resources:PGPU": 1})
+    as_nova.boot(api, node, profile)
+    backup = cloud.backup()
+    for address in CARDS[1:3]:
+        node.tree.add_gpu(address)
+    node.sync()
+    forgotten = as_nova.boot(api, node, profile)
+    cloud.restore(backup)
+    settle(node)
+    cloud.conductor.sweep()
+    assert as_nova.on_offer(node) == {}
+    cloud.placement.release(forgotten.uuid)
+    cloud.conductor.sweep()
+    assert as_nova.on_offer(node) == {POOL: {"PGPU": 2}}
+
+
+def test_neither_a_failed_bind_nor_a_filter_opens_what_a_restore_has_closed(api, cloud, node):
+    backup = cloud.backup()
+    forgotten = as_nova.boot(api, node, node.profile)
+    cloud.restore(backup)
+    node.wire.down = True
+    as_nova.bind(api, forgotten, status=503)
+    node.wire.down = False
+    api.expect(200, "POST", "/accel/maintenance/clear", {"filters": {"host": node.name}})
+    cloud.conductor.sweep()
+    settle(node)
+    assert as_nova.on_offer(node) == {}
+    as_nova.bind(api, forgotten)
+    assert grants(node, node.provider, 3)
 
 
 def test_a_conductor_that_dies_in_a_bind_leaves_nothing_to_clear(api, cloud, monkeypatch):

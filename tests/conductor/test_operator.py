@@ -7,9 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from accel_agent.common.errors import Conflict, NoAnswer, Unavailable
-from accel_agent.db import queries
 from accel_agent.db.models import Host, now
-from accel_agent.records.holds import Hold
 from tests.support.hosts import (
     CHIPS,
     GPU_A,
@@ -144,18 +142,6 @@ def test_a_host_delete_that_stops_halfway_can_be_repeated(cloud):
     assert list(cloud.placement.tree(node.root_uuid)) == [node.name]
 
 
-def test_clear_releases_a_dirty_card_once_cleaning_is_turned_off(cloud):
-    node = gpu_node(cloud, A)
-    uuid = node.devices()[GPU_A].uuid
-
-    def soil(session):
-        queries.lock_device(session, uuid)[1].set_hold(Hold.DIRTY, "it must be cleaned")
-
-    cloud.database.transact(soil)
-    clear(node, GPU_A)
-    assert holds(node) == {}
-
-
 def test_a_transaction_that_timed_out_is_not_committed_later(cloud):
     node = gpu_node(cloud)
     entered, thawed = threading.Event(), threading.Event()
@@ -198,7 +184,7 @@ def test_times_from_a_clock_that_was_a_year_ahead_put_nothing_off(cloud):
     living.sync()
     assert cloud.host(living.name).audit_due_at < now() + timedelta(days=1)
 
-    cloud.conductor.silence._since -= timedelta(hours=1)
+    cloud.clock.advance(3600)
     dead.wire.down = True
     cloud.conductor.sweep()
     assert (living.offered(), dead.offered()) == ({GPU_A: 1}, {GPU_A: 0})

@@ -1,12 +1,10 @@
 """A silent host attracts no builds and starts no guest unseen. An outage here closes nothing."""
 
-from datetime import timedelta
-
 import pytest
 
 from accel_agent.common.errors import Unavailable
 from accel_agent.conductor import silence
-from accel_agent.db.models import Host, now
+from accel_agent.db.models import Host
 from tests.support.api import NOVA_COMPUTE, REQUESTS, user
 from tests.support.hosts import GPU_A, GPU_B, A, B, clear, gpu_node, holds
 from tests.support.processes import wait_until
@@ -48,10 +46,12 @@ def test_a_guest_starts_on_a_silent_host_only_on_an_admins_word(cloud, api):
 
 @pytest.mark.parametrize("outage", ["conductor", "broker", "hung broker", "frozen", "placement"])
 def test_an_outage_on_this_side_withholds_nothing(cloud, outage):
-    node, long_ago = gpu_node(cloud, A), now() - timedelta(hours=1)
+    node = gpu_node(cloud, A)
     stop_reporting(cloud)
     listener = cloud.conductor.silence
-    listener._since = long_ago
+    if outage in ("hung broker", "frozen"):
+        listener.note_broker(True)
+    cloud.clock.advance(3600)
     if outage == "conductor":
         cloud.conductor = cloud.new_conductor()
     elif outage == "broker":
@@ -62,10 +62,8 @@ def test_an_outage_on_this_side_withholds_nothing(cloud, outage):
         with pytest.raises(Unavailable):
             cloud.conductor.sweep()
         cloud.proxy.reset()
-    else:
-        listener._until = long_ago
-        if outage == "frozen":
-            listener.note_broker(True)
+    elif outage == "frozen":
+        listener.note_broker(True)
     cloud.conductor.sweep()
     assert (holds(node), grants(node, GPU_A)) == ({}, True)
 

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from accel_agent.conductor.telemetry import alerts
 from accel_agent.db.models import DeviceRow, Host
-from accel_agent.records import attachments
+from accel_agent.records import attachments, holds
 from accel_agent.records.holds import Hold
 from accel_drivers.model import Device, Handle
 from tests.monitoring.support import RULES, gauge, program
@@ -22,6 +21,7 @@ MINUTES = {
     **dict.fromkeys(("silent", "unverified")),
     **dict.fromkeys(("duplicate-host", "missing", "driver", "attachment", "fault"), 5),
     **dict.fromkeys(("changed", "recovered", "dirty", "foreign", "placement"), 5),
+    **dict.fromkeys(("new", "unseen"), 5),
     **dict.fromkeys(("in-use", "allocated", "leftover", "moving"), 30),
 }
 HANDLE = Handle("PCI", "0000:3b:00.0")
@@ -47,12 +47,12 @@ def needs_operator(hold, *uses, cleaner=False, **spec):
     row.describe(replace(CARD, **spec))
     for use in uses:
         attachments.add(host, row, **use)
-    return alerts.needs_operator(host, row, hold, row.spec.resource_class)
+    return holds.needs_operator(host, row, Hold(hold))
 
 
 @pytest.mark.parametrize("hold", Hold)
 def test_every_hold_has_been_decided(hold):
-    assert hold in MINUTES, "decide whether it alerts: see conductor/attention.py and the rules"
+    assert hold in MINUTES, "decide whether it alerts: see records/holds.py and the rules"
     uses = [RELEASED] * (hold == Hold.DIRTY)
     assert needs_operator(hold, *uses) == bool(MINUTES[hold])
 
@@ -71,9 +71,8 @@ def test_every_hold_has_been_decided(hold):
         ("moving", [BOUND], {}, False),
         ("moving", [RELEASED], {"cleaner": True}, False),
         ("placement", [BOUND], {}, True),
-        ("placement", [BOUND], {"resource_class": "CUSTOM_ARRIA"}, False),
+        ("new", [{"ordered": True}], {"cleaner": True}, False),
         ("driver", [BOUND], {}, True),
-        ("from-a-later-release", [], {}, True),
     ],
 )
 def test_some_holds_depend_on_the_cards_use(hold, uses, facts, expected):

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from accel_agent.conductor.telemetry.gauges import MODELS_A_CLASS
 from accel_agent.db import queries
 from accel_agent.db.models import Request
-from accel_agent.records import attachments, capacity
+from accel_agent.records import attachments, capacity, holds
 from accel_agent.records.directives import directive
 from accel_agent.records.holds import Hold
 from accel_agent.units import available
@@ -103,7 +103,15 @@ def test_a_pool_is_counted_by_shape_and_its_turns_are_no_units(cloud):
     assert gauge(cloud, "accel_bound_units") == {(node.name, "CUSTOM_QUARTER"): 1}
 
 
-@pytest.mark.parametrize("hold", [None, Hold.MISSING, Hold.MOVING, Hold.PLACEMENT, Hold.FAULT])
+FACTS = {
+    Hold.MISSING: ("missing", "a reason"),
+    Hold.MOVING: ("next_class", "CUSTOM_OTHER"),
+    Hold.PLACEMENT: ("placement_problem", "a reason"),
+    Hold.FAULT: ("faults", ["a reason"]),
+}
+
+
+@pytest.mark.parametrize("hold", [None, *FACTS])
 def test_the_short_read_of_a_group_counts_as_its_records_do(cloud, hold):
     node = Api(cloud).add_node(gpus=0, chips=4)
 
@@ -111,7 +119,8 @@ def test_the_short_read_of_a_group_counts_as_its_records_do(cloud, hold):
         # Only the slower of the two JSON parsers reads a lone surrogate. The trait has a separator.
         rows[0].describe(replace(rows[0].spec, serial="\ud800", traits=("A\x1fB",)))
         if hold:
-            rows[1].set_hold(hold, "a reason")
+            setattr(rows[1], *FACTS[hold])
+            holds.derive(host, rows[1])
 
     change(node, withhold)
     rows = list(node.devices().values())

@@ -192,7 +192,7 @@ def test_a_dirty_card_is_not_forgotten_until_it_is_vouched_for(cloud, eraser, ha
     node.delete(instance)
     uuid = node.devices()[FPGA].uuid
     for forget, what in (("purge_device", uuid), ("delete_host", node.name)):
-        with pytest.raises(Conflict, match="is dirty"):
+        with pytest.raises(Conflict, match="is dirty or"):
             getattr(cloud.operations, forget)(what)
     vouch(node, FPGA)
     cloud.operations.purge_device(uuid)

@@ -198,6 +198,18 @@ def test_a_drive_that_a_stranger_had_open_is_new(drive_host):
     assert (grants(node, NVME), holds(node)) == (False, {NVME: {"new"}})
 
 
+def test_a_card_that_a_stranger_had_stays_new_wherever_it_turns_up(cloud):
+    def add(tree):
+        tree.add_gpu(A, "10de:2684", driver="vfio-pci", **serial(7))
+
+    node = node_with(cloud, add)
+    node.tree.set(A, {"enable": 1})
+    node.sync()
+    node.tree.remove(A)
+    node.sync()
+    assert holds(node_with(cloud, add)) == {GPU_A: {"new"}}
+
+
 def test_the_last_tenants_process_is_no_stranger(cloud, eraser):
     config = f"[hardware]\nclean_command = gpu={eraser.path}\n"
     node = node_with(cloud, lambda tree: tree.add_gpu(A, "10de:2684", driver="vfio-pci"), config)

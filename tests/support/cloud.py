@@ -6,6 +6,7 @@ run by a new Agent unless the test keeps one, so a test that passes shows that n
 
 import json
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
@@ -67,6 +68,19 @@ class Wire:
         return self.hook(method, deliver) if self.hook else deliver()
 
 
+class Clock:
+    """The conductors' clock, which a test can put forward."""
+
+    def __init__(self):
+        self._offset = 0
+
+    def __call__(self):
+        return time.time() + self._offset
+
+    def advance(self, seconds):
+        self._offset += seconds
+
+
 class Cloud:
     """`placement` is the test's own client. The product's calls go through `proxy`."""
 
@@ -76,6 +90,7 @@ class Cloud:
         self.directory = Path(directory)
         self.proxy = HttpProxy(placement.url)
         self.nodes = []
+        self.clock = Clock()
         sections = {
             "database": {"connection": database_url, "sqlite_synchronous": False},
             "placement": placement_section(self.proxy.url),
@@ -109,7 +124,9 @@ class Cloud:
         return loading.read_files([str(file)])
 
     def new_conductor(self):
-        return Conductor(self.conf, self.database, self.placement_client, self._agent_of)
+        return Conductor(
+            self.conf, self.database, self.placement_client, self._agent_of, clock=self.clock
+        )
 
     def add_node(self, name=None, *, root=None, root_name=None, config=""):
         """A host with a root provider, and an empty `tree` unless `root` is given."""

@@ -35,7 +35,7 @@ def stop_reporting(cloud, *conditions):
 def fall_silent(cloud, *conditions):
     """The same, under a conductor that has been listening all the while and now sweeps."""
     stop_reporting(cloud, *conditions)
-    cloud.conductor.silence._since = now() - timedelta(hours=1)
+    cloud.clock.advance(3600)
     cloud.conductor.sweep()
 
 

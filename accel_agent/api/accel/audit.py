@@ -17,11 +17,13 @@ from accel_agent.db.listings import Listed, Listing
 from accel_agent.db.models import Attachment, DeviceRow, Request
 from accel_agent.db.paging import Page
 from accel_agent.placement import overage
+from accel_agent.placement.allocations import compare
+from accel_agent.records import leftovers
 from accel_drivers.names import counted
 
 LOG = log.getLogger(__name__)
 
-#: Each provider in use costs a call to Placement.
+#: A page is small, because each provider that is in use costs a call to Placement.
 HOSTS_A_PAGE = 20
 
 
@@ -73,40 +75,28 @@ def free(call: Call) -> Json:
 
 
 def _compare(call: Call, listing: Listing) -> list[Finding]:
-    """Placement is read after the bindings. Nova claims before it binds, so a binding that was
-    seen here and has no allocation afterwards is not one in flight.
-    """
     held, reader = Holders(listing), Reader()
     held.read(call.placement, reader, exact=True)
-    bindings = [(listed, each) for listed in listing.devices for each in listed.bindings]
-
-    def is_covered(binding: Attachment, allocated: dict[str, int]) -> bool:
-        provider, instance = binding.provider_uuid or "", binding.instance_uuid or ""
-        return allocated.get(provider, 0) >= listing.bound[provider][instance]
-
-    by_instance: dict[str | None, dict[str, int]] = defaultdict(dict)
-    for provider, allocations in held.allocations.items():
-        for instance, units in allocations.items():
-            by_instance[instance][provider] = units
-    # What else a doubtful instance holds tells whether it is gone.
-    doubtful = {
-        each.instance_uuid or ""
-        for _, each in bindings
-        if not is_covered(each, by_instance[each.instance_uuid])
+    short = {each.place for each in held.difference.unallocated}
+    suspects = {
+        b: listed for listed in listing.devices for b in listed.bindings if b.place in short
     }
-    by_instance.update(reader.ask(call.placement.claims, doubtful).items())
+    # What else such an instance holds tells whether it is gone, or has been claimed again.
+    claims = reader.ask(call.placement.claims, {instance for _, instance in short})
     if reader.problem:
         raise Unavailable(f"the audit needs Placement's allocations: {reader.problem}")
-    uncovered = {
-        each: listed
-        for listed, each in bindings
-        if not is_covered(each, by_instance[each.instance_uuid])
+    latest: dict[str, dict[str, int]] = defaultdict(dict)
+    for provider, instance in short:
+        latest[provider][instance] = claims[instance].get(provider, 0)
+    places = {
+        b: b.place for provider in latest for b in listing.bound[provider] if b.place in short
     }
-    uuids = call.transact(lambda session: listings.request_uuids(session, uncovered))
+    short = {each.place for each in compare(places, latest).unallocated}
+    uuids = call.transact(lambda session: listings.request_uuids(session, suspects))
     return [
-        _judge(listed, each, uuids[each.request_id], by_instance[each.instance_uuid])
-        for each, listed in uncovered.items()
-        if each.request_id in uuids
+        _leftover(listed, each, uuids[each.request_id], claims[each.place[1]])
+        for each, listed in suspects.items()
+        if each.place in short and each.request_id in uuids
     ] + [*_unbound_claims(listing, held), *_not_attached(listing)]
 
 
@@ -124,26 +114,15 @@ def _not_attached(listing: Listing) -> list[Finding]:
     ]
 
 
-def _judge(listed: Listed, binding: Attachment, request: str, claims: dict[str, int]) -> Finding:
-    problem = Problem.NOT_ALLOCATED
-    if binding.pending:
-        detail = "it is being bound right now, without an allocation"
-    elif binding.provider_uuid in claims:
-        detail = "the instance has more units bound here than allocated"
-    elif claims and listed.root_uuid in (None, *claims):
-        detail = "the instance may still be on this host, and using the device"
-    elif not claims and binding.instance_uuid in listed.device.spec.users:
-        detail = "the instance has no allocations, but libvirt still has its domain"
-    else:
-        problem = Problem.LEFTOVER
-        detail = f"the instance has no allocations {'on this host' if claims else 'at all'}"
+def _leftover(listed: Listed, binding: Attachment, request: str, claims: dict[str, int]) -> Finding:
+    kept = leftovers.why_kept(listed.device, binding, claims or None, listed.root_uuid)
     return Finding(
-        problem=problem,
-        detail=detail,
+        problem=Problem.NOT_ALLOCATED if kept else Problem.LEFTOVER,
+        detail=kept or f"the instance has no allocations {'on this host' if claims else 'at all'}",
         instance_uuid=binding.instance_uuid,
         device=listed.name,
         request_uuid=request,
-        freeable=problem == Problem.LEFTOVER,
+        freeable=not kept,
     )
 
 
@@ -178,7 +157,7 @@ def _unbound_claims(listing: Listing, held: Holders) -> list[Finding]:
 
 
 def _never_bound(call: Call, most: int) -> list[Finding]:
-    """As many as fit the page. A running conductor deletes them by itself."""
+    """The requests that were left unbound for too long, as many as fit the page."""
     query = sa.select(Request.uuid, Request.project_id).where(queries.is_expired())
     query = query.order_by(Request.id).limit(most)
     return [

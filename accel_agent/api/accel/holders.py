@@ -15,6 +15,8 @@ from oslo_context import context
 
 from accel_agent.common.errors import AccelError
 from accel_agent.db.listings import Listed, Listing
+from accel_agent.db.models import Attachment
+from accel_agent.placement.allocations import Difference, compare
 from accel_agent.placement.client import Placement
 
 T = TypeVar("T")
@@ -27,7 +29,7 @@ class Source(StrEnum):
     BINDING = "binding"
     #: Claimed in Placement, and not bound.
     ALLOCATION = "allocation"
-    #: The same on a group, where only the bind will choose the chips.
+    #: Claimed from a group, and not bound. Only the bind will choose the chips.
     GROUP_ALLOCATION = "group allocation"
 
 
@@ -44,7 +46,7 @@ class Reader:
 
     def __init__(self, seconds: float = _SECONDS) -> None:
         self._deadline = time.monotonic() + seconds
-        #: Why answers are missing.
+        #: Why some answers are missing, or None if none is.
         self.problem: str | None = None
 
     def ask(self, question: Callable[[str], T], subjects: Iterable[str]) -> dict[str, T]:
@@ -78,6 +80,7 @@ class Holders:
         self._listing = listing
         #: Units by provider and consumer. A provider that was not asked about is absent.
         self.allocations: dict[str, dict[str, int]] = {}
+        self.difference = Difference[Attachment]([], {})
 
     def read(self, placement: Placement, reader: Reader, *, exact: bool = False) -> None:
         """Unless `exact`, a provider whose usage equals its bindings is not asked about."""
@@ -93,14 +96,15 @@ class Holders:
                 used = None if usage is None else usage.get(provider, 0)
                 if used == 0:
                     self.allocations[provider] = {}
-                elif exact or used != self._listing.bound[provider].total():
+                elif exact or used != len(self._listing.bound[provider]):
                     unclear.append(provider)
         self.allocations |= reader.ask(placement.allocations, unclear)
+        bound = self._listing.bound
+        places = {each: each.place for provider in self.allocations for each in bound[provider]}
+        self.difference = compare(places, self.allocations)
 
     def unbound_claims(self, provider: str) -> dict[str, int]:
-        bound = self._listing.bound[provider]
-        claims = self.allocations.get(provider, {})
-        return {who: units - bound[who] for who, units in claims.items() if units > bound[who]}
+        return self.difference.unbound.get(provider, {})
 
     def of(self, listed: Listed) -> list[Holder]:
         bound: dict[tuple[str, str | None], int] = defaultdict(int)

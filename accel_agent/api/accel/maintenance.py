@@ -75,7 +75,7 @@ def clear_many(call: Call) -> Json:
     choice = _choose(call, body)
     by_name = not choice.filters
     # Filters pass over the devices that have nothing to end, so that a repeated call is empty.
-    ending = {Hold.NEW} if data_erased else set(CLEARABLE)
+    ending = {Hold.NEW} if data_erased else CLEARABLE - {Hold.CHANGED, Hold.ALLOCATED}
     choice.devices = [d for d in choice.devices if by_name or ending & d.device.holds.keys()]
     changes = choice.uuids and call.operations.clear_devices(
         choice.uuids, data_erased, by_name, choice.dry_run

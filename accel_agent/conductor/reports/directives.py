@@ -4,25 +4,26 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy.orm import Session
 
+from accel_agent.conductor import transactions
 from accel_agent.db import queries
 from accel_agent.db.models import DeviceRow, Host
 from accel_agent.records import cleaning, offer_changes, uuids
 from accel_agent.records.directives import directive
-from accel_agent.records.holds import Hold
 from accel_agent.rpc.messages import Directive
 
 
 def for_host(
     session: Session, host: Host, rows: Sequence[DeviceRow], found: Mapping[str, str] | None
 ) -> tuple[Directive, ...]:
-    """Also settles which devices are in a group.
+    """Also puts linked devices into their groups.
 
     `found` has the UUIDs of providers to adopt, or is None if the agent has not looked for any.
     """
     offers = queries.offers(session, host, rows)
     for row in rows:
-        offer_changes.hold_if_changing(row, offers[row.uuid].wanted_class)
+        offer_changes.note_class(row, offers[row.uuid].wanted_class)
     _join_groups(session, host, rows, found)
+    transactions.derive_holds(session)
     return tuple(cleaning.with_orders(host, row, directive(row, offers[row.uuid])) for row in rows)
 
 
@@ -34,11 +35,11 @@ def _join_groups(
     }
     groups = dict(found or {})
     groups.update({name: row.group_uuid for row, name in linked.items() if row.group_uuid})
-    # Nobody knows which members an allocation without a binding covers, so it holds joiners too.
+    # An instance whose binding was lost may hold any member of its group, even one that joins now.
     allocated = {
-        name: row.holds[Hold.ALLOCATED]
+        name: row.unknown_holder
         for row, name in linked.items()
-        if row.group_uuid and Hold.ALLOCATED in row.holds
+        if row.group_uuid and row.unknown_holder
     }
     for row, name in linked.items():
         # A chip that Cyborg bound has its allocation on its own provider.
@@ -51,5 +52,5 @@ def _join_groups(
         if name not in groups:
             groups[name] = uuids.for_providers(session, host.name, [name])[name]
         if reason := allocated.get(name):
-            row.set_hold(Hold.ALLOCATED, reason)
+            row.unknown_holder = reason
         row.group_uuid = groups[name]

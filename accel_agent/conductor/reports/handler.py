@@ -12,24 +12,20 @@ from oslo_log import log
 from sqlalchemy.orm import Session
 
 from accel_agent.common.errors import Conflict, HostRefused
-from accel_agent.conductor import silence
+from accel_agent.conductor import silence, transactions
 from accel_agent.conductor.allocations import AllocationChecker
 from accel_agent.conductor.reports import directives, host_identity, inventory
 from accel_agent.db import queries
 from accel_agent.db.database import Database
 from accel_agent.db.models import DeviceRow, Host, now
 from accel_agent.placement.client import Placement
-from accel_agent.records import attachments, attributes, cleaning, offer_changes, uuids
+from accel_agent.records import attachments, attributes, cleaning, leftovers, offer_changes, uuids
 from accel_agent.records.directives import directive, sought_ids
-from accel_agent.records.holds import Hold
 from accel_agent.records.recovery import UnrecordedProviders
 from accel_agent.rpc.messages import Directive, Directives, Outcome, Report, Sender, Sighting
 from accel_drivers.names import printable
 
 LOG = log.getLogger(__name__)
-
-#: Nova undefines a living instance's domain for a while, to hard-reboot or rebuild it.
-DOMAIN_ABSENCE = timedelta(minutes=10)
 
 
 class _Unverified(Exception):
@@ -51,7 +47,7 @@ class ReportHandler:
 
     def report(self, report: Report, /) -> Directives:
         if (sent := report.inventory) and sent.deleted_roots:
-            # A deleted root lets another machine take its host's place, so it is not believed.
+            # A deleted root lets another machine take the host's place, so Placement is asked too.
             deleted = tuple(u for u in sent.deleted_roots if not self._placement.find(uuid=u))
             report = replace(report, inventory=replace(sent, deleted_roots=deleted))
         while True:
@@ -75,7 +71,7 @@ class ReportHandler:
             if not self._checker.is_verified(known):
                 raise _Unverified(known.id)
         host, sent = matched.host, report.inventory
-        # With no record the ticket is 0. Any other is from a database that has been lost since.
+        # A host with no record has the ticket 0. Any other ticket is from a lost database.
         ticket = host.ticket if host else 0
         if sent is None or sent.ticket != ticket:
             answer = Directives(ticket=ticket, needs_inventory=True)
@@ -113,6 +109,7 @@ class ReportHandler:
     def _accept(self, host: Host, sender: Sender) -> None:
         host_identity.heard(host, sender)
         host.last_report, host.failing = host.last_seen, False
+        host.contested = False
         host.report_sent_at = sender.sent_at
         host.ticket += 1
         if host.audit_due_at is None:
@@ -134,7 +131,7 @@ class ReportHandler:
         )
 
     def _is_audit_due(self, host: Host) -> bool:
-        """A time too far ahead was set by a clock that has been corrected since."""
+        """A due time that lies too far ahead came from a wrong clock, and counts as passed."""
         due = host.audit_due_at
         return due is not None and not now() < due <= now() + 2 * self._audit_interval
 
@@ -162,22 +159,19 @@ class ReportHandler:
         if outcome.audited:
             host.audit_due_at = now() + self._audit_interval
         fresh = {taken: uuids.random() for taken in outcome.taken}
-        rows = queries.devices_of(session, host)
-        offers = queries.offers(session, host, rows) if outcome.movable else {}
-        for row in rows:
+        for row in queries.devices_of(session, host):
             if row.uuid in outcome.in_place:
                 row.note_in_place(outcome.in_place[row.uuid])
             _free_leftovers(session, host, row, outcome.gone_instances)
             problem = outcome.problems.get(row.uuid)
-            if problem and problem != row.holds.get(Hold.PLACEMENT):
+            if problem and problem != row.placement_problem:
                 host.last_error, host.last_error_at = printable(f"{row.name}: {problem}"), now()
-            row.set_hold(Hold.PLACEMENT, problem)
+            row.placement_problem = problem
             if row.uuid in outcome.released:
-                row.set_hold(Hold.ALLOCATED, None)
+                row.unknown_holder = None
             # The agent has closed the card's old offer, and then found no claim without a binding.
             if row.uuid in outcome.movable and not row.delays_move:
-                offer_changes.move(row, offers[row.uuid].wanted_class)
-                attachments.refresh(host, row)
+                offer_changes.move(row)
                 attributes.store_drivers(session, [row])
             if not row.bindings:
                 row.uuid = fresh.get(row.uuid, row.uuid)
@@ -220,9 +214,10 @@ def _sight(sighting: Sighting, session: Session) -> tuple[Directive, ...]:
         host.last_sighting = now()
         for row in (row for row in bound if row.uuid in sighting.in_place):
             row.note_in_place(sighting.in_place[row.uuid])
-            row.set_hold(Hold.UNVERIFIED, None)
+            row.presence_vouched = False
             if not row.in_place:  # Only a whole report can say that the card is back.
                 host.digest = None
+    transactions.derive_holds(session)
     offers = queries.offers(session, host, bound)
     return tuple(
         replace(directive(row, offers[row.uuid]), sought_ids=sought_ids(row), spare_mdevs=())
@@ -241,13 +236,8 @@ def _cleaned(
 
 def _free_leftovers(session: Session, host: Host, row: DeviceRow, gone: Container[str]) -> None:
     """Delete the requests of instances that have neither an allocation nor a domain."""
-    for attachment in row.bindings:
-        if not (attachment.unallocated and (instance := attachment.instance_uuid or "") in gone):
-            attachment.domainless_since = None
-            continue
-        attachment.domainless_since = attachment.domainless_since or now()
-        if now() - attachment.domainless_since >= DOMAIN_ABSENCE:
-            LOG.warning("Deleting a leftover request of %s on %s", instance, printable(row.name))
-            request_id = attachment.request_id
-            attachments.release(host, row, attachment)
-            attachments.detach_requests(session, [request_id], delete=True)
+    for attachment in leftovers.abandoned(row, gone):
+        instance, request_id = attachment.instance_uuid, attachment.request_id
+        LOG.warning("Deleting a leftover request of %s on %s", instance, printable(row.name))
+        attachments.release(host, row, attachment)
+        attachments.detach_requests(session, [request_id], delete=True)

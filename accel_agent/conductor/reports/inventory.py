@@ -2,12 +2,11 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from oslo_log import log
 from sqlalchemy.orm import Session
 
-from accel_agent import units
 from accel_agent.common import names
 from accel_agent.db import queries
 from accel_agent.db.models import UNKNOWN_CARD, DeviceRow, Host, now
@@ -17,6 +16,7 @@ from accel_agent.records import (
     card_identity,
     cleaning,
     doubts,
+    holds,
     offer_changes,
     pools,
     uuids,
@@ -29,8 +29,8 @@ from accel_drivers.names import counted, printable
 
 LOG = log.getLogger(__name__)
 
-#: These are about the card, so they follow it to another address.
-_HOLDS_ON_THE_CARD = (Hold.DISABLED, Hold.FAULT, Hold.CHANGED, Hold.RECOVERED)
+#: These facts are about the card and not its slot, so they follow it to another address.
+_FACTS_OF_THE_CARD = ("disabled", "faults", "changed", "recovered")
 _CONFIRM = "check its holder, then clear it"
 _REMEMBERED_FAULTS = 32
 
@@ -40,6 +40,7 @@ class _Before(NamedTuple):
 
     spec: model.Device
     holds: dict[str, str]
+    facts: dict[str, Any]
     tags: dict[str, str]
     design_unknown: bool
     #: The card was out of its slot. A bound one that the agent saw there all the while was not.
@@ -47,8 +48,8 @@ class _Before(NamedTuple):
 
     @classmethod
     def of(cls, row: DeviceRow) -> Self:
-        away = Hold.MISSING in row.holds if row.in_place is None else not row.in_place
-        return cls(row.spec, row.holds, row.tags or {}, row.design_unknown, away)
+        away = bool(row.missing) if row.in_place is None else not row.in_place
+        return cls(row.spec, row.holds, row.facts or {}, row.tags or {}, row.design_unknown, away)
 
 
 def record(
@@ -88,20 +89,19 @@ def record(
     reasons = {skipped.key: skipped.reason for skipped in scan.skipped}
     unrecorded.hold_allocated_groups(rows)
     for row in rows:
-        row.set_hold(Hold.HOST_DISABLED, host.disabled_reason)
-        row.set_hold(Hold.DUPLICATE_HOST, host.duplicate_reason)
         _note_failed_attachments(row, inventory)
         row.unseen_since = (row.unseen_since or now()) if row.key in unseen else None
+        row.unseen_too_long &= row.key in unseen
         if row.key in scanned:
-            _set_driver_holds(row, row.spec)
+            _note_present(row)
         elif row.key not in unseen:
             cause = "it is not there" if row.driver in looked else "its driver is not enabled"
-            if Hold.MISSING not in row.holds:
+            if not row.missing:
                 row.in_place = None
+                doubts.remember_departure(host, row)
                 if retention.is_drive(row.spec):  # Whatever returns to its slot will be new.
                     row.raise_revision()
-            row.set_hold(Hold.MISSING, f"missing: {reasons.get(row.key, cause)}")
-            row.set_hold(Hold.DRIVER, None)
+            row.missing = f"missing: {reasons.get(row.key, cause)}"
     moves = {origin: present[key] for key, origin in origins.items()}
     for origin, row in moves.items():
         _follow(origin, row, before[origin], origin in held)
@@ -111,8 +111,10 @@ def record(
         if row.function_in_doubt:
             traits = (trait for trait in row.spec.traits if not trait.startswith(names.FUNCTION))
             row.describe(replace(row.spec, traits=tuple(traits)))
-        attachments.refresh(host, row)
+        attachments.end_finished(host, row)
     _doubt(session, host, rows, [present[key] for key in scanned], before, swapped)
+    for row in rows:
+        holds.derive(host, row)
 
     session.flush()
     attributes.move_operators(session, moves, held)
@@ -147,7 +149,7 @@ def _doubt(
     inserted, returned, named = set(), set(), set()
     for row in seen:
         if not doubts.can_be_doubted(row.spec):
-            row.set_hold(Hold.NEW, None)
+            row.doubt = None
             continue
         last = None if row in swapped else before.get(row)
         doubts.doubt_strangers(row, last.spec.users if last else ())
@@ -161,13 +163,10 @@ def _doubt(
         elif row.spec.serial and not last.spec.serial:
             named.add(row)
     doubts.doubt_arrivals(session, host, rows, inserted=inserted, returned=returned, named=named)
-    for row in seen:
-        if Hold.NEW in row.holds:  # Its order to clean it may have lapsed.
-            attachments.refresh(host, row)
 
 
 def _match(rows: Sequence[DeviceRow], scanned: dict[str, model.Device]) -> dict[str, DeviceRow]:
-    """By key or, for a record that was made without knowing the key, by name."""
+    """Each scanned device's record: by its key or, for a stand-in that has none, by its name."""
     by_key = {row.key: row for row in rows}
     by_name = {row.name: row for row in rows}
     matched = {}
@@ -201,16 +200,15 @@ def _update(host: Host, row: DeviceRow, spec: model.Device, held: bool) -> None:
 def _swap(host: Host, row: DeviceRow, spec: model.Device, held: bool) -> None:
     old = row.spec
     attachments.cancel_orders(row)
-    # A drive is new wherever it turns up. For another card, this record makes it so.
-    if Hold.NEW in row.holds and not retention.is_drive(old):
-        attachments.end(row, attachments.add(host, row, card_left=True))
+    if not row.missing:
+        doubts.remember_departure(host, row)
     offer_changes.adopt(row, spec)
     row.bitstream_id = row.shown_fault = None
-    # Unless a guest may have had this very card.
+    # The new card's design is believed, unless a guest may have had this very card.
     row.design_unknown = bool(row.attachments)
     if held:
         change = f"({card_identity.describe(old)}) became ({card_identity.describe(spec)})"
-        row.set_hold(Hold.CHANGED, f"the card was swapped while held, {change}: {_CONFIRM}")
+        row.changed = f"the card was swapped while held, {change}: {_CONFIRM}"
     # After a restore, the use that the records lost may have been of either card.
     for each in (each for each in row.released if each.identity == UNKNOWN_CARD):
         each.identity, each.serial, each.path = old.identity, old.serial, old.path
@@ -218,7 +216,7 @@ def _swap(host: Host, row: DeviceRow, spec: model.Device, held: bool) -> None:
 
 
 def _with_error_counts(row: DeviceRow, spec: model.Device) -> model.Device:
-    """A card on vfio-pci shows none, so a tenant's errors appear as a rise when it is back."""
+    """A card on vfio-pci shows no error counts, so a tenant's errors appear when it is back."""
     known = row.spec.error_counts
     for name, count in spec.error_counts.items():
         if count > known.get(name, count):
@@ -251,50 +249,35 @@ def _create(
     return rows
 
 
-def _set_driver_holds(row: DeviceRow, spec: model.Device) -> None:
-    health = spec.health
-    lasting = health.state == "failed" and health.lasting
-    passing = replace(spec, health=model.Health()).defect if lasting else spec.defect
-    row.in_place = None
-    row.set_hold(Hold.MISSING, None)
-    row.set_hold(Hold.DRIVER, passing or _unattachable(spec))
-    if lasting:
-        # Finding by finding, because one can drop out, as ECC counts do under vfio-pci.
+def _note_present(row: DeviceRow) -> None:
+    health = row.spec.health
+    row.missing = row.in_place = None
+    if health.state == "failed" and health.lasting:
+        # A driver joins its findings with semicolons. Each is remembered by itself, because one
+        # can drop out and return, as ECC counts do under vfio-pci.
         shown = row.shown_fault.split("; ") if row.shown_fault else []
         found = printable(health.reason or "failed").split("; ")
-        if new := [finding for finding in found if finding not in shown]:
-            row.shown_fault = "; ".join([*shown, *new][-_REMEMBERED_FAULTS:])
-            row.add_fault("; ".join(new))
+        for finding in (finding for finding in found if finding not in shown):
+            shown.append(finding)
+            row.add_fault(finding)
+        row.shown_fault = "; ".join(shown[-_REMEMBERED_FAULTS:])
     if health.state == "ok":
         row.shown_fault = None
 
 
-def _unattachable(spec: model.Device) -> str | None:
-    unknown = {handle.type for handle in spec.handles} - units.HANDLE_TYPES.keys()
-    if not unknown or spec.driver_work:
-        return None
-    return (
-        f"neither Nova nor the agent attaches a handle of the type {min(unknown)}, and its "
-        "driver has no `driver_work` to do so"
-    )
-
-
 def _follow(origin: DeviceRow, row: DeviceRow, before: _Before, held: bool) -> None:
     """The card of `origin` is now at the address of `row`."""
-    holds = before.holds
-    for hold in _HOLDS_ON_THE_CARD:
-        if hold in holds:
-            row.set_hold(hold, holds[hold])
-    if Hold.NEW in holds:
+    own = {name: before.facts[name] for name in _FACTS_OF_THE_CARD if name in before.facts}
+    row.facts = (row.facts or {}) | own or None
+    if Hold.NEW in before.holds:
         doubts.doubt(row, f"it was not proved clean at {origin.key}, where it was before")
-    row.set_tags((row.tags or {}) | before.tags)
+    row.tags = (row.tags or {}) | before.tags or None
     row.design_unknown |= before.design_unknown
     if held:
         reason = f"the card moved from {origin.key} to {row.key} while held: {_CONFIRM}"
-        origin.set_hold(Hold.CHANGED, reason)
-        row.set_hold(Hold.CHANGED, reason)
-    if Hold.MISSING in origin.holds:
-        # Otherwise the move would be found again whenever the card is plugged in.
+        origin.changed = row.changed = reason
+    if origin.missing:
+        # The old record forgets the card, or each of its returns would look like a move.
         origin.describe(replace(origin.spec, serial=None, path=None))
 
 

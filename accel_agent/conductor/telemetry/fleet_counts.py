@@ -8,14 +8,29 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, joinedload, selectinload
 
 from accel_agent.common.names import TURN
-from accel_agent.conductor.telemetry import alerts
 from accel_agent.db.models import Attachment, DeviceRow, Host
-from accel_agent.records import capacity
-from accel_agent.records.holds import State
+from accel_agent.records import capacity, holds
+from accel_agent.records.holds import Hold, State
 
 Counts = Counter[tuple[str, ...]]
 
 _CLASS = DeviceRow.resource_class
+#: The holds that need no person, or that need one only for some devices.
+_ROUTINE = frozenset(hold for hold in Hold if hold.entry.alerts is not True)
+_DEPENDS_ON_USE = [hold for hold in Hold if callable(hold.entry.alerts)]
+#: A card is dirty from its bind on, so that hold counts here only with a released attachment.
+_MAY_NEED_OPERATOR = sa.or_(
+    DeviceRow.id.in_(
+        sa.select(Attachment.device_id).where(
+            Attachment.device_id > 0, Attachment.request_id.is_(None)
+        )
+    ),
+    *(
+        sa.type_coerce(DeviceRow.holds, sa.Text).contains(f'"{hold}":')
+        for hold in _DEPENDS_ON_USE
+        if hold != Hold.DIRTY
+    ),
+)
 
 
 @dataclass
@@ -63,17 +78,15 @@ def _count(session: Session, query: Any) -> Counts:
 def _count_holds(session: Session, census: Census) -> None:
     """Only the few devices whose holds depend on their use are read whole."""
     held = DeviceRow.state != State.AVAILABLE
-    for host, holds in session.execute(
-        sa.select(Host.name, DeviceRow.holds).join(Host).where(held)
-    ):
-        census.holds.update((host, hold) for hold in holds)
+    for host, own in session.execute(sa.select(Host.name, DeviceRow.holds).join(Host).where(held)):
+        census.holds.update((host, hold) for hold in own)
     for (host, hold), count in census.holds.items():
-        if alerts.always_needs_operator(hold):
+        if hold not in _ROUTINE:
             census.needing_operator[host, hold] = count
 
-    query = _of_devices(DeviceRow).where(held, alerts.IN_DOUBT)
+    query = _of_devices(DeviceRow).where(held, _MAY_NEED_OPERATOR)
     query = query.options(joinedload(DeviceRow.host), selectinload(DeviceRow.attachments))
     for row in session.scalars(query):
-        for hold in row.holds.keys() & alerts.BY_USE:
-            if alerts.needs_operator(row.host, row, hold):
+        for hold in _DEPENDS_ON_USE:
+            if hold in row.holds and holds.needs_operator(row.host, row, hold):
                 census.needing_operator[row.host.name, hold] += 1

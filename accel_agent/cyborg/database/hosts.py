@@ -17,12 +17,13 @@ from accel_agent.db import queries
 from accel_agent.db.models import UNKNOWN_CARD, Attribute, DeviceRow, Host
 from accel_agent.db.queries import CLASS_KEY
 from accel_agent.placement.client import Provider
-from accel_agent.records import attachments, attributes, doubts, uuids
+from accel_agent.records import attachments, attributes, doubts, holds, uuids
 from accel_agent.records.holds import Hold
 from accel_drivers import retention
 
 #: A scan or a pass sets these again.
-_PASSING_HOLDS = (Hold.PLACEMENT, Hold.MISSING, Hold.DRIVER)
+#: The facts that each pass finds anew, which a record that takes another's place does not copy.
+_PASSING_FACTS = ("placement_problem", "missing")
 
 
 def store(
@@ -61,6 +62,8 @@ def store(
     _advise(present, rows, tally)
     for card in adopted:
         _mark_if_dirty(host, rows[card.spec.key], card, tally)
+    for row in rows.values():
+        holds.derive(host, row)
 
 
 def _lock_host(session: Session, root: Provider, create: bool) -> Host | None:
@@ -99,11 +102,11 @@ def _row_for(
         host_id=host.id,
         key=card.spec.key,
         name=card.spec.name,
+        holds={},
         adopted_mdevs={},
         attachments=[],
     )
     row.describe(card.spec)
-    row.set_hold(Hold.HOST_DISABLED, host.disabled_reason)
     if earlier:
         _take_place(session, earlier, row)
         tally.advice.append(
@@ -120,17 +123,17 @@ def _take_place(session: Session, earlier: DeviceRow, row: DeviceRow) -> None:
 
     To delete that provider would fail the host's builds for as long as Nova has it cached.
     """
-    for hold, reason in earlier.holds.items():
-        if hold not in _PASSING_HOLDS:
-            row.set_hold(Hold(hold), reason)
-    row.set_tags(earlier.tags or {})
+    facts = earlier.facts or {}
+    row.facts = {name: facts[name] for name in facts if name not in _PASSING_FACTS} or None
+    row.tags = earlier.tags
     row.shown_fault = earlier.shown_fault
     address = f"{earlier.spec.address}-replaced"
     # Without its serial and path, it is not taken for a card that moved.
     spec = replace(earlier.spec, address=address, serial=None, path=None, link=None, aliases=())
     earlier.describe(spec)
     earlier.key, earlier.name, earlier.group_uuid = spec.key, spec.name, None
-    earlier.set_hold(Hold.MISSING, "missing: Cyborg's provider took its place")
+    earlier.missing = "missing: Cyborg's provider took its place"
+    holds.derive(session.get_one(Host, earlier.host_id), earlier)
     session.flush()
     session.add(row)
     session.flush()
@@ -142,8 +145,9 @@ def _amend(session: Session, row: DeviceRow, card: Card) -> None:
     """What an operator has already said here comes first."""
     # Cyborg does not record whether a guest has had an FPGA since it was programmed.
     row.design_unknown = True
-    for hold, reason in card.holds.items():
-        row.set_hold(hold, row.holds.get(hold, reason))
+    row.disabled = row.disabled or card.holds.get(Hold.DISABLED)
+    if Hold.FAULT in card.holds and not row.faults:
+        row.add_fault(card.holds[Hold.FAULT])
     mdevs = {str(n): uuid for n, (uuid, at) in enumerate(card.handles.items()) if at.type == "MDEV"}
     held = {str(each.unit) for each in row.attachments}
     row.adopted_mdevs = {n: uuid for n, uuid in mdevs.items() if n not in held} | row.adopted_mdevs
@@ -188,9 +192,9 @@ def _mark_if_dirty(host: Host, row: DeviceRow, card: Card, tally: Tally) -> None
     attachments.add_unknown(host, row)
     if retention.is_drive(row.spec):
         doubts.doubt(row, "Cyborg lists the host's own drives too")
-    if Hold.DISABLED in row.holds:
+    if row.disabled:
         # Disabling was the way to keep a device of the host's own from Cyborg.
-        row.set_hold(Hold.RECOVERED, "it is not erased until it is enabled")
+        row.recovered = "it is not erased until it is enabled"
     tally.advice.append(f"{row.name} may hold a tenant's data, and is withheld until it is erased")
 
 

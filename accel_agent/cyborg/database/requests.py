@@ -120,7 +120,6 @@ def bind(
         handle_uuid=request.handle_uuid,
         bound_at=request.updated_at or now(),
     )
-    attachments.refresh(host, device)
 
 
 def without_device(request: source.Request) -> str:

@@ -22,6 +22,14 @@ MYSQL: dict[str, Any] = {
     "mysql_charset": "utf8mb4",
     "mysql_collate": "utf8mb4_bin",
 }
+JSON_TEXT = sa.Text().with_variant(mysql.LONGTEXT(), "mysql", "mariadb")
+#: By hold, the fact that keeps its reason.
+FACTS = {
+    **{name: name for name in ("disabled", "missing", "changed", "recovered")},
+    "new": "doubt",
+    "allocated": "unknown_holder",
+    "placement": "placement_problem",
+}
 #: A charge has these from its attachment.
 TERMS = (
     *("instance_uuid", "project_id", "resource_class", "model", "product"),
@@ -33,6 +41,7 @@ def upgrade() -> None:
     _add_evidence()
     _copy_pool_terms()
     _hold_unproved_drives(op.get_bind())
+    _keep_facts(op.get_bind())
     _add_products()
     _add_charges()
     _add_calls()
@@ -132,6 +141,25 @@ def _hold_unproved_drives(connection: sa.Connection) -> None:
             )
 
 
+def _keep_facts(connection: sa.Connection) -> None:
+    """Holds are derived from facts. Some of the stored holds were their fact's only record."""
+    op.add_column("devices", sa.Column("facts", JSON_TEXT))
+    query = sa.text("SELECT id, holds FROM devices WHERE state <> 'available'")
+    updates = []
+    for number, text in connection.execute(query):
+        holds = json.loads(text)
+        facts: dict[str, Any] = {FACTS[hold]: holds[hold] for hold in FACTS if hold in holds}
+        if "fault" in holds:
+            facts["faults"] = [holds["fault"]]
+        # A bound card on a silent host lacks this hold only if an operator has cleared it.
+        if "silent" in holds and "unverified" not in holds:
+            facts["presence_vouched"] = True
+        if facts:
+            updates.append({"id": number, "facts": json.dumps(facts)})
+    if updates:
+        connection.execute(sa.text("UPDATE devices SET facts = :facts WHERE id = :id"), updates)
+
+
 def _add_products() -> None:
     for name in ("product", "vgpu_type", "mdev_type"):
         op.add_column("devices", sa.Column(name, NAME))
@@ -200,9 +228,7 @@ def _add_charges() -> None:
         "outbox",
         sa.Column("uuid", UUID, nullable=False),
         sa.Column("event_type", sa.String(64), nullable=False),
-        sa.Column(
-            "payload", sa.Text().with_variant(mysql.LONGTEXT(), "mysql", "mariadb"), nullable=False
-        ),
+        sa.Column("payload", JSON_TEXT, nullable=False),
         sa.Column("taken_until", sa.DateTime()),
     )
     retention = _create_table("retention", sa.Column("kept_since", sa.DateTime(), nullable=False))

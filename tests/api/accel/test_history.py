@@ -7,9 +7,9 @@ import sqlalchemy as sa
 
 from accel_agent.api.app import create_app
 from accel_agent.common.errors import Unavailable
-from accel_agent.conductor.telemetry import history
 from accel_agent.db.events import Event
 from accel_agent.db.models import Attachment, now
+from accel_agent.records import history
 from tests.support import as_nova
 from tests.support.api import GPU, GROUP, new_api
 from tests.support.cloud import new_uuid

@@ -1,66 +1,37 @@
-"""Record what each transaction did to devices and to bills, and have it announced.
+"""Devices' history, which is read from the rows that a transaction changes.
 
-The changes are read from the rows themselves, so no way of making one can leave it out.
+So no code that changes a device can leave the change out of its history.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import sqlalchemy as sa
 from oslo_context import context
-from oslo_log import log
 from sqlalchemy.orm import Session, object_session
 
-from accel_agent.conductor.telemetry.notifications import Notifier
-from accel_agent.db.database import TIMEOUT, Database
 from accel_agent.db.events import Event, Kind
-from accel_agent.db.models import Attachment, DeviceRow, Host, now
-from accel_agent.records import billing, card_identity
+from accel_agent.db.models import DeviceRow, Host, now
+from accel_agent.records import card_identity, holds
 from accel_agent.records.holds import DISABLING, Hold
 from accel_drivers.names import printable
 
-LOG = log.getLogger(__name__)
-
-T = TypeVar("T")
-
-#: Of each device, kind and hold, so that a flapping card neither fills the table nor hides a fault.
+#: How many events are kept for each device, kind and hold. So a flapping card neither fills the
+#: table, nor pushes its own fault out of the history.
 KEPT = 100
-_EVENTS, _USES, _BILLED = "accel events", "accel uses", "accel billed"
+_EVENTS = "accel events"
 
 
-class RecordedDatabase(Database):
-    """The conductor's view of the database."""
-
-    def __init__(self, database: Database, notifier: Notifier) -> None:
-        self.engine, self._database, self._notifier = database.engine, database, notifier
-
-    def transact(self, work: Callable[[Session], T], timeout: float = TIMEOUT) -> T:
-        def recorded(session: Session) -> tuple[T, list[Attachment], bool]:
-            # `_BILLED` is a dict for its order, in which a set's units are announced.
-            session.info.update({_EVENTS: [], _USES: [], _BILLED: {}})
-            sa.event.listen(session, "before_flush", _notice_changes)
-            result = work(session)
-            session.flush()
-            events, uses, billed = (session.info[key] for key in (_EVENTS, _USES, _BILLED))
-            _store(session, events)
-            just_bound = {use for use in uses if not use.unbound_at}
-            ended, begun = billing.follow(session, billed, just_bound, self._notifier.enabled)
-            self._notifier.store_changes(session, ended, begun, events)
-            return result, uses, bool(events or billed)
-
-        result, uses, changed = self._database.transact(recorded, timeout)
-        for use in uses:
-            verb = "Released %s from %s" if use.unbound_at else "Bound %s to %s"
-            LOG.info(verb, printable(use.device_name), use.instance_uuid)
-        if changed:
-            self._notifier.wake()
-        return result
+def pending_events(session: Session) -> list[Event]:
+    """The events of this transaction so far, which `store` writes."""
+    events: list[Event] = session.info.setdefault(_EVENTS, [])
+    return events
 
 
 def note(row: DeviceRow, kind: Kind, detail: str = "", **fields: Any) -> None:
-    """For what the rows do not show."""
+    """Record an event that the rows do not show, such as an operator's clear."""
     if session := object_session(row):
-        session.info[_EVENTS].append(_event(session, row, kind, detail, **fields))
+        pending_events(session).append(_event(session, row, kind, detail, **fields))
 
 
 def note_failed_bind(places: Iterable[tuple[str, str]], error: Exception, session: Session) -> None:
@@ -76,7 +47,7 @@ def note_failed_bind(places: Iterable[tuple[str, str]], error: Exception, sessio
         elif row and row.spec.link:
             event.device_name = f"{row.spec.link.group}@{session.get_one(Host, row.host_id).name}"
         event.instance_uuid, event.detail = instance, printable(error)
-        session.info[_EVENTS].append(event)
+        pending_events(session).append(event)
 
 
 def caller() -> str | None:
@@ -86,19 +57,8 @@ def caller() -> str | None:
     return printable(name, 255) if name else None
 
 
-def _notice_changes(session: Session, *_: object) -> None:
-    new = session.new
-    for changed in sorted((*new, *session.dirty), key=lambda each: getattr(each, "id", 0) or 0):
-        if isinstance(changed, DeviceRow):
-            session.info[_EVENTS] += _changes_of(session, changed, changed in new)
-        elif isinstance(changed, Attachment) and billing.is_affected(changed):
-            session.info[_BILLED][changed] = None
-            times = (sa.inspect(changed).attrs[name] for name in ("bound_at", "unbound_at"))
-            if any(any(time.history.added) for time in times):
-                session.info[_USES].append(changed)
-
-
-def _changes_of(session: Session, row: DeviceRow, is_new: bool) -> Iterator[Event]:
+def changes_of(session: Session, row: DeviceRow, is_new: bool) -> Iterator[Event]:
+    """The events for what is about to be flushed."""
     attributes = sa.inspect(row).attrs
     if is_new:
         yield _event(session, row, Kind.APPEARED, card_identity.describe(row.spec))
@@ -111,7 +71,7 @@ def _changes_of(session: Session, row: DeviceRow, is_new: bool) -> Iterator[Even
     before = {} if is_new else next(iter(attributes.holds.history.deleted), row.holds)
     # A device is dirty from each bind on, which its attachments tell already.
     for hold in (hold for hold in Hold if hold != Hold.DIRTY):
-        if (reason := row.holds.get(hold)) == before.get(hold):
+        if (reason := (row.holds or {}).get(hold)) == before.get(hold):
             continue
         kind = Kind.WITHHELD if reason else Kind.RESTORED
         event = _event(session, row, kind, reason or before[hold], hold=hold)
@@ -122,7 +82,7 @@ def _changes_of(session: Session, row: DeviceRow, is_new: bool) -> Iterator[Even
             then, tags = next(iter(attributes.tags.history.deleted), None) or {}, row.tags or {}
             ended = {tag: then[tag] for tag in then.keys() - tags.keys()}
             event.kind = Kind.ENABLED if ended else Kind.DISABLED
-            event.detail = row.worded_tags(ended or dict(tags.items() - then.items())) or ""
+            event.detail = holds.worded_tags(ended or dict(tags.items() - then.items())) or ""
         yield event
 
 
@@ -140,7 +100,7 @@ def _event(session: Session, row: DeviceRow, kind: Kind, detail: str, **fields: 
     )
 
 
-def _store(session: Session, events: list[Event]) -> None:
+def store(session: Session, events: list[Event]) -> None:
     if not events:
         return
     columns = [column.name for column in Event.__table__.columns if not column.primary_key]

@@ -1,0 +1,38 @@
+"""Which of a device's units its records and its last scan show to be taken."""
+
+from collections.abc import Sequence
+
+from accel_agent import units
+from accel_agent.db.models import DeviceRow
+
+
+def blocked_units(row: DeviceRow) -> int:
+    """How many units are neither free nor bound under an allocation, such as dirty ones."""
+    bound = sum(not each.unallocated for each in row.bindings)
+    return max(row.spec.total - bound - len(free_units(row)), 0)
+
+
+def free_units(row: DeviceRow) -> Sequence[int]:
+    taken = {a.unit: a.handle.address for a in row.attachments if a.unit is not None}
+    # A deleted server's domain can outlive its request, with its mdev still open.
+    for unit, handle in enumerate(row.spec.handles if row.spec.open_mdevs else ()):
+        if row.handle_uuid(unit) in row.spec.open_mdevs:
+            taken.setdefault(unit, handle.address)
+    return units.free_units(row.spec, taken, foreign_mdevs(row).values())
+
+
+def foreign_mdevs(row: DeviceRow) -> dict[str, str]:
+    """Other tools' mdevs on a device: UUID to parent address."""
+    ours = own_mdevs(row)
+    return {uuid: parent for uuid, parent in row.spec.instances.items() if uuid not in ours}
+
+
+def own_mdevs(row: DeviceRow) -> set[str]:
+    """The UUIDs of the mdevs on a device that this project made, or took over from Cyborg."""
+    spec = row.spec
+    if not spec.instances:
+        return set()
+    most = max(len(spec.handles), len(spec.instances), *(len(s.handles) for s in spec.shapes))
+    ours = set(map(row.handle_uuid, range(most)))
+    ours.update(row.adopted_mdevs.values(), (each.handle_uuid or "" for each in row.attachments))
+    return ours & spec.instances.keys()
