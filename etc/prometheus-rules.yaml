@@ -26,8 +26,9 @@ groups:
       # - any disable, and `programming`;
       # - `silent` and `unverified`, since the host has AccelAgentSilent;
       # - `dirty`, while its instance has the device or a cleaner will take it;
-      # - `moving`, while the device is in use or being cleaned;
-      # - `placement`, while an instance holds it under its former resource class.
+      # - `new`, once an operator has ordered its erase;
+      # - `moving`, while the device is in use or being cleaned.
+      # An `unseen` device's driver has failed, and `host show` has that driver's error.
       - alert: AccelDeviceNeedsOperator
         expr: >-
           max by (host, hold)
@@ -37,7 +38,10 @@ groups:
           severity: warning
         annotations:
           summary: A device on {{ $labels.host }} is withheld ({{ $labels.hold }}).
-          action: openstack accel device list --host {{ $labels.host }}
+          action: >-
+            openstack accel
+            {{ if eq $labels.hold "unseen" }}host show{{ else }}device list --host{{ end }}
+            {{ $labels.host }}{{ if eq $labels.hold "new" }} --hold new{{ end }}
 
       # These also appear for a while when a build or a delete is slow.
       - alert: AccelDeviceNeedsOperator

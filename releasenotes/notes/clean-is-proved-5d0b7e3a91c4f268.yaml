@@ -14,9 +14,16 @@ upgrade:
     A plain ``openstack accel device clear`` does not end the hold ``dirty``. Add ``--data-erased``
     to scripts that clear a device after erasing it, or ``{"data_erased": true}`` to their calls.
   - |
-    A device that the host uses is never erased, even if it has the serial of a tenant's. If a drive
-    of the ``pci`` driver returns to the host's driver after a guest, name its address in
-    ``[pci] include``, or keep it on vfio-pci.
+    A drive that goes missing and returns while a guest has it gets the hold ``changed``, so that
+    guest cannot start. Check that it is the same drive, and run ``openstack accel device clear``.
+  - |
+    The new policy rule ``accel:device:clean`` lets admins erase devices. If your policy file
+    narrows ``accel:device:clear``, narrow the new rule too.
+  - |
+    On a silent host, only nova-compute gets 503 for an instance's accelerator requests, and other
+    callers get the address ``ffff:ff:1f.7``. So a shelve works there, but a rebuild fails only
+    after Nova has removed the old guest. Have any proxy in front of the API pass ``User-Agent`` on,
+    since the API knows nova-compute by it.
   - |
     A change of a card's class, vGPU type or group waits, under the hold ``moving``, until the card
     is free. Shelve its guests to make the change sooner.
@@ -36,7 +43,8 @@ fixes:
     if its serial was late, shared or absent, or if the database was restored under a running
     conductor.
   - |
-    A failed build's claim takes only its own units, and a restart of the conductor fails no build.
+    A failed build's claim takes only its own units, and a claim still binds after a restart of the
+    conductor.
     A bind that meets a stopped agent leaves no fault to clear. A vGPU that a deleted server's domain
     still has open is not offered.
   - |
