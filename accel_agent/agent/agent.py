@@ -13,7 +13,7 @@ from oslo_log import log
 
 import accel_drivers
 from accel_agent.agent import passes, presence
-from accel_agent.agent.pass_lock import Aside, Lane, Overtaken
+from accel_agent.agent.pass_lock import Overtaken, PassLock, Unlocked
 from accel_agent.agent.schedule import Schedule
 from accel_agent.common.errors import AccelError, HostRefused, NoAnswer, NotSent, PartlyDone
 from accel_agent.common.metrics import Timer
@@ -27,14 +27,20 @@ from accel_drivers.names import counted, printable
 
 LOG = log.getLogger(__name__)
 
-#: Beyond the scan's timeout, longer than any one step of a pass can wait for its neighbours.
+#: Seconds, on top of the scan's timeout, after which a pass that is still in one step counts as
+#: stuck. No call to Placement or the conductor waits that long.
 _STALL_TIME = 300
-#: An agent whose first pass is slower takes calls meanwhile. A bind waits 20 s for it to listen.
+#: Seconds after which the agent takes RPC calls even if its first pass has not ended. A bind waits
+#: only 20 s for the agent to listen.
 LISTEN_AFTER = 15
 
 
 class Agent:
-    """What it keeps between passes is for logs and the status line, never for a decision."""
+    """Runs a host's passes.
+
+    What the agent keeps between passes is for the logs and the status line, and no decision depends
+    on it.
+    """
 
     def __init__(
         self,
@@ -60,18 +66,19 @@ class Agent:
             self.schedule.wake,
             guests,
         )
-        self._lane = Lane()
-        #: Those that callers are waiting for and that have not started, by `audit`.
-        self._next_passes: dict[bool, Future[passes.Result]] = {}
+        self._pass_lock = PassLock()
+        #: The passes that callers are waiting for and that have not started: at most one audit
+        #: (True) and one plain pass (False).
+        self._next_passes: dict[bool, Future[passes.PassResult]] = {}
         self._last_step: float | None = None
         self._condition = Condition(f"The pass of {conf.host}")
         self._verdicts: tuple[Verdict, ...] = ()
         self._summary = "starting"
-        #: Set once a pass has ended, however it went.
+        #: Set once the first pass has ended, whether it succeeded or failed.
         self.tried = threading.Event()
-        #: Whether the conductor's last answer was that this machine is not the host.
+        #: Whether the conductor refuses this machine, as when another machine has its host name.
         self.refused = False
-        #: Whether a driver could not look in the last pass that finished.
+        #: Whether a driver's scan failed in the last pass that finished.
         self.driver_failed = False
 
     def load_drivers(self, conf: cfg.ConfigOpts) -> None:
@@ -86,32 +93,36 @@ class Agent:
 
     def prepare(self, token: str, /) -> None:
         self.run_pass()
-        # The work is done by now, so an error would wrongly tell the conductor that none was.
+        # A second pass reports the result of the hardware work. If that pass fails, it is retried
+        # in the background: an error from here would tell the conductor that the work was not done.
         if self._hardware.prepare(token) and isinstance(attempt(self.run_pass), Exception):
             self.schedule.wake()
 
-    def run_pass(self, audit: bool = False) -> passes.Result:
-        """Callers that wait together share one pass, which starts after the last of them came.
+    def run_pass(self, audit: bool = False) -> passes.PassResult:
+        """Run a pass that starts after this call.
 
-        Otherwise the retries that an overload causes would each add a pass to it.
+        Callers that wait at the same time share that pass.
+
+        Without the sharing, each call that is retried during an overload would add another pass,
+        and make the overload worse.
         """
         shared = self._next_passes.setdefault(audit, Future())
-        with self._lane.urgent() as aside:
+        with self._pass_lock.urgent() as unlocked:
             if not shared.done():
                 del self._next_passes[audit]
                 try:
-                    shared.set_result(self._observed_pass(audit, aside))
+                    shared.set_result(self._observed_pass(audit, unlocked))
                 except BaseException as error:
                     shared.set_exception(error)
         return shared.result()
 
-    def _observed_pass(self, audit: bool, aside: Aside) -> passes.Result:
+    def _observed_pass(self, audit: bool, unlocked: Unlocked) -> passes.PassResult:
         with self._timer():
             try:
-                result = attempt(lambda: self._pass(audit, aside))
+                result = attempt(lambda: self._pass(audit, unlocked))
                 if isinstance(result, Exception):
                     self.refused |= isinstance(result, HostRefused)
-                    self._complain(result, aside)
+                    self._complain(result, unlocked)
                     raise result
                 self._condition.update(_describe(result.failures) if result.failures else None)
                 self.refused = False
@@ -121,7 +132,7 @@ class Agent:
                 self._last_step = None
                 self.tried.set()
 
-    def _pass(self, audit: bool, aside: Aside) -> passes.Result:
+    def _pass(self, audit: bool, unlocked: Unlocked) -> passes.PassResult:
         while True:
             self._step()
             with contextlib.suppress(Overtaken):
@@ -129,23 +140,23 @@ class Agent:
                     self._conf,
                     self._placement,
                     self._conductor,
-                    self._look,
+                    self._scan,
                     self._hardware,
                     self._step,
-                    aside,
+                    unlocked,
                 ).run(audit)
                 self._hardware.reconcile(result.scan, result.devices)
                 return result
 
     def run(self) -> None:
-        """Until `stop`. No failure ends it: a pass that fails is tried again, ever later."""
+        """Run routine passes until `stop`. A failed pass is retried, after a delay that grows."""
         failures = 0
         while True:
             context.RequestContext()
             started = time.monotonic()
             try:
-                with self._lane.routine() as aside:
-                    failures = failures + 1 if self._observed_pass(False, aside).failures else 0
+                with self._pass_lock.routine() as unlocked:
+                    failures = failures + 1 if self._observed_pass(False, unlocked).failures else 0
             except Exception:
                 failures += 1
             if not self.schedule.wait(failures, time.monotonic() - started):
@@ -167,7 +178,7 @@ class Agent:
     def _step(self) -> None:
         self._last_step = time.monotonic()
 
-    def _look(self) -> Scan:
+    def _scan(self) -> Scan:
         scan = self._scanner.scan(self._conf.agent.root)
         for verdict in scan.verdicts:
             if verdict not in self._verdicts:
@@ -181,34 +192,37 @@ class Agent:
     def _report_cleaned(self, device_uuid: str, token: str, error: str | None) -> None:
         self._conductor.cleaned_by(passes.sender(self._conf), device_uuid, token, error)
 
-    def _summarise(self, result: passes.Result) -> None:
+    def _summarise(self, result: passes.PassResult) -> None:
         self.driver_failed = bool(result.scan.failed_drivers)
         failed = (f"driver {name} failed" for name in sorted(result.scan.failed_drivers))
         devices = counted(len(result.devices), "device")
         self._summary = ", ".join([devices, f"{result.withheld} withheld", *failed])
 
-    def _complain(self, error: Exception, aside: Aside) -> None:
-        """Tell the log, and the conductor so that `host show` can say why nothing is listed."""
+    def _complain(self, error: Exception, unlocked: Unlocked) -> None:
+        """Log a failed pass, and send the error to the conductor for `host show` to display."""
         self._condition.update(error)
         if not isinstance(error, NoAnswer | NotSent | HostRefused):
             self._step()
             words = self._condition.error or ""
             with contextlib.suppress(AccelError, Overtaken):
-                with aside():
+                with unlocked():
                     self._conductor.complain(passes.sender(self._conf), words)
-                self._keep_guests_startable(aside)
+                self._keep_guests_startable(unlocked)
 
-    def _keep_guests_startable(self, aside: Aside) -> None:
-        """Without Placement there is no pass, but the bound cards can be checked and prepared."""
-        with aside():
+    def _keep_guests_startable(self, unlocked: Unlocked) -> None:
+        """Check and prepare the bound cards after a failed pass, as when Placement is down.
+
+        The API lets a guest start only while its agent confirms that the guest's card is there.
+        """
+        with unlocked():
             bound = self._conductor.sight(Sighting(sender=passes.sender(self._conf)))
         if not bound:
             return
-        scan = self._look()
+        scan = self._scan()
         in_place = presence.sighted(self._conf.agent.root, scan, bound)
         devices = [replace(d, changed=d.changed or not in_place[d.uuid]) for d in bound]
         self._hardware.reconcile(scan, devices)
-        with aside():
+        with unlocked():
             self._conductor.sight(Sighting(sender=passes.sender(self._conf), in_place=in_place))
 
 

@@ -1,4 +1,8 @@
-"""udev events. They only start a pass, so one that is lost costs time and nothing else."""
+"""Listen for udev events.
+
+An event only starts a pass early, so a lost event only delays the change until the next routine
+pass.
+"""
 
 import threading
 import time
@@ -29,9 +33,10 @@ def watch(subsystems: Sequence[str], on_event: Callable[[], None]) -> None:
 
 
 def _source() -> str:
-    """udev repeats the kernel's events once its rules have run, but a container does not hear it.
+    """Choose the netlink source: udev's events where they arrive, or else the kernel's.
 
-    libudev would then listen to nothing, without an error.
+    udev repeats each kernel event once its rules have run, but those repeats do not reach a
+    container. There, libudev would receive nothing and give no error.
     """
     hears_udev = Path("/run/udev/control").exists() and not machine.in_container()
     return "udev" if hears_udev else "kernel"
@@ -42,7 +47,7 @@ def _listen(monitor: Any, on_event: Callable[[], None]) -> None:
         try:
             monitor.poll()
         except OSError as error:
-            # A storm overflowed the socket's buffer. What was lost needs a pass as well.
+            # A burst of events overflowed the socket's buffer. The lost events need a pass too.
             LOG.debug("Lost udev events: %s", error)
             time.sleep(1)
         on_event()

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 _ID_FILE = "etc/machine-id"
 _KUBERNETES = "KUBERNETES_SERVICE_HOST"
-#: The kernel gives the host's PID namespace this number.
+#: The kernel always gives the host's own PID namespace this number.
 _HOSTS_PROCESSES = "pid:[4026531836]"
 
 
 class _Mount(NamedTuple):
-    #: The device's number, and the directory on it.
+    #: The block device's `major:minor`, and the directory of its file system that is mounted.
     source: str
     type: str
 
@@ -27,20 +27,26 @@ def identity(root: Path) -> str | None:
 
 @functools.cache
 def _own_identity() -> str | None:
-    """Once, since a look through PID 1 takes privileges that the agent gives up as it starts."""
+    """This machine's hashed ID.
+
+    It is cached, because reading it through /proc/1/root needs privileges that the agent gives up
+    as it starts.
+    """
     return hosts_identity(Path("/"), os.environ)
 
 
 def hosts_identity(root: Path, environment: Mapping[str, str]) -> str | None:
-    """For a process that sees `root` as /.
+    """The host's hashed machine ID, as found by a process that sees `root` as /.
 
-    An image's own ID never counts: all hosts would share it, and the next image has another.
+    The ID inside a container's image is never used: every host that runs the image would share it,
+    and it would change with each new image.
     """
     if not in_container(root, environment) or f"/{_ID_FILE}" in _mounts(root):
         return _hashed(root / _ID_FILE)
     if _KUBERNETES not in environment:
         return None
-    # openstack-helm mounts nothing of the host's, but its privileged pod shares the processes.
+    # openstack-helm does not mount the host's /etc/machine-id. But its privileged pod shares the
+    # host's PID namespace, so the file can be read through PID 1.
     try:
         sees_host = str((root / "proc/self/ns/pid").readlink()) == _HOSTS_PROCESSES
     except OSError:
@@ -51,7 +57,8 @@ def hosts_identity(root: Path, environment: Mapping[str, str]) -> str | None:
 def in_container(root: Path = Path("/"), environment: Mapping[str, str] = os.environ) -> bool:
     if "container" in environment or _KUBERNETES in environment:
         return True
-    # A booted system may be diskless, or have a disk that was made from a container's image.
+    # Rule out a booted system first, because it can show the signs of a container below: a diskless
+    # host has an overlay root, and a disk made from a container's image has /.dockerenv.
     if "INVOCATION_ID" in environment or _shares_systemds_root(root):
         return False
     if any(os.path.lexists(root / mark) for mark in (".dockerenv", "run/.containerenv")):
@@ -61,14 +68,17 @@ def in_container(root: Path = Path("/"), environment: Mapping[str, str] = os.env
 
 
 def _shares_systemds_root(root: Path) -> bool:
-    """/run/systemd would not tell, as kolla-ansible mounts the host's /run in its containers."""
+    """Whether PID 1 is systemd, and has the same root file system as this process.
+
+    Finding /run/systemd would not prove that: kolla-ansible mounts the host's /run in containers.
+    """
     own = _mounts(root).get("/")
     is_systemd = _text(root / "proc/1/comm").strip() == "systemd"
     return is_systemd and own is not None and own == _mounts(root, "1").get("/")
 
 
 def _mounts(root: Path, process: str = "self") -> dict[str, _Mount]:
-    """By mount point."""
+    """A process's mounts, by mount point."""
     table = _text(root / f"proc/{process}/mountinfo")
     rows = re.findall(r"^\S+ \S+ (\S+ \S+) (\S+) .*? - (\S+)", table, re.MULTILINE)
     return {point: _Mount(source, kind) for source, point, kind in rows}

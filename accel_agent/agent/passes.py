@@ -10,7 +10,7 @@ from oslo_config import cfg
 
 import accel_agent
 from accel_agent.agent import machine, presence, providers
-from accel_agent.agent.pass_lock import Aside
+from accel_agent.agent.pass_lock import Unlocked
 from accel_agent.agent.tree_writer import TreeWriter
 from accel_agent.common.errors import Conflict, Unavailable
 from accel_agent.hardware.manager import Hardware
@@ -33,18 +33,18 @@ _RESCAN_PAUSE = 0.1
 
 
 @dataclass(frozen=True)
-class Result:
+class PassResult:
     scan: Scan
     devices: tuple[Directive, ...]
     #: The number of devices that are not offered.
     withheld: int
-    #: Provider name to why it could not be written. The others were.
+    #: Why each provider that could not be written failed, by the provider's name.
     failures: Mapping[str, str]
 
 
 @dataclass
 class Pass:
-    """Made anew for every pass, so that the agent has nowhere to keep state."""
+    """One pass. Each pass is a new object, so no state can leak into the next."""
 
     conf: cfg.ConfigOpts
     placement: Placement
@@ -53,9 +53,9 @@ class Pass:
     hardware: Hardware
     #: Called at each step, for the watchdog.
     progress: Callable[[], None]
-    aside: Aside
+    unlocked: Unlocked
 
-    def run(self, audit: bool) -> Result:
+    def run(self, audit: bool) -> PassResult:
         host = self.conf.host
         scan = self.look()
         for _ in range(_ATTEMPTS):
@@ -84,8 +84,8 @@ class Pass:
                     for d in directives.devices
                 )
                 withheld = sum(1 for d in devices if d.withheld or d.uuid in writer.problems)
-                return Result(scan, devices, withheld, writer.failures)
-        raise Conflict(f"this host's providers or records changed under {_ATTEMPTS} tries in a row")
+                return PassResult(scan, devices, withheld, writer.failures)
+        raise Conflict(f"this host's providers or records changed during each of {_ATTEMPTS} tries")
 
     def _report(
         self, scan: Scan, root: Provider, tree: Mapping[str, Provider]
@@ -96,7 +96,7 @@ class Pass:
             root_name=root.name,
             digest=self._digest(scan),
         )
-        with self.aside():
+        with self.unlocked():
             known = self.conductor.report(report)
         self.progress()
         if not known.needs_inventory:
@@ -118,7 +118,7 @@ class Pass:
             deleted_roots=tuple(u for u in known.former_roots if not self.placement.find(uuid=u)),
         )
         report = replace(report, digest=self._digest(scan), inventory=inventory)
-        with self.aside():
+        with self.unlocked():
             return scan, self.conductor.report(report)
 
     def _digest(self, scan: Scan) -> str:
@@ -128,7 +128,10 @@ class Pass:
         return hashlib.sha256(ascii((scan, work, failures)).encode()).hexdigest()
 
     def _settled(self, scan: Scan, known: Directives) -> Scan:
-        """Give a device that leaves the bus to load its firmware the time to come back."""
+        """Rescan for up to `settle_time`, until the devices that are expected back have returned.
+
+        An Edge TPU, for example, leaves the USB bus for a moment while it loads its firmware.
+        """
         expected = {d.key for d in known.devices if d.reenumerates and not d.missing}
         deadline = time.monotonic() + self.conf.agent.settle_time
         while expected - {device.key for device in scan.devices} and time.monotonic() < deadline:
@@ -137,7 +140,11 @@ class Pass:
         return scan
 
     def _confirm(self, directives: Directives, writer: TreeWriter, audit: bool) -> Outcome | None:
-        """None if a late report made the conductor drop it. A bind must not miss its problems."""
+        """Tell the conductor the outcome of the pass, if there is anything new in it.
+
+        Returns None if the conductor refused the outcome because another report came in between.
+        The pass then starts over, since a bind that waits for it must learn of any problem.
+        """
         awaiting = {d.uuid: d.group_uuid or d.uuid for d in directives.devices if d.awaits_release}
         free = {uuid for uuid in set(awaiting.values()) if not self.placement.allocations(uuid)}
         sought = [d for d in directives.devices if d.sought_ids is not None]
@@ -155,7 +162,7 @@ class Pass:
         outcome = replace(
             before,
             confirmed=writer.confirmed,
-            # An attempt that was cut short has not shown that any problem is over.
+            # If the writer stopped early, it did not check every provider. Keep the old problems.
             problems={**(before.problems if writer.outdated else {}), **writer.problems},
             released=tuple(uuid for uuid, provider in awaiting.items() if provider in free),
             taken=tuple(writer.taken),
@@ -165,11 +172,12 @@ class Pass:
             in_place={d.uuid: presence.is_in_place(self.conf.agent.root, d) for d in sought},
             gone_instances=tuple(sorted(leftovers and self.hardware.without_domain(leftovers))),
         )
-        # The conductor times how long a leftover has had no domain, so it hears of each look.
+        # A leftover is a binding whose instance has no allocation. The conductor measures how long
+        # a leftover has had no libvirt domain, so it needs every pass's answer, changed or not.
         if outcome != before or leftovers:
             signed = replace(outcome, machine_id=machine.identity(self.conf.agent.root))
             try:
-                with self.aside():
+                with self.unlocked():
                     self.conductor.confirm(signed)
             except Conflict:
                 return None

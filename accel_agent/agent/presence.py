@@ -1,4 +1,7 @@
-"""Whether a bound card is still at its address, where no report can show it."""
+"""Check that a bound card is still at its address, when the conductor cannot tell from a report.
+
+That is so while Placement is down, and for a card that no driver reports any more.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +12,10 @@ from accel_drivers.model import Scan
 
 
 def sighted(root: Path, scan: Scan, bound: Sequence[Directive]) -> dict[str, bool]:
-    """By device UUID. A card that no driver reports is looked for by its IDs."""
+    """Whether each bound device's card is at its address, by device UUID.
+
+    A card that the scan lacks is looked for in sysfs, by its PCI IDs.
+    """
     scanned = {device.key: device for device in scan.devices}
     found = {}
     for device in bound:
@@ -22,7 +28,10 @@ def sighted(root: Path, scan: Scan, bound: Sequence[Directive]) -> dict[str, boo
 
 
 def is_in_place(root: Path, device: Directive) -> bool:
-    """A selector may have dropped it, or it came from Cyborg and no driver here knows it."""
+    """Whether sysfs has the device's card at its address, although no driver reports it.
+
+    The operator may have excluded the card since the bind, or it was imported from Cyborg.
+    """
     sysfs = Sysfs(root)
     card = pci.Function(sysfs, device.address)
     attached = [pci.Function(sysfs, binding.handle.address) for binding in device.bindings]
@@ -36,4 +45,5 @@ def is_in_place(root: Path, device: Directive) -> bool:
 
 
 def _agree(marks: Sequence[tuple[str | None, str | None]]) -> bool:
+    """Whether each recorded value equals the value seen now, where both are known."""
     return all(recorded == seen for recorded, seen in marks if recorded and seen)

@@ -23,9 +23,10 @@ LOG = log.getLogger(__name__)
 def find_tree(
     placement: Placement, host: str, configured: str | None, scan: Scan
 ) -> tuple[Provider, dict[str, Provider]]:
-    """The host's root, and its tree by UUID.
+    """The host's root provider, and all providers of its tree by UUID.
 
-    Any provider of a tree lists all of it, so a device's likely UUID saves asking for the root.
+    Placement lists a whole tree for the UUID of any provider in it. A device's UUID can usually be
+    derived from its key, which saves a call to find the root by name.
     """
     likely = scan.devices and names.derived_uuid(host, scan.devices[0].key)
     tree = placement.find(in_tree=likely) if likely else []
@@ -54,7 +55,7 @@ def _find_root(
 
 def _likely_names(host: str) -> Iterator[str]:
     yield host
-    # Only now, because getfqdn() may wait for DNS.
+    # These names come second, and are computed lazily, because getfqdn() may wait for DNS.
     own = socket.gethostname()
     for name in (socket.getfqdn(), own, own.partition(".")[0], host.partition(".")[0]):
         if not name.startswith("localhost"):
@@ -76,7 +77,11 @@ def allocated_changes(placement: Placement, scan: Scan, known: Directives) -> tu
 def movable(
     placement: Placement, devices: Sequence[Directive], written: Mapping[str, str]
 ) -> tuple[str, ...]:
-    """The moving devices on which no claim can count. `written` has this pass's stamps."""
+    """The moving devices that can join or leave their pool now.
+
+    Such a device is unused, this pass has written its provider (`written` has the stamps), and
+    every allocation on that provider has a binding, so no build is still counting on the device.
+    """
     found = []
     for provider, members in units.by_provider(devices).items():
         unused = [member.uuid for member in members if member.moving and not member.uses]
@@ -90,7 +95,7 @@ def movable(
 def unknown_providers(
     placement: Placement, tree: Mapping[str, Provider], known: Directives
 ) -> Iterator[FoundProvider]:
-    """Our providers that the conductor has no record of, with all that they can still tell."""
+    """Describe our providers that the conductor does not know, as after it lost its database."""
     recorded = {uuid for device in known.devices for uuid in (device.uuid, device.group_uuid)}
     for provider in tree.values():
         if provider.uuid in recorded or not provider.parent or not names.local_name(provider.name):
@@ -127,7 +132,8 @@ def withhold_unusable(
             continue
         if not names.belongs_to(provider.name, host):
             continue
-        # Without the bindings, the rest of a group cannot be offered either.
+        # For a member of a group, withhold the whole group: only the conductor knows the bindings,
+        # which are needed to work out what the other members can still offer.
         target = provider if provider.parent == root else tree[provider.parent or root]
         with contextlib.suppress(PlacementError):
             traits = placement.traits(provider.uuid)[1]

@@ -5,7 +5,8 @@ import random
 import threading
 import time
 
-#: A burst of events starts one pass, once it has been quiet this long or has gone on this long.
+#: A burst of udev events starts a single pass: after QUIET_TIME seconds without an event, or after
+#: LONGEST_BURST seconds if the events go on.
 QUIET_TIME = 0.2
 LONGEST_BURST = 3.0
 FIRST_RETRY = 1.0
@@ -27,9 +28,10 @@ class Schedule:
         self._woken.set()
 
     def delay(self, failures: int, took: float) -> float:
-        """Seconds until the next pass, after `failures` in a row. The last pass `took` so long.
+        """Seconds until the next pass, after `failures` failures in a row and a pass of `took` s.
 
-        A slow pass is a sign of overload, which a quick next one from every host would feed.
+        A slow pass is followed by a longer rest. It suggests that the control plane is overloaded,
+        and a quick next pass from every host would add to the load.
         """
         rest = min(self._interval, 3 * took)
         if failures:
@@ -38,7 +40,7 @@ class Schedule:
         return max(rest, self._interval - (time.time() - self._phase) % self._interval)
 
     def wait(self, failures: int, took: float) -> bool:
-        """Return when a pass is due, or false when there are to be no more."""
+        """Wait until a pass is due and return True. Return False once the agent is stopping."""
         if self._woken.wait(self.delay(failures, took)):
             deadline = time.monotonic() + LONGEST_BURST
             while self._woken.is_set() and time.monotonic() < deadline:

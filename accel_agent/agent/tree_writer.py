@@ -21,11 +21,11 @@ _HELD_IN_GROUP = "its former group has an allocation with no binding, which may 
 
 
 class _Outdated(Exception):
-    """A provider must wait for the next attempt, when the conductor has heard of this one."""
+    """This provider cannot be written until the pass has reported and has new directives."""
 
 
 class TreeWriter:
-    """Serves one set of directives, and the tree as it was listed before they were asked for.
+    """Writes the tree once, from one set of directives and a listing that was taken before them.
 
     Writes carry the listed generations. So if the conductor has withheld a provider since,
     the write fails, and `outdated` says that fresh directives are needed.
@@ -52,13 +52,17 @@ class TreeWriter:
         self._classes_made: set[str] = set()
 
         self.confirmed: dict[str, str] = {}
-        #: By device UUID. Failures are the problems that are errors.
+        #: Why each device's provider cannot be offered, by device UUID.
         self.problems = plan.rivals(directives.devices, tree.values())
+        #: The errors from Placement, by provider name. Each is also among `problems`.
         self.failures: dict[str, str] = {}
-        #: The devices that may have a tenant of whom the records know nothing.
+        #: The devices that may have a tenant whom the conductor does not know. The pass does not
+        #: let them be cleaned or moved.
         self.held: set[str] = set()
+        #: The UUIDs that we wanted for new providers, and that unrelated providers already have.
         self.taken: list[str] = []
-        #: The devices whose providers show that the records have lost something.
+        #: The devices whose providers show a later revision than the conductor's record, which
+        #: means that the database was restored from a backup.
         self.ahead: list[str] = []
         self.outdated = False
 
@@ -83,13 +87,18 @@ class TreeWriter:
                 self._attempt(self._fill, wanted)
         if self.outdated:
             return
-        # Groups come last: a member that could not be written must not be counted on.
+        # Groups are planned again and written last, so that a group's inventory leaves out any
+        # member whose provider could not be written above.
         for wanted in plan.plan_groups(self._host, root, devices, self.problems):
             if wanted.uuid in placed:
                 self._attempt(self._fill, wanted)
 
     def _check_nova(self, root: Provider, scan: Scan) -> dict[str, str]:
-        """Withhold mdevs that Nova would not attach. The stamp saves asking at each pass."""
+        """Withhold the devices that give mdevs if this host's Nova is too old to attach them.
+
+        Returns a stamp for the root provider, such as `7:old`. The stamp remembers the answer, so
+        Placement is asked again only when the root's generation changes.
+        """
         keys = {
             device.key
             for device in scan.devices
@@ -106,7 +115,11 @@ class TreeWriter:
         return {root.uuid: f"{root.generation}:{release}"}
 
     def _may_be_held_in_group(self, wanted: Wanted, root: str) -> bool:
-        """After a restore or loss of the database, no record may know that it is in a group."""
+        """Whether Placement has this single device in a group with an unexplained allocation.
+
+        After the database is restored or lost, the conductor may not know that the device was in a
+        group. The group's allocation may then belong to a guest that has this device.
+        """
         group = self._tree[wanted.uuid].parent if wanted.uuid in self._tree else None
         if not group or group == root or not names.local_name(self._tree[group].name):
             return False
@@ -143,11 +156,12 @@ class TreeWriter:
         self.confirmed.setdefault(wanted.uuid, "")
         if (provider.name, provider.parent) != (wanted.name, wanted.parent):
             self._placement.move(wanted.uuid, wanted.name, wanted.parent)
-            LOG.info("Put %s in place; it was %s", wanted.name, printable(provider.name))
+            LOG.info("Renamed or moved %s; it was %s", wanted.name, printable(provider.name))
 
     def _create(self, wanted: Wanted) -> Provider:
         if self._directives.confirmed.get(wanted.uuid):
-            # A new provider counts its generations from 0, and could come to match the old stamp.
+            # The provider was deleted. Have the conductor drop its stamp first: a new provider
+            # counts generations from 0 again, and could reach the old stamp's by chance.
             raise _Outdated
         try:
             provider = self._placement.create(wanted.uuid, wanted.name, wanted.parent)
@@ -158,7 +172,8 @@ class TreeWriter:
                 if elsewhere.name == wanted.name or wanted.uuid in self._directives.confirmed:
                     self._placement.move(wanted.uuid, wanted.name, wanted.parent)
                     LOG.info("Moved %s back from another tree", wanted.name)
-                    # It was not listed, so its generation is newer than the directives.
+                    # The listing lacked this provider, so we have no generation from before the
+                    # directives that would make a write safe.
                     raise _Outdated from None
                 self.taken.append(wanted.uuid)
             raise
@@ -181,7 +196,8 @@ class TreeWriter:
             recorded = revisions.shown(wanted.traits) or 0
             writes = revisions.writes_since(stamp, generation)
             if revisions.is_ahead(revisions.shown(traits), recorded, writes):
-                # A bind that has ended since the tree was listed is ahead of the directives too.
+                # If the generation has changed since the listing, the later revision may just be
+                # from a bind that has finished meanwhile, and is no sign of a restore.
                 if traits_at == generation:
                     self.ahead.append(uuid)
                 raise _Outdated
@@ -193,7 +209,8 @@ class TreeWriter:
         if traits != wanted.traits:
             self._create_traits(wanted.traits)
             generation = self._placement.set_traits(uuid, generation, wanted.traits)
-            # If nobody else has written since our last write, the old traits were the old plan's.
+            # Warn only of traits that someone else added. If the generation is still that of our
+            # last write, we wrote the removed traits ourselves.
             if not stamp.startswith(f"{self._tree[uuid].generation}:"):
                 removed = traits - wanted.traits
                 _log_removed(wanted.name, {t for t in removed if not t.startswith(names.OWN)})

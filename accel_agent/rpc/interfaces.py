@@ -18,7 +18,7 @@ from accel_agent.rpc.messages import (
     Target,
 )
 
-#: These wait up to `bind_timeout`, for as long as the other side shows signs of life.
+#: Calls to these methods wait up to `bind_timeout`, while the other side sends heartbeats.
 SLOW_METHODS = frozenset({"bind", "program", "prepare"})
 
 
@@ -31,35 +31,41 @@ class Reports(Protocol):
         """Raises Conflict if another report has come since the pass's own."""
 
     def complain(self, sender: Sender, error: str, /) -> None:
-        """The agent is alive, and cannot finish a pass."""
+        """Tell the conductor that the agent is alive but cannot finish a pass, and why."""
 
     def sight(self, sighting: Sighting, /) -> tuple[Directive, ...]:
-        """Returns the host's bound devices, whose guests can start while the agent sees them."""
+        """Record which bound cards the agent sees, and return the host's bound devices.
+
+        An agent that cannot finish a pass calls this, so that its guests can still start.
+        """
 
     def cleaned_by(
         self, sender: Sender, device_uuid: str, token: str, error: str | None, /
     ) -> None:
-        """The cleaning with this token has ended, with an error or with none."""
+        """Report that the cleaning with this token has ended. `error` is None on success."""
 
 
 class Operations(Protocol):
     """From the API to the conductor. The API has already checked who may ask."""
 
     def bind(self, targets: tuple[Target, ...], /) -> None:
-        """All are bound when this returns, or none is."""
+        """Bind all of the requests or, on an error, none of them."""
 
     def unbind(self, request_uuids: tuple[str, ...], delete: bool, /) -> None:
-        """Unknown requests are ignored. It succeeds without the agent or Placement."""
+        """Release the requests' units.
+
+        Unknown requests are ignored, and the call succeeds even if the agent or Placement is down.
+        """
 
     def program(self, device_uuid: str, bitstream_id: str, /) -> None: ...
 
     def set_device_disabled(self, device_uuid: str, reason: str | None, /) -> Effect:
-        """A reason disables, and None enables."""
+        """Disable the device for this reason, or enable it if the reason is None."""
 
     def set_devices_disabled(
         self, device_uuids: tuple[str, ...], reason: str | None, tag: str | None, /
     ) -> tuple[Effect, ...]:
-        """The same for many at once. A tag names one of a device's holds."""
+        """Disable or enable many devices. With a tag, only the hold of that name changes."""
 
     def set_host_disabled(self, host: str, reason: str | None, /) -> Effect: ...
 
@@ -69,21 +75,25 @@ class Operations(Protocol):
     def clear_devices(
         self, device_uuids: tuple[str, ...], data_erased: bool, by_name: bool, dry_run: bool, /
     ) -> tuple[Change, ...]:
-        """The same for many at once. `data_erased` vouches for the data too.
+        """Clear many devices. With `data_erased`, the operator says that they hold no data.
 
-        For devices that filters chose, and that were not given `by_name`, it ends only `new`.
+        That ends the hold `new`. It ends `dirty` too, but only if the operator gave the devices
+        `by_name` and not through filters.
         """
 
     def clean_devices(
         self, device_uuids: tuple[str, ...], by_name: bool, dry_run: bool, /
     ) -> tuple[Change, ...]:
-        """Order the cleaners to run. Unless the devices were given `by_name`, only if `new`."""
+        """Order a cleaning. Of devices not given `by_name`, only those held as `new` get it."""
 
     def clear_host(self, host: str, /) -> Effect:
-        """The machine was reinstalled: the next one to report under this name is the host."""
+        """Accept a reinstalled machine: the next to report under this name becomes the host."""
 
     def identify_host(self, host: str, same_as: str | None, /) -> Effect:
-        """It has another host's machine ID: it is that host renamed or, with None, a clone."""
+        """Say why a host has another host's machine ID.
+
+        It is the host `same_as` under a new name or, if `same_as` is None, a clone.
+        """
 
     def purge_device(self, device_uuid: str, /) -> Effect: ...
 
@@ -96,7 +106,8 @@ class Operations(Protocol):
 class Agent(Protocol):
     """From the conductor to one agent.
 
-    The calls carry no work. That comes with the directives, so a late call does no harm.
+    The calls do not say what work to do. The agent reads that from the current directives, so a
+    call that arrives late does no harm.
     """
 
     def sync(self, audit: bool, /) -> None:

@@ -24,7 +24,8 @@ class Sender:
     protocol: str
     #: Seconds until the conductor should hear from the agent again.
     interval: int
-    #: The agent's clock as it sent this, which shows a complaint that a later report overtook.
+    #: The agent's time of sending. The conductor uses it to ignore a complaint that arrives after a
+    #: newer report.
     sent_at: float | None = field(default=None, metadata=SINCE_1_2)
 
 
@@ -44,9 +45,10 @@ class FoundProvider:
 
 @dataclass(frozen=True, kw_only=True)
 class Inventory:
-    """The part of a report that is sent only on request."""
+    """The part of a report with the whole scan. The agent sends it only if the conductor asks."""
 
-    #: From the directives that asked for it. Any report in between makes this one stale.
+    #: The ticket of the directives that asked for this inventory. If another report has come since,
+    #: the conductor discards the inventory as stale.
     ticket: int
     scan: Scan
     #: The drivers whose devices are cleaned between tenants.
@@ -54,13 +56,14 @@ class Inventory:
     #: The devices, among those whose card changed or left, that have allocations.
     allocated: tuple[str, ...] = ()
     found: tuple[FoundProvider, ...] = ()
-    #: Those of the directives' `former_roots` that Placement no longer has.
+    #: The UUIDs from the directives' `former_roots` that Placement no longer has.
     deleted_roots: tuple[str, ...] = ()
-    #: Those of `cleaned_drivers` whose cleaning removes data, as a reset of the bus does not.
+    #: The `cleaned_drivers` whose cleaning erases data. A mere reset of the device does not.
     erased_drivers: tuple[str, ...] = field(default=(), metadata=SINCE_1_1)
     #: By device key, why the agent cannot give a bound device to its running guest.
     failed_attachments: Mapping[str, str] = field(default_factory=dict, metadata=SINCE_1_1)
-    #: On a shared device, the UUIDs of the bindings that this affects. With none, it affects all.
+    #: The UUIDs of the bindings that a failed attachment affects, on a shared device such as a vGPU
+    #: card. If none of a device's bindings is listed, all of them are affected.
     failed_bindings: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
 
 
@@ -82,36 +85,37 @@ class Binding:
     handle_uuid: str
     #: The token of the bind, until it has succeeded.
     pending: str | None = None
-    #: The attachment's own.
+    #: The UUID of the attachment that this describes.
     uuid: str = field(default="", metadata=SINCE_1_1)
     project_id: str = field(default="", metadata=SINCE_1_1)
     resource_class: str = field(default="", metadata=SINCE_1_1)
     #: The profile's `accel:*` keys.
     properties: Mapping[str, str] = field(default_factory=dict, metadata=SINCE_1_1)
-    #: Those of the card that the instance was given.
+    #: The identity and serial of the card that was in the slot when the instance was bound.
     identity: str = field(default="", metadata=SINCE_1_1)
     serial: str | None = field(default=None, metadata=SINCE_1_1)
-    #: Its bind has not succeeded, so no guest has had it in this use.
+    #: The bind did not succeed, so no guest got the unit through this attachment.
     never_bound: bool = field(default=False, metadata=SINCE_1_1)
-    #: The instance has no allocation for it, so it may be gone.
+    #: The instance has no allocation for this unit in Placement, so the instance may be gone.
     unallocated: bool = field(default=False, metadata=SINCE_1_1)
-    #: The other PCI functions that its guest gets.
+    #: The card's other PCI functions that the guest gets too, such as a GPU's audio function.
     companions: tuple[str, ...] = field(default=(), metadata=SINCE_1_1)
-    #: Its driver works on it, even if the configuration has changed since the bind.
+    #: The driver prepares and releases this unit. That was decided at the bind, and holds even if
+    #: `[hardware] driver_work` has changed since.
     driver_work: bool = field(default=False, metadata=SINCE_1_1)
     #: The device's index in its group, and the first slice that the unit covers.
     index: int | None = field(default=None, metadata=SINCE_1_1)
     start: int | None = field(default=None, metadata=SINCE_1_1)
-    #: An operator has ordered its cleaning, so it is erased whatever it holds.
+    #: An operator has ordered this cleaning, so the unit is erased even if no guest had it.
     ordered: bool = field(default=False, metadata=SINCE_1_2)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Use:
-    """The place that a unit takes on its card, from its bind until it is clean."""
+    """The room that a unit occupies on its card, from the bind until the unit is clean."""
 
     resource_class: str
-    #: Its first slice, where shapes share a card.
+    #: The first slice of the card that the unit covers, if units of several sizes share the card.
     start: int | None = None
 
 
@@ -122,7 +126,8 @@ class Programming:
     token: str
     bitstream_id: str | None = None
     function_id: str | None = None
-    #: A guest has had the card, and may have loaded its own design under any function ID.
+    #: Load the image even if the card shows the right function ID. A guest has had the card, and
+    #: may have loaded a design of its own under that ID.
     reload: bool = field(default=False, metadata=SINCE_1_1)
 
 
@@ -143,40 +148,43 @@ class Directive:
     aliases: tuple[str, ...] = ()
     reenumerates: bool = False
     missing: bool = False
-    #: Another card may be in its place, so its holder must not be given what is there.
+    #: Another card may have been put in the slot, so the bound guest must not be started with it.
     changed: bool = False
-    #: Why it is withheld, apart from `problem`.
+    #: Why the conductor withholds the device. The agent's own reason is in `problem`.
     withheld: str | None = None
-    #: What the agent last said was wrong with its provider.
+    #: What the agent last said was wrong with the device's provider.
     problem: str | None = None
     link: Link | None = None
     group_uuid: str | None = None
     bindings: tuple[Binding, ...] = ()
     #: How many units are neither bound nor free, such as those with other tools' mdevs.
     foreign_units: int = 0
-    #: The mdevs that exist on it, are ours, and belong to no binding.
+    #: The UUIDs of the mdevs that we created on the device and that no binding uses.
     spare_mdevs: tuple[str, ...] = ()
-    #: It is withheld until its provider has no allocations, so the agent should look.
+    #: The device has the hold `allocated`, which ends when its provider has no allocations. The
+    #: agent checks that, and answers in `Outcome.released`. No attachment is involved.
     awaits_release: bool = False
-    #: A token, when the whole device is to be cleaned now.
+    #: The token of a cleaning of the whole device, if one is to run now.
     cleaning: str | None = None
     programming: Programming | None = None
-    #: The units to be cleaned now: all at once under `cleaning` or, on a device with
-    #: `driver_work`, each with its own UUID as the token.
+    #: The released units that are to be cleaned now. Usually one cleaning covers them all, with the
+    #: token in `cleaning`. With `driver_work`, each is cleaned alone, with its UUID as the token.
     released: tuple[Binding, ...] = field(default=(), metadata=SINCE_1_1)
     #: For a missing card that an instance holds, the `vendor:product` to look for at its address.
     sought_ids: str | None = field(default=None, metadata=SINCE_1_1)
-    #: What the agent last said of that.
+    #: Whether the agent found those IDs at the address, when it last looked.
     in_place: bool | None = field(default=None, metadata=SINCE_1_1)
-    #: Without their handles.
+    #: The ways in which the card can be offered. Their handles are left out.
     shapes: tuple[Shape, ...] = field(default=(), metadata=SINCE_1_1)
-    #: It joins or leaves a pool, so it is not offered. Claims that were granted still bind.
+    #: The card is about to join or leave a pool, so it is not offered. Claims that Placement has
+    #: already granted can still be bound.
     moving: bool = field(default=False, metadata=SINCE_1_1)
-    #: Only of a card that has shapes, or is moving.
+    #: The units that occupy the card. It is filled in only if the card has shapes, or is moving.
     uses: tuple[Use, ...] = field(default=(), metadata=SINCE_1_1)
-    #: Only of a card in a group.
+    #: The card's NUMA node. It is filled in only for a member of a group.
     numa_node: int | None = field(default=None, metadata=SINCE_1_1)
-    #: The turns that failed builds hold on its pool. One card has the whole pool's count.
+    #: How many turns of the card's pool are still allocated to failed builds. One card of the pool
+    #: carries the whole count, and the others have 0.
     stale_turns: int = field(default=0, metadata=SINCE_1_2)
 
     @property
@@ -187,7 +195,8 @@ class Directive:
 @dataclass(frozen=True, kw_only=True)
 class Directives:
     ticket: int
-    #: If true, nothing else here may be acted on. Report again, with an Inventory.
+    #: The conductor wants the whole scan. The agent must not write or clean by these directives,
+    #: and must report again with an Inventory.
     needs_inventory: bool = False
     #: Other root providers that this host may have had.
     former_roots: tuple[str, ...] = ()
@@ -200,20 +209,23 @@ class Directives:
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    """What a pass made of the directives with this ticket."""
+    """The result of a pass that followed the directives with this ticket."""
 
     host: str
     ticket: int
     confirmed: Mapping[str, str]
-    #: Device UUID to what is wrong with its provider.
+    #: What is wrong with each device's provider, by device UUID.
     problems: Mapping[str, str] = field(default_factory=dict)
-    #: The devices that awaited release, and have no allocations now.
+    #: The devices with `Directive.awaits_release` whose providers have no allocations now, so that
+    #: their hold `allocated` can end. Despite its name, which older agents send, this has nothing
+    #: to do with released attachments or `Directive.released`.
     released: tuple[str, ...] = ()
-    #: The UUIDs that could not be used, because some other provider has them.
+    #: The UUIDs that the agent could not give to new providers, because unrelated providers have
+    #: them. The conductor then chooses random ones.
     taken: tuple[str, ...] = ()
     audited: bool = False
     machine_id: str | None = field(default=None, metadata=SINCE_1_1)
-    #: By the UUID of each sought device, whether its card is still at its address.
+    #: Whether the card of each device with `sought_ids` is still at its address, by device UUID.
     in_place: Mapping[str, bool] = field(default_factory=dict, metadata=SINCE_1_1)
     #: The instances with unallocated bindings for which the hypervisor has no domain.
     gone_instances: tuple[str, ...] = field(default=(), metadata=SINCE_1_1)
@@ -225,7 +237,7 @@ class Outcome:
 
 @dataclass(frozen=True, kw_only=True)
 class Sighting:
-    """From an agent that cannot report, because Placement does not serve it."""
+    """What an agent sees of its bound cards while it cannot report, as when Placement is down."""
 
     sender: Sender
     #: By the UUID of each bound device, whether its card is at its address. The first call has
@@ -249,10 +261,10 @@ class Target:
 
 @dataclass(frozen=True, kw_only=True)
 class Effect:
-    """How far a stored change has come."""
+    """Whether an operator's change, which is already stored, has also reached Placement."""
 
     applied: bool
-    #: In words, when it is not applied yet or there is more to know.
+    #: A sentence for the operator: why the change is not applied yet, or what else to know.
     note: str = ""
 
 

@@ -25,12 +25,15 @@ class WireObject(base.VersionedObject):
     since: typing.ClassVar[dict[str, tuple[int, ...]]]
 
     def obj_what_changed(self) -> set[str]:
-        """A message is a whole value. The library would search every field, for every object."""
+        """Track no changes, since a message is always sent whole.
+
+        The library's own method would search every field of every nested object, which is slow.
+        """
         return set()
 
     @property
     def obj_fields(self) -> Any:
-        """The library would build a list of all names for each field that it looks at."""
+        """Return the fields as they are. The library would build a new list at each access."""
         return self.fields
 
 
@@ -38,7 +41,7 @@ OBJECTS: dict[type, type[WireObject]] = {}
 
 
 def register(plain: type[Any]) -> type[WireObject]:
-    """Make the versioned twin of a dataclass, and of those inside it."""
+    """Make the versioned object for a dataclass, and for the dataclasses in its fields."""
     hints = typing.get_type_hints(plain)
     members = dataclasses.fields(plain)
     body = {

@@ -1,6 +1,7 @@
 """Let the pass that a bind or a disable waits for go ahead of routine reports.
 
-A call is urgent if it is made in order to answer another call.
+A call is urgent if it is made in order to answer another call, as an agent's report is when the
+conductor has called `prepare`. Any other call is routine.
 """
 
 import contextlib
@@ -10,23 +11,25 @@ from contextvars import ContextVar
 
 from accel_agent.common.errors import Unavailable
 
-#: The most reports that can run or wait at once, since each holds a thread of the server. Behind
-#: more than that, an urgent one waits too. A thread starts only when all others are busy.
+#: The most reports that can run or wait at once, since each occupies a thread of the server. Once
+#: all these threads are in use, even an urgent report waits. They are started only as needed.
 THREADS = 1024
 #: How many routine calls run at once.
-TURNS = 8
+ROUTINE_CALLS = 8
 
 _serving = ContextVar("serving", default=False)
 
 
-class Turns:
+class RoutineLimit:
+    """Lets only ROUTINE_CALLS routine calls run at once. The others wait."""
+
     def __init__(self, patience: float) -> None:
-        """After `patience` seconds, a call's sender has given up."""
-        self._free = threading.Semaphore(TURNS)
+        """A call waits at most `patience` seconds, since its sender has given up by then."""
+        self._free = threading.Semaphore(ROUTINE_CALLS)
         self._patience = patience
 
     @contextlib.contextmanager
-    def take(self) -> Iterator[None]:
+    def admit(self) -> Iterator[None]:
         if not self._free.acquire(timeout=self._patience):
             raise Unavailable("the conductor is overloaded")
         try:
@@ -36,13 +39,14 @@ class Turns:
 
 
 def mark() -> dict[str, bool]:
-    """What to add to the envelope of a call."""
+    """The keys that mark an outgoing call as urgent, if this thread is answering a call."""
     return {"urgent": True} if _serving.get() else {}
 
 
 @contextlib.contextmanager
-def serving(envelope: Mapping[str, object], turns: Turns | None) -> Iterator[None]:
-    with turns.take() if turns and not envelope.get("urgent") else contextlib.nullcontext():
+def serving(envelope: Mapping[str, object], limit: RoutineLimit | None) -> Iterator[None]:
+    """Surround the handling of a call. A routine call first waits until `limit` admits it."""
+    with limit.admit() if limit and not envelope.get("urgent") else contextlib.nullcontext():
         token = _serving.set(True)
         try:
             yield

@@ -28,23 +28,27 @@ _OUTAGES = (OSError, amqp.AMQPError, KombuError, MessagingException)
 
 
 def use_random_queue_names(url: TransportURL) -> None:
-    """Whatever `use_queue_manager` says, which kolla-ansible turns on.
+    """Turn `use_queue_manager` off, even if the configuration sets it, as kolla-ansible's does.
 
-    It numbers reply queues from 1 in each process group, so `accel-agent --once` would take the
-    replies of the running agent.
+    The queue manager numbers reply queues from 1 in each process group. `accel-agent --once` would
+    then share a queue with the running agent, and take its replies.
     """
     url.query["use_queue_manager"] = "false"
 
 
 def finish_options(conf: cfg.ConfigOpts, url: TransportURL) -> None:
-    """Once the transport and a client have registered theirs, and before the first connection."""
+    """Register and check the broker's remaining options.
+
+    Call this after the transport and a client are made, and before the first connection.
+    """
     if _METRICS_GROUP not in conf:
-        # Up to 18.2, oslo.messaging registers these only on the global configuration.
+        # Up to 18.2, oslo.messaging registers its metrics options only on the global CONF.
         from oslo_messaging._metrics.client import oslo_messaging_metrics
 
         conf.register_opts(oslo_messaging_metrics, _METRICS_GROUP)
     try:
-        # oslo.config converts a value when it is first used, which would be in a call.
+        # Read every value now. oslo.config converts a value at its first use, so a bad one would
+        # otherwise fail in the middle of a call.
         dict(conf), dict(conf[_METRICS_GROUP])
         tls.require_verification(conf, url)
     except cfg.Error as error:
@@ -63,9 +67,10 @@ def randomise_retries(conf: cfg.ConfigOpts, longest: int) -> None:
 
 
 def declare_one_queue(transport: Any, name_of: Callable[[Target], str]) -> None:
-    """oslo.messaging gives a server three: the topic's, its own, and one for fanout.
+    """Make each RPC server declare only the one queue that we send to.
 
-    We send to only one. A restarted broker would spend minutes on a large fleet's other two.
+    oslo.messaging declares three: the topic's, the server's own, and one for fanout. In a large
+    cloud, a restarted broker would spend minutes on creating the unused ones.
     """
     require = partial(private_parts.require, "oslo.messaging")
     require(transport, "_driver")
@@ -90,7 +95,7 @@ def wrong_option(error: BaseException) -> str | None:
     """What to tell the operator, if the library found fault with an option."""
     for cause in _chain(error):
         if isinstance(cause, cfg.ConfigFileValueError):
-            # Without its place, which is in the cleaned copy of the files.
+            # Drop the file and line, which refer to our cleaned copy of the configuration.
             problem = re.sub(" from .* is not valid:", " is not valid:", str(cause))
         elif type(cause) is RuntimeError and re.search(r"rabbit_|conn_pool_|SSL", str(cause)):
             problem = str(cause)
@@ -101,7 +106,10 @@ def wrong_option(error: BaseException) -> str | None:
 
 
 def explain(error: BaseException) -> str:
-    """Why a connection or a message failed. The words stay the same from try to try."""
+    """Why a connection or a message failed, in words that stay the same from try to try.
+
+    A service logs an error only when its words change, so an outage is logged once.
+    """
     for cause in _chain(error):
         if isinstance(cause, ssl.SSLCertVerificationError):
             return (

@@ -1,8 +1,8 @@
 """Prove that a call comes from the API, and not from a compute node on the same broker.
 
-Each call has a nonce, which can be spent once. A conductor spends it before it carries the call
-out, so a second delivery does nothing. The API spends it when it gives the call up, so a call that
-is still in a queue does nothing either. Neither rule compares clocks.
+Each call has a nonce, a random value that can be spent once in the database. A conductor spends it
+before carrying the call out, so a second delivery does nothing. The API spends it when it stops
+waiting, so a call that is still in a queue does nothing either. Neither rule compares clocks.
 """
 
 import hmac
@@ -21,19 +21,24 @@ LOG = log.getLogger(__name__)
 
 #: Takes the method, the envelope and the arguments, and gives the reply.
 Send = Callable[[str, dict[str, Any], list[Any]], Any]
-#: Takes a nonce and the time until which to remember it. Gives False if it was spent before.
+#: Spends a nonce, and remembers it until the given time. Returns False if it was already spent.
 Spend = Callable[[str, float], bool]
 
-#: In seconds. It allows for clocks that differ, and for a wait in the queue.
+#: The most seconds by which a call's date may differ from the conductor's time. This allows for
+#: clocks that differ, and for a wait in the queue.
 MAX_AGE = 300
-#: The conductor that forgets a nonce may be ahead of the API's clock, and another may be behind.
+#: How long a spent nonce is remembered. It must outlast MAX_AGE on every conductor, although the
+#: conductor that deletes it may be MAX_AGE ahead of the API's clock, and another as far behind.
 _NONCE_LIFE = 3 * MAX_AGE
 _SIGNED = ("signed_at", "user", "nonce")
 _BAD_SIGNATURE = "bad_signature"
 
 
 class Signatures:
-    """Reads the key at first use, and again only after a mismatch, as when a database is new."""
+    """Signs and verifies calls, with a key that is kept in the database.
+
+    The key is read at first use, and again after a signature fails, as when the database is new.
+    """
 
     def __init__(
         self, read_key: Callable[[], str], spend: Spend, clock: Callable[[], float] = time.time
@@ -54,7 +59,9 @@ class Signatures:
                 return send(method, envelope | stamp | {"signature": signature}, arguments)
             except Unavailable as error:
                 if self._withdraw(method, stamp):
-                    raise type(error)(f"{error}; no conductor took the call, or will") from error
+                    raise type(error)(
+                        f"{error}; no conductor took the call, and none will"
+                    ) from error
                 raise
 
         key = self._key or self._reread()
@@ -64,15 +71,15 @@ class Signatures:
         return reply
 
     def verify(self, method: str, envelope: dict[str, Any], arguments: list[Any]) -> None:
-        given = ascii(envelope.get("signature"))  # compare_digest refuses other text.
+        given = ascii(envelope.get("signature"))  # compare_digest takes only ASCII text.
 
         def is_from(key: str) -> bool:
             return hmac.compare_digest(given, ascii(_signature(key, method, envelope, arguments)))
 
         if not ((self._key and is_from(self._key)) or is_from(self._reread())):
             problem = (
-                "it is not signed with the database's key. Give both the same [database] and "
-                "the same release"
+                "it is not signed with the database's key. Give the API and the conductor the same "
+                "[database] and the same release"
             )
             raise _refusal(method, problem, _BAD_SIGNATURE)
         age = self._clock() - envelope["signed_at"]
@@ -80,7 +87,7 @@ class Signatures:
             raise _refusal(
                 method,
                 f"it is dated {abs(age):.0f} s {'ago' if age > 0 else 'ahead'}, and the limit is "
-                f"{MAX_AGE} s. Check that their clocks agree",
+                f"{MAX_AGE} s. Check that the API's and the conductor's clocks agree",
             )
         if not self._spend_nonce(envelope):
             raise _refusal(method, "it was delivered before, or the API has given it up")
@@ -88,6 +95,7 @@ class Signatures:
             request.user_name = envelope.get("user")
 
     def _withdraw(self, method: str, stamp: dict[str, Any]) -> bool:
+        """Cancel a call that got no answer. Returns False if a conductor may carry it out."""
         try:
             return self._spend_nonce(stamp)
         except AccelError as error:

@@ -13,9 +13,10 @@ _ALIAS = "verified"
 
 
 class NamingTransport(pyamqp.Transport):  # type: ignore[misc]
-    """Has each broker's name compared with its certificate.
+    """A kombu transport that checks each broker's host name against its certificate.
 
-    Some releases of oslo.messaging never do that, and others keep the first name of a list.
+    Some releases of oslo.messaging never check the name, and others expect the first broker's name
+    from every broker in the URL.
     """
 
     def establish_connection(self) -> Any:
@@ -24,14 +25,17 @@ class NamingTransport(pyamqp.Transport):  # type: ignore[misc]
         try:
             return super().establish_connection()
         finally:
-            self.client.hostname = name  # kombu has turned localhost into its address.
+            self.client.hostname = name  # kombu has replaced "localhost" with 127.0.0.1.
 
 
 TRANSPORT_ALIASES[_ALIAS] = f"{__name__}:{NamingTransport.__name__}"
 
 
 def require_verification(conf: cfg.ConfigOpts, url: TransportURL) -> None:
-    """Amend the URL, whose query overrides the options of each connection made from now on."""
+    """If the URL or the options ask for TLS, change the URL so that certificates are verified.
+
+    The URL's query overrides the options, for each connection that is made from now on.
+    """
     if url.transport.partition("+")[0] not in ("rabbit", "kombu"):
         return
     options = dict(conf.oslo_messaging_rabbit) | url.query

@@ -1,4 +1,4 @@
-"""Carry the interfaces over oslo.messaging."""
+"""Carry the calls of `interfaces` over oslo.messaging."""
 
 import contextlib
 import functools
@@ -28,14 +28,16 @@ EXCHANGE = "accel-agent"
 REPORTS_TOPIC = "accel-reports"
 OPERATIONS_TOPIC = "accel-conductor"
 AGENT_TOPIC = "accel-agent"
-#: Nothing listens here, so the broker drops what it is sent.
+#: The topic for testing the connection. Nothing listens to it, so the broker drops the messages.
 _UNHEARD_TOPIC = "accel-probe"
 
 #: How much longer than its own timeout a call may take, for connecting to the broker.
 _CONNECT_TIME = 5
-#: What the conductor may need around an agent's slow work, to answer the API with its result.
+#: Extra seconds that the API waits beyond `bind_timeout`, so that the conductor can still answer
+#: after an agent has used all of that time.
 _CONDUCTOR_TIME = 45
-#: Less than the default `agent_timeout`, for which a bind waits for its agent.
+#: The most seconds between an agent's tries to reconnect. A bind waits for its agent for
+#: `agent_timeout`, whose default must be longer than this.
 _LONGEST_RECONNECTION = 15
 _ERRORS = {
     name: kind
@@ -45,7 +47,10 @@ _ERRORS = {
 
 
 class Broker:
-    """Making one connects to nothing, and no call through it waits without a limit."""
+    """The RPC clients and servers of one service.
+
+    Creating a Broker opens no connection, and every call through it has a timeout.
+    """
 
     def __init__(self, conf: cfg.ConfigOpts, *, for_api: bool = False) -> None:
         """`for_api` takes the URL that the API's calls use, which compute nodes need not know."""
@@ -75,7 +80,7 @@ class Broker:
         self._reachable = False
 
     def spread_reconnections(self) -> None:
-        """For agents, of which a restarted broker would otherwise meet all in the same second."""
+        """Randomise this agent's retries, so that not all agents reconnect in the same second."""
         longest = min(math.ceil(self._conf.agent.interval / 3), _LONGEST_RECONNECTION)
         rabbit.randomise_retries(self._conf, longest)
 
@@ -103,8 +108,8 @@ class Broker:
         return cast(interfaces.Agent, Caller(send, protocol))
 
     def serve_reports(self, handler: interfaces.Reports) -> "Server":
-        turns = priority.Turns(self._conf.rpc_response_timeout)
-        endpoint = Endpoint(interfaces.Reports, handler, turns=turns)
+        limit = priority.RoutineLimit(self._conf.rpc_response_timeout)
+        endpoint = Endpoint(interfaces.Reports, handler, limit=limit)
         return self._serve(REPORTS_TOPIC, endpoint, priority.THREADS)
 
     def serve_operations(self, handler: interfaces.Operations, signatures: Signatures) -> "Server":
@@ -117,7 +122,8 @@ class Broker:
         target = messaging.Target(exchange=EXCHANGE, topic=topic, server=self._conf.host)
         server = messaging.get_rpc_server(self._transport, target, [endpoint])
         private_parts.require("oslo.messaging", server, "_executor_cls")
-        # Its own pool starts a thread for each call until it is full, and each wakes every second.
+        # Use Python's own executor. oslo.messaging's starts a thread for every call until it has
+        # its maximum, and each idle thread wakes every second.
         server._executor_cls = ThreadPoolExecutor
         return Server(server, topic, threads)
 
@@ -143,7 +149,7 @@ class Broker:
                 transport_options=messaging.TransportOptions(at_least_once=True),
             )
             call = functools.partial(client.call, envelope, method, arguments=arguments)
-            # Nova does not try a bind again, so it waits for an agent that is reconnecting.
+            # Nova does not retry a failed bind, so a bind waits longer for an agent to reconnect.
             patience = timeout if slow and host else _CONNECT_TIME
             return self._exchange(
                 peer, limit + _CONNECT_TIME, lambda: _retry_undeliverable(call, patience)
@@ -153,7 +159,8 @@ class Broker:
 
     def _exchange(self, peer: str, seconds: float, call: Callable[[], Any]) -> Any:
         def probe_and_call() -> Any:
-            # A call would wait for ever to make its reply queue. A cast gives up when refused.
+            # Probe with a cast first, which fails if the broker is down. A call would wait for ever
+            # while it tries to create its reply queue.
             if not self._reachable:
                 self._probe()
                 self._reachable = True
@@ -182,12 +189,15 @@ class Broker:
 
 
 def _queue_of(target: Any) -> str:
-    """Each agent has its own, and conductors share theirs."""
+    """The queue that a server reads. Each agent has its own, and all conductors share one."""
     return f"{AGENT_TOPIC}.{target.server}" if target.topic == AGENT_TOPIC else target.topic
 
 
 def _retry_undeliverable(call: Callable[[], Any], seconds: int) -> Any:
-    """A peer that is starting or reconnecting has no queue yet. Nothing was sent, so try again."""
+    """Retry a call that found no queue, as when the peer is starting or reconnecting.
+
+    Nobody has received such a call, so sending it again is safe.
+    """
     for _ in range(seconds - 1):
         with contextlib.suppress(messaging.MessageUndeliverable):
             return call()
@@ -196,7 +206,7 @@ def _retry_undeliverable(call: Callable[[], Any], seconds: int) -> Any:
 
 
 class Caller:
-    """Turns each method call into a message, and the reply into a result or an error."""
+    """RoutineLimit each method call into a message, and the reply into a result or an error."""
 
     def __init__(self, send: Send, protocol: str):
         self._send = send
@@ -226,18 +236,18 @@ class Endpoint:
         interface: type,
         handler: object,
         signatures: Signatures | None = None,
-        turns: priority.Turns | None = None,
+        limit: priority.RoutineLimit | None = None,
     ) -> None:
-        """With `signatures`, it takes signed calls, once. With `turns`, routine calls queue."""
+        """With `signatures`, only signed calls are accepted. With `limit`, routine calls queue."""
         for name, _ in inspect.getmembers(interface, inspect.isfunction):
             if not name.startswith("_"):
                 method = getattr(handler, name)
-                setattr(self, name, functools.partial(_answer, signatures, turns, name, method))
+                setattr(self, name, functools.partial(_answer, signatures, limit, name, method))
 
 
 def _answer(
     signatures: Signatures | None,
-    turns: priority.Turns | None,
+    limit: priority.RoutineLimit | None,
     name: str,
     method: Callable[..., Any],
     envelope: dict[str, Any],
@@ -251,11 +261,12 @@ def _answer(
             )
         if signatures:
             signatures.verify(name, envelope, arguments)
-        with priority.serving(envelope, turns):
+        with priority.serving(envelope, limit):
             result = method(*objects.from_wire(arguments))
     except errors.AccelError as error:
         kind = next(cls for cls in type(error).__mro__ if cls in _ERRORS.values())
-        # If the handler's own call failed, our caller must not think that this one did.
+        # NoAnswer and NotSent describe a call that the handler made. Passed on as they are, they
+        # would tell our caller that its own call was lost.
         if kind in (errors.NoAnswer, errors.NotSent):
             kind = errors.Unavailable
         reply = {"error": kind.__name__, "message": str(error), "error_code": error.error_code}
@@ -267,7 +278,10 @@ def _answer(
 
 
 class Server:
-    """Connects in the background, since oslo.messaging waits there until the broker is up."""
+    """An RPC server.
+
+    It starts in a thread, because oslo.messaging's `start` blocks until the broker is up.
+    """
 
     def __init__(self, server: Any, topic: str, threads: int | None) -> None:
         self._server = server
@@ -283,10 +297,10 @@ class Server:
             if not (error := service.attempt(lambda: self._server.start(self._threads))):
                 LOG.info("Serving RPC on the topic %s", self._topic)
                 self.listening.set()
-                if self._stopped.is_set():  # While it was connecting.
+                if self._stopped.is_set():  # `stop` was called while we were connecting.
                     self._drain()
                 return
-            # The service's own calls tell of an outage.
+            # An unreachable broker is not logged here, since the service's own calls log that.
             if (reason := rabbit.explain(error)) != rabbit.UNREACHABLE:
                 starting.update(reason)
             self._stopped.wait(5)

@@ -90,7 +90,7 @@ class CountingLock:
 def test_calls_that_come_during_a_pass_share_the_next_one(cloud):
     node = gpu_node(cloud, 1)
     node.sync()
-    lock = node.keep_agent()._lane._lock = CountingLock()
+    lock = node.keep_agent()._pass_lock._lock = CountingLock()
     later = []
 
     def call_five_times(request):

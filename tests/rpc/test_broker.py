@@ -161,7 +161,7 @@ def test_a_report_that_a_bind_waits_for_passes_a_backlog_of_routine_ones(connect
             wait_until(lambda: len(server._server._work_executor._threads) >= 300, 60, "a backlog")
             assert conductor.agent("node", PROTOCOL).prepare("token")
             assert not any(call.done() for call in backlog)
-            assert running._value == priority.TURNS + 1
+            assert running._value == priority.ROUTINE_CALLS + 1
         finally:
             released.set()
             agent.stop(5)
@@ -194,8 +194,11 @@ def test_a_server_that_is_stopped_while_it_connects_does_not_go_on_to_listen():
 
 
 def test_a_report_whose_sender_has_given_up_is_dropped(monkeypatch):
-    monkeypatch.setattr(priority, "TURNS", 0)
-    with pytest.raises(Unavailable, match="overloaded"), priority.serving({}, priority.Turns(0)):
+    monkeypatch.setattr(priority, "ROUTINE_CALLS", 0)
+    with (
+        pytest.raises(Unavailable, match="overloaded"),
+        priority.serving({}, priority.RoutineLimit(0)),
+    ):
         pass
 
 

@@ -16,7 +16,7 @@ def node(cloud, monkeypatch):
 
     def kernel(path, text):
         # A scan must not see half of it.
-        with node.agent._lane.urgent():
+        with node.agent._pass_lock.urgent():
             if path.name == "create":
                 node.tree.add_mdev(path.parents[2].name, text)
             else:
