@@ -7,8 +7,8 @@ from importlib import metadata
 
 from accel_drivers import ConfigError
 
-#: The newest release of each library that is known to have its parts.
-_KNOWN_GOOD = {"waitress": "3.0.2", "oslo.messaging": "18.4.0"}
+#: The newest release of each library that is known to have the parts that we use.
+_KNOWN_GOOD = {"waitress": "3.0.2", "oslo.messaging": "18.4.0", "kombu": "5.7.0"}
 
 
 def require(library: str, owner: object, *names: str) -> None:

@@ -3,16 +3,18 @@
 import ssl
 from typing import Any
 
-from kombu.transport import TRANSPORT_ALIASES, pyamqp
+import kombu.transport
+from kombu.transport import pyamqp
 from oslo_config import cfg, types
 from oslo_messaging import TransportURL
 
+from accel_agent.common import private_parts
 from accel_drivers import ConfigError
 
 _ALIAS = "verified"
 
 
-class NamingTransport(pyamqp.Transport):  # type: ignore[misc]
+class NameCheckingTransport(pyamqp.Transport):  # type: ignore[misc]
     """A kombu transport that checks each broker's host name against its certificate.
 
     Some releases of oslo.messaging never check the name, and others expect the first broker's name
@@ -28,7 +30,11 @@ class NamingTransport(pyamqp.Transport):  # type: ignore[misc]
             self.client.hostname = name  # kombu has replaced "localhost" with 127.0.0.1.
 
 
-TRANSPORT_ALIASES[_ALIAS] = f"{__name__}:{NamingTransport.__name__}"
+def _register_transport() -> None:
+    """Add our transport to kombu's table, the only way for a URL to choose it."""
+    private_parts.require("kombu", kombu.transport, "TRANSPORT_ALIASES")
+    private_parts.require("kombu", pyamqp.Transport, "establish_connection")
+    kombu.transport.TRANSPORT_ALIASES[_ALIAS] = f"{__name__}:{NameCheckingTransport.__name__}"
 
 
 def require_verification(conf: cfg.ConfigOpts, url: TransportURL) -> None:
@@ -55,5 +61,6 @@ def require_verification(conf: cfg.ConfigOpts, url: TransportURL) -> None:
         raise ConfigError(
             f"[oslo_messaging_rabbit] {names} cannot be loaded: {error.strerror}"
         ) from None
+    _register_transport()
     url.query.update(ssl="true", ssl_ca_file=ca_file)
     url.transport = f"kombu+{_ALIAS}"
