@@ -88,12 +88,14 @@ ECC_GPUS = {
         },
     ),
 }
-#: The MI300A shares the host's memory, and the S7150's ECC is optional.
+#: All known GPUs. These two are not in ECC_GPUS: the MI300A shares the host's memory, and the
+#: S7150's ECC is optional.
 GPUS = {**ECC_GPUS, **table(AMD, {"Instinct MI300A": "74a0", "FirePro S7150": "6929 692f"})}
 #: How the product IDs of DG1, Arc, Flex and Max begin, by Linux's `drm/intel/pciids.h`.
 INTEL_DISCRETE = ("490", "569", "56a", "56b", "56c", "e20", "e21", "e22", "0bd", "0be", "0b6")
 
-#: From `nvswitch.c` in NVIDIA's open kernel modules and, for the first, the PCI ID database.
+#: NVSwitch chips, from `nvswitch.c` in NVIDIA's open kernel modules. The V100's ID is from the PCI
+#: ID database.
 NVSWITCHES = table(
     NVIDIA,
     {
@@ -108,7 +110,7 @@ VFIO_DENYLIST = table(
 )
 
 _BMC, _VIRTUAL = "a BMC's console display", "a virtual display"
-#: From the PCI ID database.
+#: Display controllers that are no accelerators, from the PCI ID database.
 CONSOLES = {
     **table("1a03", {_BMC: "2000"}),
     **table("102b", {_BMC: "0522 0532 0533 0534 0536 0538"}),
@@ -174,16 +176,16 @@ _ALVEOS = {
 ALVEO_MANAGERS, ALVEO_USERS, ALVEO_FACTORY_IMAGES = (
     table(XILINX, {model: row[column] for model, row in _ALVEOS.items()}) for column in range(3)
 )
-#: With the V80's third function, which has its registers.
+#: All Alveo functions, including the V80's third one, which has its registers.
 ALVEOS = ALVEO_MANAGERS | ALVEO_USERS | ALVEO_FACTORY_IMAGES | table(XILINX, {"V80": "50b6 50c2"})
 
 #: From `fpga_common.h` in AWS's FPGA kit.
 AWS_FPGA_MANAGERS = table(AMAZON, {"F1": "1041", "F2": "9248"})
-#: Those that AWS sets aside for images. One can also give its function another vendor's IDs.
+#: The IDs that AWS sets aside for FPGA images. An image can also use another vendor's IDs.
 AWS_FPGA_APPLICATIONS = table(
     AMAZON, {"FPGA": "1042 9048 " + " ".join(f"f0{number:02x}" for number in range(256))}
 )
-#: These can write a card's flash.
+#: The functions that can write a card's flash.
 MANAGEMENT_FUNCTIONS = ALVEO_MANAGERS | ALVEO_FACTORY_IMAGES | AWS_FPGA_MANAGERS
 
 #: From `neuron_device.h` in AWS's driver.
@@ -207,7 +209,8 @@ QUICKASSIST = table(
     },
 )
 EDGE_TPU, HABANA = "1ac1:089a", "1da3"
-#: From each one's kernel driver: apex, intel_vpu, amdxdna, Ascend's, habanalabs and hailo.
+#: Other AI chips. The IDs are from their kernel drivers: apex, intel_vpu, amdxdna, Ascend's,
+#: habanalabs and hailo.
 AI_CHIPS = {
     EDGE_TPU: "Edge TPU",
     **table(INTEL, {"NPU": "7d1d ad1d 643e b03e fd3e d71d"}),
@@ -218,16 +221,17 @@ AI_CHIPS = {
     **table("1e60", {"8": "2864", "10H": "45c4", "15L": "43a2", "Mars": "26a2"}),
 }
 
-#: Every `vendor:product` that a model shows, from libedgetpu, XLink and Kneron's `kp_struct.h`.
-#: The first is the model's identity, so it never changes.
+#: USB accelerators that keep none of a guest's data, with every `vendor:product` that each shows.
+#: The IDs are from libedgetpu, XLink and Kneron's `kp_struct.h`. The first is stored as the model's
+#: identity, so never change it.
 FORGETFUL_USB_ACCELERATORS = {
     "Edge TPU": ("1a6e:089a", "18d1:9302"),
-    # One model, because every Myriad runs as f63b.
+    # All Myriads count as one model, because each shows the ID f63b once its firmware runs.
     "Myriad": ("03e7:2485", "03e7:2150", "03e7:f63b", "03e7:f63c", "03e7:f63d"),
     "Kneron KL520": ("3231:0100",),
     "Kneron KL720": ("3231:0200", "3231:0720"),
 }
-#: With those of which nothing shows that they lose a guest's data.
+#: All known USB accelerators. The models added here may keep a guest's data.
 USB_ACCELERATORS = FORGETFUL_USB_ACCELERATORS | {
     "Kneron KL530": ("3231:0530",),
     "Kneron KL540": ("3231:0540",),
@@ -248,7 +252,10 @@ def is_gpu(function: Function) -> bool:
 
 
 def is_nvswitch(function: Function) -> bool:
-    """NVIDIA's driver goes by the class, but so would match the chipsets that it once made."""
+    """Whether it is an NVSwitch: a known ID, or a recent NVIDIA function of class 0680.
+
+    NVIDIA's driver goes by the class alone, but NVIDIA's old chipsets have that class too.
+    """
     return function.vendor == NVIDIA and (
         function.ids in NVSWITCHES or (function.pci_class == "0680" and function.product >= "1ac0")
     )

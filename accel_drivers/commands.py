@@ -16,7 +16,7 @@ from accel_drivers.errors import NoAnswer
 from accel_drivers.names import printable
 from accel_drivers.sysfs import MAX_ANSWER_BYTES
 
-#: The agent's environment can hold passwords, so a tool gets only these.
+#: The only environment variables that a tool inherits, since others can hold passwords.
 _PASSED_ON = ("PATH", "LD_LIBRARY_PATH", "TMPDIR", "XILINX_XRT")
 _QUOTED_BYTES = 400
 _POLL_SECONDS = 0.05
@@ -46,7 +46,10 @@ class Result:
 
 @contextlib.contextmanager
 def passing_on(descriptors: Sequence[int]) -> Iterator[None]:
-    """Meanwhile, the tools that this thread runs inherit these, unless they are `read_only`."""
+    """Within this block, tools that this thread runs inherit these file descriptors.
+
+    A tool that is run as `read_only` does not.
+    """
     token = _inherited.set(descriptors)
     try:
         yield
@@ -96,7 +99,7 @@ def run(
 
 
 def output_of(name: str, command: Sequence[str], timeout: float) -> str:
-    """A read-only command's standard output, or NoAnswer. `name` stands for it in messages.
+    """Run a read-only command and return its output, or raise NoAnswer, which calls it `name`.
 
     The command gets this process's whole environment.
     """
@@ -106,7 +109,8 @@ def output_of(name: str, command: Sequence[str], timeout: float) -> str:
         absent = isinstance(error, FileNotFoundError) and error.filename == command[0]
         problem = "is not installed" if absent else f"cannot be run: {error.strerror}"
         raise NoAnswer(f"{name} {problem}") from None
-    # Without its last words, which could differ at each scan and so cost a report each time.
+    # Do not quote the tool's output. It could differ at each scan, and a scan that differs makes
+    # the agent send a full report.
     if result.status != 0:
         raise NoAnswer(f"{name} {result.ending}")
     if not result.output.strip():
@@ -135,5 +139,5 @@ def _size(file: IO[bytes]) -> int:
 
 
 def _tail(file: IO[bytes], count: int) -> str:
-    # Without seeking, since the tool's children share the file's position.
+    # Use pread and not seek, since the tool's children share the file's position.
     return os.pread(file.fileno(), count, max(0, _size(file) - count)).decode(errors="replace")

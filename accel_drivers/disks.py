@@ -11,7 +11,7 @@ from accel_drivers.sysfs import Sysfs
 from accel_drivers.usage import Usage
 
 _BLOCK = "sys/class/block"
-#: With multipath, a controller has only the path nvme1c2n1 to the disk nvme1n1.
+#: With multipath, sysfs lists the disk nvme1n1 under its controller as nvme1c2n1.
 _NVME_PATH = re.compile(r"(nvme\d+)c\d+(n\d+)")
 
 

@@ -22,11 +22,12 @@ class Machine:
     sysfs: Sysfs
     selection: Selection
     _bus: Callable[[], Bus]
-    #: For a fallback driver: each key that another driver reported or skipped, and that driver.
+    #: For a fallback driver: the keys that other drivers reported or skipped, with the name of the
+    #: driver that did so.
     taken: Mapping[str, str] = field(default_factory=dict)
     #: For a fallback driver: the drivers that could not look.
     failed: frozenset[str] = frozenset()
-    #: Append what concerns the driver as a whole rather than one device.
+    #: The driver appends here any warning that is not about one particular device.
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -38,12 +39,12 @@ class Machine:
 class Driver(abc.ABC):
     """Describes one kind of hardware. It only reads, and keeps nothing between scans."""
 
-    #: Its own options. `include`, `exclude` and the others that all drivers have are added.
+    #: The driver's own options. The library adds `include`, `exclude` and the other common ones.
     options: ClassVar[Sequence[cfg.Opt]] = ()
     #: True if `discover` applies `machine.selection` itself, so that `include` can add hardware
     #: that it does not know. Otherwise the library filters what it returns.
     selects: ClassVar[bool] = False
-    #: True if it runs after the others and yields every key that they reported or skipped.
+    #: True if the driver runs after the others, and gives up any key that they reported or skipped.
     fallback: ClassVar[bool] = False
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
@@ -55,7 +56,7 @@ class Driver(abc.ABC):
         """Every device, and everything seen but not offered. Raise CannotLook if unsure."""
 
     def parse_address(self, text: str) -> str:
-        """A selector's address as `Device.address` has it, or ValueError that says the form."""
+        """Normalise a selector's address to the form of `Device.address`, or raise ValueError."""
         try:
             return pci_address(text)
         except ValueError:

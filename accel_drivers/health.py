@@ -14,10 +14,11 @@ _OFF_THE_BUS = Health("failed", "it has fallen off the bus: its config space rea
 
 
 def combine(findings: Iterable[Health | None]) -> tuple[Health, str | None]:
-    """A device's health, and the reason of a passing failure that a lasting one would hide.
+    """Combine findings into a device's health, and the reason of any temporary failure it hides.
 
-    The second belongs in `Device.withheld`: an operator can clear the lasting faults, and the
-    device must then still be withheld. For the same reason the first names all of those faults.
+    A lasting fault takes precedence over a temporary one. The temporary one's reason belongs in
+    `Device.withheld`, so that the device stays withheld if an operator clears the lasting faults.
+    The health names all lasting faults, since one clear ends them all.
     """
     known = [finding for finding in findings if finding]
     failed = [finding for finding in known if finding.state == "failed"]
@@ -34,8 +35,8 @@ def of_pci(
 ) -> tuple[list[Health], list[str]]:
     """What the PCI core knows about one device's functions: findings, and warnings.
 
-    A VF shares its PF's. `card` has the device's other functions too. Warnings give no counts,
-    since those can rise at every scan.
+    A VF shares its PF's health. `card` has the device's other functions too. Warnings leave out
+    error counts, which could rise at every scan and cause a full report each time.
     """
     functions = list(functions)
     every = dict.fromkeys((*functions, *filter(None, (bus.get(f.physfn) for f in functions))))
@@ -44,7 +45,7 @@ def of_pci(
     if any(_aer_total(function, "nonfatal") for function in dict.fromkeys(functions)):
         warnings.insert(0, "it has had non-fatal PCIe errors; see its aer_dev_nonfatal")
     findings = list(_responses(every))
-    # Newer kernels count an error in both places.
+    # Take the larger count and not the sum: newer kernels count an error at both card and port.
     if fatal := max(sum(counts), at_port):
         findings.append(Health("failed", counted(fatal, "fatal PCIe error"), lasting=True))
     elif counts:
@@ -56,7 +57,8 @@ def _responses(functions: Iterable[Function]) -> Iterator[Health]:
     # A healthy VF's IDs in `config` read as all ones, so only its PF can tell.
     for function in (function for function in functions if not function.physfn):
         if function.asleep:
-            # Reading `config` would wake it, and "unknown" would cost a report at each wake-up.
+            # Reading `config` would wake the function. Say "ok", because switching to "unknown" and
+            # back would cause a full report each time it sleeps or wakes.
             yield Health("ok")
         elif header := function.header:
             gone = len(header) >= 4 and not header.strip(b"\xff")

@@ -15,7 +15,10 @@ _VIRTIO = "1af4"
 
 
 def of(machine: Machine, function: Function, *, is_companion: bool = False) -> Usage | None:
-    """None also if `include` names its address, unless the host uses a disk on it."""
+    """How the host uses the function, or None.
+
+    Naming the function's address in `include` overrides any use, except that of a disk.
+    """
     if function.parked:
         return None
     use = _display(function) or _interface(function) or _controller(function, is_companion)
@@ -59,10 +62,11 @@ def _controller(function: Function, is_companion: bool) -> str | None:
         (r for kind, r in _CONTROLLERS.items() if function.pci_class.startswith(kind)), None
     )
     if is_companion and role == "bus":
-        # The host's driver takes a graphics card's USB port unasked, which is no real use.
+        # The host's driver always binds to a graphics card's USB port. That counts as use only if
+        # something is plugged in.
         plugged = function.find(r"usb\d+", r"\d+-\d+")
         return f"for the USB device {plugged[0].rpartition('/')[2]}" if plugged else None
-    # Not every use of a disk can be seen, so any disk counts.
+    # We cannot see every use of a disk, so any controller with a driver or a disk counts as used.
     if role and (function.driver or function.find(r"nvme|block|(ata|host|usb)\d+")):
         return f"as a {role} controller"
     return None

@@ -16,7 +16,7 @@ TORUS = "torus"
 SWITCH = "switch"
 NEARBY = "nearby"
 LISTED = "listed"
-#: Groups of these are pools, which cards join and leave while instances run.
+#: A group with one of these topologies is a pool, which cards join and leave while instances run.
 POOLS = (NEARBY, LISTED)
 
 Sets = Sequence[Sequence[int]]
@@ -34,7 +34,7 @@ def possible_counts(resource_class: str) -> frozenset[int] | None:
 
 
 def sets_problem(sets: Sets) -> str | None:
-    """Claims are sure to bind in any order only if any two sets nest or lie apart."""
+    """Refuse sets that partly overlap, since granted claims could then block each other's binds."""
     for one, other in itertools.combinations(map(set, sets), 2):
         if one & other and not (one <= other or other <= one):
             return f"the sets {sorted(one)} and {sorted(other)} overlap, and do not nest"
@@ -76,7 +76,7 @@ def count_free(topology: str, size: int, free: Set[int], count: int, listed: Set
 def pick(
     topology: str, size: int, free: Set[int], count: int, listed: Sets = ()
 ) -> tuple[int, ...] | None:
-    """The valid set of `count` free indices that breaks up the least, or None.
+    """Choose a valid set of `count` free indices that leaves the largest sets whole, or None.
 
     It is taken from the tightest place that fits. So claims of valid sizes that add up to at
     most `largest_free` can all be picked, in any order.
@@ -92,7 +92,8 @@ def pick(
         whole = max((len(block) for block in around if free >= set(block)), default=0)
         return whole, *(len(free & set(block)) for block in around)
 
-    # Of equal sets min() keeps the lowest, which on a chain lies at the end of its run.
+    # Among equally good sets, min() takes the lowest. On a chain, that is at one end of a run of
+    # free chips, so the rest of the run stays whole.
     return min(_free_sets(topology, size, free, count, listed), key=room_around, default=None)
 
 

@@ -27,7 +27,7 @@ def trait_problem(name: str) -> str | None:
         return f"{name!r} is reserved: traits that start with {_AGENT_PREFIX} are the agent's"
     if _is_custom(name) or name == OWNER_CYBORG:
         return None
-    import os_traits  # Few scans get this far.
+    import os_traits  # Imported late, since most scans never need it.
 
     return None if name in os_traits.get_traits() else f"{name!r} is not a trait: {_RULE}"
 

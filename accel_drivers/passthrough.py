@@ -25,21 +25,24 @@ _HEADER_TYPE = 14
 
 class Obstacle(NamedTuple):
     reason: str
-    #: If not, it deserves only a warning.
+    #: If false, the function may still work, so the device gets a warning and is not withheld.
     certain: bool = True
 
 
 def obstacles(
     bus: Bus, given: Sequence[Function], own: Collection[Function], along: Iterable[Function] = ()
 ) -> list[Obstacle]:
-    """Of the functions that one guest is `given`. It also gets `along`, which are not checked.
+    """The obstacles to passing the `given` functions through to one guest.
 
-    `own` are the functions that no other guest gets.
+    The guest also gets the functions in `along`, which are not checked.
+
+    `own` are the functions that no other guest can get, so they may share an IOMMU group.
     """
     taken = {*given, *along}
     found = [obstacle for function in given for obstacle in _obstacles(bus, function, taken, own)]
     first = given[0]
-    # Only root can read `remove` or `reset`, so a copied tree that lacks one lacks the other.
+    # A missing `reset` file means that the function has no reset, unless `remove` is missing too.
+    # Only root can read either, so a copied tree may just lack both.
     if not first.has("reset") and first.has("remove"):
         reason = f"the kernel cannot reset {first.address} alone, so a guest may find it unusable"
         found.append(Obstacle(reason, certain=False))
@@ -70,7 +73,7 @@ def wide_domain(function: Function) -> str | None:
 
 
 def no_iommu(function: Function) -> str | None:
-    """Why VFIO cannot isolate the function. A tree without `iommu_groups` does not tell."""
+    """Why VFIO cannot isolate the function. None also for a copied tree without `iommu_groups`."""
     if function.iommu_group is None:
         known = function.sysfs.exists("sys/kernel/iommu_groups")
     else:
@@ -94,7 +97,8 @@ def _shared_group(bus: Bus, function: Function, own: Collection[Function]) -> st
     def blocks(member: Function) -> bool:
         if member.is_bridge or member in own:
             return False
-        # pci-stub is how operators set a neighbour aside for good.
+        # Operators bind a function to pci-stub to take it out of use for good, so it blocks nothing
+        # unless it is an accelerator too.
         set_aside = member.driver == "pci-stub" and member.ids != function.ids
         return not set_aside or member.pci_class.startswith(_ACCELERATOR_CLASSES)
 
@@ -107,7 +111,10 @@ def _shared_group(bus: Bus, function: Function, own: Collection[Function]) -> st
 
 
 def _held_group(bus: Bus, function: Function, given: Collection[Function]) -> str | None:
-    """Nova takes only the given functions from their drivers, and VFIO needs the whole group."""
+    """Name a function in the same IOMMU group that a host driver still holds.
+
+    Nova unbinds only the functions that the guest is given, but VFIO needs the whole group.
+    """
     for member in bus.iommu_members(function):
         if member not in given and member.driver and not member.parked:
             return (
@@ -140,7 +147,8 @@ def _unassigned_bar(function: Function) -> str | None:
 def _denylisted(bus: Bus, function: Function) -> Iterator[Obstacle]:
     if function.ids not in catalog.VFIO_DENYLIST or function.on_vfio:
         return
-    # Absent until the module is loaded, which libvirt does with options that we cannot see.
+    # The parameter's file is absent until vfio-pci is loaded. We cannot see which options it will
+    # be loaded with, so the obstacle is then uncertain.
     if (lifted := bus.setting(_DENYLIST_OFF)) != "Y":
         yield Obstacle(
             f"vfio-pci refuses {function.ids} unless it is loaded with disable_denylist=1, "

@@ -19,13 +19,14 @@ _UNCORE_CLASSES = ("0600", "0604", "0880", "1101")
 _is_address = re.compile(ADDRESS).fullmatch
 _ROOT_BUS = re.compile(r"pci([0-9a-f]{4,8}:[0-9a-f]{2})")
 _MODALIAS = re.compile(r"pci:v0000(\w{4})d0000(\w{4})sv\w{8}sd\w{8}bc(\w\w)sc(\w\w)", re.ASCII)
-#: VFIO does not mind their drivers, as it does those of host and ISA bridges.
+#: The classes of PCI-to-PCI bridges. VFIO accepts these in a guest's IOMMU group even with a driver
+#: bound, unlike host and ISA bridges.
 _PORTS = ("0604", "0607", "0609")
 _T = TypeVar("_T")
 
 
 class _lazy(Generic[_T]):
-    """cached_property without Python 3.11's lock, through which one hung read stops all others."""
+    """Like cached_property, but without Python 3.11's lock, by which one hung read blocks all."""
 
     def __init__(self, compute: Callable[[Any], _T]) -> None:
         self._compute = compute
@@ -66,7 +67,8 @@ class Function:
         self.vendor = sysfs.hex(f"{directory}/vendor") or self._from_modalias[0]
         #: Class and subclass, such as `0302`.
         self.pci_class = (sysfs.hex(f"{directory}/class", 6) or self._from_modalias[2])[:4]
-        #: A part of the CPU. Most of a server's functions are, and a scan reads no more of them.
+        #: Whether the function is a part of the CPU, as most of a server's are. A scan reads
+        #: nothing more about those.
         self.is_uncore = self.pci_class in _UNCORE_CLASSES and self.vendor in CPU_VENDORS
 
     @_lazy
@@ -131,7 +133,7 @@ class Function:
 
     @property
     def parked(self) -> bool:
-        """It is bound to a driver that keeps it for guests."""
+        """Whether the function is bound to vfio-pci or pci-stub, which keep it for guests."""
         return self.on_vfio or self.driver == "pci-stub"
 
     @_lazy
@@ -186,11 +188,14 @@ class Function:
 
     @_lazy
     def asleep(self) -> bool:
-        """If so, reading `config`, the link or a sensor would wake it."""
+        """Whether the function is suspended.
+
+        Reading `config`, the link or a sensor would wake it.
+        """
         status = self.text("power/runtime_status")
         if status in ("suspended", "suspending", "resuming"):
             return True
-        # The kernel also calls a device D3cold once it finds that it has stopped answering.
+        # D3cold alone proves nothing: the kernel also reports it for a card that stopped answering.
         return status not in ("active", "error") and self.text("power_state") in ("D3hot", "D3cold")
 
 
@@ -214,7 +219,7 @@ class _Scanned(Function):
         return not self._lacks(name) and super().has(name)
 
     def _lacks(self, path: str) -> bool:
-        """Known only once it has been listed, which most functions never are."""
+        """Whether the cached listing lacks the path. False if the directory has not been listed."""
         entries = vars(self).get("_entries")
         return bool(entries and path.partition("/")[0] not in entries)
 
@@ -230,7 +235,7 @@ class Bus:
         self._sysfs = sysfs
         self._functions: dict[str, Function] = {a: _Scanned(sysfs, a) for a in addresses}
         self._groups: dict[str, list[Function]] = {}
-        #: The text of a file that concerns all functions, read once.
+        #: Reads a file that concerns all functions, such as a module's parameter, once a scan.
         self.setting = functools.cache(sysfs.text)
 
     def __iter__(self) -> Iterator[Function]:
@@ -277,7 +282,7 @@ class Bus:
 
     @_lazy
     def _by_group(self) -> dict[str | None, list[Function]]:
-        """For trees that have the links but not `kernel/iommu_groups`."""
+        """The functions by IOMMU group, for a copied tree that lacks `sys/kernel/iommu_groups`."""
         groups = defaultdict(list)
         for function in self:
             groups[function.iommu_group].append(function)

@@ -22,7 +22,7 @@ _WRAPPING = "\ufeff\"'[]()"
 
 
 class Precision(enum.IntEnum):
-    """How closely a selector names a device. NONE is false."""
+    """How closely a selector names a device. NONE, for no match, is falsy."""
 
     NONE = 0
     VENDOR = 1
@@ -34,7 +34,7 @@ class Precision(enum.IntEnum):
 
 @dataclass(frozen=True)
 class Target:
-    """The addresses and `vendor:product` pairs that a device answers to."""
+    """The addresses and `vendor:product` pairs by which a selector can name one device."""
 
     addresses: tuple[str, ...]
     ids: tuple[str, ...]
@@ -218,15 +218,17 @@ class Selection:
     def exclusion(self, *targets: Target) -> str | None:
         """The reason, if `exclude` names any of the targets.
 
-        Drivers also ask this of what follows a card, such as its VFs and companions. An `include`
-        with a pattern takes only the functions that it matches, so it excludes the others.
+        Drivers also ask this about the functions that come with a card, such as its VFs and
+        companions. If `include` has a pattern, every function that `include` does not match counts
+        as excluded too.
         """
         excluded = self._rules.exclude + self._rules.excluded_elsewhere
         if matching := self._matching(excluded, targets):
             reason = f"excluded by {matching[0].option} = {matching[0].value}"
             self.exclusions.add(reason)
             return reason
-        # A target without IDs is a PF that is checked only for its VF, so patterns skip it.
+        # A target without IDs is a VF's PF, which is passed only in case `exclude` names it. It
+        # need not match a pattern in `include`.
         is_limited = self._has_pattern and any(target.ids for target in targets)
         return self._unnamed if is_limited and not self.included(*targets) else None
 
@@ -241,7 +243,7 @@ class Selection:
         return [name for s, name in self._rules.traits if self._matching([s], [target])]
 
     def resource_class(self, target: Target) -> str | None:
-        """The class of the closest selector, and of the first among equals."""
+        """The class from the most precise matching selector. Among equals, the first wins."""
         matching = [pair for pair in self._rules.classes if self._matching([pair[0]], [target])]
         matching.sort(key=lambda pair: (pair[0].precision, pair[0].is_pattern), reverse=True)
         return matching[0][1] if matching else None

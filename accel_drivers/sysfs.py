@@ -70,7 +70,7 @@ class Sysfs:
         return _parse_hex(self.data(path, 64), digits)
 
     def listing(self, path: str, pattern: str = ".*") -> list[str]:
-        """The sorted names that match the regular expression. This alone raises OSError."""
+        """The sorted names that match the regex. Unlike the other methods, this raises OSError."""
         return sorted(filter(matcher(pattern), os.listdir(self._prefix + path)))  # noqa: PTH208
 
     def names(self, path: str, pattern: str = ".*") -> list[str]:
@@ -103,9 +103,10 @@ class Sysfs:
     def ask(self, name: str, tool: Callable[[], str], *, unless_here: str | None) -> str:
         """What a vendor's tool says about this root, or NoAnswer.
 
-        A tool describes the machine that it runs on. So a tree with recorded answers gets
-        those, and any other tree gets the tool's only if the absolute path `unless_here`, the
-        sign that this machine has such hardware of its own, is absent.
+        A tool describes the machine that it runs on, which may not be this root. So a copied tree
+        with recorded answers gets those. For any other copied tree, the tool is run only if the
+        absolute path `unless_here` does not exist. That path shows that this machine has such
+        hardware of its own, which the tool would describe instead.
         """
         live = self._prefix == "/" or os.path.ismount(os.path.realpath(self._prefix + "sys"))
         if not live and self.exists(ANSWERS):

@@ -13,7 +13,8 @@ DEVICES = "sys/bus/usb/devices"
 UNPAIRED = "-ss"
 
 _CHAIN = r"\d{1,3}(?:\.\d{1,3}){0,7}"
-# A port's directory lies in its hub's interface: 1-3:1.0/1-3-port2, or 1-0:1.0/port2 of old.
+# A port's directory lies in its hub's interface: 1-3:1.0/1-3-port2, or 1-0:1.0/port2 on old
+# kernels.
 _PORT = re.compile(rf"(?:^|/)\d+-({_CHAIN}):\d+\.\d+/[^/]*port(\d{{1,3}})$", re.ASCII)
 _PORT_NAME = re.compile(rf"(?:^|/)(?:usb\d+|\d+-({_CHAIN}))-port(\d{{1,3}})$", re.ASCII)
 _NUMBERED_AT_PROBE = re.compile(r".*\.\d+\.auto|xhci-hcd\.\d+")

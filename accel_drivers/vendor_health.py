@@ -1,7 +1,7 @@
 """What vendors' kernel drivers say in sysfs about cards other than GPUs.
 
-Only a value that the driver is known to write counts, so a garbled file says nothing. Each count
-starts again when the driver loads or the card resets.
+A value counts only if the driver is known to write it, so a garbled file is ignored. Each error
+count starts again from 0 when the driver loads or the card resets.
 """
 
 import re
@@ -15,7 +15,7 @@ from accel_drivers.sysfs import Sysfs
 
 _OK = Health("ok")
 _NUMBER = re.compile(r"0x[0-9a-f]{1,16}|0|[1-9][0-9]{0,9}")
-#: What a 32-bit and a 64-bit register of a card that does not answer read as.
+#: The values that a 32-bit and a 64-bit register read as when the card does not answer.
 _ALL_ONES_32, _ALL_ONES_64 = 2**32 - 1, 2**64 - 1
 #: The temperature that the apex driver computes from a register of all ones.
 _NO_TEMPERATURE = "-89700"
@@ -49,12 +49,12 @@ def _errors(counts: Sequence[int], noun: str, *, lasting: bool = True) -> Health
 
 
 def _awake(*functions: Function) -> list[Function]:
-    """These files read the card's registers."""
+    """The functions that are not suspended. Reading a health file would wake the others."""
     return [function for function in functions if not function.asleep]
 
 
 def coral(function: Function) -> Iterator[Finding]:
-    """From `apex_driver.c` and `gasket_core.c` in Google's gasket driver."""
+    """A Coral Edge TPU's health, after `apex_driver.c` and `gasket_core.c` in Google's driver."""
     for directory in function.find("apex", r"apex_\d+") if _awake(function) else ():
         status = function.sysfs.text(f"{directory}/status")
         if function.sysfs.text(f"{directory}/temp") == _NO_TEMPERATURE:
@@ -64,7 +64,10 @@ def coral(function: Function) -> Iterator[Finding]:
 
 
 def gaudi(function: Function) -> Iterator[Finding]:
-    """From Linux's `sysfs-driver-habanalabs`. A memory error shows only by its effect here."""
+    """A Gaudi's health, after Linux's `sysfs-driver-habanalabs`.
+
+    sysfs has no count of memory errors, so one shows only if it changes the card's status.
+    """
     sysfs = function.sysfs
     paths = [
         *function.find("accel", r"accel\d+", "device", "status"),
@@ -82,7 +85,7 @@ def gaudi(function: Function) -> Iterator[Finding]:
 
 
 def quickassist(pf: Function) -> Iterator[Finding]:
-    """From Linux's `sysfs-driver-qat_ras`."""
+    """A QuickAssist card's health, after Linux's `sysfs-driver-qat_ras`."""
     counters = f"{pf.directory}/qat_ras/errors"
     yield _errors(_counts(pf.sysfs, [f"{counters}_fatal"]), "fatal QuickAssist error")
     if any(_counts(pf.sysfs, [f"{counters}_nonfatal"])):
@@ -90,7 +93,10 @@ def quickassist(pf: Function) -> Iterator[Finding]:
 
 
 def dfl(pf: Function) -> Iterator[Finding]:
-    """From Linux's `sysfs-platform-dfl-fme` and `sysfs-bus-dfl-devices-emif`."""
+    """An Intel FPGA's health, after Linux's documentation of DFL in sysfs.
+
+    The files are in `sysfs-platform-dfl-fme` and `sysfs-bus-dfl-devices-emif`.
+    """
     sysfs = pf.sysfs
     for engine in pf.find(*_MANAGEMENT_ENGINE) if _awake(pf) else ():
         for bits in _values(sysfs, [f"{engine}/errors/catfatal_errors"]):
@@ -107,11 +113,15 @@ def dfl(pf: Function) -> Iterator[Finding]:
 
 
 def alveo(functions: Sequence[Function]) -> Iterator[Finding]:
-    """From XRT's `xocl` and `xclmgmt`, and the V80's `ami`. The management function comes first."""
+    """An Alveo's health, after XRT's `xocl` and `xclmgmt` drivers and the V80's `ami`.
+
+    `functions` has the management function first.
+    """
     functions, sysfs = _awake(*functions), functions[0].sysfs
 
     def below(directory: str, name: str) -> list[str]:
-        # The user function only asks the management function for these, so one answer is enough.
+        # Read only the first function that has the file. The user function would just repeat the
+        # management function's value, and errors would be counted twice.
         found = (function.find(rf"({directory})\.[um]\.\d+", name) for function in functions)
         return next(filter(None, found), [])
 
@@ -136,7 +146,10 @@ def alveo(functions: Sequence[Function]) -> Iterator[Finding]:
 
 
 def neuron(sysfs: Sysfs, directory: str) -> Iterator[Health | None]:
-    """From AWS's Neuron sysfs guide. `directory` is a chip's, as `.../neuron0`."""
+    """A Neuron chip's health, after AWS's sysfs guide.
+
+    `directory` ends in a name like `neuron0`.
+    """
 
     def count(name: str) -> list[int]:
         places = ("health_status/ecc_counters", "stats/hardware")

@@ -29,7 +29,8 @@ def main(argv: Sequence[str]) -> int:
     conf = startup.configure(PROG, argv, ONCE)
     if not conf.agent.root.is_dir():
         raise ConfigError(f"[agent] root is {conf.agent.root}, which is not a directory")
-    # Before the helper starts, which costs this process its privileges.
+    # Read the machine ID now, and cache it. Starting the privileged helper drops this process's
+    # privileges, which reading the ID may need.
     is_identified = machine.identity(conf.agent.root) is not None
     launcher.start(conf)
     broker = Broker(conf)
@@ -63,7 +64,8 @@ def main(argv: Sequence[str]) -> int:
     listen_by = time.monotonic() + LISTEN_AFTER
 
     def tick() -> bool:
-        # A second machine under this host's name would take half of the calls from its queue.
+        # Stop listening while the conductor refuses this machine. It may be a second machine with
+        # the host's name, and would then take half of the calls from the host's queue.
         nonlocal server
         is_due = agent.tried.is_set() or time.monotonic() > listen_by
         if server and agent.refused:
@@ -80,6 +82,6 @@ def main(argv: Sequence[str]) -> int:
     loop = threading.Thread(target=agent.run, daemon=True, name="passes")
     loop.start()
     service.run_until_stopped(tick, agent.status, reload, is_ready, lambda: agent.driver_failed)
-    # A pass may be cut off anywhere: the next one finishes its work.
+    # No need to wait for a running pass: the first pass after a restart finishes its work.
     agent.stop()
     return 0

@@ -17,12 +17,13 @@ from accel_agent.placement.client import Placement
 from accel_agent.rpc.transport import Broker
 
 PROG = "accel-conductor"
-#: What is cut off after this is retried by its caller, or finished by a sweep.
+#: Seconds that calls in progress get to finish at shutdown. A call that is cut off is retried by
+#: its caller, or finished by a sweep.
 _DRAIN_TIME = 2
 
 
 class _Heartbeat:
-    """Tells the API that this conductor takes calls."""
+    """This conductor's row in the database, by which the API knows that it takes calls."""
 
     def __init__(self, database: Database) -> None:
         self._database, self._name = database, str(uuid4())
@@ -30,7 +31,8 @@ class _Heartbeat:
 
     def beat(self) -> None:
         write = partial(heartbeats.beat, self._name)
-        # The wait is short, because a gap between the checks of the broker counts as an outage.
+        # Keep the timeout short. The same thread checks the broker, and a long gap between those
+        # checks counts as an outage of the broker.
         self._condition.update(
             service.attempt(lambda: self._database.transact(write, heartbeats.INTERVAL))
         )
@@ -48,7 +50,10 @@ def _watch(
     listening: Callable[[], bool],
     stopped: threading.Event,
 ) -> None:
-    """The servers reconnect in silence, so only this tells that the broker is lost."""
+    """Keep checking the broker, and write the heartbeat while it answers.
+
+    oslo.messaging's servers reconnect without telling us, so nothing else shows an outage.
+    """
     while not stopped.is_set():
         condition.update(service.attempt(broker.check))
         silence.note_broker(answered=not condition.error)
@@ -70,10 +75,12 @@ def main(argv: Sequence[str]) -> int:
 
     signatures = calls.signatures(database)
     api_broker = Broker(conf, for_api=True)
-    # Before the first call, which must not find the agents silent for our own absence.
+    # Write a heartbeat before taking any call. Otherwise agents could be counted as silent for the
+    # time in which no conductor was running.
     heartbeat = _Heartbeat(database)
     heartbeat.beat()
-    # Two servers have two thread pools, so binds that wait for a pass cannot starve its report.
+    # Each server has its own threads. So binds, which wait for an agent's pass, cannot use up the
+    # threads that the pass's report needs.
     servers = [
         api_broker.serve_operations(conductor.operations, signatures),
         broker.serve_reports(conductor.reports),

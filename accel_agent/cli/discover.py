@@ -22,8 +22,8 @@ from accel_drivers.drivers.gpu.vgpus import VgpuType, types_of
 from accel_drivers.pci import Bus
 
 #: Each card's vGPU types, by its key.
-Menus = Mapping[str, Sequence[VgpuType]]
-_NO_MENUS: Menus = {}
+TypesByCard = Mapping[str, Sequence[VgpuType]]
+_NO_TYPES: TypesByCard = {}
 
 _TYPES_HEADER = ("CARD", "IDS", "TYPE", "NAME", "CAPACITY", "AVAILABLE")
 _HEADER = (
@@ -75,13 +75,13 @@ def scanner_and_root(args: argparse.Namespace) -> Iterator[tuple[Scanner, Path]]
 def run(args: argparse.Namespace) -> int:
     with scanner_and_root(args) as (scanner, root):
         scan = scanner.scan(root)
-        menus = _menus(scan, root)
+        by_card = _vgpu_types(scan, root)
     as_data = args.format == "json"
-    print(json.dumps(as_json(scan, menus), indent=2) if as_data else as_text(scan, menus))
+    print(json.dumps(as_json(scan, by_card), indent=2) if as_data else as_text(scan, by_card))
     return 1 if scan.failed_drivers else 0
 
 
-def _menus(scan: Scan, root: Path) -> Menus:
+def _vgpu_types(scan: Scan, root: Path) -> TypesByCard:
     cards = [device for device in scan.devices if device.kind in ("GPU", "MDEV")]
     try:
         bus = Bus(Sysfs(root))
@@ -90,9 +90,9 @@ def _menus(scan: Scan, root: Path) -> Menus:
     return {card.key: types_of(bus, pf) for card in cards if (pf := bus.get(card.address))}
 
 
-def as_json(scan: Scan, menus: Menus = _NO_MENUS) -> dict[str, object]:
+def as_json(scan: Scan, by_card: TypesByCard = _NO_TYPES) -> dict[str, object]:
     return {
-        "devices": [_device_json(device, menus.get(device.key, ())) for device in scan.devices],
+        "devices": [_device_json(device, by_card.get(device.key, ())) for device in scan.devices],
         "skipped": [dataclasses.asdict(skipped) for skipped in scan.skipped],
         "drivers": {
             v.driver: {"status": v.status, "detail": v.detail, "warnings": v.warnings}
@@ -114,7 +114,7 @@ def _device_json(device: Device, types: Sequence[VgpuType]) -> dict[str, object]
     }
 
 
-def as_text(scan: Scan, menus: Menus = _NO_MENUS) -> str:
+def as_text(scan: Scan, by_card: TypesByCard = _NO_TYPES) -> str:
     """The scanner has already made all of this text printable."""
     rows = [_HEADER, *map(_row, scan.devices)]
     devices_by_warning: dict[str, list[str]] = {}
@@ -128,7 +128,7 @@ def as_text(scan: Scan, menus: Menus = _NO_MENUS) -> str:
         keys_by_reason.setdefault(skipped.reason, []).append(skipped.key)
     sections: dict[str, Sequence[Sequence[str]]] = {
         "Traits": [(d.name, " ".join(d.traits)) for d in scan.devices if d.traits],
-        "vGPU types": _type_rows(scan, menus),
+        "vGPU types": _type_rows(scan, by_card),
         "Withheld": [(d.name, d.unusable) for d in scan.devices if d.unusable],
         "Skipped": [(_some(keys), reason) for reason, keys in keys_by_reason.items()],
         "Warnings": warnings,
@@ -157,12 +157,12 @@ def _row(device: Device) -> tuple[str, ...]:
     )
 
 
-def _type_rows(scan: Scan, menus: Menus) -> list[tuple[str, ...]]:
-    """Cards that are alike share their rows."""
+def _type_rows(scan: Scan, by_card: TypesByCard) -> list[tuple[str, ...]]:
+    """The rows of the vGPU table. Cards with the same IDs and types share their rows."""
     alike: dict[tuple[str, tuple[VgpuType, ...]], list[str]] = {}
     for device in scan.devices:
         ids = f"{device.vendor_id}:{device.product_id}"
-        alike.setdefault((ids, tuple(menus.get(device.key, ()))), []).append(device.name)
+        alike.setdefault((ids, tuple(by_card.get(device.key, ()))), []).append(device.name)
     rows = [
         (_some(names), ids, kind.type, kind.name, _count(kind.capacity), _count(kind.available))
         for (ids, types), names in alike.items()
@@ -176,7 +176,7 @@ def _count(number: int | None) -> str:
 
 
 def _some(names: Sequence[str]) -> str:
-    """Keeps a card with 64 VFs to one line. The JSON lists them all."""
+    """The first name and a count of the rest, so that 64 VFs take one line. JSON lists all."""
     return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
 
 

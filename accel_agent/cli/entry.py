@@ -1,4 +1,4 @@
-"""What every command does last: an exit status, and errors without tracebacks."""
+"""Wrap each command, so that it ends with an exit status and prints errors without tracebacks."""
 
 import functools
 import os
@@ -14,7 +14,7 @@ from accel_drivers.names import printable
 
 
 def command(name: str) -> Callable[[Callable[[Sequence[str]], int]], Callable[[], NoReturn]]:
-    """Make a console script of a function from arguments to an exit status."""
+    """Turn a function, which takes arguments and returns an exit status, into a console script."""
 
     def decorate(run: Callable[[Sequence[str]], int]) -> Callable[[], NoReturn]:
         @functools.wraps(run)

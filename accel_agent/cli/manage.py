@@ -129,14 +129,14 @@ def _parser() -> argparse.ArgumentParser:
 
     health = add(subjects, "health", "exit with 0 if the services running here are well", _health)
     health.epilog = (
-        "It asks the services that run as this user in this container, reads no configuration and "
-        "calls no neighbour. It fails if one is not running, is frozen, or has made no progress "
-        "for minutes. Without --live it also fails if one is starting, if it failed in its last "
-        "pass, sweep or call to the broker, or if one of the agent's drivers failed. A restart "
-        "mends none of those, so give --live to any probe that restarts the service."
+        "It asks the services that run as this user in this container. It reads no configuration "
+        "and calls no other service. It fails if a service is not running, is frozen, or has made "
+        "no progress for minutes. Without --live it also fails if a service is starting, if its "
+        "last pass, sweep or call to the broker failed, or if one of the agent's drivers failed. A "
+        "restart mends none of those, so give --live to any probe that restarts the service."
     )
     health.add_argument(
-        "--live", action="store_true", help="fail only if one is stuck, so that a restart helps"
+        "--live", action="store_true", help="fail only if a service is stuck and needs a restart"
     )
     health.add_argument("--pid", type=int, help="ask only this process")
     return parser
@@ -168,6 +168,7 @@ def add_import_arguments(parser: argparse.ArgumentParser) -> None:
 def main(argv: Sequence[str]) -> int:
     sources = argparse.ArgumentParser(prog=PROG, add_help=False, allow_abbrev=False)
     sources.add_argument("--config-file", "--config-dir")
-    # Only the commands that have a configuration look for it, which others may not be allowed to.
+    # The configuration is read later, and only by the commands that need it. The user who runs
+    # `health` or `cyborg config` may not be allowed to read it.
     args = _parser().parse_args(sources.parse_known_args(argv)[1], argparse.Namespace(argv=argv))
     return int(args.run(args))

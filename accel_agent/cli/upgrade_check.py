@@ -138,7 +138,7 @@ class Checks(UpgradeCommands):
 
 
 def _changes(host: Host, row: DeviceRow) -> Iterator[str]:
-    """What this release does differently with the device."""
+    """A warning for each way in which this release treats the device differently from the last."""
     spec = row.spec
     types = {handle.type for handle in spec.handles}
     erased = spec.driver_work or spec.reuse_uncleaned or row.driver in host.erased_drivers
@@ -166,7 +166,10 @@ def _changes(host: Host, row: DeviceRow) -> Iterator[str]:
 
 
 def _split_models(rows: Sequence[DeviceRow]) -> list[str]:
-    """The models that have had one row in usage and capacity for what has several prices."""
+    """The models whose one row in usage and capacity becomes several in this release.
+
+    That happens where one model name covers several products or vGPU types.
+    """
     kinds = defaultdict(set)
     for row in rows:
         spec = row.spec

@@ -17,7 +17,7 @@ from accel_drivers.names import printable
 #: Option group to service type.
 SERVICE_TYPES = {"placement": "placement", "nova": "compute", "glance": "image"}
 DEFAULT_TIMEOUT = 15
-#: What Keystone's libraries raise when a token or a version document has another form.
+#: What Keystone's libraries raise when a token or a version document has an unexpected form.
 ODD_ANSWER = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
 
 
@@ -33,7 +33,7 @@ def options(group: str) -> list[cfg.Opt]:
         service_type=SERVICE_TYPES[group],
         valid_interfaces=["internal", "public"],
     )
-    # The project pins the versions that it speaks.
+    # The API versions are fixed in our code, so they are not offered as options.
     return [opt for opt in opts if opt.dest not in ("version", "min_version", "max_version")]
 
 
@@ -44,7 +44,7 @@ def is_configured(conf: cfg.ConfigOpts, group: str) -> bool:
 
 
 class ServiceClient:
-    """One service. Making it costs no request, so it works while the service is down."""
+    """An HTTP client for one service. Creating it sends no request, so the service may be down."""
 
     def __init__(self, conf: cfg.ConfigOpts, group: str, microversion: str | None = None) -> None:
         self.name = group.capitalize()
@@ -53,7 +53,7 @@ class ServiceClient:
                 f"[{group}] auth_type is not set: give the credentials for {self.name} there"
             )
         try:
-            loading.register_auth_conf_options(conf, group)  # Also in what auth_section names.
+            loading.register_auth_conf_options(conf, group)  # It follows auth_section too.
             session = loading.load_session_from_conf_options(
                 conf,
                 group,
@@ -63,7 +63,7 @@ class ServiceClient:
             )
         except (exceptions.ClientException, cfg.Error, TypeError) as error:
             raise ConfigError(f"[{group}]: {error}") from None
-        # The proxy refers to the connection only weakly.
+        # Keep the connection alive here, since the proxy has only a weak reference to it.
         self._connection = openstack.connection.Connection(session=session)
         settings = conf[group]
         # The connection's ready-made proxies would begin with version discovery.
@@ -83,14 +83,15 @@ class ServiceClient:
         )
 
     def request(self, method: str, path: str, **arguments: Any) -> Response:
-        """Any answer is returned, whatever its status. No answer raises Unavailable."""
+        """Return the response, whatever its status. Raise Unavailable if there is no response."""
         request = context.get_current()
         try:
             return self._proxy.request(
                 path, method, global_request_id=request.global_id if request else None, **arguments
             )
         except (exceptions.ConnectionError, RequestException) as error:
-            # The library's words change from try to try, and would each be logged as news.
+            # Use the root cause. The library's own message differs with each try, so the same
+            # outage would be logged again and again.
             raise Unavailable(f"{self.name} cannot be reached: {_root_cause(error)}") from error
         except exceptions.ClientException as error:
             raise Unavailable(f"{self.name} cannot be used: {_without_id(error)}") from error

@@ -14,7 +14,8 @@ T = TypeVar("T")
 class Bounded:
     """Runs each call in a thread and stops waiting at the deadline.
 
-    A thread cannot be killed, so once `most_stuck` are overdue, calls fail at once.
+    A thread cannot be killed. So while `most_stuck` threads are still running past their deadlines,
+    further calls fail at once, and no more threads pile up.
     """
 
     def __init__(self, neighbour: str, most_stuck: int) -> None:

@@ -11,9 +11,9 @@ class AccelError(Exception):
     def __init__(
         self, message: str, error_code: str | None = None, devices: Sequence[str] = ()
     ) -> None:
-        """`error_code` is permanent, and listed in docs/api.md. By default the status has one.
+        """`error_code` is a permanent code from docs/api.md. Without it, `status` picks one.
 
-        `devices` has the UUIDs of the devices that are to blame, where not all of a bind's are.
+        If only some devices of a bind caused the error, `devices` has their UUIDs.
         """
         super().__init__(message)
         self.error_code = error_code
@@ -33,13 +33,17 @@ class Conflict(AccelError):
 
 
 class Unavailable(AccelError):
-    """A neighbour did not answer. The request may or may not have been carried out."""
+    """Another service did not answer. The request may or may not have been carried out."""
 
     status = 503
 
 
 class NoAnswer(Unavailable):
-    """An RPC call was sent and its outcome is unknown: it may even be running still."""
+    """An RPC call was sent and its outcome is unknown: it may even be running still.
+
+    This is unrelated to `accel_drivers.NoAnswer`, which is about a vendor's tool. Neither can be
+    renamed: this name travels in RPC replies, and the other is public.
+    """
 
 
 class NotSent(Unavailable):
@@ -47,7 +51,7 @@ class NotSent(Unavailable):
 
 
 class PartlyDone(Unavailable):
-    """A pass wrote all providers but some, and their devices have the reason as a hold."""
+    """A pass could not write some providers. Their devices are withheld, and the rest is done."""
 
 
 class HostRefused(Conflict):

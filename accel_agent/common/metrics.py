@@ -17,7 +17,7 @@ BINDS = "accel_bind_seconds", "How long this conductor's binds take."
 PASSES = "accel_pass_seconds", "How long the agent's passes take."
 
 _BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 240)
-#: By the HTTP status of the error. Error texts would be an unbounded label.
+#: The `result` label for each HTTP status. Error messages as labels would make endless series.
 _RESULTS = {400: "refused", 404: "refused", 409: "refused", 503: "unavailable"}
 
 
@@ -58,7 +58,8 @@ class Exporter:
         histogram = Histogram(
             name, help_text, ["result"], buckets=_BUCKETS, registry=self._registry
         )
-        # A series that first appears at 1 would hide that first failure from increase().
+        # Create every series at 0. Prometheus's increase() would miss the first failure in a series
+        # that first appears with the value 1.
         for result in {"ok", "error", *_RESULTS.values()}:
             histogram.labels(result)
 

@@ -4,25 +4,30 @@ import hashlib
 import uuid
 from collections.abc import Iterable
 
-#: Begins the traits that are the services' own, which neither a driver nor an operator may give.
+#: The prefix of the traits that our services set. No driver or operator may use it.
 OWN = "CUSTOM_ACCEL_"
 #: On every provider that an agent owns.
 MANAGED = "CUSTOM_ACCEL_MANAGED"
-#: On a withheld device whose inventory does not show it: a member of a group, or a bound device.
+#: Marks a withheld device whose `reserved` cannot show that: a member of a group, which has no
+#: inventory, or a device whose units are all bound.
 WITHHELD = "CUSTOM_ACCEL_WITHHELD"
-#: On a device from its bind until it is clean, so that this outlives a lost or restored database.
+#: Marks a device from its bind until it is clean, so that the fact survives if the database is lost
+#: or restored.
 DIRTY = "CUSTOM_ACCEL_DIRTY"
-#: On a device with the hold `new`, for the same reason.
+#: Marks a device with the hold `new`, so that the hold too survives the loss of the database.
 NEW = "CUSTOM_ACCEL_NEW"
-#: Begins the trait that shows a restored database; see `revisions`.
+#: The prefix of the trait that reveals a restored database; see `placement/revisions.py`.
 REVISION = "CUSTOM_ACCEL_REVISION_"
-#: On a pool in which only listed sets work, so that a profile of another size can keep off it.
+#: Marks a pool whose cards work only in fixed sets, as on an NVSwitch fabric. A profile that asks
+#: for any other number of cards forbids this trait.
 FABRIC = "CUSTOM_ACCEL_FABRIC"
-#: On a host's other providers of its fabric's class, so that no instance is split between them.
+#: Marks the other providers of a fabric's host that have the fabric's resource class, so that no
+#: instance gets some cards from the fabric and some from beside it.
 BESIDE_FABRIC = "CUSTOM_ACCEL_BESIDE_FABRIC"
-#: A resource class. Each unit of a shape takes one, which limits the claims that wait for binds.
+#: A resource class of pools with shapes. A claim takes one turn with each unit, so the number of
+#: turns limits how many claims can be waiting for their binds.
 TURN = "CUSTOM_GPU_TURN"
-#: Begins the trait of the function that an FPGA says it holds.
+#: The prefix of the trait that names the function loaded in an FPGA.
 FUNCTION = "CUSTOM_FPGA_FUNCTION_ID_"
 
 MAX_LENGTH = 200
@@ -31,7 +36,7 @@ _NAMESPACE = uuid.UUID("5d1f6a52-7b0c-4f0e-9a55-0c6f3e1acce1")
 
 
 def is_mark(trait: str) -> bool:
-    """Whether it is one of the traits that keep a part of one device's record in Placement."""
+    """Whether the trait is a copy of a fact from one device's record, such as being dirty."""
     return trait in (DIRTY, NEW) or trait.startswith(REVISION)
 
 
@@ -65,5 +70,5 @@ def belongs_to(provider: str, host: str) -> bool:
 
 
 def driver_of(name: str, drivers: Iterable[str]) -> str | None:
-    """The longest fits best: `gpu_acme_0` is the driver `gpu_acme`'s, and not `gpu`'s."""
+    """The driver in a device's name. The longest match wins: `gpu_acme_0` is not `gpu`'s."""
     return max((d for d in drivers if name.startswith(f"{d}_")), key=len, default=None)

@@ -1,7 +1,7 @@
 """How `accel-manage health` asks a running service. Nothing is kept on disk.
 
-Each service answers on an abstract socket. Containers on the host's network share those, so the
-name also tells the root directory, which differs between containers.
+Each service answers on an abstract Unix socket. Containers on the host's network share those
+sockets, so the name includes the root directory's inode, which differs between containers.
 """
 
 import contextlib
@@ -20,9 +20,10 @@ _TIMEOUT = 3
 
 @dataclass(frozen=True)
 class Health:
-    #: False if it is stuck, so that a restart would help.
+    #: False if the service is stuck, so that a restart would help.
     live: bool
-    #: False also while it starts, while it waits for a neighbour, and while a driver fails.
+    #: False if the service is stuck, is starting, is waiting for another service, or has a driver
+    #: that fails.
     ready: bool
     status: str
 
@@ -34,7 +35,7 @@ def serve(report: Callable[[], Health]) -> None:
 
     def answer() -> None:
         while True:
-            # Whatever goes wrong fails this probe, and not every later one.
+            # Catch everything, so that an error fails one probe and does not end this thread.
             with contextlib.suppress(Exception), server.accept()[0] as caller:
                 caller.send(json.dumps(asdict(report())).encode(), socket.MSG_DONTWAIT)
 
@@ -54,7 +55,7 @@ def _ask(pid: str) -> Health | None:
         client.settimeout(_TIMEOUT)
         try:
             client.connect(f"\0{_prefix()}{pid}")
-            # Any user can take such a name.
+            # Any user can create a socket with this name, so check who owns the process.
             peer = client.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("iII"))
             if struct.unpack("iII", peer)[1] != os.geteuid():
                 return None

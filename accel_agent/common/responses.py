@@ -1,4 +1,4 @@
-"""Read a neighbour's JSON. An answer of any other form is an outage."""
+"""Parse another service's JSON. A response of an unexpected form counts as an outage."""
 
 from typing import TypeVar
 

@@ -23,6 +23,7 @@ LOG = log.getLogger(__name__)
 T = TypeVar("T")
 
 _TICK = 1.0
+#: The most seconds that we wait for the service to be ready before telling systemd it is.
 _READY_TIME = 20
 #: Seconds without a tick before liveness fails. A reload may hold up the next tick.
 _TICK_LIFE = 60
@@ -47,7 +48,7 @@ class SystemdNotifier:
 
 
 class _Probed:
-    """Tells probes what the watchdog is told, and whether any Condition is failing."""
+    """Answers `accel-manage health`: live while ticks show progress, ready while nothing fails."""
 
     def __init__(self, status: Callable[[], str], is_ready: Callable[[], bool]) -> None:
         self._status = status
@@ -77,11 +78,12 @@ def run_until_stopped(
 ) -> None:
     """Return on SIGTERM or SIGINT. The watchdog is fed only while `tick` returns true.
 
-    systemd is told that the service is ready when it is, or else soon: waiting for a neighbour
-    is no failure to start, and must not hold up the units that come after. `is_impaired` is for
-    faults that a restart would not mend, so it fails only the readiness probe.
+    systemd is told that the service is ready once `is_ready` says so, or after _READY_TIME. Waiting
+    for the broker or Placement is not a failure to start, and must not hold up other units.
+    `is_impaired` reports faults that a restart would not mend, and fails only the readiness probe.
     """
-    # What the start has loaded stays for good, and each full collection would walk it again.
+    # Objects loaded at the start are never freed, so spare the garbage collector from scanning
+    # them.
     gc.freeze()
     signals: queue.SimpleQueue[int] = queue.SimpleQueue()
     for handled in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -108,7 +110,11 @@ def run_until_stopped(
 
 
 def attempt(work: Callable[[], T]) -> T | Exception:
-    """Returns the error, since oslo.log repeats it on any warning logged in an `except` block."""
+    """Run `work`, and return its result or the exception that it raised.
+
+    The caller can then log outside an `except` block. Inside one, oslo.log would append the
+    exception to the message a second time.
+    """
     try:
         return work()
     except Exception as error:
@@ -118,7 +124,7 @@ def attempt(work: Callable[[], T]) -> T | Exception:
 class Condition:
     """Logs when something starts to go wrong, goes wrong differently, or recovers."""
 
-    #: A service is not healthy while one of these has an error.
+    #: All Conditions in this process. The service is not ready while any of them has an error.
     every: ClassVar["weakref.WeakSet[Condition]"] = weakref.WeakSet()
 
     def __init__(self, subject: str) -> None:
@@ -127,7 +133,7 @@ class Condition:
         self.every.add(self)
 
     def update(self, error: object | None) -> None:
-        """Takes words or an exception. One that is not the project's own gets a traceback."""
+        """Record a message, an exception, or None for success. Bugs get a traceback."""
         bug = error if isinstance(error, Exception) and not isinstance(error, AccelError) else None
         text = None if error is None else printable(repr(bug) if bug else error)
         if text == self.error:

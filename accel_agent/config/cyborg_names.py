@@ -15,13 +15,14 @@ DRIVERS = {
     "pci_driver": "pci",
     "xilinx_fpga_driver": "fpga",
 }
-#: Those whose value means the same under our name.
+#: Cyborg's options that have another name here, and whose values mean the same.
 RENAMED = {
     ("api", "host_ip"): "bind_host",
     ("api", "port"): "bind_port",
     ("agent", "resource_provider_name"): "root_provider",
 }
-#: By name alone, since some of their groups are named by the operator.
+#: Cyborg's options that select devices, and ours for each. They are matched in any section, because
+#: in Cyborg the operator chooses the names of some sections.
 _SELECTING = {
     "passthrough_whitelist": "[pci] include",
     "exclude_list": "[pci] exclude",
@@ -34,7 +35,7 @@ _CONVERT = "`accel-manage cyborg config` converts a whole file"
 
 
 def misnamed(setting: Setting) -> str | None:
-    """Why no service may ignore it."""
+    """The error for a Cyborg option that no service may ignore, such as `[api] port`."""
     if ours := RENAMED.get((setting.section, setting.name)):
         return _refusal(setting, f"[{setting.section}] {ours}")
     is_off = setting.value.lower() in ("false", "no", "off", "0", "")
@@ -44,7 +45,7 @@ def misnamed(setting: Setting) -> str | None:
 
 
 def selecting(setting: Setting) -> str | None:
-    """Why an agent may not ignore it."""
+    """The error for a Cyborg option that selects devices, which an agent must not ignore."""
     section, name = setting.section, setting.name
     if (section, name) == ("agent", "enabled_drivers"):
         theirs = next((word for word in setting.value.split(",") if word in DRIVERS), None)
@@ -54,7 +55,7 @@ def selecting(setting: Setting) -> str | None:
         ours = "[gpu] vgpu_types" if section.startswith("vgpu_") else "[nic] include"
     elif name == "device_spec":
         ours = {"mdev": "[mdev] types", "nvme": "[nvme] include"}.get(section, "[pci] include")
-    # An empty whitelist selects nothing. The other lists then say nothing.
+    # An empty whitelist matters, since it means "offer nothing". Other empty lists have no effect.
     if not ours or not (setting.value or name in ("passthrough_whitelist", "device_spec")):
         return None
     return _refusal(setting, ours)

@@ -20,9 +20,9 @@ _NOUNS = rf"(?:device|card|list|id|address|vendor|product|model|driver|{'|'.join
 #: Such as `blacklist`, `skip_gpus` and `excluded_pci_ids`, but not `include_service_catalog`.
 _SYNONYM = re.compile(rf"(?:{_NOUNS}[_.]?)*(?:{_PLAIN_VERBS}|{_OTHER_VERBS})(?:[_.]?{_NOUNS})*")
 _USB_ADDRESS = re.compile(r"(?:usb[:_])?[0-9a-f:]+\.[0-7]-[0-9.]+")
-#: Four digits that can be a vendor. `A100`, `2024` and `dead` are ordinary comments.
+#: Tells a vendor ID from a comment that happens to be four hex digits, such as `A100` or `2024`.
 _LIKELY_VENDOR = re.compile(r"0x.*|[01].*|8086")
-#: How the names of libraries' groups start.
+#: The prefixes of the sections that belong to libraries.
 _LIBRARIES = ("placement", "nova", "glance", "keystone_", "database", "oslo_", "cache", "profiler")
 
 
@@ -31,10 +31,13 @@ def lost(
     unknown: Collection[Setting],
     drivers: Collection[str],
 ) -> Iterator[str]:
-    """What is wrong, in words. Nothing reads the `unknown` settings, and `drivers` are groups."""
+    """A message for each exclusion that would have no effect.
+
+    `unknown` are the settings that are not our options, and `drivers` are the drivers' sections.
+    """
     unknown = set(unknown)
     winners = {(setting.section, setting.name): setting for setting in settings}
-    # Thousands of selectors may be compared with each of many earlier lists.
+    # Cached, because a list of thousands of selectors may be compared with many earlier lists.
     canonical = functools.cache(lambda text: dict.fromkeys(map(_canonical, _words(text))))
     for above, setting in zip([None, *settings], settings, strict=False):
         in_driver = setting.section in drivers
@@ -61,6 +64,7 @@ def lost(
 
 
 def _sounds_like_one(setting: Setting, in_driver: bool) -> bool:
+    """Whether the setting's name seems meant to exclude or include devices, as `blacklist` is."""
     name = setting.name
     if in_driver or setting.section == "agent":
         return bool(_SYNONYM.fullmatch(name) or re.search(_PLAIN_VERBS, name) or name == "drivers")
@@ -84,9 +88,11 @@ def _names_a_device(setting: Setting) -> bool:
 
 
 def _commented_out(setting: Setting) -> Iterator[str]:
+    """Find devices that a trailing comment swallows, as in `exclude = 10de; 1002`."""
     if re.search("[#;]", setting.value):
         yield f"{setting} has `;` or `#` in its list. Separate devices with commas"
-    # A third party's addresses have no fixed form, but `npu1` looks like `npu0`.
+    # A plug-in's addresses have no known form. So a word in a comment counts as a device if it
+    # differs only in its digits from a word in the list, as `npu1` does from `npu0`.
     forms = set(map(_form, _words(setting.value)))
     for line, comment in setting.comments:
         for mark, text in re.findall(r"([#;])([^#;]*)", comment):
@@ -104,7 +110,11 @@ def _commented_out(setting: Setting) -> Iterator[str]:
 def _overridden(
     setting: Setting, last: Setting, canonical: Callable[[str], Collection[str]]
 ) -> Iterator[str]:
-    """A later `include` names what it offers, so only an empty one is a loss."""
+    """Find a list that a later line or an environment variable replaces, losing selectors.
+
+    Replacing an `include` is harmless, since the new list names what it offers. An empty one is
+    not, because it brings back the driver's whole built-in list.
+    """
     variable = f"OS_{setting.section}__{setting.name}".upper()
     if last is setting and variable not in os.environ:
         return
@@ -140,7 +150,7 @@ def _is_ids_or_address(word: str) -> bool:
     except ValueError:
         if _USB_ADDRESS.fullmatch(word) or selection.parse_pattern(word):
             return True
-    # A provider's name, or a mistyped pattern.
+    # With an `@`, the word is a provider's name or a mistyped pattern. Look at each side.
     if "@" in word:
         return any(map(_is_ids_or_address, word.split("@")))
     return ":" in (selection.parse_ids(word) or "")

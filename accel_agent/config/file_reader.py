@@ -21,11 +21,14 @@ SECRET = re.compile(r"password|secret|token$|passcode")
 _SECTION = re.compile(r"\[\s*+([^\]]++)\]\s*+([#;].*)?")
 _DEVICE = re.compile(r"^\d|^[0-9a-f]{4}:|[0-9a-f]{2}[:_][0-9a-f]{2}[._][0-7]")
 _OPTION = re.compile(r"([\"']?)([A-Za-z][\w .-]*+)\1\s*+[=:]\s*(.*)")
-#: Unlike the items of a list, such as `abcd=CUSTOM_X` or `pci:0000:3b:00.0`.
+#: Matches a line that is surely an option, and not a list item such as `abcd=CUSTOM_X` or
+#: `pci:0000:3b:00.0`.
 _PLAINLY_AN_OPTION = re.compile(r"(?![0-9a-fA-F]{4}\b)[A-Za-z][\w-]*\s*(=|:\s)")
-#: Such as `my_npu=1234:0001`, which only the value above can tell from an option.
+#: Matches a pair such as `my_npu=1234:0001`. That could be an option or a list item, and counts as
+#: an item if the value above it is made of pairs.
 _PAIR = re.compile(r"[\w.:-]+=[^=\s]")
-#: The device would be offered if these were taken for a comment, or a part of another value.
+#: The options that keep devices off offer. They must never be mistaken for a comment or for a part
+#: of another value, or the devices would be offered.
 _RESTRICTION = re.compile(r"(exclude|include|enabled[_-]drivers)\s*[=:]", re.IGNORECASE)
 _QUOTED = re.compile(
     r"""(?:"([^"]*)"|'([^']*)'|\u201c(.*?)\u201d|\u2018(.*?)\u2019),?\s*(?P<comment>[#;].*)?"""
@@ -41,15 +44,15 @@ class Setting:
     value: str = field(repr=False)
     file: Path
     line: int
-    #: Its first line, as written.
+    #: The setting's first line, as written.
     text: str = field(default="", repr=False)
     #: The trailing comments, each with its `#` or `;`, by line.
     comments: tuple[tuple[int, str], ...] = ()
-    #: Whether it is indented below the option above, as a part of that value would be.
+    #: Whether the setting is indented below the previous option, as if it continued that value.
     nested: bool = False
 
     def __str__(self) -> str:
-        """Never the value, which may be a secret."""
+        """The setting's place and name. The value is left out, because it may be a secret."""
         return f"{self.file}, line {self.line}: [{self.section}] {self.name}"
 
 
@@ -57,8 +60,8 @@ def read(file: Path) -> list[Setting]:
     #: For each option, its lines, with the values as written.
     options: list[list[Setting]] = []
     section = None
-    open_indent = None  # That of the option which a deeper line would continue.
-    start = ""  # The first words of its value.
+    open_indent = None  # The current option's indent. A deeper line may continue its value.
+    start = ""  # The first words of the current option's value.
     for number, raw in enumerate(lines_of(file), 1):
         line, where = raw.strip(), f"{file}, line {number}"
         indent = len(raw) - len(raw.lstrip())
@@ -111,14 +114,14 @@ def _name(written: str, where: str) -> str:
 def _section(found: re.Match[str], where: str) -> str:
     name = _name(found[1], where)
     if _DEVICE.search(name):
-        # lspci prints IDs as [10de:1eb8], which is a selector too.
+        # lspci prints IDs as [10de:1eb8], and people paste them into lists with the brackets.
         raise ConfigError(f"{where}: this reads as a section. For a device, drop the brackets")
     _check_comment(found[2] or "", where)
     return "DEFAULT" if name == "default" else name
 
 
 def _continues(name: str, start: str, line: str) -> bool:
-    """Whether a deeper line goes on with the value, rather than being an untidy option."""
+    """Whether an indented line continues the value above it, or is an option of its own."""
     if _RESTRICTION.match(line):
         return False
     takes_pairs = (not start or _PAIR.match(start[:MAX_NAME])) and not SECRET.search(name)
@@ -159,15 +162,18 @@ def _check_comment(comment: str, where: str) -> None:
 
 
 def _command(line: Setting, value: str, comment: str, is_last: bool) -> str:
-    """One line of a cleaning command. Without an argument, it might erase less and exit with 0."""
-    # Quotes around `driver=command` are the file's. Around an argument they are the command's.
+    """One line of a cleaning command. A line that can be read in two ways is refused.
+
+    A command that lost an argument to a supposed comment might erase less, and still exit with 0.
+    """
+    # Quotes around all of `driver=command` are removed. Quotes around an argument are kept.
     if _QUOTED.fullmatch(line.value) and re.match(r"[\w-]+\s*=|$", value):
         return value
     written = line.value.removesuffix(comment).rstrip()
     if written.endswith("\\"):
         raise ConfigError(f"{line}: drop the backslash; indenting the next line is enough")
     is_plain_comment = re.match(r"#(\s|$)", comment) and _has_closed_quotes(written)
-    # A comma may stand between two commands.
+    # A comma at the end is allowed only where it separates two commands.
     ends_in_doubt = written.endswith((";", "," if is_last else " ,"))
     if ends_in_doubt or (comment and not is_plain_comment):
         raise ConfigError(

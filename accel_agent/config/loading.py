@@ -23,7 +23,8 @@ from accel_drivers.names import printable
 LOG = logging.getLogger(__name__)
 
 PROJECT = "accel-agent"
-#: These look for no devices, and may share a file with nodes whose drivers they lack.
+#: The programs that do not scan for devices. They may share a file with compute nodes, and lack the
+#: drivers that it names.
 _CONTROLLERS = ("accel-api", "accel-conductor", "accel-manage")
 _DEFAULT_DIRECTORY = Path("/etc/accel-agent")
 _ANY_CASE = frozenset({"auth_strategy", "auth_type", "enabled_drivers", "hotplug_subsystems"})
@@ -36,7 +37,10 @@ _LISTS = {
 
 
 class Conf(cfg.ConfigOpts):
-    """oslo.config sees a cleaned copy, but a policy file still lies beside the originals."""
+    """A ConfigOpts that looks for files, such as the policy, beside the real configuration files.
+
+    oslo.config itself sees only a cleaned copy of them, which it reads from a pipe.
+    """
 
     directories: Sequence[Path] = ()
 
@@ -98,8 +102,9 @@ def load(conf: Conf, paths: Sequence[Path], argv: Sequence[str], prog: str) -> c
 
 
 def _encoded(setting: Setting) -> bytes:
-    """In the locale's encoding, which is how oslo.config reads."""
-    # The quotes keep any of the value's own. oslo.config takes them off the first line.
+    """The setting as lines for oslo.config, in the locale's encoding, which it reads them in."""
+    # oslo.config strips one pair of quotes from the first line. Add a pair, so that any quotes in
+    # the value itself survive.
     first, *more = setting.value.split("\n")
     lines = [f"[{setting.section}]", f'{setting.name} = "{first}"', *(f" {line}" for line in more)]
     try:
@@ -131,7 +136,7 @@ def _file(name: str) -> list[Path]:
 
 
 def _directory(name: str) -> list[Path]:
-    # Not glob, which takes a directory that it may not read for an empty one.
+    # Avoid glob(), which would treat an unreadable directory as an empty one.
     try:
         return sorted(p for p in Path(name).expanduser().iterdir() if p.name.endswith(".conf"))
     except OSError as error:
@@ -152,7 +157,8 @@ def _check(conf: Conf, settings: Sequence[Setting], prog: str) -> None:
     selecting = {setting.section for setting in settings if setting.name in exclusions.LISTS}
     drivers = []
     for driver in sorted({*accel_drivers.BUILT_IN, *enabled, *selecting}):
-        # A controller that shares the file may lack a driver. An agent refuses that later.
+        # Skip a driver that is not installed, as on a controller that shares the file. An agent
+        # reports the missing driver later, when it loads the drivers.
         with contextlib.suppress(ConfigError):
             accel_drivers.register_options(conf, [driver])
             drivers.append(driver)

@@ -16,7 +16,7 @@ from accel_drivers.names import printable
 
 LOG = logging.getLogger(__name__)
 
-#: The options of libraries that people look for among ours.
+#: The libraries' options that people often set, so that we can catch misspellings of them too.
 _SHARED = {
     "DEFAULT": ("transport_url", "debug"),
     "database": ("connection",),
@@ -27,10 +27,10 @@ _VARIABLE = re.compile(r"\$\$|\$\{?([A-Za-z_][\w.]*)")
 
 
 def check_names(settings: Sequence[Setting], ours: Mapping[str, Collection[str]]) -> list[Setting]:
-    """Returns the settings that are not ours. `ours` has the options of each of our groups.
+    """Refuse misspelt options, and return the other settings that are not our options.
 
-    A near miss is an error. Other unknown names are not, so that a file written for a later
-    release still works.
+    `ours` has the option names of each of our sections. A name that resembles none of them is
+    allowed, so that a file written for a later release still works.
     """
     known = {**_SHARED, **{g: (*names, *_SHARED.get(g, ())) for g, names in ours.items()}}
     unknown = []
@@ -42,7 +42,7 @@ def check_names(settings: Sequence[Setting], ours: Mapping[str, Collection[str]]
             raise ConfigError(refusal)
         unknown.append(setting)
         if cyborg_names.selecting(setting):
-            continue  # It is refused with the exclusions, and is no near miss.
+            continue  # `exclusions.lost` reports this one, with better advice.
         homes = [f"[{group}]" for group, names in known.items() if name in names]
         if section not in known:
             for group in like(section, known, 0.75):
@@ -58,18 +58,21 @@ def check_names(settings: Sequence[Setting], ours: Mapping[str, Collection[str]]
 
 
 def warn_of(unknown: Sequence[Setting], groups: Collection[str]) -> None:
-    """Only in groups that hold no library's options."""
+    """Warn of unknown options, except in sections where a library may know them."""
     for setting in unknown:
         if setting.section in groups and setting.section not in _SHARED:
             LOG.warning("%s is not an option, and is ignored", printable(setting))
 
 
 def check_credentials(settings: Sequence[Setting], group: str) -> None:
-    """Only warns, because what keystoneauth accepts depends on its plug-ins."""
+    """Warn of likely misspellings in a section of credentials.
+
+    They are not errors, because the options that keystoneauth accepts depend on its plug-ins.
+    """
     given = {setting.name: setting for setting in settings if setting.section == group}
     if not given:
         return
-    from keystoneauth1 import exceptions, loading  # Only those who need it pay for the import.
+    from keystoneauth1 import exceptions, loading  # Slow to import, and often not needed.
 
     opts = [
         *loading.get_session_conf_options(),
@@ -89,7 +92,10 @@ def check_credentials(settings: Sequence[Setting], group: str) -> None:
 
 
 def check_variables(settings: Sequence[Setting], defined: Collection[str]) -> None:
-    """oslo.config's own complaint about `pa$sword` would quote a part of the secret."""
+    """Refuse a `$name` that names no option, as in the password `pa$sword`.
+
+    oslo.config would refuse it too, but its message would quote a part of the secret.
+    """
     names = {*defined, *(setting.name for setting in settings)}
     for setting in settings:
         for variable in filter(None, _VARIABLE.findall(setting.value)):
@@ -99,7 +105,10 @@ def check_variables(settings: Sequence[Setting], defined: Collection[str]) -> No
 
 
 def check_expansion(written: Sequence[Setting]) -> None:
-    """A few lines that repeat one another can stand for more text than memory holds."""
+    """Refuse `$name` references that form a cycle, or that expand to too much text.
+
+    A few options that each repeat the previous one many times could fill the memory.
+    """
     settings = {(setting.section, setting.name): setting for setting in written}
 
     def named(setting: Setting) -> Iterator[Setting]:
@@ -120,7 +129,7 @@ def check_expansion(written: Sequence[Setting]) -> None:
 
 
 def check_values(conf: cfg.ConfigOpts, settings: Sequence[Setting]) -> None:
-    """oslo.config converts a value when it is first used, which would be too late to refuse it."""
+    """Refuse bad values now. oslo.config would find each only when it is first used."""
     latest: dict[tuple[object, ...], Setting] = {}
     for setting in reversed(settings):
         values = conf if setting.section == "DEFAULT" else conf[setting.section]
@@ -141,6 +150,7 @@ def check_values(conf: cfg.ConfigOpts, settings: Sequence[Setting]) -> None:
 
 
 def like(word: str, names: Collection[str], cutoff: float) -> list[str]:
-    # difflib is harsh on two swapped letters in a short word.
+    """The names that `word` may be a misspelling of."""
+    # difflib gives a low score to a short word with two swapped letters, so look for anagrams.
     swapped = [name for name in names if sorted(name) == sorted(word)]
     return swapped or difflib.get_close_matches(word, list(names), 1, cutoff)

@@ -44,8 +44,8 @@ DEFAULT: list[cfg.Opt] = [
         min=1,
         help="Seconds that a bind may take, FPGA programming included. Give all services the "
         "same value, and let any proxy in front of the API wait longer. An FPGA's download and "
-        "tool together, or a driver's `prepare`, get 85% of it. A bind whose conductor died is "
-        "given up a minute after it.",
+        "tool together, or a driver's `prepare`, get 85% of it. If its conductor dies, a bind "
+        "is given up a minute after this time.",
     ),
 ]
 
@@ -79,7 +79,7 @@ AGENT: list[cfg.Opt] = [
         "scan_timeout",
         default=30,
         min=0.1,
-        help="Seconds after which a driver counts as hung. Its devices are left as they were.",
+        help="Seconds after which a driver's scan counts as hung, and so as failed.",
     ),
     cfg.ListOpt(
         "hotplug_subsystems",
@@ -131,7 +131,7 @@ API: list[cfg.Opt] = [
         default=1024,
         min=1,
         help="How many unbound accelerator requests one project may have. Each expires after an "
-        "hour. Requests that are made at the same moment on several Galera nodes can pass it.",
+        "hour. Requests that are made at the same moment on several Galera nodes can exceed it.",
     ),
     cfg.StrOpt(
         "transport_url",
@@ -227,10 +227,10 @@ HARDWARE: list[cfg.Opt] = [
         default=[],
         help="The drivers that may prepare their devices for each instance and release them "
         "afterwards, as `nvme` erases a drive. A device that needs such work is withheld until "
-        "its driver is listed. Unless the driver refused a bind without touching the device, a "
-        "failure withholds it until it is cleared, and it is then released. Bound devices are "
-        "prepared again when the agent starts, and a failure then shows as a failed attachment "
-        f"and is retried. {_NEEDS_DROP_IN}",
+        "its driver is listed. If the work fails, the device is withheld until an operator clears "
+        "it, and the driver's `release` then runs. A bind that the driver refuses without touching "
+        "the device withholds nothing. Bound devices are prepared again when the agent starts, and "
+        f"a failure then shows as a failed attachment and is retried. {_NEEDS_DROP_IN}",
     ),
     cfg.FloatOpt(
         "clean_timeout",

@@ -17,7 +17,7 @@ _LONGEST_TEXT = 10_000
 
 
 class Client:
-    """All text that it returns is safe to print."""
+    """The client of the API. It escapes control characters, so its answers are safe to print."""
 
     def __init__(self, proxy: Any) -> None:
         self._proxy = proxy
@@ -55,7 +55,7 @@ class Client:
 
 
 def show_progress(text: str) -> None:
-    """On one line of a terminal, which an empty text clears."""
+    """Overwrite the progress line, if standard error is a terminal. Empty text clears it."""
     if sys.stderr.isatty():
         print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
 

@@ -86,7 +86,7 @@ class Show(display.Show):
 
 
 class _Maintain(display.Change):
-    """One request, for devices that are named or that filters choose."""
+    """A command that changes devices, given by name or by filters, in a single request."""
 
     subject = "device"
     action: ClassVar[str]
@@ -152,10 +152,10 @@ class Enable(_Maintain):
 class Clear(_Maintain):
     """End accelerators' faults, accept replaced cards, or vouch for their data.
 
-    A plain clear ends the holds that wait for a look: fault, recovered and unverified, and on a
-    device that is named also changed and allocated. It never ends `new` or `dirty`, so it can be
-    repeated safely. It says so if a device is still withheld, or if its driver still reports the
-    fault.
+    A plain clear ends the holds that wait for an operator's check: fault, recovered and unverified,
+    and on a device that is named also changed and allocated. It never ends `new` or `dirty`, so it
+    can be repeated safely. It says so if a device is still withheld, or if its driver still reports
+    the fault.
     """
 
     action, done = "clear", "cleared"
@@ -182,9 +182,9 @@ class Clear(_Maintain):
 class Clean(_Maintain):
     """Erase accelerators with their hosts' cleaners. All data on them is destroyed.
 
-    It names the devices and asks first. Filters choose only devices with the hold `new`, so
-    `--host NAME` enrols a host, and can be repeated. The erase goes on in the background, and each
-    device is offered when its own has succeeded. A device that an instance or the host uses is
+    It names the devices and asks first. Filters choose only devices with the hold `new`, so `--host
+    NAME` erases a new host's devices, and can be repeated. Erasing goes on in the background, and
+    each device is offered once it has been erased. A device that an instance or the host uses is
     refused.
     """
 
@@ -202,7 +202,8 @@ class Clean(_Maintain):
         lines = "".join(f"  {device['name']}  {_card(device)}\n" for device in doomed)
         print(f"This destroys all data on:\n{lines}", end="", file=self.app.stderr)
         self.confirm(args, f"Erase {counted(len(doomed), 'device')}?")
-        # By UUID, so that a device which has become `new` since the question is left alone.
+        # Send UUIDs and not the filters, so that only the devices that the user confirmed are
+        # erased, even if another has become `new` meanwhile.
         done = self._send(args, [device["uuid"] for device in doomed], dry_run=False)
         return [*done, *(device for device in planned if device not in doomed)]
 

@@ -34,7 +34,7 @@ class Cell(FormattableColumn[Any]):
     def human_readable(self) -> str:
         return self._words
 
-    # cliff sorts a column's cells together with its plain values. Blank ones go last.
+    # cliff's sort compares Cells with the plain values in the same column. Blanks go last.
     def __lt__(self, other: Any) -> bool:
         return _order(self) < _order(other)
 
@@ -57,7 +57,7 @@ def _verdict(verdict: Json) -> str:
     return f"{verdict['driver']}: {verdict['status']}, {verdict['detail']}{warnings}"
 
 
-#: By column, the line for each entry of its list.
+#: For each column that holds a list, the function that turns one entry into a line.
 _LINES: dict[str, Callable[[Any], str]] = {
     "holders": _holder,
     "groups": lambda group: " ".join(f"{key}={value}" for key, value in group.items()),
@@ -91,14 +91,14 @@ def _formatted(column: str, value: Any, formatter: str) -> Any:
 
 
 def _require_columns(known: Sequence[str], args: argparse.Namespace) -> None:
-    """cliff leaves out a column that it does not know, unless it knows none."""
+    """Refuse an unknown column. cliff would silently drop it, if any other column is known."""
     for name in (*args.columns, *(getattr(args, "sort_columns", None) or ())):
         if name.strip().lower().replace(" ", "_") not in known:
             raise CommandError(f"there is no column {name!r}; there are {', '.join(known)}")
 
 
 class Once(argparse.Action):
-    """argparse would keep only the last value of a repeated option."""
+    """Refuses an option that is given twice. argparse would silently keep the last value."""
 
     def __call__(self, parser: Any, namespace: Any, values: Any, option: str | None = None) -> None:
         if getattr(namespace, self.dest) is not None:
@@ -118,7 +118,7 @@ class Base(command.Command):
         return parser
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        """Those of this command."""
+        """Add this command's own arguments."""
 
     def confirm(self, args: argparse.Namespace, question: str) -> None:
         """Raises unless the user agrees, or gave --yes."""
@@ -165,11 +165,11 @@ class Show(Base, command.ShowOne):
 
 
 class Change(Base):
-    """Does one thing to each of several devices or hosts, and says how far it has come."""
+    """A command that changes several devices or hosts, and says if each change is in effect."""
 
     #: "device" or "host".
     subject: ClassVar[str]
-    #: The last part of the path. None means to delete.
+    #: The last part of the URL path to POST to. With None, the command sends DELETE.
     action: ClassVar[str | None]
     done: ClassVar[str]
     how_many: ClassVar[str] = "+"
@@ -184,14 +184,16 @@ class Change(Base):
             parser.add_argument("--reason", metavar="<text>", help="Why, for other operators")
         if self.action in ("disable", "enable"):
             parser.add_argument(
-                "--tag", metavar="<tag>", help="Names the hold, so that it is apart from any other"
+                "--tag",
+                metavar="<tag>",
+                help="A name for the hold, to keep it separate from others",
             )
 
     def body(self, args: argparse.Namespace) -> Json:
         return {name: getattr(args, name) for name in ("reason", "tag") if hasattr(args, name)}
 
     def outcomes(self, args: argparse.Namespace) -> Iterable[Json]:
-        """Each has a name, and an error or else an effect and its result."""
+        """Send the changes. Each outcome has a `name`, and an `error` or else a `result`."""
         for name in args.names:
             path = [f"{self.subject}s", name, *filter(None, [self.action])]
             try:

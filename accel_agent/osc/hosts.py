@@ -49,7 +49,7 @@ class Show(display.Show):
 
 
 class Sync(display.Show):
-    """Make hosts' agents look again now. It shows one host whole, and several by their devices."""
+    """Make hosts' agents scan now. One host is shown in full, and several by their devices."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("hosts", nargs="+", metavar="<host>", help="As `host list` shows it")
@@ -96,7 +96,10 @@ class Tree(display.List):
 
 
 def _branches(devices: list[Json]) -> list[Json]:
-    """What has no one NUMA node, such as a group that spans two, hangs from the host."""
+    """The children of the host's row: NUMA nodes, then the groups and devices that have none.
+
+    A group that spans two NUMA nodes counts as having none.
+    """
     groups: dict[str | None, list[Json]] = defaultdict(list)
     for device in sorted(
         devices, key=lambda one: (one["index"] is None, one["index"], one["name"])
@@ -119,7 +122,7 @@ def _branches(devices: list[Json]) -> list[Json]:
 
 
 def _links(device: Json, group: list[Json]) -> list[str]:
-    """A line for each way in which it is tied to others of its group, closest first."""
+    """A line for each way in which the device is linked to others of its group, closest first."""
     others = [other for other in group if other is not device]
     address, hops = device["address"], (device["path"] or "").split("/")
     ties = {

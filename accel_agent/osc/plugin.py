@@ -1,12 +1,12 @@
 """How the `openstack` command finds `openstack accel`.
 
-It imports this for every command, so nothing slow may be imported here.
+`openstack` imports this module for every command, so nothing slow may be imported here.
 """
 
 import argparse
 from typing import Any
 
-#: Not `accelerator`, which the stock commands have.
+#: The name `accelerator` is taken by the stock commands of python-cyborgclient.
 API_NAME = "accel"
 API_VERSION_OPTION = "os_accel_api_version"
 DEFAULT_API_VERSION = "2"

@@ -52,7 +52,8 @@ class Create(display.Show):
         fields = ("name", "model", "count", "resource_class", "description")
         made = self.client.call("POST", "profiles", json={f: getattr(args, f) for f in fields})
         fit = self.client.call("GET", "profiles", made["name"], "fit")
-        # Nova needs a policy for several groups, and `isolate` would find no pool.
+        # Nova needs a group_policy when there are several groups. `isolate` would forbid taking
+        # them all from the one provider of a pool.
         policy = " --property group_policy=none" * (len(made["groups"]) > 1)
         command = f"openstack flavor set --property accel:device_profile={made['name']}{policy}"
         return {

@@ -5,6 +5,7 @@ import argparse
 from accel_agent.osc import display
 from accel_agent.osc.client import Json
 
+#: How many requests one call frees.
 _FREED_A_CALL = 100
 #: More leftovers than this at once suggest that Placement has lost its allocations.
 _MOST_FREED_UNASKED = 5

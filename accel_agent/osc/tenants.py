@@ -33,7 +33,7 @@ class Usage(display.List):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--start", metavar="<time>", help="By default, 30 days before the end")
         parser.add_argument("--end", metavar="<time>", help="Not included. By default, now")
-        parser.add_argument("--month", metavar="<YYYY-MM>", help="In place of those two")
+        parser.add_argument("--month", metavar="<YYYY-MM>", help="In place of --start and --end")
         _add_project(parser)
 
     def entries(self, args: argparse.Namespace) -> list[Json]:

@@ -1,6 +1,6 @@
 """The real Placement service as a child process, on loopback and without Keystone.
 
-A child, because Placement's database engine and policy enforcer are process-wide singletons.
+It runs as a child because Placement's database engine and policy enforcer are global to a process.
 """
 
 import argparse
@@ -27,7 +27,8 @@ SERVER_THREADS = 8
 READY = "Placement listens on"
 CANNOT_LISTEN = "Placement cannot listen on"
 
-# Without all three, a request for several one-unit devices on one host takes minutes to answer.
+# Placement needs all three of these. Otherwise a request for several one-unit devices on one host
+# takes minutes to answer.
 WIDE_TREE_SETTINGS = [
     ("placement", "max_allocation_candidates", 1000),
     ("placement", "allocation_candidates_generation_strategy", "breadth-first"),
@@ -36,7 +37,7 @@ WIDE_TREE_SETTINGS = [
 # By default Placement retries a claim that lost a race without checking the capacity afresh, and
 # so grants one unit twice. With this the claim is refused, and Nova retries it.
 ONE_GRANT_SETTINGS = [("placement", "allocation_conflict_retry_count", 1)]
-#: All that docs/install.md has an operator set.
+#: The settings that docs/install.md tells operators to give Placement.
 SETTINGS = [*WIDE_TREE_SETTINGS, *ONE_GRANT_SETTINGS]
 
 
@@ -74,7 +75,8 @@ class EmbeddedPlacement:
         if not self._fsync:
             command.append("--no-fsync")
         with self.log_file.open("ab") as log:
-            # In its own session, so that Ctrl-C reaches only us and we stop its clients first.
+            # Give the child its own session, so that Ctrl-C reaches only this process, which can
+            # then stop Placement's clients before Placement.
             self._child = subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,

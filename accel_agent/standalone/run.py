@@ -36,7 +36,8 @@ from accel_drivers.names import printable
 
 _PROG = "accel-standalone"
 _LIVE_ROOT = Path("/")
-#: In a configuration file, these would cut the path short or change it.
+#: Characters that the state directory's path may not have. They would cut short or change the
+#: database URL, in which the path appears.
 _NOT_IN_A_DATABASE_URL = re.compile(r"[?%\r\n]|\s[#;]")
 #: What Nova would put on a root provider. The sizes are made up.
 _ROOT_INVENTORY = {"VCPU": Stock(64, 0, 64), "MEMORY_MB": Stock(262144, 0, 262144)}
@@ -145,7 +146,7 @@ def _metrics_port(args: argparse.Namespace, conf: cfg.ConfigOpts) -> int | None:
 
 
 def _printing_failures(timer: metrics.Timer) -> metrics.Timer:
-    """By default the log is in a temporary directory, where nobody looks."""
+    """Wrap the bind timer so that it prints each failure, since the log is easy to overlook."""
 
     @contextlib.contextmanager
     def timed() -> Iterator[None]:
@@ -160,7 +161,7 @@ def _printing_failures(timer: metrics.Timer) -> metrics.Timer:
 
 
 def _write_config(state: Path, placement_url: str, args: argparse.Namespace) -> Path:
-    """Read after the user's files, so that nothing in them can point at a real cloud."""
+    """Write our own settings. They are read last, so the user's cannot point at a real cloud."""
     directory = _literal(state)
     interval = "" if args.interval is None else f"[agent]\ninterval = {args.interval}\n"
     file = state / "accel-agent.conf"
@@ -189,7 +190,7 @@ def _host_conf(argv: list[str], name: str, root: Path) -> cfg.ConfigOpts:
 
 
 def _literal(value: str | Path) -> str:
-    """oslo.config takes `$word` for another option."""
+    """Escape `$`, since oslo.config would replace `$word` with the value of that option."""
     return str(value).replace("$", "$$")
 
 
@@ -221,9 +222,9 @@ def _write_clouds(state: Path, placement_url: str, api_url: str) -> Path:
     partial.write_text(
         "clouds:\n  accel:\n    auth_type: admin_token\n"
         f"    auth:\n      token: admin\n      endpoint: {placement_url}\n"
-        "    token: admin\n"  # With only the one above, openstacksdk 4.4 sends the token "None".
+        "    token: admin\n"  # Without this copy, openstacksdk 4.4 sends the token "None".
         f"    accelerator_endpoint_override: {api_url}/v2\n"
         f"    compute_endpoint_override: {api_url}{nova_standin.PATH}\n"
     )
-    # Scripts wait for this file, so it appears whole.
+    # Scripts wait for this file to exist, so they must never see it half written.
     return partial.replace(file)

@@ -65,19 +65,21 @@ class NicDriver(PciBusDriver):
             machine,
             nic,
             companions,
-            given=(),  # Nova makes one port of one request.
+            given=(),  # Nova turns a request into one port, so no companions.
             kind="NIC",
             resource_class="CUSTOM_NIC",
             traits=[*traits, custom(network)] if network else traits,
         )
-        # Placement cannot tell a port's claim from a flavor's, and a port needs the network.
+        # A NIC without a network is withheld altogether. A Neutron port needs the network, and
+        # Placement cannot offer the NIC to flavors while keeping it from ports.
         unmapped = f"Nova cannot plug a port into it; add {pf_address}=<network> to {_OPTION}"
         return dataclasses.replace(
             device,
             handles=(Handle("PCI", nic.address, physical_network=network),),
             withheld=device.withheld or (None if network else unmapped),
-            # Naming the address does not override this, as it does in other drivers: operators
-            # name a PF to mean its VFs, and after a reboot these may not exist yet.
+            # In other drivers, naming an address in `include` overrides the host's use. Not here:
+            # operators name a PF to mean its VFs, and just after a reboot the VFs may not exist
+            # yet.
             host_use=_host_use(nic),
             # A guest can write the flash of a PF. A VF has none, and is reset between guests.
             keeps_data=not nic.physfn,

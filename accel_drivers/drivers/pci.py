@@ -13,8 +13,9 @@ from accel_drivers.selection import Precision
 
 _CLASSES = ("1200", "0b40")
 _CYBORG_NICS = ("8086:1572", "8086:158b", "8086:154c")
-#: Memory, bridges, management ports, system peripherals, SMBus, SPI, counters, and no class.
-#: Other vendors give these classes to real accelerators, so only the makers of CPUs count.
+#: The PCI classes of chipset functions: memory, bridges, management ports, system peripherals,
+#: SMBus, SPI, counters, and no class. They count only for Intel and AMD, because other vendors give
+#: these classes to real accelerators.
 _CHIPSET_CLASSES = ("00", "05", "06", "07", "08", "0c05", "0c80", "11", "13", "ff")
 _CHIPSET = "part of the CPU or chipset; to offer it, name its IDs or address in [pci] include"
 
@@ -59,7 +60,7 @@ def _default(machine: Machine, function: Function) -> bool | str:
 
 
 def _belongs(function: Function, other: Function) -> bool:
-    """Functions of one card that the IOMMU cannot keep apart go together."""
+    """Whether `other` goes to the guest with `function`, as when they share an IOMMU group."""
     return cards.is_display_companion(function, other) or (
         function.iommu_group is not None
         and (other.vendor, other.iommu_group) == (function.vendor, function.iommu_group)
@@ -68,13 +69,19 @@ def _belongs(function: Function, other: Function) -> bool:
 
 
 def _failed_owner(machine: Machine, function: Function) -> str | None:
-    """A driver that failed claimed nothing, but its devices must not change hands over that."""
+    """The driver that usually has this function, if its scan failed.
+
+    A failed driver reports nothing, but this fallback driver must not take its devices for that.
+    """
     owners = map(catalog.usual_driver, (function, *machine.pci.siblings(function)))
     return next((owner for owner in owners if owner in machine.failed), None)
 
 
 def _is_chipset_coprocessor(machine: Machine, function: Function) -> bool:
-    """NVIDIA's chipsets have one beside their ISA bridge. Its accelerators are of other classes."""
+    """Whether a function of the co-processor class is really a part of the chipset.
+
+    NVIDIA's chipsets have one beside their ISA bridge, and its accelerators have other classes.
+    """
     return function.pci_class == "0b40" and (
         function.vendor == catalog.NVIDIA
         or any(other.pci_class == "0601" for other in machine.pci.siblings(function))
@@ -82,7 +89,7 @@ def _is_chipset_coprocessor(machine: Machine, function: Function) -> bool:
 
 
 def _is_chipset(machine: Machine, function: Function) -> bool:
-    """`include = 8086` also matches hundreds of functions that the host cannot do without."""
+    """Whether the function is a part of the chipset. `include = 8086` matches hundreds."""
     usual = _default(machine, function)
     return usual == _CHIPSET or (
         usual is not True

@@ -22,11 +22,11 @@ from accel_drivers.usage import Usage
 @dataclasses.dataclass(frozen=True)
 class _Model:
     name: str
-    #: Every `vendor:product` that it shows, the one from before its firmware loads first.
+    #: Every `vendor:product` that the model shows. The first is from before its firmware loads.
     ids: tuple[str, ...]
     resource_class: str = "CUSTOM_USB"
     kind: str = "AICHIP"
-    #: What the operator has called a built-in model.
+    #: The names that `[usb] models` gives to this built-in model.
     other_names: tuple[str, ...] = ()
 
 
@@ -108,7 +108,8 @@ def _declare(models: list[_Model], name: str, every: tuple[str, ...]) -> None:
     """Extend the built-in model that has this name or one of these IDs, or add a model."""
     for number, model in enumerate(models[: len(_MODELS)]):
         added = tuple(ids for ids in every if ids not in model.ids)
-        # With no new ID, another name can only be an attempt to take a model from its class.
+        # A pair that shares an ID with a built-in model extends it. But if it adds no ID to a model
+        # with its own resource class, it would only rename the model, and is refused later.
         joins = len(added) < len(every) and (added or model.resource_class == "CUSTOM_USB")
         if joins or custom(name) == custom(model.name):
             names = (*model.other_names, name)
@@ -172,7 +173,7 @@ def _host_use(
     if model.name or machine.selection.included(Target((address,), ())) is Precision.ADDRESS:
         return None
     for interface in sysfs.find(plugged.directory, rf"{re.escape(plugged.name)}:\d+\.\d+"):
-        # usbfs means that a program has claimed it, which is what QEMU does for a guest.
+        # usbfs means that a program has opened it, which is what QEMU does for a guest.
         if (driver := sysfs.link_name(f"{interface}/driver")) not in (None, "usbfs"):
             return Usage(
                 f"the host uses it through {driver}; to offer it anyway, "

@@ -32,7 +32,7 @@ with contextlib.suppress(ImportError):
 
 @contextlib.contextmanager
 def open_root(path: str | Path) -> Iterator[Path]:
-    """A directory that holds `sys/`: the path itself, or its archive unpacked for the while."""
+    """Yield a directory that holds `sys/`. An archive is unpacked into a temporary one."""
     path = Path(path)
     try:
         is_directory, is_file = path.is_dir(), path.is_file()
@@ -72,7 +72,10 @@ def unpack(archive: Path, destination: Path) -> None:
 
 
 class _BoundedEntry(tarfile.TarInfo):
-    """Checks each header as it is parsed, since tarfile loads extended ones of any size."""
+    """Limits the size of each entry while its header is parsed.
+
+    A later check would be too late: tarfile reads an extended header of any size into memory.
+    """
 
     def _proc_member(self, tar: tarfile.TarFile) -> tarfile.TarInfo:
         _check_size(self.offset + self.size)

@@ -31,7 +31,8 @@ def capture(scanner: Scanner, root: Path, output: Path, *, mask: bool = True) ->
     """Scan `root`, write what was read to `output` as a gzipped tar, and return the scan."""
     recorder = _Recorder(root)
     scan = scanner.read(recorder)
-    if not scan.failed_drivers:  # The same reads could hang here, where nothing limits them.
+    # A driver may have failed by hanging. These reads could hang too, and have no timeout.
+    if not scan.failed_drivers:
         _read_what_selectors_need(recorder)
         _read_vgpu_types(recorder)
     entries = recorder.entries()
@@ -50,13 +51,13 @@ def capture(scanner: Scanner, root: Path, output: Path, *, mask: bool = True) ->
                 info.type = tarfile.DIRTYPE if content is None else tarfile.SYMTYPE
                 info.mode, info.linkname = 0o755, content or ""
                 tar.addfile(info)
-    with output.open("xb") as file:  # An earlier capture may be the only one of a fault.
+    with output.open("xb") as file:  # Never overwrite an earlier capture.
         file.write(packed.getvalue())
     return scan
 
 
 def _read_what_selectors_need(sysfs: Sysfs) -> None:
-    """So that the capture also answers for devices that another `include` would name."""
+    """Read every device's IDs, so that the capture can also be scanned with another `include`."""
     with contextlib.suppress(CannotLook):
         for function in Bus(sysfs):
             _ = function.ids, function.driver, function.numa_node
@@ -66,7 +67,7 @@ def _read_what_selectors_need(sysfs: Sysfs) -> None:
 
 
 def _read_vgpu_types(sysfs: Sysfs) -> None:
-    """`accel discover` lists them, and a scan does not read them."""
+    """Read the vGPU types, which `accel discover` lists although a scan does not read them."""
     with contextlib.suppress(CannotLook):
         for function in (bus := Bus(sysfs)):
             if not (function.physfn or function.is_uncore):
@@ -74,7 +75,10 @@ def _read_vgpu_types(sysfs: Sysfs) -> None:
 
 
 def _masked(path: str, content: bytes, salt: bytes) -> bytes:
-    """Equal serials stay equal, and keep their form, because drivers look at both."""
+    """Replace serials with random digits.
+
+    Equal serials stay equal and keep their form, because drivers compare and check them.
+    """
 
     def mask(serial: bytes) -> bytes:
         if not serial.strip(b"0fF-: \t\r\n"):
@@ -110,7 +114,8 @@ class _Recorder(Sysfs):
         except FileNotFoundError:
             raise
         except OSError:
-            self._read.setdefault(path, b"")  # A file cannot be listed either.
+            # Record a file in the directory's place, so that listing it fails in the capture too.
+            self._read.setdefault(path, b"")
             raise
         self._listed.add(path)
         self._seen.update(f"{path}/{name}" for name in names)
@@ -138,7 +143,7 @@ class _Recorder(Sysfs):
     def entries(self) -> dict[str, bytes | str | None]:
         """Each real path's content: bytes for a file, text for a link, None for a directory."""
         entries: dict[str, bytes | str | None] = {"sys": None, ANSWERS: None}
-        # Copies, because a driver that timed out may still be reading.
+        # Iterate over copies, because a driver that timed out may still be adding to these.
         for path in self._seen.copy():
             self._walk(path, entries, follow=False)
         for path in self._listed.copy():
@@ -178,5 +183,5 @@ class _Recorder(Sysfs):
                 inside = os.path.normpath(target).split("/").count("..") <= path.count("/")
                 keep = inside and not target.startswith("/")
                 return os.path.normpath(target) if keep else os.path.relpath(absolute, directory)
-        # What a link out of the root leads to is stored in the link's place.
+        # A link that leads out of the root is replaced by the file or directory that it leads to.
         return None if Path(self._prefix, path).is_dir() else b""

@@ -13,7 +13,8 @@ LOG = logging.getLogger(__name__)
 
 _T = TypeVar("_T")
 
-# A thread cannot be killed, so this belongs to the process. It holds each attempt's key.
+# The key of each attempt that is still running past its deadline. It is global, because a thread
+# cannot be killed and so outlives the Scanner that started it.
 _stuck: dict[object, Hashable] = {}
 
 
@@ -37,7 +38,7 @@ class Attempt(Generic[_T]):
             threading.Thread(target=self._run, args=(work,), daemon=True, name="attempt").start()
 
     def wait(self, seconds: float) -> bool:
-        """Whether the work has ended, after `seconds` at most and by the deadline at the latest."""
+        """Wait for `seconds`, but not past the deadline. Returns whether the work has ended."""
         left = self._deadline - time.monotonic()
         return bool(wait([self._future], max(0, min(seconds, left))).done)
 
@@ -57,7 +58,7 @@ class Attempt(Generic[_T]):
 
 
 def start_plugin(key: Hashable, work: Callable[[], _T], timeout: float) -> Attempt[_T]:
-    """An attempt at a driver's code, whose every fault but a ConfigError becomes CannotLook."""
+    """Start a driver's code in a thread. Any error except ConfigError becomes CannotLook."""
 
     def contained() -> _T:
         try:

@@ -80,7 +80,7 @@ def load(name: str, timeout: float) -> type[Driver]:
 
 
 def start_limit(name: str, timeout: float) -> float:
-    """A slow disk must not turn a short scan timeout into a built-in driver that never loads."""
+    """The timeout for loading a driver. Built-in ones get longer, in case the disk is slow."""
     return max(timeout, _IMPORT_TIMEOUT) if name in BUILT_IN else timeout
 
 
@@ -118,6 +118,6 @@ def installed() -> dict[str, EntryPoint]:
     manager: stevedore.NamedExtensionManager[Driver] = stevedore.NamedExtensionManager(
         NAMESPACE, names=[]
     )
-    # A plug-in cannot take a built-in driver's name.
+    # Sort the built-in drivers last, so that they win if a plug-in uses the same name.
     points = sorted(manager.list_entry_points(), key=lambda p: p.value.startswith(NAMESPACE + "."))
     return {point.name: point for point in points}

@@ -20,10 +20,11 @@ from accel_drivers.scanning.deadline import start_plugin
 from accel_drivers.selection import Rules, Selection, Target
 from accel_drivers.sysfs import Sysfs
 
-#: Stops a driver that yields for ever.
+#: The most results that a driver may yield, which stops one that would yield for ever.
 MAX_RESULTS = 100_000
-# Drivers take turns, which costs less CPU than sharing the interpreter. A slow one is left running.
-_TURN = 0.25
+# Seconds that each driver runs alone before the next one starts. Running them one after another
+# costs less CPU than running them together, but a slow driver must not hold up the rest.
+_HEAD_START = 0.25
 
 
 @dataclasses.dataclass
@@ -50,7 +51,7 @@ class Scanner:
         self._rules: dict[str, Rules] = {}
         self._broken: dict[str, str] = {}
         drivers: dict[str, Driver] = {}
-        # Of two drivers that report one key the earlier keeps it, however they were listed.
+        # Sort by precedence, and not as configured: if two drivers report one key, the first wins.
         for name in sorted(set(names), key=_precedence):
             try:
                 cls = (classes or {}).get(name) or loader.load(name, timeout)
@@ -83,7 +84,7 @@ class Scanner:
                     machine = Machine(name, sysfs, Selection(self._rules[name]), bus, taken, failed)
                     work = functools.partial(_discover, driver, machine, strict)
                     attempts[name] = start_plugin((name, str(sysfs.root)), work, self._timeout)
-                    attempts[name].wait(_TURN)
+                    attempts[name].wait(_HEAD_START)
             for name, attempt in attempts.items():
                 try:
                     merged.add(name, attempt.result())
@@ -177,13 +178,14 @@ def _customised(devices: list[Device], machine: Machine) -> list[Device]:
         "class, so name them all"
         for group in sorted(split)
     )
-    # Built-in drivers always fill `users`, since some of their `in_use` reasons are precautions.
+    # If a plug-in says `in_use` and names no users, assume a process. Built-in drivers name their
+    # users, and leave them out on purpose when `in_use` is only a precaution.
     is_plugin = machine.driver not in loader.BUILT_IN
     return [
         d.but(
             traits=(*d.traits, *machine.selection.traits(_target(d))),
             resource_class=d.resource_class if d.link and d.link.group in split else classes[d.key],
-            # A serial that two devices share tells neither from the other.
+            # Drop a serial that two devices share, since it identifies neither.
             serial=d.serial if serials[d.serial] == 1 else None,
             users=d.users or ((PROCESS,) if d.in_use and is_plugin else ()),
             reuse_uncleaned=machine.selection.reuses_uncleaned(_target(d)),
@@ -199,10 +201,12 @@ class _Merged:
         self._devices: dict[str, Device] = {}
         self._skipped: dict[str, Skipped] = {}
         self._verdicts: dict[str, Verdict] = {}
-        self._claims: dict[str, str] = {}
+        self._drivers_by_label: dict[str, str] = {}
 
     def owners(self) -> dict[str, str]:
-        return {key: skipped.driver for key, skipped in self._skipped.items()} | self._claims
+        return {
+            key: skipped.driver for key, skipped in self._skipped.items()
+        } | self._drivers_by_label
 
     def failed(self) -> frozenset[str]:
         return frozenset(name for name, v in self._verdicts.items() if v.status == "failed")
@@ -213,7 +217,9 @@ class _Merged:
     def add(self, name: str, found: _Findings) -> None:
         kept = []
         for device in found.devices:
-            if owner := self._claims.get(device.key) or self._claims.get(device.name):
+            if owner := self._drivers_by_label.get(device.key) or self._drivers_by_label.get(
+                device.name
+            ):
                 found.warnings.append(f"{device.key} is a duplicate: the {owner} driver has it")
             else:
                 kept.append(device)
@@ -221,7 +227,7 @@ class _Merged:
             self._devices[device.key] = device
             self._skipped.pop(device.key, None)
             for label in (device.key, device.name, *(f"pci:{a}" for a in device.aliases)):
-                self._claims.setdefault(label, name)
+                self._drivers_by_label.setdefault(label, name)
         skipped = 0
         for item in found.skipped:
             key = printable(item.key, 255)
@@ -241,7 +247,8 @@ class _Merged:
 
     def scan(self) -> Scan:
         devices = [self._devices[key] for key in sorted(self._devices)]
-        # A board's switch that is a device of its own may be another tenant's.
+        # A guest that takes all cards of a board also gets the board's switches. Drop the board
+        # if a switch is offered as a device of its own, since another tenant may have it.
         apart = {address for d in devices for address in (d.address, *d.aliases)}
         return Scan(
             tuple(

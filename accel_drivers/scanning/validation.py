@@ -111,7 +111,7 @@ def _shapes_problem(device: Device) -> str | None:
 
 
 def _references(device: Device) -> Iterator[str]:
-    """The text that programs act on, and which therefore cannot be tidied."""
+    """The device's addresses and names that programs act on. `tidy` must not alter these."""
     for handle in (*device.handles, *(h for shape in device.shapes for h in shape.handles)):
         yield from (handle.type, handle.address, handle.mdev_type or "-")
     yield from (*device.aliases, *device.instances, *device.instances.values())

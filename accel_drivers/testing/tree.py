@@ -114,7 +114,7 @@ class Tree:
             self.write(directory / name, content)
         self.link(f"{_PCI}/{address}", directory)
         if group is not False:
-            # Out of the way of the small numbers that callers choose.
+            # Automatic group numbers start at 1000, to stay clear of those that callers choose.
             own = 1000 + int(address.replace(":", "").replace(".", ""), 16)
             group_directory = f"sys/kernel/iommu_groups/{own if group is True else group}"
             self.link(f"{group_directory}/devices/{address}", directory)
@@ -239,7 +239,7 @@ class Tree:
         return address
 
     def set_function(self, address: str, function_id: str) -> None:
-        """Load a function into an Intel card's PF or VF."""
+        """Set the function ID that an Intel card's PF or VF reports, as loading an image does."""
         self.set(address, {"fpga_region/region0/dfl-port.0/afu_id": function_id})
 
     def add_alveo(

@@ -1,4 +1,4 @@
-"""What the drivers here will make of hardware that Cyborg reported. Nothing here does I/O."""
+"""Predict how our drivers will describe the hardware that Cyborg reported. There is no I/O here."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -9,15 +9,16 @@ from accel_agent.db.queries import CLASS_KEY, TRAIT_PREFIX
 from accel_drivers import catalog, model
 from accel_drivers.names import custom, printable
 
-#: The classes that a driver gives to the same hardware as Cyborg. To pin one of these would
-#: offer a card as PGPU after it has been set up for vGPUs.
+#: The resource classes that our drivers give to the same hardware as Cyborg. The import does not
+#: pin these with an attribute, or a card would stay PGPU after it was set up for vGPUs.
 _SAME_CLASSES = {
     "gpu": ("PGPU", "VGPU"),
     "fpga": ("FPGA",),
     "nic": ("CUSTOM_NIC",),
     "pci": ("CUSTOM_QAT",),
 }
-#: Cyborg's traits that a driver reports too. They follow the card, so they are not pinned.
+#: Cyborg's traits that our drivers report too. The import does not pin these with attributes, so
+#: that they change when the card is swapped.
 _SAME_TRAITS = {
     "gpu": r"OWNER_CYBORG|CUSTOM_NVIDIA_{product}(_.*)?",
     "fpga": r"CUSTOM_FPGA_(INTEL|INTEL_PAC_ARRIA10|XILINX|INSPUR|PRODUCT_ID_{product})",
@@ -27,7 +28,8 @@ _SAME_TRAITS = {
     "nvme": r"OWNER_CYBORG|CUSTOM_SSD_(INSPUR|PRODUCT_ID_{product})",
     "pci": r"OWNER_CYBORG|CUSTOM_PCI_({vendor}|PRODUCT_ID_{product})",
 }
-#: Programming changes these, in Placement only.
+#: The traits of an FPGA's loaded design. When Cyborg programs a card it changes them only in
+#: Placement, and not in its database.
 _DESIGN_TRAITS = ("CUSTOM_FPGA_FUNCTION_ID_", "CUSTOM_FPGA_REGION_")
 _DRIVERS_BY_KIND = {"FPGA": "fpga", "MDEV": "mdev", "NIC": "nic", "NVME": "nvme", "SSD": "nvme"}
 _FAKE = "fake"
@@ -35,7 +37,7 @@ _PF = "physical_function"
 
 
 def stand_in(deployable: Deployable) -> model.Device | None:
-    """Its record until a driver reports the same key. None if it has no address."""
+    """A provisional Device, used until a driver reports the same key. None without an address."""
     handles = tuple(deployable.handles.values())
     ids = f"{deployable.vendor_id}:{deployable.product_id}"
     driver = _driver(deployable, ids)
@@ -46,7 +48,7 @@ def stand_in(deployable: Deployable) -> model.Device | None:
     if address is None:
         return None
     pf = deployable.address if deployable.address != address else None
-    # As these drivers will say. For the others, the IDs tell.
+    # Predict what each of these drivers will say. For the others, None lets the IDs decide.
     keeps_data = {_FAKE: False, "mdev": False, "nic": not pf}.get(driver)
     return model.Device(
         driver=driver,
@@ -71,6 +73,7 @@ def listed_traits(deployable: Deployable) -> set[str]:
 
 
 def keeps_class_anyway(spec: model.Device) -> bool:
+    """Whether our driver will give the device the resource class that it has under Cyborg."""
     if spec.driver == "mdev":
         return spec.resource_class == custom("MDEV", _handle(spec).mdev_type or "")
     return spec.resource_class in _SAME_CLASSES.get(spec.driver, ())
@@ -79,7 +82,10 @@ def keeps_class_anyway(spec: model.Device) -> bool:
 def drivers_traits(
     spec: model.Device, listed: Collection[str], placed: Collection[str]
 ) -> set[str]:
-    """Those that are the driver's to report, of Cyborg's attributes and of Placement's traits."""
+    """The traits that our driver will report by itself, so that they need no attribute.
+
+    `listed` are the traits in Cyborg's attributes, and `placed` are those in Placement.
+    """
     vendor = catalog.VENDORS.get(spec.vendor_id, spec.vendor_id).upper()
     same = _SAME_TRAITS.get(spec.driver, "").format(
         vendor=vendor,
@@ -91,7 +97,7 @@ def drivers_traits(
 
 
 def why_unreported(spec: model.Device, neighbours: Sequence[model.Device]) -> str | None:
-    """Why no driver will report it unless an operator acts."""
+    """Why no driver will report the device until an operator acts, or None if one will."""
     if spec.driver == _FAKE:
         return "it is from Cyborg's fake driver"
     if spec.driver == "nic" and not _handle(spec).physical_network:
@@ -114,7 +120,7 @@ def settings(specs: Sequence[model.Device]) -> Iterator[str]:
     vgpus = [spec for spec in of("gpu") if _handle(spec).mdev_type]
     networks = {s.attributes.get(_PF, s.address): _handle(s).physical_network for s in of("nic")}
     unlisted = any(spec.kind not in ("QAT", "AICHIP") for spec in of("pci"))
-    # By address, since Cyborg records a VF under its PF's IDs.
+    # Select by address and not by IDs, since Cyborg records a VF under its PF's IDs.
     options = {
         "[gpu] vgpu_types": pairs({_nvidia_pf(s, specs): _handle(s).mdev_type for s in vgpus}),
         "[mdev] types": pairs({spec.address: _handle(spec).mdev_type for spec in of("mdev")}),
@@ -129,7 +135,7 @@ def settings(specs: Sequence[model.Device]) -> Iterator[str]:
 
 
 def differences(specs: Sequence[model.Device]) -> Iterator[str]:
-    """Where new instances get less here than from Cyborg, unless the operator chooses."""
+    """Advice on where new instances get less than Cyborg gave them, and how to change that."""
     pairs = [s.address for s in specs if s.vendor_id == catalog.XILINX and len(s.handles) > 1]
     if pairs:
         yield (
@@ -140,12 +146,15 @@ def differences(specs: Sequence[model.Device]) -> Iterator[str]:
 
 
 def _handle(spec: model.Device) -> model.Handle:
-    """Its first, or a blank one."""
+    """The device's first handle, or a blank one if it has none."""
     return next(iter(spec.handles), model.Handle("", ""))
 
 
 def _driver(deployable: Deployable, ids: str) -> str:
-    """Cyborg's generic driver calls everything a GPU. A wrong guess costs only a rename."""
+    """Guess which of our drivers will report the device. A wrong guess costs only a rename.
+
+    Cyborg's type is not enough, since its generic driver calls everything a GPU.
+    """
     if any(handle.type == "TEST_PCI" for handle in deployable.handles.values()):
         return _FAKE
     if driver := _DRIVERS_BY_KIND.get(deployable.kind):
@@ -158,7 +167,10 @@ def _driver(deployable: Deployable, ids: str) -> str:
 
 
 def _nvidia_pf(spec: model.Device, neighbours: Sequence[model.Device]) -> str:
-    """Cyborg lists NVIDIA's VFs as GPUs. They share a bus with their PF, which comes first."""
+    """The address of an NVIDIA VF's PF, or else the device's own address.
+
+    Cyborg lists NVIDIA's VFs as GPUs. Their PF is the function 00.0 on the same bus.
+    """
     first = f"{spec.address[:-4]}00.0"
     gpus = {s.address for s in neighbours if (s.driver, s.vendor_id) == ("gpu", catalog.NVIDIA)}
     return first if {spec.address, first} <= gpus else spec.address

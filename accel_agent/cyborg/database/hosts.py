@@ -1,6 +1,7 @@
 """Store one host: its devices under their providers' UUIDs, and the requests bound to them.
 
-Nothing tells the agent to adopt. It finds records whose providers have the wrong names.
+The agent needs no order to adopt Cyborg's providers. Its next pass finds that these records'
+providers have the wrong names, and renames them.
 """
 
 from collections.abc import Sequence
@@ -21,8 +22,7 @@ from accel_agent.records import attachments, attributes, doubts, holds, uuids
 from accel_agent.records.holds import Hold
 from accel_drivers import retention
 
-#: A scan or a pass sets these again.
-#: The facts that each pass finds anew, which a record that takes another's place does not copy.
+#: The facts that each pass finds again, so `_take_place` does not copy them to the new record.
 _PASSING_FACTS = ("placement_problem", "missing")
 
 
@@ -34,7 +34,7 @@ def store(
     imported: set[str],
     tally: Tally,
 ) -> None:
-    """`bound` has only requests that are yet to be imported."""
+    """Store one host. `bound` has its bound requests that no earlier import has stored."""
     new = [card for card in cards if card.uuid not in imported]
     host = _lock_host(session, root, create=bool(new))
     if host is None:
@@ -67,12 +67,17 @@ def store(
 
 
 def _lock_host(session: Session, root: Provider, create: bool) -> Host | None:
-    """The agent's first report finds the row by its root, and gives it the agent's name."""
+    """Find or create the host's row, and lock it.
+
+    A new row is named after the root provider. The agent's first report finds the row by that root,
+    and gives it the agent's own host name.
+    """
     found = queries.lock_hosts(session, (Host.root_uuid == root.uuid) | (Host.name == root.name))
     host = next((host for host in found if host.root_uuid == root.uuid), None)
     if host or not create:
         return host
-    # A namesake without a root holds only the complaint of an agent that found none.
+    # Reuse a row with this name and no root. It was made when an agent complained that it could not
+    # find its root provider, and holds nothing else.
     host = found[0] if found else Host(name=root.name)
     if host.root_uuid:
         raise Conflict(f"the host {host.name} here has another root provider, {host.root_name}")
@@ -119,16 +124,17 @@ def _row_for(
 
 
 def _take_place(session: Session, earlier: DeviceRow, row: DeviceRow) -> None:
-    """The earlier record becomes a missing device, so that its provider is renamed out of the way.
+    """Replace a record that the agent made before the import with one for Cyborg's provider.
 
-    To delete that provider would fail the host's builds for as long as Nova has it cached.
+    The earlier record becomes a missing device, so that its provider is renamed out of the way.
+    That provider is not deleted, which would fail the host's builds while Nova has it cached.
     """
     facts = earlier.facts or {}
     row.facts = {name: facts[name] for name in facts if name not in _PASSING_FACTS} or None
     row.tags = earlier.tags
     row.shown_fault = earlier.shown_fault
     address = f"{earlier.spec.address}-replaced"
-    # Without its serial and path, it is not taken for a card that moved.
+    # Drop the serial and path, or the conductor would think that this card had moved.
     spec = replace(earlier.spec, address=address, serial=None, path=None, link=None, aliases=())
     earlier.describe(spec)
     earlier.key, earlier.name, earlier.group_uuid = spec.key, spec.name, None
@@ -142,7 +148,7 @@ def _take_place(session: Session, earlier: DeviceRow, row: DeviceRow) -> None:
 
 
 def _amend(session: Session, row: DeviceRow, card: Card) -> None:
-    """What an operator has already said here comes first."""
+    """Add Cyborg's holds and attributes to the row, keeping any that an operator has set here."""
     # Cyborg does not record whether a guest has had an FPGA since it was programmed.
     row.design_unknown = True
     row.disabled = row.disabled or card.holds.get(Hold.DISABLED)
@@ -151,7 +157,7 @@ def _amend(session: Session, row: DeviceRow, card: Card) -> None:
     mdevs = {str(n): uuid for n, (uuid, at) in enumerate(card.handles.items()) if at.type == "MDEV"}
     held = {str(each.unit) for each in row.attachments}
     row.adopted_mdevs = {n: uuid for n, uuid in mdevs.items() if n not in held} | row.adopted_mdevs
-    if row.spec.identity == UNKNOWN_CARD:  # Cyborg's class is the one in force.
+    if row.spec.identity == UNKNOWN_CARD:  # No driver has reported it, so keep Cyborg's class.
         row.operators_class = row.operators_class or card.attributes.get(CLASS_KEY)
     keys = set(
         session.scalars(sa.select(Attribute.key).filter_by(device_id=row.id, by_operator=True))
@@ -171,7 +177,8 @@ def _bind(
     bound: Sequence[source.Request],
     tally: Tally,
 ) -> None:
-    # A device that was left out may have a record of the agent's making, which is not it.
+    # Skip a card whose import was refused. The row with its key may be one that the agent made,
+    # under another provider than the one that Cyborg's requests are allocated on.
     owners = {
         handle: card
         for card in cards
@@ -193,7 +200,8 @@ def _mark_if_dirty(host: Host, row: DeviceRow, card: Card, tally: Tally) -> None
     if retention.is_drive(row.spec):
         doubts.doubt(row, "Cyborg lists the host's own drives too")
     if row.disabled:
-        # Disabling was the way to keep a device of the host's own from Cyborg.
+        # Under Cyborg, operators disabled the devices that the host itself uses. So a disabled
+        # device must not be erased by itself.
         row.recovered = "it is not erased until it is enabled"
     tally.advice.append(f"{row.name} may hold a tenant's data, and is withheld until it is erased")
 

@@ -1,4 +1,4 @@
-"""What earlier imports brought over, and what this one has to tell."""
+"""The record of what earlier imports have stored, and the counts and messages of this import."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -11,7 +11,10 @@ from accel_agent.db.models import Imported
 
 
 class Kind(StrEnum):
-    """The values are stored. A device goes by its provider's UUID."""
+    """The kinds of record that are imported. The database stores these values.
+
+    A device is identified by its provider's UUID.
+    """
 
     PROFILE = "profile"
     DEVICE = "device"
@@ -20,7 +23,7 @@ class Kind(StrEnum):
 
 @dataclass
 class Tally:
-    """Of one transaction."""
+    """What one transaction of the import stored, and what it has to tell the operator."""
 
     counts: Counter[Kind] = field(default_factory=Counter)
     #: What could not be mapped.

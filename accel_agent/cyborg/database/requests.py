@@ -48,7 +48,8 @@ def store_profiles(session: Session, profiles: Iterable[source.Profile], tally: 
 
 def store_unbound(session: Session, requests: Sequence[source.Request], tally: Tally) -> None:
     for request, row in store(session, requests, tally):
-        # A bind that fails leaves a request unbound here, where Cyborg has more states.
+        # Cyborg has several states for a request whose bind failed or ended. Here they are all just
+        # unbound.
         if request.state != RequestState.INITIAL:
             row.unbound_at = request.updated_at or now()
         if request.state == RequestState.BIND_STARTED:
@@ -61,7 +62,7 @@ def store_unbound(session: Session, requests: Sequence[source.Request], tally: T
 def store(
     session: Session, requests: Sequence[source.Request], tally: Tally
 ) -> list[tuple[source.Request, Request]]:
-    """Add them, not yet bound. Their order is the order of a guest's devices."""
+    """Add the requests, still unbound. Their order is kept, since it orders a guest's devices."""
     if not requests:
         return []
     profiles = _Profiles(session)
@@ -89,7 +90,7 @@ def store(
 def bind(
     request: source.Request, row: Request, host: Host, device: DeviceRow, card: Card, tally: Tally
 ) -> None:
-    """Keep the handle that the guest has, even where a driver here would choose another."""
+    """Bind an imported request, with the handle that its guest has, even if ours would differ."""
     handles = card.handles
     handle = handles[request.handle_uuid or ""]
     unit = list(handles).index(request.handle_uuid or "")
@@ -138,7 +139,7 @@ class _Profiles:
         self.by_name = {row.name: row for row in rows}
 
     def find(self, profile: source.Profile) -> Profile | None:
-        """The one that it became, or one that an operator had already made just like it."""
+        """Our copy of Cyborg's profile: the imported one, or one with the same name and groups."""
         if row := self._by_uuid.get(profile.uuid):
             return row
         row = self.by_name.get(profile.name)
@@ -146,7 +147,10 @@ class _Profiles:
 
 
 def _groups(profile: source.Profile) -> tuple[list[dict[str, str]] | None, str | None]:
-    """Its groups, and why the API would refuse them. Instances may depend on them regardless."""
+    """The profile's groups, and why our API would refuse them, if it would.
+
+    Refused groups are still returned where they are usable, since instances may depend on them.
+    """
     try:
         return profile_groups.checked(profile.groups), None
     except Invalid as error:

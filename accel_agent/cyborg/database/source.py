@@ -34,7 +34,7 @@ _ADDRESS = re.compile(r"[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]")
 
 @dataclass(frozen=True, kw_only=True)
 class Deployable:
-    """What Cyborg makes one provider of, together with its device's columns."""
+    """A row of Cyborg's `deployables`, which is one provider, with the columns of its device."""
 
     name: str
     provider_uuid: str
@@ -50,7 +50,7 @@ class Deployable:
     disabled: bool
     device_state: str | None
     attributes: tuple[tuple[str, str], ...]
-    #: By UUID, which for a vGPU is also its mdev's.
+    #: The attach handles, by UUID. For a vGPU, that is also the UUID of its mdev.
     handles: Mapping[str, Handle]
 
 
@@ -80,7 +80,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Records:
-    """Each in the order of Cyborg's IDs."""
+    """All that the import needs from Cyborg. Each list is in the order of Cyborg's row IDs."""
 
     deployables: Sequence[Deployable]
     profiles: Sequence[Profile]
@@ -143,7 +143,7 @@ def _fetch(url: str) -> dict[str, Sequence[Row]]:
 
 
 def _all_of(table: str) -> sa.TextualSelect:
-    """Whichever columns it has: older releases lack a device's status and state."""
+    """Select all of a table's columns, since older releases lack a device's status and state."""
     query = sa.text(f"SELECT * FROM {table} ORDER BY id")
     return query.columns(created_at=sa.DateTime, updated_at=sa.DateTime)
 
@@ -156,7 +156,8 @@ def _create_engine(text: str) -> sa.Engine:
             file = Path(url.database or "").absolute().as_uri()
             url = url.set(database=file, query={"mode": "ro", "uri": "true"})
         else:
-            # oslo.db removes `plugin`, which some installers add for its statistics.
+            # Some installers add `plugin` to the URL for statistics. oslo.db removes it, so we do
+            # too.
             query = {name: value for name, value in url.query.items() if name != "plugin"}
             url = url.set(query={"connect_timeout": "10", **query})
         if url.drivername == "mysql":
@@ -189,7 +190,8 @@ def _deployables(tables: Mapping[str, Sequence[Row]]) -> Iterator[Deployable]:
         device = devices[row["device_id"]]
         yield Deployable(
             name=row["name"],
-            # A report that was cut short leaves the column empty, perhaps with the provider made.
+            # If Cyborg's report was interrupted, the column is empty although the provider may
+            # exist. Derive the UUID as Cyborg does.
             provider_uuid=row["rp_uuid"] or str(uuid.uuid3(uuid.NAMESPACE_DNS, row["name"])),
             hostname=device["hostname"],
             kind=device["type"],

@@ -1,4 +1,4 @@
-"""Put Cyborg's rows beside Placement: which host each is on, and which are one card."""
+"""Match Cyborg's rows with Placement, to find each row's host and the rows that are one card."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,7 +21,7 @@ _LONGEST_KEY = 255
 
 @dataclass(frozen=True)
 class Card:
-    """One device here, and all of Cyborg's rows for it. The first row's provider is adopted."""
+    """One of our devices, with all of Cyborg's rows for it. The first row's provider is adopted."""
 
     spec: model.Device
     rows: Sequence[Deployable]
@@ -39,12 +39,15 @@ class Card:
 
     @property
     def handles(self) -> dict[str, model.Handle]:
-        """By UUID. A handle's position is its unit."""
+        """The handles of all rows, by UUID.
+
+        A handle's position in the dict is its unit's number.
+        """
         return {uuid: handle for row in self.rows for uuid, handle in row.handles.items()}
 
 
 class Survey:
-    """It only reads Placement."""
+    """Looks up Cyborg's rows in Placement, and never writes there."""
 
     def __init__(self, placement: Placement) -> None:
         self._placement = placement
@@ -63,7 +66,10 @@ class Survey:
         return provider
 
     def cards(self, rows: Iterable[Deployable], imported: set[str], tally: Tally) -> list[Card]:
-        """Of one host. `imported` has the UUIDs of the providers that were adopted before."""
+        """Merge one host's rows into cards.
+
+        `imported` has the providers that are already adopted.
+        """
         by_key = defaultdict(list)
         for row in rows:
             if spec := hardware.stand_in(row):
@@ -80,6 +86,7 @@ class Survey:
         return cards
 
     def _rank(self, row: Deployable, imported: set[str]) -> tuple[bool, ...]:
+        """A sort key for duplicate rows. The highest is the one whose provider is adopted."""
         uuid = row.provider_uuid
         exists = uuid in self._providers
         allocated = exists and bool(self._placement.allocations(uuid))
@@ -95,7 +102,7 @@ class Survey:
         )
 
     def _complete(self, card: Card, tally: Tally) -> Card:
-        """Add what operators did to it, in Cyborg or straight in Placement."""
+        """Add the traits, attributes and holds that operators set, in Cyborg or in Placement."""
         spec, has_provider = card.spec, card.uuid in self._providers
         placed = self._placement.traits(card.uuid)[1] if has_provider else frozenset()
         inventory = self._placement.inventory(card.uuid)[1] if has_provider else {}
@@ -136,7 +143,7 @@ def _holds(rows: Sequence[Deployable], stock: Stock | None) -> dict[Hold, str]:
     states = {row.device_state for row in rows}
     # Cyborg itself reserves a device that it cleans, from the bind until it is clean.
     reserved_by_cyborg = not states.isdisjoint(("allocated", *_DIRTY_STATES))
-    # Cyborg can record one device as disabled and reserve another. Neither is opened here.
+    # Through a fault, Cyborg can mark one device as disabled and reserve another. Disable both.
     if any(row.disabled for row in rows):
         holds[Hold.DISABLED] = "disabled: in Cyborg"
     elif stock and stock.reserved >= stock.total and not reserved_by_cyborg:

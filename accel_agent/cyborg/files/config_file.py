@@ -1,4 +1,8 @@
-"""Cyborg's configuration as Cyborg read it, which is less forgiving than our own reader."""
+"""Read cyborg.conf exactly as Cyborg did, for both the import and the converter.
+
+Our own reader, `config/file_reader.py`, forgives mistakes that Cyborg did not. With it, the
+converter would turn on settings that never had any effect.
+"""
 
 import re
 from collections.abc import Sequence
@@ -16,11 +20,14 @@ _INDENTED = "the indented option below it was a part of its value"
 
 
 class CannotCarry(Exception):
-    """Why a setting has no equivalent. It never holds a secret."""
+    """A setting cannot be converted. The message says why, and never quotes a secret."""
 
 
 class CyborgFiles:
-    """Hands out settings, and collects what the operator must be told."""
+    """Cyborg's settings.
+
+    It notes which have been asked for, and collects messages for the operator.
+    """
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.settings = [setting for path in paths for setting in _Parser(path).read()]
@@ -42,7 +49,7 @@ class CyborgFiles:
         self.problems.append(f"{setting}: {why}")
 
     def every(self, section: str, name: str) -> list[Setting]:
-        """For an option that may be repeated."""
+        """All settings of an option that may be repeated, in order."""
         self._taken.add((section, name))
         return [s for s in self.settings if (s.section, s.name) == (section, name)]
 
@@ -69,7 +76,7 @@ class CyborgFiles:
                 raise CannotCarry("it has a $ that names no option in the file")
             return self.text(other)
 
-        if _SWALLOWED.search(setting.value):  # That may be a password, which no message may quote.
+        if _SWALLOWED.search(setting.value):  # The swallowed line may be a password.
             raise CannotCarry(_INDENTED)
         try:
             return _DOLLAR.sub(fill, setting.value)
@@ -109,7 +116,7 @@ class _Parser(iniparser.BaseParser):
         self._section = section if section == "DEFAULT" else section.lower()
 
     def assignment(self, key: str, value: list[str]) -> None:
-        line = self.lineno - len(value)  # It is called at the line after the value.
+        line = self.lineno - len(value)  # The parser is already one line past the value.
         if self._section is None:
             raise ConfigError(
                 f"{self._path}, line {line}: put a section such as [DEFAULT] above it"

@@ -26,7 +26,7 @@ from accel_drivers.names import printable
 from accel_drivers.pci import Bus
 from accel_drivers.sysfs import Sysfs
 
-#: What oslo's libraries also read by default, beside a file of this name.
+#: For a file with each name, the files beside it that oslo's libraries also read by default.
 _READ_BESIDE = {
     "cyborg.conf": [
         "cyborg.conf.d/*.conf",
@@ -35,7 +35,7 @@ _READ_BESIDE = {
     "policy.yaml": ["policy.d/[!.]*"],
     "policy.json": ["policy.d/[!.]*"],
 }
-#: The same libraries read these groups here.
+#: The sections that belong to libraries which we use too, so their options are copied.
 _SAME_GROUPS = re.compile(
     r"placement|nova|glance|keystone_authtoken|database|cors|cache|oslo_concurrency"
     r"|oslo_messaging_\w+"
@@ -46,7 +46,8 @@ _MOVED = {
     ("DEFAULT", "periodic_interval"): ("agent", "interval"),
     ("nvme", "cleanup_timeout"): ("hardware", "clean_timeout"),
 }
-#: About Cyborg's own insides, or never read by it. As `group.option`.
+#: Options, as `group.option`, that are dropped without a message: they concern Cyborg's internals,
+#: or Cyborg never read them.
 _POINTLESS = re.compile(
     r"DEFAULT\.(state_path|pybasedir|bindir|thread_pool_size|fatal_exception_format_errors"
     r"|control_exchange|graceful_shutdown_timeout|log_options)"
@@ -81,7 +82,10 @@ def run(paths: Sequence[Path], root: Path | None, database: str | None) -> int:
 
 
 def _left(paths: Sequence[Path]) -> list[Path]:
-    """Files that were not named, and may narrow what these select or grant."""
+    """The files that Cyborg may also have read and the user did not name.
+
+    They may restrict more.
+    """
     given = {path.resolve() for path in paths}
     beside = (p.parent.glob(glob) for p in paths for glob in _READ_BESIDE.get(p.name, ()))
     return sorted(file for found in beside for file in found if file.resolve() not in given)
@@ -101,7 +105,8 @@ def _convert(source: CyborgFiles, root: Path | None, database: str | None) -> st
             scanner = Scanner(conf, conf.agent.enabled_drivers)
             break
         except ConfigError as error:
-            # What our services would refuse or warn of is left out, unless it selects devices.
+            # If our services would refuse or warn of a line, drop that option and try again. A line
+            # that selects devices is never dropped, since more devices would then be offered.
             found = re.match(r"\S+, line (\d+): (.*)", str(error), re.DOTALL)
             if not found or not (key := origins.get(int(found[1]))):
                 raise ConfigError(f"the devices cannot be selected here: {error}") from None
@@ -114,7 +119,7 @@ def _convert(source: CyborgFiles, root: Path | None, database: str | None) -> st
 
 
 def _plain(source: CyborgFiles) -> Options:
-    """All that is left once the drivers and `_special` have taken theirs."""
+    """Convert the options that neither Selectors nor `_special` has handled."""
     logging_options = cfg.ConfigOpts()
     log.register_options(logging_options)
     borrowed = {s.value.lower() for s in source.settings if s.name == "auth_section"}
@@ -149,6 +154,7 @@ def _plain(source: CyborgFiles) -> Options:
 
 
 def _special(source: CyborgFiles, database: str | None) -> Options:
+    """Convert the options that need a rule of their own, such as the database's URL."""
     options: Options = {}
 
     @contextlib.contextmanager
@@ -179,7 +185,8 @@ def _special(source: CyborgFiles, database: str | None) -> Options:
         if setting and source.flag(setting):
             raise CannotCarry("here [api] service_users may also read profiles and requests")
     if _has_policy(source):
-        # Named, so that the API does not start with its default rules meanwhile.
+        # Name the file, so that the API refuses to start until the converted policy is saved.
+        # Otherwise it would run with its default rules.
         options["oslo_policy", "policy_file"] = ["policy.yaml"], None
     return options
 
@@ -220,7 +227,7 @@ def _other_database(url: str, name: str | None) -> str:
 
 
 def _written(setting: Setting, value: str) -> str:
-    """As our reader will take it to the letter."""
+    """The value, quoted and escaped so that our reader gets exactly this text back."""
     value = value.replace(",\n", ",").replace("$", "$$")
     if "\n" in value:
         raise CannotCarry("it runs over several lines")
@@ -238,7 +245,7 @@ def _written(setting: Setting, value: str) -> str:
 def _render(
     options: Options, lists: Mapping[tuple[str, str], Sequence[str]]
 ) -> tuple[str, dict[int, tuple[str, str]]]:
-    """The file, and by line the key in `options`."""
+    """The text of our file, and for each line number the key in `options` that it came from."""
     lines = ["# Converted from Cyborg's configuration."]
     origins = {}
     keys = [*(key for key, (values, _) in options.items() if values), *lists]
@@ -262,7 +269,7 @@ def _render(
 
 
 def _load(text: str) -> cfg.ConfigOpts:
-    """As an agent would, but a warning is an error too. In memory, as it holds secrets."""
+    """Load the text as an agent would, but fail on a warning too. Its secrets stay in memory."""
     logger, warnings = logging.getLogger(loading.__package__), BufferingHandler(sys.maxsize)
     logger.addHandler(warnings)
     try:

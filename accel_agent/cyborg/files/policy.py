@@ -10,7 +10,8 @@ from accel_agent.api.http.policy_files import REFERENCE
 from accel_agent.config import file_reader
 
 _OWN = "project_id:%(project_id)s"
-#: Cyborg 17's. It also accepted older and wider ones, unless enforce_new_defaults was set.
+#: The base rules of Cyborg 17. Unless enforce_new_defaults was set, Cyborg also accepted older
+#: rules that let more callers in.
 _PERSONAS = {
     "admin_api": "role:admin",
     "service_api": "role:service",
@@ -30,7 +31,7 @@ _PERSONAS = {
     "allow": "@",
     "deny": "!",
 }
-#: Each of our rules, with Cyborg's for the same calls, and their default.
+#: For each of our rules: Cyborg's rules for the same calls, and the base rule that they default to.
 _EQUIVALENTS = {
     "device:read": ("device:get_all device:get_one", "project_manager_or_admin"),
     "device:disable": ("device:disable device:enable", "admin_api"),
@@ -44,14 +45,16 @@ _EQUIVALENTS = {
     "request:write": ("arq:create arq:delete", "project_member_or_service"),
     "request:bind": ("arq:update", "project_member_or_service"),
 }
-#: Where our default is wider than Cyborg's, and within only the older one that it also accepted.
+#: Our default for these calls is wider than Cyborg's base rule, and was allowed there only by the
+#: older rule listed here. So if the operator changed that older rule, ours is overridden too.
 _OLDER = {
     "project_reader_or_admin": {"admin_or_owner"},
     "project_member_or_service": {"admin_or_owner"},
 }
-#: Our other rules stay closed to those whom Cyborg denied the like. The first match counts.
+#: For our rules that Cyborg lacks, the similar rules that a caller must pass as well. So someone
+#: who could not read devices in Cyborg cannot read hosts here. The first matching pattern counts.
 _LIKE = {
-    r"request:.*": (),  # These only widen the three above.
+    r"request:.*": (),  # These only widen request:read, :write and :bind.
     r"audit:free": ("request:write",),
     r"inventory:read": ("device:read", "request:read"),
     r"usage:.*": ("request:read",),
@@ -65,14 +68,16 @@ _DEFAULTS = _PERSONAS | {
     for names, persona in _EQUIVALENTS.values()
     for name in names.split()
 }
-#: Personas, and the service role, pass fewer callers here. So their `not` would pass more.
+#: Matches a `not` before anything but an ordinary role. Base rules and the service role let fewer
+#: callers in here than in Cyborg, so negating one would let more in.
 _DOUBTFUL_NOT = re.compile(r"(?<![^\s(])not\s+(?!role:(?!service\b)|\s)", re.IGNORECASE)
 
 
 def overrides(path: Path) -> dict[str, policy_files.Rule]:
-    """Raises ConfigError for whatever oslo.policy would have read other than it looks."""
+    """The rules in a policy file. Raises ConfigError if oslo.policy would misread the file."""
     text = "\n".join(file_reader.lines_of(path))
-    # Cyborg's own two checks. No call that has a rule is public.
+    # Replace the two checks that only Cyborg has. No call that has a rule is public, so
+    # `is_public_api` is always false.
     text = text.replace("is_admin:True", "role:admin").replace("is_public_api:True", "!")
     former = dict.fromkeys(re.findall(r"(?<!rule:)\bcyborg:\w+:\w+", text), "!")
     return policy_files.parse({path: text}, former | _DEFAULTS)

@@ -1,7 +1,7 @@
 """The drivers and selectors that offer what Cyborg's did, and no more.
 
-An entry becomes a pattern, which like Cyborg's takes only the functions that it matches. An
-interface's name takes a look at the host.
+Each of Cyborg's JSON entries becomes a pattern, which selects only the functions that it matches.
+An entry with an interface's name can be converted only on the host, with --root.
 """
 
 import contextlib
@@ -21,7 +21,7 @@ from accel_drivers.names import custom
 from accel_drivers.pci import Bus, Function
 
 _QAT, _QAT_VF = "8086:37c8", "8086:37c9"
-#: Cyborg's drivers that have no options: their selectors, and the classes that they keep to.
+#: Cyborg's drivers that have no options: the IDs that each selects, and its PCI classes, if any.
 _FIXED = {
     "huawei_ascend_driver": (["19e5:d100"], ()),
     "inspur_fpga_driver": ([catalog.INSPUR], ("1200",)),
@@ -30,12 +30,12 @@ _FIXED = {
     "intel_qat_driver": ([_QAT], ()),
 }
 _NICS = ("8086:1572", "8086:158a", "8086:158b")
-#: Cyborg reads this group whatever `enabled_nic_types` names besides.
+#: The only section of NIC settings that Cyborg reads, whatever else `enabled_nic_types` names.
 _NIC_GROUP = "x710_static"
-#: Nova's, which people copy along and Cyborg ignores.
+#: Keys of Nova's device_spec, which people copy into Cyborg's entries and Cyborg ignores.
 _TAGS = ("physical_network", "trusted", "managed", "remote_managed", "resource_class", "traits")
 _ERASING = ("clear_action", "clear_strategy")
-#: Cyborg compared these as text with what the kernel prints.
+#: The only form of address that worked in Cyborg, which compared it as text with the kernel's.
 _ADDRESS = re.compile(r"[0-9a-f]{4}:[0-9a-f]{2}:[01][0-9a-f]\.[0-7]")
 _NEEDS_HOST = "run this on the compute node, with --root /"
 
@@ -45,7 +45,7 @@ class Selectors:
         self._source = source
         self._bus = bus
         self._functions = list(bus or ())
-        #: By group and option.
+        #: The values of our list options so far, by section and option.
         self._lists: dict[tuple[str, str], list[str]] = defaultdict(list)
         #: The addresses that Cyborg offered on this host.
         self._offered: set[str] = set()
@@ -66,28 +66,31 @@ class Selectors:
                         self._fixed(cyborg_names.DRIVERS[name], *_FIXED[name])
                     else:
                         readers.get(name, _no_such_driver)()
+        # Once `include` has a pattern, naming a PF no longer selects its VFs, so name them too.
         if self._whitelisted and _QAT in self._lists["pci", "include"]:
-            self._lists["pci", "include"].append(_QAT_VF)  # Beside a pattern, VFs do not follow.
+            self._lists["pci", "include"].append(_QAT_VF)
         self._advise()
 
     def options(self) -> dict[tuple[str, str], list[str]]:
         lists = {key: list(dict.fromkeys(values)) for key, values in self._lists.items() if values}
-        # Without `include`, a driver would offer all that it knows. mdev then offers nothing.
+        # Enable only the drivers with a list, since without `include` a driver offers all that it
+        # knows. If there is none, enable `mdev`, which offers nothing without `types`.
         drivers = [d for d in BUILT_IN if (d, "types" if d == "mdev" else "include") in lists]
         ours = {key: values for key, values in lists.items() if key[0] in drivers}
         return {("agent", "enabled_drivers"): drivers or ["mdev"], **ours}
 
     def exclude_extra(self, scan: Scan) -> None:
-        """Such as a vendor's card of a class that Cyborg's driver passed over."""
+        """Exclude the scanned devices that Cyborg did not offer, such as cards of other classes."""
         for device in scan.devices:
             own = {device.address, *(handle.address for handle in device.handles)}
             if not self._offered.intersection(own):
                 self._lists[device.driver, "exclude"].append(device.address)
 
     def name_missing(self, scan: Scan) -> None:
+        """Report each function that Cyborg offered, and that would be missing or withheld here."""
         reasons = {skipped.key: skipped.reason for skipped in scan.skipped}
         holders = {part: device for device in scan.devices for part in device.aliases}
-        for pf in self._functions:  # Its VFs are no stand-in for a whitelisted function.
+        for pf in self._functions:  # Offering its VFs does not replace a whitelisted PF.
             if pf.virtfns and any(spec.matches(pf) for spec in self._whitelisted):
                 holders.pop(pf.address, None)
         holders |= {device.address: device for device in scan.devices}
@@ -120,7 +123,7 @@ class Selectors:
             self._offered.update(function.virtfns)
 
     def _alveos(self) -> None:
-        """The vendor alone would also select every board that merely has a Xilinx chip."""
+        """Select Alveos by ID, since the vendor alone matches any board with a Xilinx chip."""
         found = self._present(lambda f: (f.vendor, f.pci_class) == (catalog.XILINX, "1200"))
         self._lists["fpga", "include"] += [f.ids for f in found] if self._bus else catalog.ALVEOS
 
@@ -138,7 +141,8 @@ class Selectors:
         for address, kind in types.items():
             function = self._bus and self._bus.get(address)
             if not self._bus and not address.endswith(".0"):
-                # A VF, on the bus of its GPU. That must not go out whole meanwhile.
+                # This is a VF, and only the host can tell its GPU. Exclude the likely one, function
+                # 00.0 on the same bus, so that it is not offered whole by mistake.
                 source.lose(f"the vGPU on {address}", f"to find the VF's GPU, {_NEEDS_HOST}")
                 self._lists["gpu", "exclude"].append(f"{address[:-4]}00.0")
             else:
@@ -237,13 +241,14 @@ class Selectors:
                     self._lists["nic", "physical_networks"].append(f"{pf.address}={network}")
                 if function := functions.get(name):
                     self._lists["nic", "traits"].append(f"{pf.address}={custom(function)}")
-        # One that a guest has whole has no interface on the host.
+        # Report the interfaces that were not found. A NIC that is passed through to a guest has no
+        # interface on the host.
         known = {name for f in self._functions if f.ids in _NICS for name in specs.interfaces(f)}
         for name in sorted({*networks, *functions} - known):
             source.lose(f"[{_NIC_GROUP}]", f"none of the NICs here has the interface {name}")
 
     def _by_interface(self, setting: Setting | None) -> dict[str, str]:
-        """From `physnet1:eth2|eth3, physnet2:eth4`."""
+        """Parse `physnet1:eth2|eth3, physnet2:eth4` into {"eth2": "physnet1", ...}."""
         result: dict[str, str] = {}
         for item in self._source.items(setting):
             name, colon, interfaces = item.partition(":")
@@ -260,7 +265,10 @@ class Selectors:
         return addresses
 
     def _entries(self, section: str, name: str) -> Iterable[tuple[Setting, dict[str, Any]]]:
-        """One that is not JSON stopped Cyborg's driver, so it gives none."""
+        """The option's JSON entries.
+
+        One bad entry fails them all, as it stopped Cyborg's driver.
+        """
         entries = []
         for setting in self._source.every(section, name):
             try:
@@ -292,7 +300,8 @@ class Selectors:
             f"To compare the result with Cyborg's, {_NEEDS_HOST}"
         )
         included = [f"{s.vendor}:{s.product or '*'}" for s in self._whitelisted if s.vendor]
-        # These drivers keep the cards of their kind from `pci`, even those that they do not offer.
+        # An enabled `gpu` or `fpga` driver keeps all cards of its kind from the `pci` driver, even
+        # the cards that it does not offer.
         kinds = {
             "gpu": (catalog.AMD, *catalog.GPUS),
             "fpga": (catalog.XILINX, *catalog.INTEL_FPGAS),
@@ -309,7 +318,7 @@ def _drives_of(spec: Spec) -> Callable[[Function], bool]:
 
 
 def _word(text: object) -> str:
-    """A name that cannot be taken for two items of a list."""
+    """The text as one item for our lists. Text that would be read as several items is refused."""
     if not isinstance(text, str) or not re.fullmatch(r"\w[\w./+-]*", text.strip()):
         raise CannotCarry(f"{text!r} is not a name")
     return text.strip()

@@ -21,7 +21,7 @@ MOST_ENTRIES = 1000
 
 @dataclass(frozen=True)
 class Spec:
-    """All that is set must match."""
+    """One entry. A function matches if it agrees with every field that is set."""
 
     vendor: str | None = None
     product: str | None = None
@@ -39,7 +39,7 @@ class Spec:
         )
 
     def patterns(self) -> list[str]:
-        """Our selectors for the same on any host. An interface, or too wide a regex, has none."""
+        """Our patterns for the entry. There are none for an interface or for too wide a regex."""
         fields = [sorted((self.address or {}).get(name, "*")) for name in _FIELDS]
         if self.interface or math.prod(map(len, fields)) > _MOST_PATTERNS:
             return []
@@ -64,7 +64,7 @@ def entries(text: str) -> list[dict[str, Any]]:
 
 
 def parse(entry: Mapping[str, Any], other_keys: Collection[str]) -> Spec:
-    """Cyborg ignored a key that it did not know, so a misspelt one selected far too much."""
+    """Parse an entry, refusing unknown keys. Cyborg ignored them, so a typo selected too much."""
     if unknown := sorted(set(entry).difference(_SELECTING, other_keys)):
         raise CannotCarry(f"{unknown[0]!r} is not a known key")
     address, interface = entry.get("address"), entry.get("devname")
@@ -83,7 +83,7 @@ def _address(written: object) -> dict[str, Collection[str]]:
     if not isinstance(written, str) or written.partition(".")[0].count(":") > 2:
         raise CannotCarry(f"{written!r} is not an address")
     place, _, function = written.partition(".")
-    # It is filled from the right: `0a:00` is a bus and a slot.
+    # A short address is read from the right: `0a:00` is a bus and a slot.
     parts = [*["", "", *place.split(":")][-3:], function]
     values = (
         _hex(part.strip() or "*", *size) for part, size in zip(parts, _FIELDS.values(), strict=True)
@@ -92,7 +92,7 @@ def _address(written: object) -> dict[str, Collection[str]]:
 
 
 def _matching(field: str, pattern: object) -> set[str]:
-    """As in Cyborg, the pattern need match only the start of the field."""
+    """The values of an address field that match. As in Cyborg, matching the start is enough."""
     try:
         if isinstance(pattern, str):
             return set(filter(re.compile(pattern).match, _values(field)))

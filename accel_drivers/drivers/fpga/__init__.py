@@ -72,7 +72,8 @@ def _cards(machine: Machine) -> Iterator[Card]:
         if seed.physfn and bus.get(seed.physfn):
             vfs.setdefault(seed.physfn, []).append(seed)
     seeds = [bus.get(seed.physfn) or seed for seed in seeds]
-    # These come first, since the loaded image decides the IDs of their cards' other functions.
+    # Handle AWS management functions and N3000s first. Their IDs are fixed, and they take in their
+    # cards' other functions, whose IDs depend on the loaded image.
     dependable = (*catalog.AWS_FPGA_MANAGERS, catalog.N3000)
     seeds.sort(key=lambda f: (f.ids not in dependable, address_order(f.address)))
     for function in seeds:
@@ -93,6 +94,7 @@ def _cards(machine: Machine) -> Iterator[Card]:
 
 
 def _is_seed(machine: Machine, function: Function) -> bool:
+    """Whether the function may be part of an FPGA card, so that a card is built around it."""
     if catalog.is_fpga(function):
         return True
     if function.vendor == catalog.XILINX:
@@ -117,7 +119,7 @@ def _companions(machine: Machine, function: Function) -> list[Function]:
 
 
 def _behind_own_switch(machine: Machine, function: Function) -> list[Function]:
-    """An N3000's NICs and its FPGA's second endpoint. All pass through the one FPGA."""
+    """The other functions on an N3000's own switch: its NICs and its FPGA's second endpoint."""
     ports = map(machine.pci.get, function.bridges[:2] if function.ids == catalog.N3000 else ())
     # The switch's downstream port, and then its upstream port.
     switch = [port for port in ports if port and port.ids == catalog.N3000_SWITCH]
@@ -183,7 +185,8 @@ def _design_traits(vendor: str, interfaces: Sequence[str], functions: Sequence[s
 
 def _intel_or_other(machine: Machine, card: Card) -> Device:
     pf = card.function
-    # With SR-IOV on, the port has moved to a VF and the PF keeps only the management engine.
+    # With SR-IOV on, the FPGA's port, which runs the design, is on a VF. The PF keeps only the
+    # management engine.
     vfs = [vf for vf in card.vfs if (vf.physfn or pf.address).startswith(pf.slot)]
     named = [vf for vf in vfs if machine.selection.included(vf.target) is Precision.ADDRESS]
     attached = (*named, *vfs, pf)[0]
@@ -205,7 +208,8 @@ def _intel_or_other(machine: Machine, card: Card) -> Device:
         "function_id": next(iter(functions), None),
         "management_address": pf.address,
     }
-    # Of other makers' cards we cannot tell which function manages the card.
+    # Only an Intel card's other functions go to the guest. On another maker's card, any of them
+    # could be the management function.
     given = [part for part in card.companions if is_intel and _is_of_design(part, pf, attached)]
     device = _describe(
         machine,
@@ -223,10 +227,10 @@ def _intel_or_other(machine: Machine, card: Card) -> Device:
 
 
 def _is_of_design(part: Function, pf: Function, attached: Function) -> bool:
-    """Whether the loaded image provides it, so that the image's user needs it."""
+    """Whether the function belongs to the loaded design, so that the guest needs it too."""
     if part.slot != pf.slot:
         return not (part.vendor == catalog.INTEL and part.pci_class.startswith("02"))
-    # A PF that has VFs stays with the host, and one of the VFs stands for it.
+    # A PF that has VFs stays with the host, and the guest gets one of the VFs in its place.
     return not (attached.physfn and part.virtfns)
 
 
@@ -266,7 +270,8 @@ def _xilinx(machine: Machine, card: Card, *, with_management: bool) -> Device:
         "interface_id": " ".join(interfaces),
         "function_id": next(iter(functions), None),
         "management_address": manager.address if manager else None,
-        # Not `Device.serial`: a board's two FPGAs share it, and it needs the vendor's driver.
+        # This is not used as `Device.serial`: two FPGAs on a board share it, and it can be read
+        # only while the vendor's driver is bound.
         "board_serial": next(filter(None, map(source.sysfs.text, serial_files)), None),
     }
     device = _describe(
@@ -276,7 +281,8 @@ def _xilinx(machine: Machine, card: Card, *, with_management: bool) -> Device:
         model=model,
         traits=traits,
         attributes=attributes,
-        # With the user function first and no known manager, any other may be the manager.
+        # Unless the management function is known, give only functions with known Alveo IDs, since
+        # any other could be the management function.
         given=[
             part
             for part in others
@@ -292,7 +298,7 @@ def _xilinx(machine: Machine, card: Card, *, with_management: bool) -> Device:
         problem = "its user function is absent"
     return dataclasses.replace(
         device,
-        # The IDs belong to the shell or the design, and change with it.
+        # The identity leaves out the product ID, which changes with the shell or the design.
         identity=f"{catalog.XILINX}:{model or 'fpga'}".lower(),
         withheld=problem or device.withheld,
         handles=device.handles if user else (),
@@ -302,7 +308,8 @@ def _xilinx(machine: Machine, card: Card, *, with_management: bool) -> Device:
 
 def _aws(machine: Machine, card: Card) -> Device:
     family = catalog.AWS_FPGA_MANAGERS.get(card.function.ids)
-    # A guest may have the application function alone.
+    # There may be no management function, as when this host is a guest that was given only the
+    # application function.
     application = next(iter(card.companions), None) if family else card.function
     attributes = {
         "fpga_family": "aws",

@@ -13,14 +13,14 @@ from accel_drivers.actions import normal_id
 
 GBS_MAGIC = bytes.fromhex("58656f6e46504741b747425376303031")
 XCLBIN_MAGIC = b"xclbin2\0"
-#: OPAE's limit, which fpgaconf reports with the status of a failed write.
+#: OPAE's limit. We check it first, because fpgaconf would exit as if a write had failed.
 MAX_GBS_METADATA = 8191
 MAX_XCLBIN_SECTIONS = 4096
 MAX_PARTITION_METADATA = 1 << 20
 
 #: The `magic-no` of today's GBS files, and the first word of the obsolete ones.
 _GBS_MAGIC_NO = 0x1D1F8680
-#: OPAE takes 640 and 650 for 1.
+#: The versions that OPAE accepts. It treats 640 and 650 as version 1.
 _GBS_VERSIONS = (1, 640, 650)
 _REFUSED = {
     struct.pack("<I", 0xB6EAFD19): "it is a signed flash image, and flash is never written",
@@ -39,17 +39,17 @@ _BEGIN_NODE, _END_NODE, _PROPERTY, _NOP, _END = 1, 2, 3, 4, 9
 
 
 class BadBitstream(ValueError):
-    """The message completes "The image cannot be loaded: "."""
+    """The file is not a usable image. The message follows "The image cannot be loaded: "."""
 
 
 @dataclass(frozen=True)
 class Header:
-    """IDs are 32 lower-case hex digits."""
+    """What an image's header says. IDs are 32 lower-case hex digits."""
 
     format: Literal["GBS", "xclbin"]
     #: What the card reports once the image is loaded.
     function_id: str
-    #: The static designs that the image plugs into. The card must have all of them.
+    #: The IDs of the static designs (shells) that the image plugs into. The card needs them all.
     interface_ids: tuple[str, ...]
     #: The name of the platform that an xclbin was built for.
     shell: str | None = None
@@ -108,7 +108,8 @@ def _xclbin(file: BinaryIO, size: int) -> Header:
     name = shell.partition(b"\0")[0].decode("ascii", "replace")
     if not re.fullmatch("[ -~]*", name):
         raise BadBitstream("its platform name is not text")
-    # XRT's driver goes by this section. Before XRT 2.15 the header's field is another UUID.
+    # Prefer the partition metadata, as XRT's driver does. Before XRT 2.15, the interface field of
+    # the header held an unrelated UUID.
     if partition := next((where for kind, *where in table if kind == _PARTITION_METADATA), None):
         interfaces = _partition_interfaces(file, *partition)
     else:

@@ -9,16 +9,18 @@ from accel_drivers.actions import Load, Refused
 from accel_drivers.drivers.fpga.bitstream import BadBitstream, Header, read_header
 from accel_drivers.model import Device
 
-#: By `fpga_family`.
+#: The image format that each `fpga_family` takes.
 _FORMATS = {"intel": "GBS", "xilinx": "xclbin"}
-#: In OPAE's fpgaconf.c, only status 5 can follow a write.
+#: The exit statuses of fpgaconf that mean that the card is untouched. In OPAE's fpgaconf.c, only
+#: status 5 can follow a write.
 _FPGACONF_REFUSALS = (1, 2, 3, 4, 6, 7, 8)
 
 
 class FpgaProgramming:
     """The `Programs` part of the fpga driver.
 
-    Neither command can write flash. `fpgasupdate` and `xbmgmt` can, so they are never used.
+    It runs fpgaconf and xrt-smi, which cannot write flash. `fpgasupdate` and `xbmgmt` can, so they
+    are never used.
     """
 
     def loaded_function(self, device: Device) -> str | None:
@@ -36,14 +38,15 @@ class FpgaProgramming:
         _check_fit(device, header)
         if expected == "GBS":
             return Load(header.function_id, (*_fpgaconf(device), str(path)), _FPGACONF_REFUSALS)
-        # In XRT 2.18 the tool exits with 0 whatever happened.
+        # In XRT 2.18 the tool exits with 0 even after a failure, so the card must confirm the load.
         return Load(header.function_id, (*_xrt_smi(device), str(path)), confirmed_by_card=True)
 
 
 def _check_fit(device: Device, header: Header) -> None:
     interface = device.attributes.get("interface_id")
     shell = device.attributes.get("shell")
-    # The interface decides where both name one: a shell and its platform can differ in name.
+    # Compare interface IDs if both the image and the card have them. Names are less reliable: a
+    # shell can be named differently from the platform that images are built for.
     if header.interface_ids and interface:
         for needed in header.interface_ids:
             if needed not in interface.split():  # A two-stage shell has several.
@@ -67,6 +70,6 @@ def _xrt_smi(device: Device) -> tuple[str, ...]:
     if not device.handles:
         raise Refused("the card's user function is absent")
     user = device.handles[0].address
-    # Its name before XRT 2.18.
+    # Before XRT 2.18, xrt-smi was called xbutil.
     tool = "xbutil" if shutil.which("xbutil") and not shutil.which("xrt-smi") else "xrt-smi"
     return (tool, "program", "--device", user, "--user")

@@ -28,7 +28,7 @@ class _Family:
     model: str
     resource_class: str
     topology: str
-    #: How many chips its machines have.
+    #: The numbers of chips that AWS's machines of this family have.
     sizes: tuple[int, ...]
     cores: int = 0
     memory_gib: int = 0
@@ -41,12 +41,12 @@ _FAMILIES = (
     _Family("trn1", "Trainium1", _TRAINIUM, linked.TORUS, (1, 16), 2, 32),
     _Family("trn2", "Trainium2", _TRAINIUM, linked.TORUS, (1, 16), 8, 96),
     _Family("trn3", "Trainium3", _TRAINIUM, linked.SWITCH, (1, 4, 16), 8, 144),
-    # Whatever else `include` names.
+    # For any other device that `include` names.
     _Family("other", "Neuron device", _INFERENTIA, "unknown", ()),
 )
 _OPTION = "[inferentia] indices"
 _DEFAULT_TOOL = "neuron-ls"
-#: Where its package puts it.
+#: Where AWS's package installs neuron-ls.
 _TOOL_FOLDER = "/opt/aws/neuron/bin"
 
 
@@ -66,7 +66,9 @@ class InferentiaDriver(PciBusDriver):
             help=f"The neuron-ls program. A bare name is looked for on the PATH, and then in "
             f"{_TOOL_FOLDER}. Empty never runs it.",
         ),
-        cfg.FloatOpt("neuron_ls_timeout", default=10.0, min=0.1, help="Seconds to wait for it."),
+        cfg.FloatOpt(
+            "neuron_ls_timeout", default=10.0, min=0.1, help="Seconds to wait for neuron-ls."
+        ),
     )
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
@@ -91,7 +93,7 @@ class InferentiaDriver(PciBusDriver):
                 continue
             if card.refusal:
                 yield Skipped(card.function.key, card.refusal)
-            # An excluded chip keeps its place, so that the others keep theirs.
+            # An excluded chip still counts in its group, so that the others keep their indices.
             if not card.refusal or _known(card.function):
                 found.append(card)
         machine.warnings.extend(
@@ -125,7 +127,8 @@ class InferentiaDriver(PciBusDriver):
         sizes = [size for size in family.sizes if size >= least] or [least]
         size = sizes[0]
         if family.name == "inf1" and source != _OPTION and len(given) < size:
-            # Inf1's driver counts only the chips that it has, so its numbers shift over a gap.
+            # Inf1's driver numbers only the chips that it sees, so after a missing chip its numbers
+            # are too low. Use the order of the addresses instead.
             size, order = neuron.by_address(machine.pci, chips, sizes)
             source = "address order" if order else "a chip is missing, and its place is unclear"
             given = dict(zip(addresses, order, strict=False))
@@ -189,7 +192,8 @@ def _describe(
     if link.index is None:
         findings.append("its index is unknown, so it is offered only singly")
         findings += _unplaced_faults(sysfs, placed)
-    # Inf1's directories are numbered in probe order, which a gap sets apart from the index.
+    # Inf1's directories are numbered in probe order. That equals the index only while no chip is
+    # missing.
     elif sysfs.exists(directory) and (
         family.name != "inf1" or len(sysfs.names(neuron.CLASS, r"neuron\d+")) == link.size
     ):

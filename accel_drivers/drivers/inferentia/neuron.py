@@ -51,7 +51,9 @@ def neighbours(sysfs: Sysfs, index: int) -> list[int]:
 
 
 def by_address(bus: Bus, chips: Sequence[Function], sizes: Sequence[int]) -> tuple[int, list[int]]:
-    """Inf1's group size, and each chip's index, or no indices if a gap cannot be placed.
+    """The size of an Inf1 group and each chip's index, judged by the chips' addresses.
+
+    There are no indices if a chip is missing and its position cannot be told.
 
     `sizes` are the sizes that the group may have, ascending. The chips are in address order.
     """

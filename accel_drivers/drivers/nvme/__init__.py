@@ -34,14 +34,15 @@ class NvmeDriver(PciBusDriver):
                 yield _describe(machine, card.function)
 
     def prepare(self, root: Path, units: Sequence[Unit]) -> None:
-        """Fail for a drive that could not be erased afterwards. It changes nothing.
+        """Check that each drive can be erased afterwards, and fail if not. Nothing is changed.
 
-        What a scan cannot see raises DriveError and not Refused, so that the drive is withheld.
-        Otherwise it would stay on offer, and fail every build that is sent to it.
+        A problem that a scan cannot see raises DriveError and not Refused, so that the drive is
+        withheld. Otherwise it would stay on offer, and fail every build that is sent to it.
         """
         for unit in units:
             try:
-                # A guest may have it or be starting with it, so it is left on vfio-pci, unchecked.
+                # Skip a drive that is on vfio-pci, since a guest may be using it or starting with
+                # it.
                 if _is_on_host(root, unit):
                     with claiming.claim(root, unit) as controller:
                         erasing.strongest_method(controller.identify())
@@ -50,9 +51,9 @@ class NvmeDriver(PciBusDriver):
                     raise
 
     def release(self, root: Path, units: Sequence[Unit]) -> None:
-        # Side by side, since each may take hours. A failure stops none of the others.
-        with ThreadPoolExecutor(max(len(units), 1)) as pool:
-            erases = [pool.submit(_erase, root, unit) for unit in units]
+        # Erase in parallel, since each drive may take hours. One failure does not stop the others.
+        with ThreadPoolExecutor(max(len(units), 1)) as executor:
+            erases = [executor.submit(_erase, root, unit) for unit in units]
         for erase in erases:
             erase.result()
 
@@ -88,7 +89,8 @@ def _describe(machine: Machine, drive: Function) -> Device:
         device,
         model=kernel.attribute(drive, "model") or device.model,
         withheld=device.withheld or kernel.sharing(drive) or _unready(drive),
-        # Being on the host's driver is no use: drives return to it between guests.
+        # Being bound to the host's nvme driver does not count as use by the host, since drives
+        # return to that driver between guests.
         host_use=kernel.host_use(drive),
         keeps_data=True,
         driver_work=True,
@@ -98,12 +100,12 @@ def _describe(machine: Machine, drive: Function) -> Device:
 def _unready(drive: Function) -> str | None:
     if (state := kernel.attribute(drive, "state")) not in (None, "live"):
         return f"its controller is {state}"
-    # These may be the host's, unmounted or in a use that cannot be seen. A tenant's go with the
-    # erase, which this does not hold up.
+    # Withhold a drive with partitions or a file system. They may be the host's, unmounted or in a
+    # use that we cannot see. If they are a tenant's, the erase still runs and removes them.
     if found := kernel.contents(drive):
         return f"{found}; if that is neither an instance's nor the host's, remove it with wipefs"
     try:
-        # "/" always exists, so this is asked only about the live machine.
+        # Because "/" always exists, `ask` runs this only when scanning the live machine.
         installed = drive.sysfs.ask("nvme-cli", lambda: str(bool(cli.program())), unless_here="/")
     except NoAnswer:
         return None

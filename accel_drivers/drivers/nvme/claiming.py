@@ -1,4 +1,4 @@
-"""Prove that a drive is the tenant's, and keep the host off it during an erase."""
+"""Get exclusive access to a drive for an erase, after proving that it is the tenant's drive."""
 
 import contextlib
 import errno
@@ -16,9 +16,9 @@ from accel_drivers.pci import Function
 
 #: For the kernel to start a controller and find its disks, or for udev to read them.
 SETTLE_SECONDS = 120
-#: udev's helpers claim a disk for a moment when it appears.
+#: How long to retry a busy disk. udev's helpers open a disk for a moment when it appears.
 BUSY_SECONDS = 5
-#: A bind waits for `prepare`, so that gives up early.
+#: The timeout during `prepare`. It is short, because a bind is waiting.
 _PREPARE_SECONDS = 15
 
 _BLKRRPART = 0x125F
@@ -26,7 +26,10 @@ _CMIC_SEVERAL_CONTROLLERS, _CMIC_VF = 1 << 1, 1 << 2
 
 
 def require_blank(root: Path, address: str) -> None:
-    """For a drive that is only suspected of having had a tenant, as after a lost database."""
+    """Refuse to erase a drive that holds data, or whose contents cannot be seen.
+
+    This is for a drive that is only suspected of having had a tenant, as after a lost database.
+    """
     drive = kernel.function(root, address)
     unproven = f"no record shows that an instance had {address}"
     if drive.driver != kernel.DRIVER:
@@ -36,7 +39,7 @@ def require_blank(root: Path, address: str) -> None:
 
 
 def take_back(root: Path, address: str) -> None:
-    """Put the drive on the host's driver, unless libvirt has."""
+    """Bind the drive to the host's nvme driver, unless libvirt has already done so."""
     drive = kernel.function(root, address)
     if drive.driver == kernel.DRIVER:
         return
@@ -66,7 +69,10 @@ def take_back(root: Path, address: str) -> None:
 
 @contextlib.contextmanager
 def claim(root: Path, unit: Unit, *, patient: bool = False) -> Iterator[Controller]:
-    """The unit's controller, which nothing else can mount meanwhile."""
+    """Open the unit's drive exclusively, check its serial, and yield its controller.
+
+    The host cannot mount the drive meanwhile. `patient` gives the long timeouts of an erase.
+    """
     address = unit.handle.address
     with contextlib.ExitStack() as held:
         node = _open_controller(
@@ -84,7 +90,7 @@ def claim(root: Path, unit: Unit, *, patient: bool = False) -> Iterator[Controll
                 f"the drive at {address} has the serial {printable(identity.sn)}, "
                 f"but the instance had {unit.serial}"
             )
-        # sysfs knows nothing of a second port that is wired to another machine.
+        # Ask the drive itself, since sysfs does not show a second port wired to another machine.
         if identity.cmic & _CMIC_VF or (
             identity.cmic & _CMIC_SEVERAL_CONTROLLERS
             and set(controller.listing("list-ctrl")) - {identity.cntlid}
@@ -103,12 +109,12 @@ def disk_node(root: Path, address: str, nsid: int) -> Path:
 
 
 def forget_contents(root: Path, address: str) -> None:
-    """Have the kernel and udev read the erased disks again. They must find nothing."""
+    """Have the kernel and udev read the erased disks again, and fail if they still find data."""
     found = None
     for _ in ticks(SETTLE_SECONDS):
         drive = kernel.function(root, address)
         for disk in kernel.disk_names(drive):
-            # A disk may be busy or be going away. What counts is what is seen afterwards.
+            # Ignore errors from a disk that is busy or going away. The check below decides.
             with contextlib.suppress(OSError), (root / "dev" / disk).open("rb") as node:
                 fcntl.ioctl(node, _BLKRRPART)
             with contextlib.suppress(OSError):
@@ -119,7 +125,7 @@ def forget_contents(root: Path, address: str) -> None:
 
 
 def _require_ours(drive: Function) -> None:
-    """An erase must reach neither another function's data nor the host's."""
+    """Refuse a drive whose erase could destroy another function's data, or the host's."""
     if reason := kernel.sharing(drive):
         raise Refused(f"{drive.address}: {reason}")
     if reason := kernel.host_use(drive):
@@ -127,7 +133,10 @@ def _require_ours(drive: Function) -> None:
 
 
 def _open_controller(root: Path, address: str, held: contextlib.ExitStack, seconds: int) -> Path:
-    """While its node is open, the kernel gives the controller's number to no other drive."""
+    """Open the controller's device node, and return its path.
+
+    While the node is open, the kernel cannot give its name, such as nvme0, to another drive.
+    """
     problem = ""
     for _ in ticks(seconds):
         drive = kernel.function(root, address)
@@ -147,7 +156,7 @@ def _open_controller(root: Path, address: str, held: contextlib.ExitStack, secon
 
 
 def _open_exclusively(node: Path, held: contextlib.ExitStack) -> None:
-    """The kernel refuses this if the disk or a partition is in use, in any mount namespace."""
+    """Open a disk with O_EXCL, which fails if any part of it is in use, in any mount namespace."""
     for _ in ticks(BUSY_SECONDS):
         try:
             held.callback(os.close, os.open(node, os.O_RDONLY | os.O_EXCL))

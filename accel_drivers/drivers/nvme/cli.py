@@ -17,7 +17,7 @@ _LIST_ENTRY = re.compile(r"^\[ *\d+\]:(0x[0-9a-f]+|0)$", re.MULTILINE)
 
 
 class DriveError(Exception):
-    """The drive could not be erased, or could not be if it had to. The message says why."""
+    """An erase failed, or a check shows that it would fail. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def program() -> str | None:
 class Controller:
     address: str
     node: Path
-    #: The limit for each command.
+    #: The timeout of each command.
     seconds: int
 
     def run(self, command: str, *options: str, node: Path | None = None) -> str:
@@ -94,7 +94,7 @@ class Controller:
             raise self._nonsense("id-ctrl") from None
 
     def namespace(self, nsid: int) -> Namespace:
-        """ALL_NAMESPACES gives the formats that a new one can have."""
+        """Describe a namespace. With ALL_NAMESPACES, give the formats that a new one can have."""
         answer = self._json("id-ns", f"--namespace-id={nsid}")
         try:
             flbas = answer["flbas"]
@@ -119,7 +119,7 @@ class Controller:
         """The IDs that list-ns or list-ctrl prints. Version 1 has no JSON for these."""
         output = self.run(command, *options)
         found = _LIST_ENTRY.findall(output)
-        # An entry that went unread would be a namespace that went unerased.
+        # Insist on parsing every entry, since a namespace that we missed would not be erased.
         if len(found) != output.count("[") or "{" in output:
             raise self._nonsense(command)
         return [int(number, 16) for number in found]

@@ -53,7 +53,7 @@ def erase(controller: Controller, disk_of: Callable[[int], Path]) -> None:
     """`disk_of` gives the device node of a namespace."""
     method = strongest_method(controller.identify())
     if method.value[0] == "sanitize":
-        # It covers every namespace and all spare capacity by itself.
+        # A sanitize covers every namespace and all spare capacity, so nothing is attached first.
         _sanitize(controller, method)
         _attach_all_capacity(controller)
         return
@@ -62,16 +62,17 @@ def erase(controller: Controller, disk_of: Callable[[int], Path]) -> None:
         if method is Method.WRITE_ZEROES:
             _write_zeroes(controller, disk_of(nsid), namespace.blocks)
         else:
-            # The kernel resets a controller whose command times out, so the timeout is ours.
+            # Pass a long timeout, since the kernel resets a controller whose command times out.
             options = f"--lbaf={namespace.format}", "--force", f"--timeout={ERASE_SECONDS * 1000}"
             controller.run(*method.value, f"--namespace-id={nsid}", *options)
 
 
 def _sanitize(controller: Controller, method: Method) -> None:
-    # One that is running cannot be stopped, and proves nothing: a tenant may have started it.
+    # Wait out a running sanitize, and then start our own. The running one cannot be stopped, and
+    # proves nothing, since a tenant may have started it.
     before = _log_when_idle(controller)
     controller.run(*method.value)
-    # Until the entry changes, it may still be the earlier sanitize's.
+    # Wait for the log to change. Until then it may still describe the earlier sanitize.
     changed = any(controller.sanitize_log() != before for _ in ticks(LOG_SECONDS))
     after = _log_when_idle(controller)
     if not after.succeeded:
@@ -100,7 +101,8 @@ def _attach_all_capacity(controller: Controller) -> list[int]:
     if identity.oacs & _OACS_NAMESPACES:
         own = f"--controllers={identity.cntlid}"
         every = controller.listing("list-ns", "--all")
-        # A drive that gives no capacity can only attach and detach.
+        # Rebuild the namespaces unless one already covers the drive. A drive that reports no
+        # capacity cannot create namespaces, and can only attach and detach them.
         if identity.tnvmcap and (identity.unvmcap or len(every) != 1):
             _replace_namespaces(controller, identity, every, attached)
             every, attached = controller.listing("list-ns", "--all"), []

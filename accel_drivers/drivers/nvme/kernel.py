@@ -16,7 +16,10 @@ _CONTROLLER = r"nvme\d+"
 
 
 def function(root: Path, address: str) -> Function:
-    """As it is now. A Function remembers its driver, so ask again after any change."""
+    """The drive's current state.
+
+    A Function caches its driver, so call this again after a change.
+    """
     return Function(Sysfs(root), address)
 
 
@@ -35,7 +38,7 @@ def attribute(drive: Function, name: str) -> str | None:
 
 
 def disk_names(drive: Function) -> list[str]:
-    """With multipath, the controller has only the path nvme1c2n1 to the disk nvme1n1."""
+    """The drive's disks, such as nvme1n1. With multipath, sysfs lists that one as nvme1c2n1."""
     paths = drive.find("nvme", _CONTROLLER, r"nvme\d+(c\d+)?n\d+")
     return [re.sub(r"c\d+", "", path.rpartition("/")[2]) for path in paths]
 
@@ -74,7 +77,8 @@ def _format_of(sysfs: Sysfs, disk: str) -> str | None:
     numbers = sysfs.text(f"{BLOCK}/{disk}/dev")
 
     def ask_udev() -> str:
-        # With a reader of its own, so that a capture keeps this word and not the drive's serial.
+        # Use a separate Sysfs, so that `accel capture` records only the file system's type and not
+        # udev's whole record, which has the drive's serial.
         record = Sysfs(sysfs.root).text(f"run/udev/data/b{numbers}") or ""
         found = re.search(r"^E:ID_FS_TYPE=(\w+)", record, re.MULTILINE)
         return found[1] if found else ""
