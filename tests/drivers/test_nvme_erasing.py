@@ -10,7 +10,7 @@ import pytest
 
 from accel_drivers import actions
 from accel_drivers.actions import Refused, Unit
-from accel_drivers.drivers.nvme import NvmeDriver, claiming, cli, waiting
+from accel_drivers.drivers.nvme import NvmeDriver, cli, exclusive_access, polling
 from accel_drivers.testing import scan
 from accel_drivers.testing.peripherals import add_drive, add_partition, park_drive, start_drive
 from tests.drivers.helpers import by_address, offered
@@ -41,7 +41,7 @@ class Clock:
 @pytest.fixture(autouse=True)
 def clock(tmp_path, monkeypatch):
     nvme_cli.install(tmp_path / "bin", monkeypatch)
-    monkeypatch.setattr(waiting, "time", clock := Clock())
+    monkeypatch.setattr(polling, "time", clock := Clock())
     return clock
 
 
@@ -217,7 +217,7 @@ def test_a_drive_that_stays_on_vfio_is_taken_back_once_it_is_closed(tree, monkey
             start_drive(tree, DRIVE, "S1", 3)
             drive.connect(3)
 
-    monkeypatch.setattr(claiming, "write_attribute", kernel)
+    monkeypatch.setattr(exclusive_access, "write_attribute", kernel)
     DRIVER.prepare(tree.path, [unit])
     tree.set(DRIVE, {"enable": 1})
     with pytest.raises(Refused, match="a guest still has"):
@@ -331,7 +331,7 @@ def test_an_order_erases_a_drive_with_partitions_or_on_vfio(tree, monkeypatch, p
     add_partition(tree, "nvme0n1")
     if parked:
         park_drive(tree, DRIVE)
-        monkeypatch.setattr(claiming, "write_attribute", kernel)
+        monkeypatch.setattr(exclusive_access, "write_attribute", kernel)
     DRIVER.release(tree.path, [dataclasses.replace(unit, instance_uuid="", ordered=True)])
     assert drive["dirty"] == []
 

@@ -8,9 +8,9 @@ from oslo_config import cfg
 from sqlalchemy.orm import Session
 
 from accel_agent.common.errors import Conflict, Unavailable
-from accel_agent.cyborg.database import hosts, ledger, requests, source
-from accel_agent.cyborg.database.ledger import Kind, Tally
-from accel_agent.cyborg.database.survey import Survey
+from accel_agent.cyborg.database import hosts, progress, requests, source
+from accel_agent.cyborg.database.cards import Survey
+from accel_agent.cyborg.database.progress import Kind, Tally
 from accel_agent.db import schema
 from accel_agent.db.database import Database
 from accel_agent.db.models import RequestState
@@ -45,7 +45,7 @@ class _Import:
         self._database = database
         self._survey = survey
         self._dry_run = dry_run
-        imported = database.transact(ledger.read, _TRANSACTION_TIMEOUT)
+        imported = database.transact(progress.read, _TRANSACTION_TIMEOUT)
         self._adopted = imported[Kind.DEVICE]
         self._deployables = records.deployables
         self._profiles = [p for p in records.profiles if p.uuid not in imported[Kind.PROFILE]]

@@ -11,9 +11,9 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from accel_agent.common.errors import Conflict
-from accel_agent.cyborg.database import hardware, requests, source
-from accel_agent.cyborg.database.ledger import Kind, Tally
-from accel_agent.cyborg.database.survey import Card
+from accel_agent.cyborg.database import expected_devices, requests, source
+from accel_agent.cyborg.database.cards import Card
+from accel_agent.cyborg.database.progress import Kind, Tally
 from accel_agent.db import queries
 from accel_agent.db.models import UNKNOWN_CARD, Attribute, DeviceRow, Host
 from accel_agent.db.queries import CLASS_KEY
@@ -210,8 +210,10 @@ def _advise(cards: Sequence[Card], rows: dict[str, DeviceRow], tally: Tally) -> 
     specs = [card.spec for card in cards]
     unseen = [spec for spec in specs if rows[spec.key].spec.identity == UNKNOWN_CARD]
     for spec in unseen:
-        if reason := hardware.why_unreported(spec, specs):
+        if reason := expected_devices.why_unreported(spec, specs):
             tally.problems.append(f"{spec.name} keeps its instances, but is withheld: {reason}")
     if unseen:
-        tally.advice += [f"its agent needs {setting}" for setting in hardware.settings(specs)]
-        tally.advice += hardware.differences(specs)
+        tally.advice += [
+            f"its agent needs {setting}" for setting in expected_devices.settings(specs)
+        ]
+        tally.advice += expected_devices.differences(specs)

@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 from accel_agent.api.v2 import profile_groups
 from accel_agent.common.errors import Invalid
 from accel_agent.cyborg.database import source
-from accel_agent.cyborg.database.ledger import Kind, Tally
-from accel_agent.cyborg.database.survey import Card
+from accel_agent.cyborg.database.cards import Card
+from accel_agent.cyborg.database.progress import Kind, Tally
 from accel_agent.db.models import DeviceRow, Host, Profile, Request, RequestState, now
 from accel_agent.records import attachments
 from accel_agent.units import profile_keys

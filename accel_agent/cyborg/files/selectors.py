@@ -12,9 +12,9 @@ from typing import Any
 
 from accel_agent.config import cyborg_names
 from accel_agent.config.file_reader import Setting
-from accel_agent.cyborg.files import specs
+from accel_agent.cyborg.files import device_specs
 from accel_agent.cyborg.files.config_file import CannotCarry, CyborgFiles
-from accel_agent.cyborg.files.specs import Spec
+from accel_agent.cyborg.files.device_specs import Spec
 from accel_drivers import BUILT_IN, catalog
 from accel_drivers.model import Scan
 from accel_drivers.names import custom
@@ -163,14 +163,14 @@ class Selectors:
             )
         for setting, entry in self._entries("pci", "passthrough_whitelist"):
             with self._about(setting):
-                spec = specs.parse(entry, _TAGS)
+                spec = device_specs.parse(entry, _TAGS)
                 self._select(setting, "pci", spec, spec.matches)
                 self._whitelisted.append(spec)
 
     def _drives(self) -> None:
         for setting, entry in self._entries("nvme", "device_spec"):
             with self._about(setting):
-                spec = specs.parse(entry, _ERASING)
+                spec = device_specs.parse(entry, _ERASING)
                 if any(entry.get(key, "auto") != "auto" for key in _ERASING):
                     raise CannotCarry("here a drive's strongest erase is used, whichever that is")
                 self._select(setting, "nvme", spec, _drives_of(spec))
@@ -197,7 +197,7 @@ class Selectors:
             with self._about(setting):
                 if "max_instances" in entry:
                     raise CannotCarry("a card offers all the mdevs that it has room for")
-                spec = specs.parse(entry, ("mdev_type", "resource_class", "traits"))
+                spec = device_specs.parse(entry, ("mdev_type", "resource_class", "traits"))
                 kind, traits = _word(entry.get("mdev_type")), entry.get("traits") or []
                 traits = traits.split(",") if isinstance(traits, str) else traits
                 names = {
@@ -236,14 +236,16 @@ class Selectors:
                 continue
             self._offered.update(chosen)
             self._lists["nic", "include"] += [pf.address] if is_whole else chosen
-            for name in specs.interfaces(pf)[:1]:
+            for name in device_specs.interfaces(pf)[:1]:
                 if network := networks.get(name):
                     self._lists["nic", "physical_networks"].append(f"{pf.address}={network}")
                 if function := functions.get(name):
                     self._lists["nic", "traits"].append(f"{pf.address}={custom(function)}")
         # Report the interfaces that were not found. A NIC that is passed through to a guest has no
         # interface on the host.
-        known = {name for f in self._functions if f.ids in _NICS for name in specs.interfaces(f)}
+        known = {
+            name for f in self._functions if f.ids in _NICS for name in device_specs.interfaces(f)
+        }
         for name in sorted({*networks, *functions} - known):
             source.lose(f"[{_NIC_GROUP}]", f"none of the NICs here has the interface {name}")
 
@@ -272,11 +274,13 @@ class Selectors:
         entries = []
         for setting in self._source.every(section, name):
             try:
-                entries += [(setting, e) for e in specs.entries(self._source.text(setting))]
+                entries += [(setting, e) for e in device_specs.entries(self._source.text(setting))]
             except CannotCarry as error:
                 raise CannotCarry(f"{setting}: {error}") from None
-        if len(entries) > specs.MOST_ENTRIES:
-            raise CannotCarry(f"[{section}] {name} has more than {specs.MOST_ENTRIES} entries")
+        if len(entries) > device_specs.MOST_ENTRIES:
+            raise CannotCarry(
+                f"[{section}] {name} has more than {device_specs.MOST_ENTRIES} entries"
+            )
         return entries
 
     def _advise(self) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from accel_drivers import cards, catalog
 from accel_drivers.actions import Refused, Unit
 from accel_drivers.driver import Machine, PciBusDriver
-from accel_drivers.drivers.nvme import claiming, cli, erasing, kernel
+from accel_drivers.drivers.nvme import cli, erasing, exclusive_access, kernel
 from accel_drivers.errors import NoAnswer
 from accel_drivers.model import Device, Skipped
 from accel_drivers.names import OWNER_CYBORG, custom
@@ -44,7 +44,7 @@ class NvmeDriver(PciBusDriver):
                 # Skip a drive that is on vfio-pci, since a guest may be using it or starting with
                 # it.
                 if _is_on_host(root, unit):
-                    with claiming.claim(root, unit) as controller:
+                    with exclusive_access.opened(root, unit) as controller:
                         erasing.strongest_method(controller.identify())
             except (Refused, cli.DriveError):
                 if _is_on_host(root, unit):
@@ -67,11 +67,11 @@ def _erase(root: Path, unit: Unit) -> None:
     if unit.never_bound and not unit.ordered:
         return  # No guest had it, and `prepare` changed nothing.
     if not (unit.instance_uuid or unit.ordered):
-        claiming.require_blank(root, address)
-    claiming.take_back(root, address)
-    with claiming.claim(root, unit, patient=True) as controller:
-        erasing.erase(controller, lambda nsid: claiming.disk_node(root, address, nsid))
-    claiming.forget_contents(root, address)
+        exclusive_access.require_blank(root, address)
+    exclusive_access.take_back(root, address)
+    with exclusive_access.opened(root, unit, patient=True) as controller:
+        erasing.erase(controller, lambda nsid: exclusive_access.disk_node(root, address, nsid))
+    exclusive_access.forget_contents(root, address)
 
 
 def _describe(machine: Machine, drive: Function) -> Device:

@@ -11,7 +11,7 @@ from accel_drivers.drivers.nvme.cli import (
     Identity,
     SanitizeLog,
 )
-from accel_drivers.drivers.nvme.waiting import ERASE_SECONDS, ticks
+from accel_drivers.drivers.nvme.polling import ERASE_SECONDS, ticks
 
 #: How long a drive may take to put a new sanitize in its log.
 LOG_SECONDS = 10

@@ -10,7 +10,7 @@ from pathlib import Path
 from accel_drivers.actions import NotReady, Refused, Unit, pci_path, write_attribute
 from accel_drivers.drivers.nvme import kernel
 from accel_drivers.drivers.nvme.cli import Controller, DriveError
-from accel_drivers.drivers.nvme.waiting import ERASE_SECONDS, ticks
+from accel_drivers.drivers.nvme.polling import ERASE_SECONDS, ticks
 from accel_drivers.names import printable
 from accel_drivers.pci import Function
 
@@ -68,7 +68,7 @@ def take_back(root: Path, address: str) -> None:
 
 
 @contextlib.contextmanager
-def claim(root: Path, unit: Unit, *, patient: bool = False) -> Iterator[Controller]:
+def opened(root: Path, unit: Unit, *, patient: bool = False) -> Iterator[Controller]:
     """Open the unit's drive exclusively, check its serial, and yield its controller.
 
     The host cannot mount the drive meanwhile. `patient` gives the long timeouts of an erase.

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from accel_agent.common import names
 from accel_agent.common.names import MAX_LENGTH
-from accel_agent.cyborg.database import hardware
-from accel_agent.cyborg.database.ledger import Tally
+from accel_agent.cyborg.database import expected_devices
+from accel_agent.cyborg.database.progress import Tally
 from accel_agent.cyborg.database.source import Deployable
 from accel_agent.db.queries import CLASS_KEY, TRAIT_PREFIX
 from accel_agent.placement.client import Placement, Provider, Stock
@@ -72,7 +72,7 @@ class Survey:
         """
         by_key = defaultdict(list)
         for row in rows:
-            if spec := hardware.stand_in(row):
+            if spec := expected_devices.stand_in(row):
                 by_key[spec.key].append((spec, row))
             else:
                 tally.problems.append(f"{row.name} has no PCI address, and was left out")
@@ -116,16 +116,16 @@ class Survey:
         if stock and 0 < stock.reserved < stock.total:
             lost.append(f"the reservation of {stock.reserved} of its {stock.total} units")
 
-        listed = set[str]().union(*map(hardware.listed_traits, card.rows))
+        listed = set[str]().union(*map(expected_devices.listed_traits, card.rows))
         invalid = {trait for trait in listed - placed if trait_problem(trait)}
         lost += [f"the invalid trait {trait}" for trait in sorted(invalid)]
         traits = (listed | placed) - invalid - {names.MANAGED, names.WITHHELD}
-        drivers = hardware.drivers_traits(spec, listed, placed) & traits
+        drivers = expected_devices.drivers_traits(spec, listed, placed) & traits
         attributes = {
             f"{TRAIT_PREFIX}-cyborg{number}": trait
             for number, trait in enumerate(sorted(traits - drivers))
         }
-        if not hardware.keeps_class_anyway(spec):
+        if not expected_devices.keeps_class_anyway(spec):
             attributes[CLASS_KEY] = spec.resource_class
         for key, value in (pair for row in card.rows for pair in row.attributes):
             if key == CLASS_KEY or key.startswith(TRAIT_PREFIX):
