@@ -19,7 +19,7 @@ _TIMEOUT = 3
 
 
 @dataclass(frozen=True)
-class Health:
+class ServiceHealth:
     #: False if the service is stuck, so that a restart would help.
     live: bool
     #: False if the service is stuck, is starting, is waiting for another service, or has a driver
@@ -28,7 +28,7 @@ class Health:
     status: str
 
 
-def serve(report: Callable[[], Health]) -> None:
+def serve(report: Callable[[], ServiceHealth]) -> None:
     server = socket.socket(socket.AF_UNIX)
     server.bind(f"\0{_prefix()}{os.getpid()}")
     server.listen()
@@ -42,7 +42,7 @@ def serve(report: Callable[[], Health]) -> None:
     threading.Thread(target=answer, daemon=True, name="probes").start()
 
 
-def ask(pid: int | None = None) -> Iterator[Health]:
+def ask(pid: int | None = None) -> Iterator[ServiceHealth]:
     """The health of each service that this user runs in this container, or of the one process."""
     sockets = Path("/proc/net/unix").read_text(errors="replace")
     for found in sorted(set(re.findall(rf"@{_prefix()}([0-9]+)$", sockets, re.MULTILINE))):
@@ -50,7 +50,7 @@ def ask(pid: int | None = None) -> Iterator[Health]:
             yield health
 
 
-def _ask(pid: str) -> Health | None:
+def _ask(pid: str) -> ServiceHealth | None:
     with socket.socket(socket.AF_UNIX) as client:
         client.settimeout(_TIMEOUT)
         try:
@@ -59,11 +59,11 @@ def _ask(pid: str) -> Health | None:
             peer = client.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("iII"))
             if struct.unpack("iII", peer)[1] != os.geteuid():
                 return None
-            return Health(**json.loads(client.recv(1 << 16)))
+            return ServiceHealth(**json.loads(client.recv(1 << 16)))
         except ConnectionRefusedError:
             return None
         except (OSError, ValueError):
-            return Health(False, False, f"process {pid} does not answer")
+            return ServiceHealth(False, False, f"process {pid} does not answer")
 
 
 def _prefix() -> str:

@@ -62,11 +62,11 @@ class _Probed:
     def note(self, progressing: bool) -> None:
         self._live_until = time.monotonic() + _TICK_LIFE if progressing else 0
 
-    def _health(self) -> probes.Health:
+    def _health(self) -> probes.ServiceHealth:
         live = time.monotonic() < self._live_until
         status = f"{Path(sys.argv[0]).name}: {'' if live else 'stuck; '}{self._status()}"
         ready = live and self._is_ready() and not any(c.error for c in Condition.every)
-        return probes.Health(live, ready, printable(status, 2000))
+        return probes.ServiceHealth(live, ready, printable(status, 2000))
 
 
 def run_until_stopped(

@@ -6,7 +6,7 @@ from accel_agent.osc import display
 from accel_agent.osc.client import Json
 
 
-class List(display.List):
+class List(display.ListCommand):
     """List free capacity by resource class, model, product, vGPU type and host.
 
     `used` is bound or claimed, `withheld` is neither used nor on offer, and `free` is the rest.

@@ -41,7 +41,7 @@ def _filters(args: argparse.Namespace) -> dict[str, str]:
     return given | lists | ({"free": "true"} if args.free else {})
 
 
-class List(display.List):
+class List(display.ListCommand):
     """List accelerators, their states and who holds them.
 
     A holder is a bound instance, and `x2` counts its units. `(claimed, not bound)` is an allocation
@@ -69,7 +69,7 @@ class List(display.List):
         return sorted(devices, key=lambda device: (device["host"], device["name"]))
 
 
-class Show(display.Show):
+class Show(display.ShowCommand):
     """Show all that is known about an accelerator.
 
     Its state is `missing` or `disabled` if it has such a hold, in that order, and `withheld` with
@@ -85,7 +85,7 @@ class Show(display.Show):
         return dict(self.client.call("GET", "devices", args.device)["device"])
 
 
-class _Maintain(display.Change):
+class _Maintain(display.ChangeCommand):
     """A command that changes devices, given by name or by filters, in a single request."""
 
     subject = "device"
@@ -219,7 +219,7 @@ def _card(device: Json) -> str:
     )
 
 
-class Purge(display.Change):
+class Purge(display.ChangeCommand):
     """Forget accelerators that are gone for good, and delete their resource providers."""
 
     subject, action, done = "device", None, "purged"

@@ -106,7 +106,7 @@ class Once(argparse.Action):
         setattr(namespace, self.dest, values)
 
 
-class Base(command.Command):
+class BaseCommand(command.Command):
     @property
     def client(self) -> Client:
         client: Client = self.app.client_manager.accel  # type: ignore[attr-defined]
@@ -129,7 +129,7 @@ class Base(command.Command):
             raise CommandError("nothing was changed; answer y, or give --yes")
 
 
-class List(Base, command.Lister):
+class ListCommand(BaseCommand, command.Lister):
     columns: ClassVar[Sequence[str]]
     #: Shown with --long, or when -c names them.
     more_columns: ClassVar[Sequence[str]] = ()
@@ -154,7 +154,7 @@ class List(Base, command.Lister):
         ]
 
 
-class Show(Base, command.ShowOne):
+class ShowCommand(BaseCommand, command.ShowOne):
     def entry(self, args: argparse.Namespace) -> Json:
         raise NotImplementedError
 
@@ -164,7 +164,7 @@ class Show(Base, command.ShowOne):
         return list(entry), [cell(name, entry[name], parsed_args.formatter) for name in entry]
 
 
-class Change(Base):
+class ChangeCommand(BaseCommand):
     """A command that changes several devices or hosts, and says if each change is in effect."""
 
     #: "device" or "host".

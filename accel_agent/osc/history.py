@@ -6,7 +6,7 @@ from accel_agent.osc import display
 from accel_agent.osc.client import Json
 
 
-class Device(display.List):
+class Device(display.ListCommand):
     """Show what has happened to an accelerator and, by its serial, to its card on other hosts.
 
     It lists when the device appeared, who held, disabled or cleared it, why it was withheld, and
@@ -32,7 +32,7 @@ class Device(display.List):
         )
 
 
-class Instance(display.List):
+class Instance(display.ListCommand):
     """Show an instance's binds, releases, failed binds and claims, and what is wrong now."""
 
     columns = ("time", "event", "device", "detail")

@@ -15,7 +15,7 @@ def _add_host(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("host", metavar="<host>", help="Its name, as `host list` shows it")
 
 
-class List(display.List):
+class List(display.ListCommand):
     """List the hosts that have reported, and whether their agents are alive.
 
     An agent is `alive` if it reports, `failing` if it runs and cannot finish a pass, and `silent`
@@ -38,7 +38,7 @@ class List(display.List):
             yield host | {"problems": problems}
 
 
-class Show(display.Show):
+class Show(display.ShowCommand):
     """Show each driver's verdict on a host, what was skipped and why, and the last error."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -48,7 +48,7 @@ class Show(display.Show):
         return dict(self.client.call("GET", "hosts", args.host)["host"])
 
 
-class Sync(display.Show):
+class Sync(display.ShowCommand):
     """Make hosts' agents scan now. One host is shown in full, and several by their devices."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -76,7 +76,7 @@ class Sync(display.Show):
         return {name: host["devices"] for name, host in hosts.items()}
 
 
-class Tree(display.List):
+class Tree(display.ListCommand):
     """Show a host's NUMA nodes, its groups, which of their devices are linked, and the holders.
 
     Chips are in the order of their runtime's indices. `linked_to` has a pooled card's links,
@@ -144,7 +144,7 @@ def _rows(node: Json, own_line: str = "", below: str = "") -> Iterator[Json]:
         yield from _rows(child | {"parent": node["name"]}, below + branch, below + trunk)
 
 
-class Disable(display.Change):
+class Disable(display.ChangeCommand):
     """Stop offering all accelerators of hosts. Instances that hold them keep them.
 
     A tag goes on the devices that each host has now.
@@ -153,13 +153,13 @@ class Disable(display.Change):
     subject, action, done = "host", "disable", "disabled"
 
 
-class Enable(display.Change):
+class Enable(display.ChangeCommand):
     """Offer hosts' accelerators again, except those that were disabled one by one."""
 
     subject, action, done = "host", "enable", "enabled"
 
 
-class Clear(display.Change):
+class Clear(display.ChangeCommand):
     """Vouch for a silent host's cards, or accept that a host was reinstalled.
 
     On a silent host with guests, it says that their cards are in place, so that they can start,
@@ -170,7 +170,7 @@ class Clear(display.Change):
     subject, action, done = "host", "clear", "cleared"
 
 
-class Identify(display.Base):
+class Identify(display.BaseCommand):
     """Say whether a host with another's machine ID is that host renamed, or a clone of it."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -190,7 +190,7 @@ class Identify(display.Base):
         print(f"{parsed_args.host}: identified{note}", file=self.app.stdout)
 
 
-class Delete(display.Change):
+class Delete(display.ChangeCommand):
     """Forget hosts that are gone for good, and delete their accelerators' resource providers."""
 
     subject, action, done = "host", None, "deleted"

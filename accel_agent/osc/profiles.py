@@ -6,7 +6,7 @@ from accel_agent.osc import display
 from accel_agent.osc.client import Json
 
 
-class List(display.List):
+class List(display.ListCommand):
     """List device profiles, and how many instances of each could boot now."""
 
     columns = ("name", "fits", "problems", "description")
@@ -15,7 +15,7 @@ class List(display.List):
         return sorted(self.client.everything("profiles", "profiles"), key=lambda one: one["name"])
 
 
-class Check(display.Show):
+class Check(display.ShowCommand):
     """Show how many instances of a device profile could boot now, and if none, why.
 
     Nova's own limits, such as memory, quotas and disabled services, are not counted. The causes are
@@ -31,7 +31,7 @@ class Check(display.Show):
         return {name: value for name, value in answer.items() if name != "warnings"}
 
 
-class Create(display.Show):
+class Create(display.ShowCommand):
     """Create a device profile for a number of one model, and show the command for its flavor."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -63,7 +63,7 @@ class Create(display.Show):
         }
 
 
-class Delete(display.Base):
+class Delete(display.BaseCommand):
     """Delete a device profile, unless a server has it or a shelved one needs it to return."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ _FREED_A_CALL = 100
 _MOST_FREED_UNASKED = 5
 
 
-class List(display.List):
+class List(display.ListCommand):
     """List accelerator requests with their devices, whatever state those are in."""
 
     columns = ("uuid", "state", "device_profile_name", "instance_uuid", "device", "device_state")
@@ -27,7 +27,7 @@ class List(display.List):
         )
 
 
-class Audit(display.List):
+class Audit(display.ListCommand):
     """List the accelerator requests and the allocations in Placement that disagree.
 
     A `leftover` request is bound, and its instance has no allocation on that host. A `never-bound`

@@ -15,7 +15,7 @@ def _add_project(parser: argparse.ArgumentParser) -> None:
     )
 
 
-class Usage(display.List):
+class Usage(display.ListCommand):
     """List unit-hours by project, resource class, model, product and vGPU type. Times are in UTC.
 
     It counts from each bind until its release, or until its allocation is seen gone, cut at the
@@ -49,7 +49,7 @@ class Usage(display.List):
         return self.client.everything("usage", "usage", start=start, end=end, project=args.project)
 
 
-class Instances(display.List):
+class Instances(display.ListCommand):
     """List the accelerators that instances hold, with their health."""
 
     columns = ("instance_uuid", "resource_class", "model", "health", "bound_at")

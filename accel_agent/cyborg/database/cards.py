@@ -20,7 +20,7 @@ _LONGEST_KEY = 255
 
 
 @dataclass(frozen=True)
-class Card:
+class CyborgCard:
     """One of our devices, with all of Cyborg's rows for it. The first row's provider is adopted."""
 
     spec: model.Device
@@ -65,7 +65,9 @@ class Survey:
             provider = self._providers[provider.parent]
         return provider
 
-    def cards(self, rows: Iterable[Deployable], imported: set[str], tally: Tally) -> list[Card]:
+    def cards(
+        self, rows: Iterable[Deployable], imported: set[str], tally: Tally
+    ) -> list[CyborgCard]:
         """Merge one host's rows into cards.
 
         `imported` has the providers that are already adopted.
@@ -80,7 +82,7 @@ class Survey:
         for same in by_key.values():
             if len(same) > 1:
                 same.sort(key=lambda pair: self._rank(pair[1], imported), reverse=True)
-            card = Card(same[0][0], [row for _, row in same])
+            card = CyborgCard(same[0][0], [row for _, row in same])
             tally.problems += [self._about_duplicate(card, row) for row in card.rows[1:]]
             cards.append(card if card.uuid in imported else self._complete(card, tally))
         return cards
@@ -92,7 +94,7 @@ class Survey:
         allocated = exists and bool(self._placement.allocations(uuid))
         return uuid in imported, allocated, exists, bool(row.handles)
 
-    def _about_duplicate(self, card: Card, row: Deployable) -> str:
+    def _about_duplicate(self, card: CyborgCard, row: Deployable) -> str:
         text = f"{row.name} is a duplicate row for {card.spec.name}, and was merged into it"
         if row.provider_uuid == card.uuid or row.provider_uuid not in self._providers:
             return text
@@ -101,7 +103,7 @@ class Survey:
             f"you run `openstack resource provider delete {row.provider_uuid}`, once it is free"
         )
 
-    def _complete(self, card: Card, tally: Tally) -> Card:
+    def _complete(self, card: CyborgCard, tally: Tally) -> CyborgCard:
         """Add the traits, attributes and holds that operators set, in Cyborg or in Placement."""
         spec, has_provider = card.spec, card.uuid in self._providers
         placed = self._placement.traits(card.uuid)[1] if has_provider else frozenset()
@@ -135,7 +137,7 @@ class Survey:
 
         tally.problems += [f"{spec.name} was imported without {what}" for what in lost]
         spec = replace(spec, traits=tuple(sorted(drivers)))
-        return Card(spec, card.rows, has_provider, attributes, _holds(card.rows, stock))
+        return CyborgCard(spec, card.rows, has_provider, attributes, _holds(card.rows, stock))
 
 
 def _holds(rows: Sequence[Deployable], stock: Stock | None) -> dict[Hold, str]:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from accel_agent.common.errors import Conflict, Unavailable
 from accel_agent.cyborg.database import hosts, progress, requests, source
 from accel_agent.cyborg.database.cards import Survey
-from accel_agent.cyborg.database.progress import Kind, Tally
+from accel_agent.cyborg.database.progress import RecordKind, Tally
 from accel_agent.db import schema
 from accel_agent.db.database import Database
 from accel_agent.db.models import RequestState
@@ -46,11 +46,11 @@ class _Import:
         self._survey = survey
         self._dry_run = dry_run
         imported = database.transact(progress.read, _TRANSACTION_TIMEOUT)
-        self._adopted = imported[Kind.DEVICE]
+        self._adopted = imported[RecordKind.DEVICE]
         self._deployables = records.deployables
-        self._profiles = [p for p in records.profiles if p.uuid not in imported[Kind.PROFILE]]
-        self._requests = [r for r in records.requests if r.uuid not in imported[Kind.REQUEST]]
-        self._counts = Counter[Kind]()
+        self._profiles = [p for p in records.profiles if p.uuid not in imported[RecordKind.PROFILE]]
+        self._requests = [r for r in records.requests if r.uuid not in imported[RecordKind.REQUEST]]
+        self._counts = Counter[RecordKind]()
         self._problems: list[str] = []
 
     def run(self) -> int:
@@ -97,7 +97,7 @@ class _Import:
         title: str,
         root: Provider,
         rows: Iterable[source.Deployable],
-        bound: Sequence[source.Request],
+        bound: Sequence[source.CyborgRequest],
     ) -> None:
         surveyed = Tally()
         cards = self._survey.cards(rows, self._adopted, surveyed)
@@ -109,7 +109,7 @@ class _Import:
 
         self._store(title, work, needs_profiles=bool(bound))
 
-    def _import_unbound(self, batch: Sequence[source.Request]) -> None:
+    def _import_unbound(self, batch: Sequence[source.CyborgRequest]) -> None:
         def work(session: Session, tally: Tally) -> None:
             requests.store_unbound(session, batch, tally)
 
@@ -143,8 +143,11 @@ class _Import:
             _say(f"  {advice}")
 
 
-def _amounts(counts: Counter[Kind]) -> str:
-    return ", ".join(counted(counts[kind], kind) for kind in Kind if counts[kind]) or "nothing new"
+def _amounts(counts: Counter[RecordKind]) -> str:
+    return (
+        ", ".join(counted(counts[kind], kind) for kind in RecordKind if counts[kind])
+        or "nothing new"
+    )
 
 
 def _say(line: str) -> None:

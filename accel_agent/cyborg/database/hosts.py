@@ -12,8 +12,8 @@ from sqlalchemy.orm import Session
 
 from accel_agent.common.errors import Conflict
 from accel_agent.cyborg.database import expected_devices, requests, source
-from accel_agent.cyborg.database.cards import Card
-from accel_agent.cyborg.database.progress import Kind, Tally
+from accel_agent.cyborg.database.cards import CyborgCard
+from accel_agent.cyborg.database.progress import RecordKind, Tally
 from accel_agent.db import queries
 from accel_agent.db.models import UNKNOWN_CARD, Attribute, DeviceRow, Host
 from accel_agent.db.queries import CLASS_KEY
@@ -29,8 +29,8 @@ _PASSING_FACTS = ("placement_problem", "missing")
 def store(
     session: Session,
     root: Provider,
-    cards: Sequence[Card],
-    bound: Sequence[source.Request],
+    cards: Sequence[CyborgCard],
+    bound: Sequence[source.CyborgRequest],
     imported: set[str],
     tally: Tally,
 ) -> None:
@@ -49,7 +49,7 @@ def store(
             tally.problems.append(f"{card.rows[0].name} was left out: {error}")
         else:
             _amend(session, row, card)
-            tally.record(session, Kind.DEVICE, card.uuid)
+            tally.record(session, RecordKind.DEVICE, card.uuid)
             adopted.append(card)
     attributes.store_drivers(session, [rows[card.spec.key] for card in adopted])
     if adopted:
@@ -88,7 +88,7 @@ def _lock_host(session: Session, root: Provider, create: bool) -> Host | None:
 
 
 def _row_for(
-    session: Session, host: Host, card: Card, rows: dict[str, DeviceRow], tally: Tally
+    session: Session, host: Host, card: CyborgCard, rows: dict[str, DeviceRow], tally: Tally
 ) -> DeviceRow:
     earlier = rows.get(card.spec.key)
     if earlier and (earlier.uuid == card.uuid or not card.has_provider):
@@ -147,7 +147,7 @@ def _take_place(session: Session, earlier: DeviceRow, row: DeviceRow) -> None:
     session.execute(theirs.values(device_id=row.id))
 
 
-def _amend(session: Session, row: DeviceRow, card: Card) -> None:
+def _amend(session: Session, row: DeviceRow, card: CyborgCard) -> None:
     """Add Cyborg's holds and attributes to the row, keeping any that an operator has set here."""
     # Cyborg does not record whether a guest has had an FPGA since it was programmed.
     row.design_unknown = True
@@ -172,9 +172,9 @@ def _amend(session: Session, row: DeviceRow, card: Card) -> None:
 def _bind(
     session: Session,
     host: Host,
-    cards: Sequence[Card],
+    cards: Sequence[CyborgCard],
     rows: dict[str, DeviceRow],
-    bound: Sequence[source.Request],
+    bound: Sequence[source.CyborgRequest],
     tally: Tally,
 ) -> None:
     # Skip a card whose import was refused. The row with its key may be one that the agent made,
@@ -192,7 +192,7 @@ def _bind(
         requests.bind(request, row, host, rows[card.spec.key], card, tally)
 
 
-def _mark_if_dirty(host: Host, row: DeviceRow, card: Card, tally: Tally) -> None:
+def _mark_if_dirty(host: Host, row: DeviceRow, card: CyborgCard, tally: Tally) -> None:
     """Cyborg neither erases a device nor records its past tenants, so any may hold their data."""
     if not (card.awaits_cleaning or (retention.keeps_data(row.spec) and not row.bindings)):
         return
@@ -206,7 +206,7 @@ def _mark_if_dirty(host: Host, row: DeviceRow, card: Card, tally: Tally) -> None
     tally.advice.append(f"{row.name} may hold a tenant's data, and is withheld until it is erased")
 
 
-def _advise(cards: Sequence[Card], rows: dict[str, DeviceRow], tally: Tally) -> None:
+def _advise(cards: Sequence[CyborgCard], rows: dict[str, DeviceRow], tally: Tally) -> None:
     specs = [card.spec for card in cards]
     unseen = [spec for spec in specs if rows[spec.key].spec.identity == UNKNOWN_CARD]
     for spec in unseen:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from accel_agent.db.models import Imported
 
 
-class Kind(StrEnum):
+class RecordKind(StrEnum):
     """The kinds of record that are imported. The database stores these values.
 
     A device is identified by its provider's UUID.
@@ -25,19 +25,19 @@ class Kind(StrEnum):
 class Tally:
     """What one transaction of the import stored, and what it has to tell the operator."""
 
-    counts: Counter[Kind] = field(default_factory=Counter)
+    counts: Counter[RecordKind] = field(default_factory=Counter)
     #: What could not be mapped.
     problems: list[str] = field(default_factory=list)
     #: What the operator has yet to do.
     advice: list[str] = field(default_factory=list)
 
-    def record(self, session: Session, kind: Kind, uuid: str) -> None:
+    def record(self, session: Session, kind: RecordKind, uuid: str) -> None:
         session.add(Imported(kind=kind, uuid=uuid))
         self.counts[kind] += 1
 
 
-def read(session: Session) -> dict[Kind, set[str]]:
-    imported: dict[Kind, set[str]] = {kind: set() for kind in Kind}
+def read(session: Session) -> dict[RecordKind, set[str]]:
+    imported: dict[RecordKind, set[str]] = {kind: set() for kind in RecordKind}
     for kind, uuid in session.execute(sa.select(Imported.kind, Imported.uuid)):
-        imported[Kind(kind)].add(uuid)
+        imported[RecordKind(kind)].add(uuid)
     return imported

@@ -9,21 +9,23 @@ from sqlalchemy.orm import Session
 from accel_agent.api.v2 import profile_groups
 from accel_agent.common.errors import Invalid
 from accel_agent.cyborg.database import source
-from accel_agent.cyborg.database.cards import Card
-from accel_agent.cyborg.database.progress import Kind, Tally
+from accel_agent.cyborg.database.cards import CyborgCard
+from accel_agent.cyborg.database.progress import RecordKind, Tally
 from accel_agent.db.models import DeviceRow, Host, Profile, Request, RequestState, now
 from accel_agent.records import attachments
 from accel_agent.units import profile_keys
 
 
-def store_profiles(session: Session, profiles: Iterable[source.Profile], tally: Tally) -> None:
+def store_profiles(
+    session: Session, profiles: Iterable[source.CyborgProfile], tally: Tally
+) -> None:
     here = _Profiles(session)
     for profile in profiles:
         groups, fault = _groups(profile)
         if groups is None:
             tally.problems.append(f"the profile {profile.name} was left out: {fault}")
             continue
-        tally.record(session, Kind.PROFILE, profile.uuid)
+        tally.record(session, RecordKind.PROFILE, profile.uuid)
         if here.find(profile):
             continue
         name = profile.name
@@ -46,7 +48,7 @@ def store_profiles(session: Session, profiles: Iterable[source.Profile], tally: 
         )
 
 
-def store_unbound(session: Session, requests: Sequence[source.Request], tally: Tally) -> None:
+def store_unbound(session: Session, requests: Sequence[source.CyborgRequest], tally: Tally) -> None:
     for request, row in store(session, requests, tally):
         # Cyborg has several states for a request whose bind failed or ended. Here they are all just
         # unbound.
@@ -60,8 +62,8 @@ def store_unbound(session: Session, requests: Sequence[source.Request], tally: T
 
 
 def store(
-    session: Session, requests: Sequence[source.Request], tally: Tally
-) -> list[tuple[source.Request, Request]]:
+    session: Session, requests: Sequence[source.CyborgRequest], tally: Tally
+) -> list[tuple[source.CyborgRequest, Request]]:
     """Add the requests, still unbound. Their order is kept, since it orders a guest's devices."""
     if not requests:
         return []
@@ -81,14 +83,19 @@ def store(
             updated_at=request.updated_at,
         )
         session.add(row)
-        tally.record(session, Kind.REQUEST, request.uuid)
+        tally.record(session, RecordKind.REQUEST, request.uuid)
         stored.append((request, row))
     session.flush()
     return stored
 
 
 def bind(
-    request: source.Request, row: Request, host: Host, device: DeviceRow, card: Card, tally: Tally
+    request: source.CyborgRequest,
+    row: Request,
+    host: Host,
+    device: DeviceRow,
+    card: CyborgCard,
+    tally: Tally,
 ) -> None:
     """Bind an imported request, with the handle that its guest has, even if ours would differ."""
     handles = card.handles
@@ -123,11 +130,11 @@ def bind(
     )
 
 
-def without_device(request: source.Request) -> str:
+def without_device(request: source.CyborgRequest) -> str:
     return _left_out(request, "its device is not here")
 
 
-def _left_out(request: source.Request, why: str) -> str:
+def _left_out(request: source.CyborgRequest, why: str) -> str:
     holder = f" of the instance {request.instance_uuid}" if request.instance_uuid else ""
     return f"the request {request.uuid}{holder} was left out: {why}"
 
@@ -138,7 +145,7 @@ class _Profiles:
         self._by_uuid = {row.uuid: row for row in rows}
         self.by_name = {row.name: row for row in rows}
 
-    def find(self, profile: source.Profile) -> Profile | None:
+    def find(self, profile: source.CyborgProfile) -> Profile | None:
         """Our copy of Cyborg's profile: the imported one, or one with the same name and groups."""
         if row := self._by_uuid.get(profile.uuid):
             return row
@@ -146,7 +153,7 @@ class _Profiles:
         return row if row and row.groups == _groups(profile)[0] else None
 
 
-def _groups(profile: source.Profile) -> tuple[list[dict[str, str]] | None, str | None]:
+def _groups(profile: source.CyborgProfile) -> tuple[list[dict[str, str]] | None, str | None]:
     """The profile's groups, and why our API would refuse them, if it would.
 
     Refused groups are still returned where they are usable, since instances may depend on them.

@@ -55,7 +55,7 @@ class Deployable:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Profile:
+class CyborgProfile:
     uuid: str
     name: str
     description: str | None
@@ -64,11 +64,11 @@ class Profile:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class CyborgRequest:
     uuid: str
     state: str
     project_id: str | None
-    profile: Profile | None
+    profile: CyborgProfile | None
     group_index: int
     instance_uuid: str | None
     hostname: str | None
@@ -83,8 +83,8 @@ class Records:
     """All that the import needs from Cyborg. Each list is in the order of Cyborg's row IDs."""
 
     deployables: Sequence[Deployable]
-    profiles: Sequence[Profile]
-    requests: Sequence[Request]
+    profiles: Sequence[CyborgProfile]
+    requests: Sequence[CyborgRequest]
 
 
 def url_in(file: Path) -> str:
@@ -103,7 +103,7 @@ def read(url: str) -> Records:
     profiles = {row["id"]: _profile(row) for row in tables["device_profiles"]}
     handles = {row["id"]: row["uuid"] for row in tables["attach_handles"]}
     requests = [
-        Request(
+        CyborgRequest(
             uuid=row["uuid"].lower(),
             state=row["state"],
             project_id=row["project_id"],
@@ -207,8 +207,8 @@ def _deployables(tables: Mapping[str, Sequence[Row]]) -> Iterator[Deployable]:
         )
 
 
-def _profile(row: Row) -> Profile:
-    return Profile(
+def _profile(row: Row) -> CyborgProfile:
+    return CyborgProfile(
         uuid=row["uuid"].lower(),
         name=row["name"],
         description=row.get("description"),

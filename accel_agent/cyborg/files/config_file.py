@@ -30,7 +30,7 @@ class CyborgFiles:
     """
 
     def __init__(self, paths: Sequence[Path]) -> None:
-        self.settings = [setting for path in paths for setting in _Parser(path).read()]
+        self.settings = [setting for path in paths for setting in _IniParser(path).read()]
         if not self.settings:
             raise ConfigError(f"{paths[0]} sets nothing: name the file that Cyborg's services read")
         mistakes.check_expansion(self.settings)
@@ -93,7 +93,7 @@ class CyborgFiles:
             raise CannotCarry("it is neither true nor false") from None
 
 
-class _Parser(iniparser.BaseParser):
+class _IniParser(iniparser.BaseParser):
     def __init__(self, path: Path) -> None:
         self._path = path
         self._section: str | None = None
