@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import locale
-import logging
 import os
 import re
 import threading
@@ -14,18 +13,12 @@ from pathlib import Path
 from oslo_config import cfg
 
 import accel_agent
-import accel_drivers
-from accel_agent.config import exclusions, file_reader, mistakes, options
+from accel_agent.config import file_reader, options
+from accel_agent.config.checks import all_settings, values
 from accel_agent.config.file_reader import Setting
 from accel_drivers import ConfigError
-from accel_drivers.names import printable
-
-LOG = logging.getLogger(__name__)
 
 PROJECT = "accel-agent"
-#: The programs that do not scan for devices. They may share a file with compute nodes, and lack the
-#: drivers that it names.
-_CONTROLLERS = ("accel-api", "accel-conductor", "accel-manage")
 _DEFAULT_DIRECTORY = Path("/etc/accel-agent")
 _ANY_CASE = frozenset({"auth_strategy", "auth_type", "enabled_drivers", "hotplug_subsystems"})
 _LISTS = {
@@ -83,7 +76,7 @@ def read_files(names: Sequence[str] | None) -> cfg.ConfigOpts:
 
 def load(conf: Conf, paths: Sequence[Path], argv: Sequence[str], prog: str) -> cfg.ConfigOpts:
     settings = [_plain(setting) for path in paths for setting in file_reader.read(path)]
-    mistakes.check_variables(settings, set(conf))
+    values.check_variables(settings, set(conf))
     with _as_file(b"".join(map(_encoded, settings))) as name:
         try:
             conf(
@@ -97,7 +90,7 @@ def load(conf: Conf, paths: Sequence[Path], argv: Sequence[str], prog: str) -> c
         except cfg.Error as error:
             raise ConfigError(str(error).replace(name, "the configuration")) from None
     conf.directories = [path.resolve().parent for path in reversed(paths)]
-    _check(conf, settings, prog)
+    all_settings.check(conf, settings, prog)
     return conf
 
 
@@ -148,29 +141,3 @@ def _plain(setting: Setting) -> Setting:
     if (setting.section, setting.name) in _LISTS:
         value = ",".join(re.findall(r"[^\s,;\"'\[\]]+", value))
     return replace(setting, value=value)
-
-
-def _check(conf: Conf, settings: Sequence[Setting], prog: str) -> None:
-    if not conf.agent.enabled_drivers:
-        raise ConfigError("[agent] enabled_drivers is empty: name a driver, or leave it out")
-    enabled = {setting.section for setting in settings}.intersection(conf.agent.enabled_drivers)
-    selecting = {setting.section for setting in settings if setting.name in exclusions.LISTS}
-    drivers = []
-    for driver in sorted({*accel_drivers.BUILT_IN, *enabled, *selecting}):
-        # Skip a driver that is not installed, as on a controller that shares the file. An agent
-        # reports the missing driver later, when it loads the drivers.
-        with contextlib.suppress(ConfigError):
-            accel_drivers.register_options(conf, [driver])
-            drivers.append(driver)
-    ours = {group: [opt.dest for opt in opts] for group, opts in options.GROUPS.items()}
-    ours |= {driver: list(conf[driver]) for driver in drivers}
-    missing = enabled.difference(drivers)
-    unknown = [s for s in mistakes.check_names(settings, ours) if s.section not in missing]
-    mistakes.check_values(conf, [s for s in settings if s.name in ours.get(s.section, ())])
-    for problem in exclusions.lost(settings, unknown, [*drivers, *sorted(missing)]):
-        if prog not in _CONTROLLERS:
-            raise ConfigError(problem)
-        LOG.warning("An agent would refuse this: %s", printable(problem))
-    mistakes.warn_of(unknown, ours)
-    for group in ("placement", "nova", "glance"):
-        mistakes.check_credentials(settings, group)

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from oslo_config import iniparser, types
 
-from accel_agent.config import file_reader, mistakes
+from accel_agent.config import file_reader
+from accel_agent.config.checks import values
 from accel_agent.config.file_reader import Setting
 from accel_drivers import ConfigError
 
@@ -33,7 +34,7 @@ class CyborgFiles:
         self.settings = [setting for path in paths for setting in _IniParser(path).read()]
         if not self.settings:
             raise ConfigError(f"{paths[0]} sets nothing: name the file that Cyborg's services read")
-        mistakes.check_expansion(self.settings)
+        values.check_expansion(self.settings)
         self.directories = [path.parent for path in paths]
         self._last = {(setting.section, setting.name): setting for setting in self.settings}
         self._taken: set[tuple[str, str]] = set()

@@ -16,7 +16,8 @@ from oslo_config import cfg
 from oslo_log import log
 
 from accel_agent.api.http import policy_files
-from accel_agent.config import cyborg_names, file_reader, loading
+from accel_agent.config import file_reader, loading
+from accel_agent.config.checks import cyborg_names
 from accel_agent.config.file_reader import Setting
 from accel_agent.cyborg.files import policy
 from accel_agent.cyborg.files.config_file import CannotCarry, CyborgFiles

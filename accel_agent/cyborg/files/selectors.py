@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from accel_agent.config import cyborg_names
+from accel_agent.config.checks import cyborg_names
 from accel_agent.config.file_reader import Setting
 from accel_agent.cyborg.files import device_specs
 from accel_agent.cyborg.files.config_file import CannotCarry, CyborgFiles

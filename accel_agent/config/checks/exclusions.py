@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
-from accel_agent.config import cyborg_names, mistakes
+from accel_agent.config.checks import cyborg_names, spelling
 from accel_agent.config.file_reader import SECRET, Setting
 from accel_drivers import BUILT_IN, catalog, selection
 
@@ -71,7 +71,7 @@ def _sounds_like_one(setting: Setting, in_driver: bool) -> bool:
     if name in ("enable", "enabled") and setting.section.startswith(_LIBRARIES):
         return False
     return any(map(_SYNONYM.fullmatch, (name, setting.section))) or bool(
-        mistakes.like(name, LISTS, 0.85)
+        spelling.like(name, LISTS, 0.85)
     )
 
 
@@ -137,19 +137,20 @@ def _form(word: str) -> str:
     return re.sub(r"[0-9]+", "0", word)
 
 
-def _canonical(word: str) -> str:
+def _pci_address(word: str) -> str | None:
     try:
         return selection.pci_address(word)
     except ValueError:
-        return selection.parse_ids(word) or selection.parse_pattern(word) or word
+        return None
+
+
+def _canonical(word: str) -> str:
+    return _pci_address(word) or selection.parse_ids(word) or selection.parse_pattern(word) or word
 
 
 def _is_ids_or_address(word: str) -> bool:
-    try:
-        return bool(selection.pci_address(word))
-    except ValueError:
-        if _USB_ADDRESS.fullmatch(word) or selection.parse_pattern(word):
-            return True
+    if _pci_address(word) or _USB_ADDRESS.fullmatch(word) or selection.parse_pattern(word):
+        return True
     # With an `@`, the word is a provider's name or a mistyped pattern. Look at each side.
     if "@" in word:
         return any(map(_is_ids_or_address, word.split("@")))

@@ -1,0 +1,1 @@
+"""Find settings that would silently do nothing, or not what was meant."""
