@@ -74,7 +74,7 @@ def read(file: Path) -> list[Setting]:
             section, open_indent = _section(found, where), None
         elif nested and _continues(options[-1][0].name, start, line):
             options[-1].append(replace(options[-1][0], value=line, line=number))
-            start = start or _split(options[-1][-1])[0]
+            start = start or split_comment(options[-1][-1])[0]
         elif not (found := _OPTION.fullmatch(line)):
             raise ConfigError(
                 f"{where}: expected `[section]`, `option = value` or an indented item"
@@ -84,7 +84,7 @@ def read(file: Path) -> list[Setting]:
         else:
             name = re.sub(r"[ -]+", "_", _name(found[2], where))
             options.append([Setting(section, name, found[3], file, number, line, nested=nested)])
-            open_indent, start = indent, _split(options[-1][0])[0]
+            open_indent, start = indent, split_comment(options[-1][0])[0]
     if len(options) > MAX_OPTIONS:
         raise ConfigError(f"{file} sets more than {MAX_OPTIONS} options, so it is no configuration")
     return [_joined(lines) for lines in options]
@@ -131,7 +131,7 @@ def _continues(name: str, start: str, line: str) -> bool:
 def _joined(lines: list[Setting]) -> Setting:
     parts, comments = [], []
     for line in lines:
-        value, comment = _split(line)
+        value, comment = split_comment(line)
         _check_comment(comment, str(line))
         if line.name == _COMMAND:
             value = _command(line, value, comment, is_last=line is lines[-1])
@@ -144,7 +144,7 @@ def _joined(lines: list[Setting]) -> Setting:
     return replace(lines[0], value=value, comments=tuple(comments))
 
 
-def _split(line: Setting) -> tuple[str, str]:
+def split_comment(line: Setting) -> tuple[str, str]:
     """One line's value, and its trailing comment."""
     if quoted := _QUOTED.fullmatch(line.value):
         return next(filter(None, quoted.groups()[:4]), ""), quoted["comment"] or ""

@@ -8,6 +8,7 @@ from oslo_config import cfg
 from sqlalchemy.orm import Session
 
 from accel_agent.common.errors import Conflict, Unavailable
+from accel_agent.cyborg import config_file
 from accel_agent.cyborg.database import hosts, progress, requests, source
 from accel_agent.cyborg.database.cards import Survey
 from accel_agent.cyborg.database.progress import RecordKind, Tally
@@ -23,7 +24,7 @@ _UNBOUND_BATCH = 1000
 
 def run(conf: cfg.ConfigOpts, args: argparse.Namespace) -> int:
     url = args.cyborg_database
-    records = source.read(source.url_in(args.cyborg_config) if url is None else url)
+    records = source.read(config_file.database_url(args.cyborg_config) if url is None else url)
     database = Database(conf)
     try:
         schema.require_current(database)

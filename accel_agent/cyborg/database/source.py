@@ -13,7 +13,6 @@ from typing import Any
 import sqlalchemy as sa
 
 from accel_agent.common.errors import Unavailable
-from accel_agent.config import file_reader
 from accel_drivers import ConfigError
 from accel_drivers.model import Handle
 from accel_drivers.names import printable
@@ -85,17 +84,6 @@ class Records:
     deployables: Sequence[Deployable]
     profiles: Sequence[CyborgProfile]
     requests: Sequence[CyborgRequest]
-
-
-def url_in(file: Path) -> str:
-    urls = [
-        s.value for s in file_reader.read(file) if (s.section, s.name) == ("database", "connection")
-    ]
-    if not urls or not urls[-1]:
-        raise ConfigError(
-            f"{file} has no [database] connection: name the file that cyborg-conductor has it in"
-        )
-    return urls[-1].replace("$$", "$").replace("\\$", "$")  # oslo.config's escapes
 
 
 def read(url: str) -> Records:

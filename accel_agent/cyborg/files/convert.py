@@ -19,8 +19,8 @@ from accel_agent.api.http import policy_files
 from accel_agent.config import file_reader, loading
 from accel_agent.config.checks import cyborg_names
 from accel_agent.config.file_reader import Setting
+from accel_agent.cyborg.config_file import CannotCarry, CyborgFiles
 from accel_agent.cyborg.files import policy
-from accel_agent.cyborg.files.config_file import CannotCarry, CyborgFiles
 from accel_agent.cyborg.files.selectors import Selectors
 from accel_drivers import CannotLook, ConfigError, Scanner
 from accel_drivers.names import printable

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from accel_agent.cyborg.files.config_file import CannotCarry
+from accel_agent.cyborg.config_file import CannotCarry
 from accel_drivers.pci import Function
 
 #: Each field of an address, with its number of digits and of values.

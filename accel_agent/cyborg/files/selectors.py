@@ -12,8 +12,8 @@ from typing import Any
 
 from accel_agent.config.checks import cyborg_names
 from accel_agent.config.file_reader import Setting
+from accel_agent.cyborg.config_file import CannotCarry, CyborgFiles
 from accel_agent.cyborg.files import device_specs
-from accel_agent.cyborg.files.config_file import CannotCarry, CyborgFiles
 from accel_agent.cyborg.files.device_specs import Spec
 from accel_drivers import BUILT_IN, catalog
 from accel_drivers.model import Scan

@@ -6,6 +6,7 @@ converter would turn on settings that never had any effect.
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from oslo_config import iniparser, types
@@ -92,6 +93,23 @@ class CyborgFiles:
             return bool(types.Boolean()(self.text(setting) or "false"))
         except ValueError:
             raise CannotCarry("it is neither true nor false") from None
+
+
+def database_url(path: Path) -> str:
+    """The URL of Cyborg's database.
+
+    A comment after the URL is dropped. Cyborg would have kept it, but then could not connect.
+    """
+    files = CyborgFiles([path])
+    setting = files.last("database", "connection")
+    if not setting or not (value := file_reader.split_comment(setting)[0]):
+        raise ConfigError(
+            f"{path} has no [database] connection: name the file that cyborg-conductor has it in"
+        )
+    try:
+        return files.text(replace(setting, value=value))
+    except CannotCarry as error:
+        raise ConfigError(f"{setting}: {error}") from None
 
 
 class _IniParser(iniparser.BaseParser):
