@@ -55,6 +55,11 @@ def open_root(path: str | Path) -> Iterator[Path]:
 
 def unpack(archive: Path, destination: Path) -> None:
     """Unpack into an empty directory, so that no entry or link leads outside it."""
+    if not hasattr(tarfile.TarInfo, "_proc_member"):
+        raise ConfigError(
+            "this Python's tarfile has no _proc_member, which accel-agent relies on to limit the "
+            "size of an archive: install a newer accel-agent, or give a directory as the root"
+        )
     try:
         with tarfile.open(archive, tarinfo=_BoundedEntry) as tar:
             _extract(tar, destination)

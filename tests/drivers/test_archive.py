@@ -125,3 +125,10 @@ def test_a_capture_of_this_machine_scans_the_same(tmp_path):
         live = capture(scanner, root, tmp_path / "a.tgz", mask=False)
     with open_root(tmp_path / "a.tgz") as root:
         assert scanner.scan(root) == live
+
+
+def test_no_archive_is_opened_by_a_tarfile_that_would_skip_the_limit(tmp_path, monkeypatch):
+    (file := tmp_path / "capture.tar").touch()
+    monkeypatch.delattr(tarfile.TarInfo, "_proc_member")
+    with pytest.raises(ConfigError, match="tarfile has no _proc_member"), open_root(file):
+        pass
