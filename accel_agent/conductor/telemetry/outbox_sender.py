@@ -13,6 +13,7 @@ from oslo_messaging import opts as messaging_options
 from oslo_messaging.transport import NotificationTransport
 from sqlalchemy.orm import Session
 
+from accel_agent.common import private_parts
 from accel_agent.common.errors import Unavailable
 from accel_agent.common.service import Condition, attempt
 from accel_agent.db.database import Database
@@ -34,6 +35,7 @@ class _Transport(NotificationTransport):  # type: ignore[misc]
     """oslo.messaging's notifier only logs a failure to send, so its transport must tell us."""
 
     def __init__(self, transport: Any, brokers: int) -> None:
+        private_parts.require("oslo.messaging", transport, "_driver", "_send_notification")
         super().__init__(transport._driver)
         self._brokers = brokers
         #: Replaces the notifier's own ID and time, which would differ with each try.
