@@ -239,7 +239,7 @@ USB_ACCELERATORS = FORGETFUL_USB_ACCELERATORS | {
     "Kneron KL730": ("3231:0732",),
     "Kneron KL830": ("3231:0832",),
 }
-#: These vendor IDs are on accelerators only.
+#: The USB vendors that make only accelerators, so that an unknown product is worth mentioning.
 USB_VENDORS = {"03e7": "Movidius", "3231": "Kneron"}
 
 

@@ -28,9 +28,9 @@ class Result:
     name: str
     #: The exit status, or minus a signal's number. None if the tool had to be stopped.
     status: int | None
-    #: How it ended, such as "exited with 1".
+    #: How the tool ended, such as "exited with 1".
     ending: str
-    #: Its standard output, or the last MAX_ANSWER_BYTES of that.
+    #: The tool's standard output, or the last MAX_ANSWER_BYTES of that.
     output: str
     #: The end of what it printed, errors last, as one printable line.
     last_words: str

@@ -12,7 +12,8 @@ from accel_drivers.errors import ConfigError
 
 _ID = r"(?:0x([0-9a-f]{1,4})|([0-9a-f]{4}))"
 _IDS = re.compile(rf"{_ID}(?::(?:{_ID}|\*|))?")
-# Also takes a key, a device's name, libvirt's pci_0000_3b_00_0 and NVML's eight-digit domain.
+# A PCI address. It also matches a key, a device's name, libvirt's pci_0000_3b_00_0 and an address
+# with NVML's eight-digit domain.
 _PCI = re.compile(
     r"(?:(?:pci|gpu|fpga|inferentia|mdev|nic|nvme)[:_@-])?"
     r"(?:([0-9a-f]{1,8})[:_])?([0-9a-f]{1,2})[:_]([01]?[0-9a-f])[._]([0-7])"
@@ -42,7 +43,7 @@ class Target:
 
 @dataclass(frozen=True)
 class Selector:
-    #: Such as `[gpu] include`.
+    #: The option that has this selector, such as `[gpu] include`.
     option: str
     precision: Precision
     value: str

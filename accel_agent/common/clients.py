@@ -53,7 +53,7 @@ class ServiceClient:
                 f"[{group}] auth_type is not set: give the credentials for {self.name} there"
             )
         try:
-            loading.register_auth_conf_options(conf, group)  # It follows auth_section too.
+            loading.register_auth_conf_options(conf, group)  # In the auth_section too, if set.
             session = loading.load_session_from_conf_options(
                 conf,
                 group,

@@ -9,7 +9,7 @@ from typing import Any
 from accel_agent.common import errors
 from accel_drivers import ConfigError
 
-#: Times what runs inside it.
+#: Makes a context manager that records how long its block takes.
 Timer = Callable[[], contextlib.AbstractContextManager[object]]
 
 #: The name and the help of each timer.
@@ -26,7 +26,7 @@ class Gauge:
     name: str
     help: str
     labels: tuple[str, ...]
-    #: By the values of the labels.
+    #: The gauge's value for each combination of its labels' values.
     values: Mapping[tuple[str, ...], float]
 
 

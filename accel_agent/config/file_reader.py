@@ -86,7 +86,7 @@ def read(file: Path) -> list[Setting]:
             options.append([Setting(section, name, found[3], file, number, line, nested=nested)])
             open_indent, start = indent, split_comment(options[-1][0])[0]
     if len(options) > MAX_OPTIONS:
-        raise ConfigError(f"{file} sets more than {MAX_OPTIONS} options, so it is no configuration")
+        raise ConfigError(f"{file} sets more than {MAX_OPTIONS} options: is it the right file?")
     return [_joined(lines) for lines in options]
 
 
@@ -99,9 +99,9 @@ def lines_of(file: Path) -> list[str]:
     except UnicodeDecodeError:
         raise ConfigError(f"{file} is not UTF-8 text: save it as UTF-8") from None
     if len(text) > MAX_BYTES:
-        raise ConfigError(f"{file} is larger than {MAX_BYTES >> 20} MiB, so it is no configuration")
+        raise ConfigError(f"{file} is larger than {MAX_BYTES >> 20} MiB: is it the right file?")
     if text.count("\n") > MAX_LINES:
-        raise ConfigError(f"{file} has more than {MAX_LINES} lines, so it is no configuration")
+        raise ConfigError(f"{file} has more than {MAX_LINES} lines: is it the right file?")
     return text.split("\n")
 
 

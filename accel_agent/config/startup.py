@@ -8,7 +8,8 @@ from oslo_log import log
 from accel_agent.config import loading
 from accel_drivers import ConfigError
 
-#: These log each retry. The services log once that a connection is lost, and once that it is back.
+#: Quieten the libraries that log every retry. Our services log only once when a connection is lost,
+#: and once when it is back.
 _QUIET = [
     "alembic=WARN",
     "amqp=CRITICAL",

@@ -67,7 +67,7 @@ class CyborgFiles:
         return [setting for key, setting in self._last.items() if key not in self._taken]
 
     def text(self, setting: Setting) -> str:
-        """Its value, with each $name filled in."""
+        """The setting's value, with each $name filled in."""
 
         def fill(found: re.Match[str]) -> str:
             if not (variable := found[1] or found[2]):
@@ -123,7 +123,7 @@ class _IniParser(iniparser.BaseParser):
         try:
             self.parse([*self._lines, ""])
         except iniparser.ParseError as error:
-            # Its own message would repeat the line, which may hold a password.
+            # The parser's own message would repeat the line, which may hold a password.
             raise ConfigError(
                 f"{self._path}, line {error.lineno}: Cyborg could not read this: {error.msg}"
             ) from None

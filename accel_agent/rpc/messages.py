@@ -11,7 +11,7 @@ from accel_drivers.model import SINCE_1_1, SINCE_1_2, Handle, Link, Scan, Shape
 
 #: The version of every RPC interface and object.
 PROTOCOL = "1.2"
-#: That of the last release, whose agents are served during an upgrade.
+#: The last release's version. Its agents are still served, so that hosts can upgrade one by one.
 OLDEST_PROTOCOL = "1.1"
 
 

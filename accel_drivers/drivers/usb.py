@@ -90,7 +90,7 @@ class UsbDriver(Driver):
                     yield Skipped(key, f"not a known {vendor} model; {advice}")
                 continue
             if plugged.address is None:
-                yield Skipped(key, "its controller cannot be told, so it has no stable address")
+                yield Skipped(key, "its controller is unknown, so it has no stable address")
             elif refusal := selection.refusal(target):
                 yield Skipped(key, refusal)
             else:

@@ -119,7 +119,7 @@ resource_classes = 10de=CUSTOM_NVIDIA, {T4}=CUSTOM_THIS_ONE, 10de:1eb8=CUSTOM_T4
         ("gpu", "vgpu_types = 10de=nvidia-1", "not an address"),
         ("gpu", "vgpu_types = 3b:00.0=a, 0000:3b:00.0=b", "two values"),
         ("gpu", "nvml_timeout = soon", "soon"),
-        ("inferentia", "indices = 00:1c.0=first", "no index"),
+        ("inferentia", "indices = 00:1c.0=first", "not an index"),
         ("inferentia", "indices = 00:1c.0=1, 00:1d.0=1", "same index"),
     ],
 )

@@ -17,7 +17,8 @@ _OTHER_VERBS = (
     r"(?:.?e?d)?|denied|hidden|forbidden|except|only"
 )
 _NOUNS = rf"(?:device|card|list|id|address|vendor|product|model|driver|{'|'.join(BUILT_IN)})e?s?"
-#: Such as `blacklist`, `skip_gpus` and `excluded_pci_ids`, but not `include_service_catalog`.
+#: Matches a name that seems meant to choose devices, such as `blacklist`, `skip_gpus` and
+#: `excluded_pci_ids`, but not `include_service_catalog`.
 _SYNONYM = re.compile(rf"(?:{_NOUNS}[_.]?)*(?:{_PLAIN_VERBS}|{_OTHER_VERBS})(?:[_.]?{_NOUNS})*")
 _USB_ADDRESS = re.compile(r"(?:usb[:_])?[0-9a-f:]+\.[0-7]-[0-9.]+")
 #: Tells a vendor ID from a comment that happens to be four hex digits, such as `A100` or `2024`.

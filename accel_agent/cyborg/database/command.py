@@ -119,7 +119,7 @@ class _Import:
     def _store(
         self, title: str, work: Callable[[Session, Tally], None], needs_profiles: bool = False
     ) -> None:
-        """One transaction. A dry run does the same work, and rolls it back."""
+        """Run `work` in one transaction. A dry run does the same, and then rolls it back."""
 
         def attempt(session: Session) -> Tally:
             if self._dry_run and needs_profiles:

@@ -198,7 +198,7 @@ def _mark_if_dirty(host: Host, row: DeviceRow, card: CyborgCard, tally: Tally) -
         return
     attachments.add_unknown(host, row)
     if retention.is_drive(row.spec):
-        doubts.doubt(row, "Cyborg lists the host's own drives too")
+        doubts.doubt(row, "Cyborg also lists the host's own drives, and this may be one")
     if row.disabled:
         # Under Cyborg, operators disabled the devices that the host itself uses. So a disabled
         # device must not be erased by itself.

@@ -72,7 +72,7 @@ def store(
     for request in requests:
         profile = profiles.find(request.profile) if request.profile else None
         if profile is None or not 0 <= request.group_index < len(profile.groups):
-            tally.problems.append(_left_out(request, "its profile, or its group, is not here"))
+            tally.problems.append(_left_out(request, "its profile or group was not imported"))
             continue
         row = Request(
             uuid=request.uuid,
@@ -131,7 +131,7 @@ def bind(
 
 
 def without_device(request: source.CyborgRequest) -> str:
-    return _left_out(request, "its device is not here")
+    return _left_out(request, "its device was not imported")
 
 
 def _left_out(request: source.CyborgRequest, why: str) -> str:

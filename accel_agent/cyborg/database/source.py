@@ -140,7 +140,7 @@ def _create_engine(text: str) -> sa.Engine:
     try:
         url = sa.make_url(text)
         if url.get_backend_name() == "sqlite":
-            # Without the mode, SQLite would create a file that is not there.
+            # Open the file read-only, or SQLite would create it if it is missing.
             file = Path(url.database or "").absolute().as_uri()
             url = url.set(database=file, query={"mode": "ro", "uri": "true"})
         else:

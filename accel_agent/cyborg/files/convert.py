@@ -59,7 +59,7 @@ _POINTLESS = re.compile(
 )
 _REPEATABLE = {("oslo_messaging_notifications", "driver")}
 
-#: By group and option: the values as they are to be written, and what they were made from.
+#: Our options, by section and name: the values to write, and Cyborg's setting that they came from.
 Options = dict[tuple[str, str], tuple[Sequence[str], Setting | None]]
 
 
@@ -96,7 +96,7 @@ def _convert(source: CyborgFiles, root: Path | None, database: str | None) -> st
     try:
         selectors = Selectors(source, Bus(Sysfs(root)) if root else None)
     except CannotLook as error:
-        raise ConfigError(f"--root {root} is no host's root directory: {error}") from None
+        raise ConfigError(f"--root {root} is not a host's root directory: {error}") from None
     options = _special(source, database)
     options = {**_plain(source), **options}
     while True:

@@ -100,7 +100,10 @@ def convert(paths: Iterable[Path]) -> tuple[str, list[str]]:
             problems.append(f"{' and '.join(theirs)} differ. accel:{ours} requires both")
         text = " ".join(checks.get(name, "") for name in reached)
         if _DOUBTFUL_NOT.search(text):
-            problems.append(f"{theirs[0]} has a `not` of more than a role. accel:{ours} is closed")
+            problems.append(
+                f"{theirs[0]} has a `not` that cannot be converted safely, "
+                f"so accel:{ours} is closed"
+            )
             parts = ["!"]
         rules[ours] = _all_of(REFERENCE.sub(r"rule:cyborg_\1", part) for part in parts)
 
@@ -120,7 +123,7 @@ def convert(paths: Iterable[Path]) -> tuple[str, list[str]]:
 
     used = _reached(_DEFAULTS, checks)
     problems += [
-        f"{rule.file}, line {rule.line}: {name} is no rule of Cyborg 17"
+        f"{rule.file}, line {rule.line}: {name} is not a rule of Cyborg 17"
         for name, rule in written.items()
         if name not in used
     ]

@@ -77,7 +77,7 @@ class InferentiaDriver(PciBusDriver):
         for address, text in configured.items():
             if not re.fullmatch(r"[0-9]{1,2}", text) or int(text) > neuron.MAX_INDEX:
                 raise ConfigError(
-                    f"{_OPTION}: {address}={text} is no index; use 0 to {neuron.MAX_INDEX}"
+                    f"{_OPTION}: {address}={text} is not an index; use 0 to {neuron.MAX_INDEX}"
                 )
         self._configured = {address: int(text) for address, text in configured.items()}
         if len(set(self._configured.values())) < len(configured):
@@ -221,4 +221,4 @@ def _unplaced_faults(sysfs: Sysfs, placed: Collection[int]) -> Iterator[str]:
         if int(name.removeprefix("neuron")) not in placed:
             findings = vendor_health.neuron(sysfs, f"{neuron.CLASS}/{name}")
             if any(finding and finding.state == "failed" for finding in findings):
-                yield f"it may be {name}, which reports a fault; set {_OPTION} to tell"
+                yield f"it may be {name}, which reports a fault; set {_OPTION} to find out"

@@ -107,7 +107,8 @@ class Controller:
         answer = self._json("sanitize-log")
         try:
             (log,) = answer.values()
-            # Such as "(2) Sanitize in Progress". Its key is not "status" in every version.
+            # Find the status by its form, such as "(2) Sanitize in Progress", since its key differs
+            # between versions of nvme-cli.
             (status,) = (text for text in log["sstat"].values() if re.match(r"\(\d\)", str(text)))
             return SanitizeLog(
                 int(status[1]), log["cdw10_info"], log["sstat"]["global_erased"] == 1

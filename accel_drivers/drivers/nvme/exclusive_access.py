@@ -14,7 +14,8 @@ from accel_drivers.drivers.nvme.polling import ERASE_SECONDS, ticks
 from accel_drivers.names import printable
 from accel_drivers.pci import Function
 
-#: For the kernel to start a controller and find its disks, or for udev to read them.
+#: How long to wait for the kernel to start a controller and find its disks, or for udev to read
+#: them.
 SETTLE_SECONDS = 120
 #: How long to retry a busy disk. udev's helpers open a disk for a moment when it appears.
 BUSY_SECONDS = 5
@@ -82,7 +83,8 @@ def opened(root: Path, unit: Unit, *, patient: bool = False) -> Iterator[Control
         _require_ours(drive)
         for disk in kernel.disk_names(drive):
             _open_exclusively(root / "dev" / disk, held)
-        # Any command may have to wait for a format that an earlier agent started.
+        # During an erase, even a quick command gets the long timeout. It may have to wait for a
+        # format that the agent started before it was restarted.
         controller = Controller(address, node, ERASE_SECONDS if patient else _PREPARE_SECONDS)
         identity = controller.identify()
         if unit.serial and printable(identity.sn) != unit.serial:

@@ -28,7 +28,7 @@ def is_drive(function: Function) -> bool:
 
 
 def controller(drive: Function) -> str | None:
-    """Such as `nvme0`. The number can change whenever the drive returns to the host."""
+    """The controller's name, such as `nvme0`. It can change when the drive returns to the host."""
     return next(iter(drive.sysfs.names(f"{drive.directory}/nvme", _CONTROLLER)), None)
 
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-#: Only a backstop. The limit that operators set is `[hardware] clean_timeout`.
+#: The longest wait for an erase. Normally `[hardware] clean_timeout` ends it much sooner.
 ERASE_SECONDS = 7 * 24 * 3600
 
 
