@@ -101,7 +101,8 @@ def database_url(path: Path) -> str:
     A comment after the URL is dropped. Cyborg would have kept it, but then could not connect.
     """
     files = CyborgFiles([path])
-    setting = files.last("database", "connection")
+    in_any_case = {(s.section, s.name.lower()): s for s in files.settings}
+    setting = files.last("database", "connection") or in_any_case.get(("database", "connection"))
     if not setting or not (value := file_reader.split_comment(setting)[0]):
         raise ConfigError(
             f"{path} has no [database] connection: name the file that cyborg-conductor has it in"

@@ -18,6 +18,7 @@ def url_in(tmp_path, text):
     [
         (f"[database]\nconnection = old\nconnection = {URL}", URL),
         (f'\ufeff[Database]\r\nconnection = "{URL}"  # old\r\n', URL),
+        (f"[DATABASE]\nConnection = {URL}", URL),
         ("[database]\nconnection = mysql://a:p$$w\\$#d@db/c", "mysql://a:p$w$#d@db/c"),
         ("[DEFAULT]\ndb = here\n[database]\nconnection = mysql://${db}/c", "mysql://here/c"),
         # Our own reader would refuse this password as ambiguous.
