@@ -22,7 +22,7 @@ from accel_agent.common.errors import (
 from accel_agent.conductor import unit_choice
 from accel_agent.conductor.allocations import AllocationChecker
 from accel_agent.conductor.nova import Nova
-from accel_agent.conductor.publishing import Settler
+from accel_agent.conductor.publishing import Publisher
 from accel_agent.db import queries
 from accel_agent.db.database import Database
 from accel_agent.db.models import Attachment, DeviceRow, Host, Request, now
@@ -49,13 +49,13 @@ class Binder:
         self,
         database: Database,
         placement: Placement,
-        settler: Settler,
+        publisher: Publisher,
         checker: AllocationChecker,
         nova: Nova,
     ) -> None:
         self._database = database
         self._placement = placement
-        self._settler = settler
+        self._publisher = publisher
         self._checker = checker
         self._nova = nova
 
@@ -89,7 +89,7 @@ class Binder:
             programming.begin(host, row, Programming(token=token, bitstream_id=bitstream_id))
             if reasons := holds.forbidding(row, Act.PROGRAM):
                 raise Conflict(f"{row.name} cannot be programmed: {reasons}")
-            self._settler.living_agent_of(host)
+            self._publisher.living_agent_of(host)
             return host
 
         if holders := self._placement.allocations(device_uuid):
@@ -115,7 +115,7 @@ class Binder:
             # A request that was bound on another host meanwhile fails its foreign key if it is
             # deleted, and the transaction starts over.
             ids = ids if delete else {attachment.request_id or 0 for _, _, attachment in bound}
-            unsettled = {
+            must_publish = {
                 host.id
                 for host, row, each in bound
                 # Its driver may be preparing it right now.
@@ -124,10 +124,10 @@ class Binder:
                 )
             }
             attachments.detach_requests(session, ids, delete)
-            return unsettled
+            return must_publish
 
         for host_id in self._database.transact(release):
-            if note := self._settler.settle(host_id).note:
+            if note := self._publisher.publish(host_id).note:
                 LOG.warning("After an unbind: %s", printable(note))
 
     def end_abandoned(self, age: float) -> None:
@@ -166,7 +166,7 @@ class Binder:
 
         def take(session: Session) -> tuple[Host, list[Attachment]]:
             host = unit_choice.lock_host_of(session, targets)
-            self._settler.living_agent_of(host)
+            self._publisher.living_agent_of(host)
             found[host.id] = self._checker.is_verified(host)
             if not found[host.id]:
                 raise Conflict("the host's records have not been compared with Placement yet")
@@ -186,7 +186,7 @@ class Binder:
         try:
             # A host that was verified has refused, so Placement may be behind the records.
             if self._checker.check(host_id, exact=True) or verified:
-                self._settler.settle(host_id)
+                self._publisher.publish(host_id)
         except AccelError:
             if not verified:
                 raise
@@ -197,7 +197,7 @@ class Binder:
         error = None
         try:
             self._refuse_what_nova_drops(host, taken)
-            self._settler.agent_of(host).prepare(token)
+            self._publisher.agent_of(host).prepare(token)
         except AccelError as failure:
             error = failure
         if error := self._finish(host.id, token, len(taken), error, host.ticket):
@@ -235,25 +235,25 @@ class Binder:
             # An agent learns of work only from a report's answer, so a stopped one has done none.
             unheard = isinstance(failure, NoAnswer) and host.ticket == ticket
             cause = NotSent(str(failure)) if unheard else failure
-            unsettled = programming.end(host, rows, token, cause)
+            must_publish = programming.end(host, rows, token, cause)
             taken = {a: row for row in rows for a in row.attachments if a.pending == token}
             error = failure or _reason_to_undo(host, list(taken.values()), count)
             if error is None:
-                return None, unsettled, _complete(taken)
+                return None, must_publish, _complete(taken)
             if taken:
-                unsettled |= unbound_claims.close_again(host, rows, {a.place for a in taken})
-                unsettled |= _undo(session, host, taken, cause)
-            return error, unsettled, []
+                must_publish |= unbound_claims.close_again(host, rows, {a.place for a in taken})
+                must_publish |= _undo(session, host, taken, cause)
+            return error, must_publish, []
 
-        error, unsettled, revised = self._database.transact(finish)
+        error, must_publish, revised = self._database.transact(finish)
         try:
             for row in revised:
                 revisions.publish(self._placement, row.uuid, row.revision or 0)
         except AccelError as problem:
             LOG.warning("A bind's revision reaches Placement with a later pass: %s", problem)
         # Waiting for a silent agent again would outlast the caller. The sweep does it instead.
-        if unsettled and not isinstance(error, NoAnswer):
-            self._settler.settle(host_id)
+        if must_publish and not isinstance(error, NoAnswer):
+            self._publisher.publish(host_id)
         return error
 
     def _release_leftovers(self, targets: Sequence[Target]) -> None:
@@ -330,7 +330,7 @@ def _undo(
     """No guest has had these units, but their drivers may have prepared them."""
     cut_short = isinstance(failure, HardwareFailed | NoAnswer)
     request_ids = [attachment.request_id for attachment in taken]
-    unsettled = False
+    must_publish = False
     for attachment, row in taken.items():
         prepared = row.spec.driver_work and (cut_short or failure is None)
         named = failure.devices if failure else ()
@@ -343,7 +343,7 @@ def _undo(
             row.add_fault(f"{failure}; check the card, then clear it")
         # A failed driver would fail the next bind too.
         row.unseen_too_long = bool(row.unseen_since)
-        unsettled |= bool(row.unseen_since or row.faults)
-        unsettled |= attachments.release(host, row, attachment, untouched=not prepared)
+        must_publish |= bool(row.unseen_since or row.faults)
+        must_publish |= attachments.release(host, row, attachment, untouched=not prepared)
     attachments.detach_requests(session, request_ids, delete=False)
-    return unsettled
+    return must_publish

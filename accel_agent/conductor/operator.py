@@ -15,10 +15,10 @@ from accel_agent.common import names
 from accel_agent.common.errors import AccelError, Conflict, Invalid
 from accel_agent.conductor import disabling
 from accel_agent.conductor.allocations import AllocationChecker
-from accel_agent.conductor.publishing import Settler
+from accel_agent.conductor.publishing import Publisher
 from accel_agent.db import queries
 from accel_agent.db.database import Database
-from accel_agent.db.events import Kind
+from accel_agent.db.events import EventKind
 from accel_agent.db.models import DeviceRow, Host
 from accel_agent.placement.client import Placement, if_it_exists
 from accel_agent.records import attachments, cleaning, history, holds
@@ -28,7 +28,7 @@ from accel_drivers import retention
 
 _HOSTS_AT_ONCE = 8
 #: Seconds to wait for many hosts' passes. It is well within the API's wait for an answer.
-_SETTLE_TIME = 25
+_PUBLISH_TIME = 25
 _NOVA_CACHE = (
     "nova-compute may have the deleted providers cached, and then fails builds on that host for "
     "up to five minutes: send it SIGHUP"
@@ -44,11 +44,15 @@ class _DryRun(Exception):
 
 class Operator:
     def __init__(
-        self, database: Database, placement: Placement, settler: Settler, checker: AllocationChecker
+        self,
+        database: Database,
+        placement: Placement,
+        publisher: Publisher,
+        checker: AllocationChecker,
     ) -> None:
         self._database = database
         self._placement = placement
-        self._settler = settler
+        self._publisher = publisher
         self._checker = checker
 
     def set_device_disabled(self, device_uuid: str, reason: str | None, /) -> Effect:
@@ -58,7 +62,7 @@ class Operator:
         self, device_uuids: tuple[str, ...], reason: str | None, tag: str | None, /
     ) -> tuple[Effect, ...]:
         rows = self._database.transact(partial(disabling.set_devices, device_uuids, reason, tag))
-        effects = self._settle_hosts(rows)
+        effects = self._publish_hosts(rows)
         return tuple(
             _with_notes(effects[row.host_id], _still_withheld(row) if reason is None else None)
             for row in rows
@@ -79,7 +83,7 @@ class Operator:
             ended = tuple(hold for hold in before if hold not in row.holds)
             note = "its data is taken to be gone" if given_up else None
             if changed := bool(ended or given_up):
-                history.note(row, Kind.CLEARED, note or "", user_name=history.caller())
+                history.note(row, EventKind.CLEARED, note or "", user_name=history.caller())
             health, failing = row.spec.health, None
             if health.state == "failed" and health.lasting and not row.faults:
                 failing = f"its driver still reports {health.reason}, which no longer withholds it"
@@ -126,7 +130,7 @@ class Operator:
             done = self._database.transact(store)
         except _DryRun as rolled_back:
             return rolled_back.changes
-        effects = self._settle_hosts([row for row, change in done if not change.refusal])
+        effects = self._publish_hosts([row for row, change in done if not change.refusal])
         return tuple(
             change
             if change.refusal
@@ -135,7 +139,7 @@ class Operator:
         )
 
     def set_host_disabled(self, name: str, reason: str | None, /) -> Effect:
-        return self._settle(*self._database.transact(partial(disabling.set_host, name, reason)))
+        return self._publish(*self._database.transact(partial(disabling.set_host, name, reason)))
 
     def identify_host(self, name: str, same_as: str | None, /) -> Effect:
         if same_as is not None:
@@ -146,7 +150,7 @@ class Operator:
             host.duplicate_reason = None
             return host.id
 
-        return self._settler.settle(self._database.transact(change))
+        return self._publisher.publish(self._database.transact(change))
 
     def clear_host(self, name: str, /) -> Effect:
         def clear(session: Session) -> str:
@@ -156,7 +160,7 @@ class Operator:
             if bound and host.silent and not host.contested:
                 for row in (row for row in bound if Hold.UNVERIFIED in row.holds):
                     row.presence_vouched = True
-                    history.note(row, Kind.CLEARED, user_name=history.caller())
+                    history.note(row, EventKind.CLEARED, user_name=history.caller())
                 return (
                     "its cards are taken to be in place, so its guests can start. After a "
                     "reinstall, run this again once the new agent has been refused"
@@ -168,7 +172,7 @@ class Operator:
 
     def sync_host(self, name: str, audit: bool, /) -> None:
         host = self._database.transact(lambda session: queries.lock_host(session, name))
-        self._settler.agent_of(host).sync(audit)
+        self._publisher.agent_of(host).sync(audit)
 
     def purge_device(self, device_uuid: str, /) -> Effect:
         def select(session: Session) -> tuple[Host, list[DeviceRow]]:
@@ -184,29 +188,29 @@ class Operator:
 
         return self._forget(select, whole_host=True)
 
-    def _settle_hosts(self, rows: Sequence[DeviceRow]) -> dict[int, Effect]:
+    def _publish_hosts(self, rows: Sequence[DeviceRow]) -> dict[int, Effect]:
         """Publish on several hosts at once. The sweeps finish what takes too long."""
         by_host = defaultdict(list)
         for row in rows:
             by_host[row.host_id].append(row)
         if len(by_host) == 1:
-            return {rows[0].host_id: self._settle(rows[0].host_id, rows)}
+            return {rows[0].host_id: self._publish(rows[0].host_id, rows)}
         request = context.get_current()
         pool = futures.ThreadPoolExecutor(
-            _HOSTS_AT_ONCE, "settle", request.update_store if request else None
+            _HOSTS_AT_ONCE, "publish", request.update_store if request else None
         )
-        asked = {host: pool.submit(self._settle, host, own) for host, own in by_host.items()}
-        done, _ = futures.wait(asked.values(), _SETTLE_TIME)
+        asked = {host: pool.submit(self._publish, host, own) for host, own in by_host.items()}
+        done, _ = futures.wait(asked.values(), _PUBLISH_TIME)
         pool.shutdown(wait=False)
         later = Effect(applied=False, note="stored; its host's turn has not come yet")
         return {host: each.result() if each in done else later for host, each in asked.items()}
 
-    def _settle(self, host_id: int, rows: Sequence[DeviceRow]) -> Effect:
+    def _publish(self, host_id: int, rows: Sequence[DeviceRow]) -> Effect:
         if any(row.bindings for row in rows):
             # A bound unit is never reserved, so it is on offer if its allocation was lost.
             with contextlib.suppress(AccelError):
                 self._checker.check(host_id)
-        return self._settler.settle(host_id)
+        return self._publisher.publish(host_id)
 
     def _merge(self, name: str, former: str) -> Effect:
         """The former record keeps its devices, and takes the new one's name and root provider."""
@@ -245,7 +249,7 @@ class Operator:
         # The providers are deleted again, since a pass may have restored them meanwhile.
         with contextlib.suppress(AccelError):
             self._delete_providers(providers, rows)
-        return _with_notes(self._settler.settle(host_id), _NOVA_CACHE)
+        return _with_notes(self._publisher.publish(host_id), _NOVA_CACHE)
 
     def _forget(
         self, select: Callable[[Session], tuple[Host, list[DeviceRow]]], whole_host: bool
@@ -264,7 +268,7 @@ class Operator:
         def delete(session: Session) -> None:
             host, rows, _ = check(session)
             for row in rows:
-                history.note(row, Kind.PURGED, user_name=history.caller())
+                history.note(row, EventKind.PURGED, user_name=history.caller())
             session.execute(sa.delete(DeviceRow).where(DeviceRow.id.in_([row.id for row in rows])))
             if whole_host:
                 session.delete(host)

@@ -18,7 +18,7 @@ from accel_agent.rpc.interfaces import Agent, Agents
 from accel_agent.rpc.messages import Effect
 
 
-class Settler:
+class Publisher:
     def __init__(self, database: Database, placement: Placement, agents: Agents) -> None:
         self._database = database
         self._placement = placement
@@ -37,7 +37,7 @@ class Settler:
             )
         return self.agent_of(host)
 
-    def settle(self, host_id: int) -> Effect:
+    def publish(self, host_id: int) -> Effect:
         """Never raises: the change is stored, and what is left of it is `withhold_due`."""
         try:
             host, due = self._database.transact(lambda session: _read(session, host_id))
@@ -61,7 +61,7 @@ class Settler:
         host, due = self._database.transact(lambda session: _read(session, host_id))
         self._withhold(host, [row for row in due if not DISABLING.isdisjoint(row.holds)])
 
-    def unsettled_hosts(self) -> list[int]:
+    def unpublished_hosts(self) -> list[int]:
         query = sa.select(DeviceRow.host_id).where(DeviceRow.withhold_due.is_not(None)).distinct()
         return self._database.transact(lambda session: list(session.scalars(query)))
 

@@ -18,7 +18,7 @@ from accel_agent.conductor.allocations import AllocationChecker
 from accel_agent.conductor.binding import Binder
 from accel_agent.conductor.nova import Nova
 from accel_agent.conductor.operator import Operator
-from accel_agent.conductor.publishing import Settler
+from accel_agent.conductor.publishing import Publisher
 from accel_agent.conductor.reports.handler import ReportHandler
 from accel_agent.conductor.silence import Silence
 from accel_agent.conductor.telemetry import hourly_usage
@@ -72,12 +72,12 @@ class Conductor:
         self._placement = placement
         self._build_time = conf.bind_timeout + _BIND_GRACE
         self._retention = timedelta(days=conf.conductor.history_days)
-        self._settler = Settler(database, placement, agents)
+        self._publisher = Publisher(database, placement, agents)
         self._checker = AllocationChecker(database, placement, self._build_time, clock)
-        self._binder = Binder(database, placement, self._settler, self._checker, Nova(conf))
+        self._binder = Binder(database, placement, self._publisher, self._checker, Nova(conf))
         self.silence = Silence(database, placement, clock)
         self.reports: Reports = ReportHandler(conf, database, placement, self._checker)
-        operator = Operator(database, placement, self._settler, self._checker)
+        operator = Operator(database, placement, self._publisher, self._checker)
         self.operations: Operations = _Operations(self._binder, operator, bind_timer)
         self._condition = Condition("Finishing stored changes")
         self._last_step = time.monotonic()
@@ -93,10 +93,10 @@ class Conductor:
             self._database.transact(calls.expire_nonces)
             self._database.transact(partial(expiry.expire, self._retention))
             # Stored changes come first, and again last for what the checks have closed.
-            waiting = self._settle(self._settler.unsettled_hosts())
+            waiting = self._publish(self._publisher.unpublished_hosts())
             self.silence.withhold_silent()
             unchecked = self._check_allocations()
-            waiting |= self._settle(set(self._settler.unsettled_hosts()) - waiting.keys())
+            waiting |= self._publish(set(self._publisher.unpublished_hosts()) - waiting.keys())
             if not unchecked:
                 hourly_usage.announce_exists(self._database, self._placement, self._notifier)
         except Unavailable:
@@ -104,19 +104,19 @@ class Conductor:
             raise
         self._condition.update(unchecked or next(iter(waiting.values()), None))
 
-    def _settle(self, host_ids: Collection[int]) -> dict[int, str]:
+    def _publish(self, host_ids: Collection[int]) -> dict[int, str]:
         """Returns, by host, why a change is still waiting."""
         waiting = {}
         # All disables first, because one frozen agent holds up the hosts after it.
         for host_id in host_ids:
             self._last_step = time.monotonic()
             try:
-                self._settler.close_disabled(host_id)
+                self._publisher.close_disabled(host_id)
             except AccelError as error:
                 waiting[host_id] = f"stored; it takes effect later, because {error}"
         for host_id in (each for each in host_ids if each not in waiting):
             self._last_step = time.monotonic()
-            if not (effect := self._settler.settle(host_id)).applied:
+            if not (effect := self._publisher.publish(host_id)).applied:
                 waiting[host_id] = effect.note
         return waiting
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from accel_agent.db.models import MYSQL, Base
 
 
-class Kind(StrEnum):
+class EventKind(StrEnum):
     """The values are stored, and shown by the API."""
 
     APPEARED = "appeared"

@@ -52,8 +52,8 @@ def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bo
     Returns whether Placement or the hardware must follow.
     """
     # A withheld device's bound unit must be reserved before Nova frees its allocation.
-    unsettled = bool(row.holds or row.group_uuid or attachment.unallocated)
-    unsettled |= attachment.handle_type != "PCI"
+    must_publish = bool(row.holds or row.group_uuid or attachment.unallocated)
+    must_publish |= attachment.handle_type != "PCI"
     attachment.request_id, attachment.pending, attachment.unbound_at = None, None, now()
     attachment.unallocated, attachment.domainless_since = False, None
     if untouched:
@@ -70,9 +70,9 @@ def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bo
         if attachment.keeps_data and not row.design_unknown:
             row.design_unknown, host.digest = True, None
     end_finished(host, row)
-    if unsettled := unsettled or bool(row.released or row.spec.in_use):
+    if must_publish := must_publish or bool(row.released or row.spec.in_use):
         row.publish_soon()
-    return unsettled
+    return must_publish
 
 
 def detach_requests(session: Session, request_ids: Collection[int | None], delete: bool) -> None:

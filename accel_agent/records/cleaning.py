@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from accel_agent.common import names
 from accel_agent.common.errors import Conflict
-from accel_agent.db.events import Kind
+from accel_agent.db.events import EventKind
 from accel_agent.db.models import Attachment, DeviceRow, Host
 from accel_agent.placement import revisions
 from accel_agent.records import attachments, card_identity, doubts, history, holds
@@ -56,7 +56,7 @@ def finish(host: Host, row: DeviceRow, token: str, error: str | None) -> None:
         row.add_fault(f"cleaning failed: {error}; clear it to try again")
         return
     for attachment in done if row.spec.driver_work else due:
-        history.note(row, Kind.CLEANED, instance_uuid=attachment.instance_uuid)
+        history.note(row, EventKind.CLEANED, instance_uuid=attachment.instance_uuid)
         attachments.end(row, attachment)
     if done[0].ordered and not any(each.ordered for each in row.released):
         row.doubt = None
@@ -81,7 +81,7 @@ def order(host: Host, row: DeviceRow) -> bool:
     attachments.add(host, row)
     for attachment in row.released:
         attachment.ordered = attachment.needs_cleaning = True
-    history.note(row, Kind.ORDERED, user_name=history.caller())
+    history.note(row, EventKind.ORDERED, user_name=history.caller())
     return True
 
 

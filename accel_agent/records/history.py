@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from oslo_context import context
 from sqlalchemy.orm import Session, object_session
 
-from accel_agent.db.events import Event, Kind
+from accel_agent.db.events import Event, EventKind
 from accel_agent.db.models import DeviceRow, Host, now
 from accel_agent.records import card_identity, holds
 from accel_agent.records.holds import DISABLING, Hold
@@ -28,7 +28,7 @@ def pending_events(session: Session) -> list[Event]:
     return events
 
 
-def note(row: DeviceRow, kind: Kind, detail: str = "", **fields: Any) -> None:
+def note(row: DeviceRow, kind: EventKind, detail: str = "", **fields: Any) -> None:
     """Record an event that the rows do not show, such as an operator's clear."""
     if session := object_session(row):
         pending_events(session).append(_event(session, row, kind, detail, **fields))
@@ -41,9 +41,11 @@ def note_failed_bind(places: Iterable[tuple[str, str]], error: Exception, sessio
             (DeviceRow.uuid == uuid) | (DeviceRow.group_uuid == uuid)
         )
         row = session.scalars(query.limit(1)).first()
-        event = Event(created_at=now(), kind=Kind.BIND_FAILED, device_uuid=uuid, device_name=uuid)
+        event = Event(
+            created_at=now(), kind=EventKind.BIND_FAILED, device_uuid=uuid, device_name=uuid
+        )
         if row and row.uuid == uuid:
-            event = _event(session, row, Kind.BIND_FAILED, "")
+            event = _event(session, row, EventKind.BIND_FAILED, "")
         elif row and row.spec.link:
             event.device_name = f"{row.spec.link.group}@{session.get_one(Host, row.host_id).name}"
         event.instance_uuid, event.detail = instance, printable(error)
@@ -61,32 +63,32 @@ def changes_of(session: Session, row: DeviceRow, is_new: bool) -> Iterator[Event
     """The events for what is about to be flushed."""
     attributes = sa.inspect(row).attrs
     if is_new:
-        yield _event(session, row, Kind.APPEARED, card_identity.describe(row.spec))
+        yield _event(session, row, EventKind.APPEARED, card_identity.describe(row.spec))
     for old in attributes.spec.history.deleted:
         if not card_identity.is_same(old, row.spec):
             change = f"({card_identity.describe(old)}) became ({card_identity.describe(row.spec)})"
-            yield _event(session, row, Kind.SWAPPED, change)
+            yield _event(session, row, EventKind.SWAPPED, change)
             if old.serial:
-                yield _event(session, row, Kind.REMOVED, card_identity.describe(old), card=old)
+                yield _event(session, row, EventKind.REMOVED, card_identity.describe(old), card=old)
     before = {} if is_new else next(iter(attributes.holds.history.deleted), row.holds)
     # A device is dirty from each bind on, which its attachments tell already.
     for hold in (hold for hold in Hold if hold != Hold.DIRTY):
         if (reason := (row.holds or {}).get(hold)) == before.get(hold):
             continue
-        kind = Kind.WITHHELD if reason else Kind.RESTORED
+        kind = EventKind.WITHHELD if reason else EventKind.RESTORED
         event = _event(session, row, kind, reason or before[hold], hold=hold)
         if hold in DISABLING:
-            event.kind = Kind.DISABLED if reason else Kind.ENABLED
+            event.kind = EventKind.DISABLED if reason else EventKind.ENABLED
             event.user_name = caller()
         if hold == Hold.TAGGED:
             then, tags = next(iter(attributes.tags.history.deleted), None) or {}, row.tags or {}
             ended = {tag: then[tag] for tag in then.keys() - tags.keys()}
-            event.kind = Kind.ENABLED if ended else Kind.DISABLED
+            event.kind = EventKind.ENABLED if ended else EventKind.DISABLED
             event.detail = holds.worded_tags(ended or dict(tags.items() - then.items())) or ""
         yield event
 
 
-def _event(session: Session, row: DeviceRow, kind: Kind, detail: str, **fields: Any) -> Event:
+def _event(session: Session, row: DeviceRow, kind: EventKind, detail: str, **fields: Any) -> Event:
     card = fields.pop("card", row.spec)
     return Event(
         created_at=now(),
@@ -106,7 +108,7 @@ def store(session: Session, events: list[Event]) -> None:
     columns = [column.name for column in Event.__table__.columns if not column.primary_key]
     values = [{name: getattr(event, name) for name in columns} for event in events]
     session.connection().execute(sa.insert(Event), values)
-    uuids = {event.device_uuid for event in events if event.kind != Kind.APPEARED}
+    uuids = {event.device_uuid for event in events if event.kind != EventKind.APPEARED}
     keys = (Event.device_uuid, Event.kind, Event.hold)
     counts = sa.select(*keys).where(Event.device_uuid.in_(uuids))
     counts = counts.group_by(*keys).having(sa.func.count() > KEPT)

@@ -14,7 +14,7 @@ from accel_agent.api.accel.holders import Reader
 from accel_agent.api.http import device_lookup, inputs, parameters
 from accel_agent.api.http.call import PAGE_SIZE, Call, Json, timestamp
 from accel_agent.common.errors import NotFound
-from accel_agent.db.events import Event, Kind
+from accel_agent.db.events import Event, EventKind
 from accel_agent.db.models import Attachment, DeviceRow, Host
 from accel_agent.records.holds import Hold, State
 from accel_drivers.names import counted
@@ -24,7 +24,7 @@ FILTERS = ("limit", "end")
 _SERIAL = "serial:"
 _NEVER = datetime(9999, 1, 1)
 #: Times are whole seconds. Within one, this is the order in which things can happen.
-_FIRST = {Kind.APPEARED: 0, "bound": 1, "released": 1}
+_FIRST = {EventKind.APPEARED: 0, "bound": 1, "released": 1}
 
 
 def of_device(call: Call, device: str) -> Json:
@@ -47,9 +47,9 @@ def of_device(call: Call, device: str) -> Json:
         events = latest(Event.created_at)
         entries = [*_uses(sorted(uses, key=lambda use: use.id)), *map(_event, events)]
         # A device from an earlier release, or from Cyborg.
-        if row and not any(e.kind == Kind.APPEARED and e.device_uuid == uuid for e in events):
+        if row and not any(e.kind == EventKind.APPEARED and e.device_uuid == uuid for e in events):
             name = f"{row.name}@{session.get_one(Host, row.host_id).name}"
-            entries.append(_entry(row.created_at, Kind.APPEARED, name))
+            entries.append(_entry(row.created_at, EventKind.APPEARED, name))
         return [entry for entry in _in_order(entries) if entry["time"] < f"{timestamp(end)}"]
 
     entries = call.transact(read)
@@ -135,7 +135,7 @@ def _purge_of(session: Session, name: str) -> Event | None:
     address, _, host = name.rpartition("@")
     with contextlib.suppress(ValueError):
         named |= Event.device_name.endswith(f"_{pci_address(address)}@{host}", autoescape=True)
-    query = sa.select(Event).where(named, Event.kind == Kind.PURGED).order_by(Event.id.desc())
+    query = sa.select(Event).where(named, Event.kind == EventKind.PURGED).order_by(Event.id.desc())
     return session.scalar(query.limit(1))
 
 

@@ -34,7 +34,7 @@ _MAY_NEED_OPERATOR = sa.or_(
 
 
 @dataclass
-class Census:
+class FleetCounts:
     """The keys are the values of labels."""
 
     #: By host, class and state.
@@ -50,20 +50,20 @@ class Census:
     free: Counts = field(default_factory=Counter)
 
 
-def take(session: Session) -> Census:
+def read(session: Session) -> FleetCounts:
     bound = _of_devices(Host.name, sa.func.coalesce(Attachment.resource_class, _CLASS))
-    census = Census(
+    counts = FleetCounts(
         _count(session, _of_devices(Host.name, _CLASS, DeviceRow.state)),
         _count(session, bound.join_from(DeviceRow, Attachment).where(Attachment.request_id > 0)),
     )
-    _count_holds(session, census)
+    _count_holds(session, counts)
     for kind, providers in Counter(provider.kind for provider in capacity.read(session)).items():
         for name, now in kind.classes.items():
             if name != TURN:
-                census.total[name, kind.model] += providers * now.total
-                census.used[name, kind.model] += providers * now.bound
-                census.free[name, kind.model] += providers * now.free
-    return census
+                counts.total[name, kind.model] += providers * now.total
+                counts.used[name, kind.model] += providers * now.bound
+                counts.free[name, kind.model] += providers * now.free
+    return counts
 
 
 def _of_devices(*columns: Any) -> Any:
@@ -75,18 +75,18 @@ def _count(session: Session, query: Any) -> Counts:
     return Counter({row[:-1]: row[-1] for row in rows})
 
 
-def _count_holds(session: Session, census: Census) -> None:
+def _count_holds(session: Session, counts: FleetCounts) -> None:
     """Only the few devices whose holds depend on their use are read whole."""
     held = DeviceRow.state != State.AVAILABLE
     for host, own in session.execute(sa.select(Host.name, DeviceRow.holds).join(Host).where(held)):
-        census.holds.update((host, hold) for hold in own)
-    for (host, hold), count in census.holds.items():
+        counts.holds.update((host, hold) for hold in own)
+    for (host, hold), count in counts.holds.items():
         if hold not in _ROUTINE:
-            census.needing_operator[host, hold] = count
+            counts.needing_operator[host, hold] = count
 
     query = _of_devices(DeviceRow).where(held, _MAY_NEED_OPERATOR)
     query = query.options(joinedload(DeviceRow.host), selectinload(DeviceRow.attachments))
     for row in session.scalars(query):
         for hold in _DEPENDS_ON_USE:
             if hold in row.holds and holds.needs_operator(row.host, row, hold):
-                census.needing_operator[row.host.name, hold] += 1
+                counts.needing_operator[row.host.name, hold] += 1

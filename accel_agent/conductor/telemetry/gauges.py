@@ -18,7 +18,7 @@ from accel_drivers.names import printable
 MODELS_A_CLASS = 32
 _MODEL_LENGTH = 80
 _HOSTS = sa.select(Host.name, Host.last_report, Host.created_at, Host.pass_interval, Host.verdicts)
-#: By the field of a Census: the name, the help, and the labels after `host`.
+#: By the field of a FleetCounts: the name, the help, and the labels after `host`.
 _BY_HOST = {
     "devices": ("accel_devices", "Devices by state.", ("resource_class", "state")),
     "holds": ("accel_device_holds", "Devices withheld, by kind of hold.", ("hold",)),
@@ -46,7 +46,7 @@ class _Fleet:
 
     def read(self) -> list[Gauge]:
         with self._lock:
-            counts = self._database.transact(fleet_counts.take)
+            counts = self._database.transact(fleet_counts.read)
             hosts = self._database.transact(lambda session: session.execute(_HOSTS).all())
             by_host = (
                 Gauge(name, help_text, ("host", *labels), getattr(counts, field))
@@ -54,7 +54,7 @@ class _Fleet:
             )
             return [*_of_hosts(hosts), *by_host, *self._by_model(counts)]
 
-    def _by_model(self, counts: fleet_counts.Census) -> list[Gauge]:
+    def _by_model(self, counts: fleet_counts.FleetCounts) -> list[Gauge]:
         # The commonest come first, so that every conductor names the same models.
         kinds = sorted(counts.total, key=lambda kind: (-counts.total[kind], kind))
         labels = {kind: self._labels(*kind) for kind in kinds}

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from accel_agent.conductor.telemetry import outbox_sender
 from accel_agent.db.charges import Charge
 from accel_agent.db.database import Database
-from accel_agent.db.events import Event, Kind
+from accel_agent.db.events import Event, EventKind
 from accel_agent.db.outbox import Message
 
 #: With more than this in the outbox, the broker is taken to be down.
@@ -129,7 +129,7 @@ def _of_charge(action: str, charge: Charge, time: datetime | None, **times: Any)
 
 
 def _hold(event: Event) -> dict[str, Any]:
-    phase = "start" if event.kind in (Kind.WITHHELD, Kind.DISABLED) else "end"
+    phase = "start" if event.kind in (EventKind.WITHHELD, EventKind.DISABLED) else "end"
     return _message(f"device.hold.{phase}", event.created_at, HoldPayload, event, {})
 
 
