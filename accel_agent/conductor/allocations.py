@@ -1,6 +1,7 @@
-"""Compare bindings with Placement's allocations, and close whatever they disagree on.
+"""Compare bindings with Placement's allocations, and withhold devices where the two disagree.
 
-Deleting an allocation leaves no trace that a pass would see, so the conductor asks.
+Deleting an allocation does not change the provider's generation, so an agent's pass would not
+notice it. The conductor therefore asks Placement in its sweeps.
 """
 
 from collections import Counter
@@ -32,20 +33,25 @@ class _Answers:
 
     #: The attachments that were bound before Placement was asked.
     bound: set[str]
-    #: Units by provider and instance. A provider whose usage equals its bindings is absent.
+    #: Allocated units by provider and instance. A provider is left out if its total usage equals
+    #: its number of bindings, since its allocations were then not read.
     allocations: dict[str, Mapping[str, int]] = field(default_factory=dict)
-    #: Only when a host is verified: the providers that have changed since their stamps, with how
-    #: many writes each has had; their parents; and the traits of the devices among them.
+    #: The next three fields are filled only while a host is being verified. This one has each
+    #: provider that has changed since its stamp, with the number of writes since then.
     written: dict[str, int] = field(default_factory=dict)
+    #: The parent of each provider in `written`.
     parents: dict[str, str] = field(default_factory=dict)
+    #: The traits of each provider in `written` that is a device's.
     traits: dict[str, frozenset[str]] = field(default_factory=dict)
 
 
 class AllocationChecker:
-    """A conductor that starts cannot know that its database is not an old backup. So it verifies
-    each host before it first acts on it: it compares the devices' revisions with their providers'.
-    It does so again if the host's count of reports goes back, or if the agent finds a provider
-    that is ahead of the records.
+    """Compares hosts' records with Placement, in the sweeps and on demand.
+
+    A conductor that starts cannot know whether its database was restored from an old backup. So it
+    verifies each host before it first acts on that host: it compares the revision in each device's
+    record with the one on the device's provider. It verifies the host again if the host's ticket
+    goes back, or if the agent finds a provider that is ahead of its record.
     """
 
     def __init__(
@@ -67,7 +73,7 @@ class AllocationChecker:
         return host.ticket >= self._tickets.get(host.id, host.ticket + 1)
 
     def note(self, host_id: int, ticket: int) -> None:
-        """The host's records are right up to this ticket, which must be committed."""
+        """Remember the host as verified up to this ticket, which must be committed already."""
         self._tickets[host_id] = ticket
 
     def verify(self, host_id: int) -> None:
@@ -76,7 +82,11 @@ class AllocationChecker:
         self.check(host_id)
 
     def next_hosts(self) -> list[int]:
-        """The hosts for this sweep. Sweeps go round those where Placement could offer too much."""
+        """The hosts to check in this sweep, going on from where the last sweep stopped.
+
+        Only the hosts that are unverified, or on which Placement could offer too much, are checked:
+        those with a group, a shared card, an attachment or an unbound allocation.
+        """
         devices = sa.select(DeviceRow.id).where(DeviceRow.host_id == Host.id)
         shared = DeviceRow.group_uuid.is_not(None) | (DeviceRow.total > 1)
         at_risk = devices.where(shared | DeviceRow.attachments.any()).exists()
@@ -88,7 +98,7 @@ class AllocationChecker:
         return due[:HOSTS_A_SWEEP]
 
     def check(self, host_id: int, *, exact: bool = False) -> bool:
-        """Returns whether a provider must change.
+        """Compare one host with Placement. Returns whether any of its providers must be updated.
 
         Unless `exact`, a provider whose usage equals its bindings is taken to be right.
         """
@@ -120,7 +130,8 @@ class AllocationChecker:
         bindings = [each for row in rows for each in row.bindings]
         answers = _Answers({each.uuid for each in bindings if not each.pending})
         bound = Counter(each.provider_uuid or "" for each in bindings)
-        # An unbound whole card need not be asked about: an allocation alone keeps it from others.
+        # Placement is not asked about an unbound whole card. If an instance has an allocation for
+        # that card, the allocation alone keeps other instances from getting it.
         asked = (row for row in rows if not verified or exact or _is_at_risk(row))
         providers = {row.provider_uuid for row in asked if row.spec.handles} | bound.keys()
         providers |= unbound_claims.providers(host)
@@ -141,7 +152,8 @@ class AllocationChecker:
             for uuid in answers.written.keys() & {row.uuid for row in rows}:
                 with if_it_exists():
                     answers.traits[uuid] = self._placement.traits(uuid)[1]
-        # One call gives a whole tree's usage, but it is a search, and dearer than two reads.
+        # One call gives the usage of the host's whole tree. That call is a search and costs more
+        # than two plain reads, so it is made only for three providers or more.
         usage = (len(providers) > 2 and self._placement.usage(host.root_uuid)) or {}
         for provider in providers:
             if usage.get(provider) == 0:
@@ -187,7 +199,7 @@ class AllocationChecker:
 def _recover(
     session: Session, host: Host, rows: Sequence[DeviceRow], answers: _Answers
 ) -> set[str]:
-    """Take in what the records have lost. Returns the providers on which they may have."""
+    """Repair the records after a restore. Returns the providers that may have lost bindings."""
     lost = set()
     for row in rows:
         published = revisions.shown(answers.traits.get(row.uuid, ()))
@@ -196,7 +208,8 @@ def _recover(
             # The device may have joined a group since the backup, and been bound there.
             lost.update([row.provider_uuid, answers.parents.get(row.uuid, row.uuid)])
     for row in (row for row in rows if row.provider_uuid in lost):
-        # A bind that a backup shows as under way may have succeeded long ago.
+        # A backup may show a bind as under way that succeeded long ago. That bind is released here,
+        # and its unit is then treated like any other whose binding was lost.
         for pending in [each for each in row.bindings if each.pending]:
             request_id = pending.request_id
             attachments.release(host, row, pending, untouched=not row.spec.driver_work)
@@ -225,7 +238,7 @@ def _disagree(rows: Sequence[DeviceRow], answers: _Answers) -> bool:
 
 
 def _leftovers(rows: Sequence[DeviceRow], answers: _Answers) -> dict[Attachment, bool]:
-    """Whether each binding lacks its allocation, for those that Placement's answers can tell."""
+    """Whether each binding lacks its allocation, on the providers whose allocations were read."""
     bindings = (each for row in rows for each in row.bindings if each.uuid in answers.bound)
     places = {each: each.place for each in bindings if each.provider_uuid in answers.allocations}
     lacking = compare(places, answers.allocations).unallocated
@@ -235,11 +248,16 @@ def _leftovers(rows: Sequence[DeviceRow], answers: _Answers) -> dict[Attachment,
 def _unbound(rows: Sequence[DeviceRow], answers: _Answers) -> dict[str, dict[str, int]]:
     """By provider and instance, the units that are allocated and not bound."""
     places = {each: each.place for row in rows for each in row.bindings}
-    # A device without handles is only scheduled, and never bound.
+    # A device without handles is only scheduled and never bound, so its allocations are expected to
+    # have no bindings.
     providers = {row.provider_uuid for row in rows if row.spec.handles}
     unbound = compare(places, answers.allocations).unbound
     return {provider: units for provider, units in unbound.items() if provider in providers}
 
 
 def _lacking(units: int) -> str:
-    return f"{counted(units, 'bound unit')} without an allocation" if units else "they agree again"
+    return (
+        f"{counted(units, 'bound unit')} without an allocation"
+        if units
+        else "bindings and allocations agree again"
+    )

@@ -85,7 +85,8 @@ class Binder:
 
         def begin(session: Session) -> Host:
             host, row = queries.lock_device(session, device_uuid)
-            # This comes first: a card in use is dirty too, and naming its holder says more.
+            # `begin` runs before the holds are checked. A card in use is also `dirty`, and the
+            # error that another instance holds it is the more useful of the two.
             programming.begin(host, row, Programming(token=token, bitstream_id=bitstream_id))
             if reasons := holds.forbidding(row, Act.PROGRAM):
                 raise Conflict(f"{row.name} cannot be programmed: {reasons}")
@@ -112,13 +113,14 @@ class Binder:
                 for attachment in row.bindings
                 if attachment.request_id in ids
             ]
-            # A request that was bound on another host meanwhile fails its foreign key if it is
-            # deleted, and the transaction starts over.
+            # A request may have been bound meanwhile on a host that is not locked here. Deleting it
+            # then violates its attachment's foreign key, and the transaction starts over.
             ids = ids if delete else {attachment.request_id or 0 for _, _, attachment in bound}
             must_publish = {
                 host.id
                 for host, row, each in bound
-                # Its driver may be preparing it right now.
+                # A unit whose bind is under way is untouched, unless its driver has a `prepare`
+                # step, which may be running right now.
                 if attachments.release(
                     host, row, each, untouched=bool(each.pending) and not row.spec.driver_work
                 )
@@ -147,7 +149,7 @@ class Binder:
             LOG.warning("Giving up a bind or programming that was never finished")
             query = sa.select(Attachment.instance_uuid, Attachment.device_uuid)
             places = self._database.transact(partial(_pairs, query.filter_by(pending=token)))
-            error = NoAnswer("the conductor stopped meanwhile")
+            error = NoAnswer("the conductor stopped before the work was finished")
             self._finish(host_id, token, 0, error)
             self._note_failure(places, error)
 
@@ -160,7 +162,11 @@ class Binder:
     def _take_units(
         self, targets: Sequence[Target], owners: Mapping[str, str | None], token: str
     ) -> tuple[Host, list[Attachment]]:
-        """`owners` has the projects of instances, where those may not be the requests'."""
+        """Choose the units and commit a pending attachment for each.
+
+        `owners` has each instance's project from Placement. It is filled for an admin's bind, as in
+        an evacuation, where the requests may belong to another project than the instance.
+        """
         #: Whether the host is verified, by its ID.
         found: dict[int, bool] = {}
 
@@ -180,11 +186,14 @@ class Binder:
         except Conflict:
             if not found:
                 raise
-        # Compare with Placement and try once more. A leftover request may hold the unit, and must
-        # not fail the next build too. Or this bind's own claim has closed the provider.
+        # The bind was refused, so compare the host with Placement and try once more. The comparison
+        # verifies a host that is not verified yet, finds a leftover request that holds the unit,
+        # and shows whether the provider is withheld only because of this very instance's
+        # allocation.
         host_id, verified = found.popitem()
         try:
-            # A host that was verified has refused, so Placement may be behind the records.
+            # If the host was verified and the bind was still refused, Placement may be offering a
+            # unit that the records do not. So publish, even if the check found nothing.
             if self._checker.check(host_id, exact=True) or verified:
                 self._publisher.publish(host_id)
         except AccelError:
@@ -193,7 +202,10 @@ class Binder:
         return self._database.transact(take)
 
     def _carry_out(self, host: Host, token: str, taken: Sequence[Attachment]) -> None:
-        """The agent's pass also proves that the devices are still what the records say."""
+        """Have the agent prepare the units or program the card, and record the result.
+
+        The agent runs a pass first, which proves that the devices are still what the records say.
+        """
         error = None
         try:
             self._refuse_what_nova_drops(host, taken)
@@ -222,9 +234,9 @@ class Binder:
         failure: AccelError | None,
         ticket: int | None = None,
     ) -> AccelError | None:
-        """Make `count` requests bound, or none. Returns why not.
+        """Mark all `count` requests as bound, or undo them all. Returns the error if they failed.
 
-        `ticket` is the host's when the work was recorded.
+        `ticket` is the host's ticket from when the bind or programming was recorded.
         """
 
         def finish(session: Session) -> tuple[AccelError | None, bool, list[DeviceRow]]:
@@ -232,7 +244,8 @@ class Binder:
             if not hosts:
                 return failure or Conflict("the host was deleted"), False, []
             host, rows = hosts[0], queries.devices_of(session, hosts[0])
-            # An agent learns of work only from a report's answer, so a stopped one has done none.
+            # An agent learns of work only from the answer to a report. If the ticket is unchanged,
+            # the agent has not reported since, and cannot have touched the hardware.
             unheard = isinstance(failure, NoAnswer) and host.ticket == ticket
             cause = NotSent(str(failure)) if unheard else failure
             must_publish = programming.end(host, rows, token, cause)
@@ -250,16 +263,21 @@ class Binder:
             for row in revised:
                 revisions.publish(self._placement, row.uuid, row.revision or 0)
         except AccelError as problem:
-            LOG.warning("A bind's revision reaches Placement with a later pass: %s", problem)
-        # Waiting for a silent agent again would outlast the caller. The sweep does it instead.
+            LOG.warning(
+                "A bound device's revision trait was not written; a later pass will do it: %s",
+                problem,
+            )
+        # After a timeout, waiting for the same agent again would take longer than the API waits for
+        # this call. The next sweep publishes the change instead.
         if must_publish and not isinstance(error, NoAnswer):
             self._publisher.publish(host_id)
         return error
 
     def _release_leftovers(self, targets: Sequence[Target]) -> None:
-        """Nova can fail to delete an instance's requests, and then bind new ones for it.
+        """Delete the old requests that this bind replaces.
 
-        At its next start the guest would be given the addresses of both.
+        Nova can fail to delete an instance's requests, and then bind new ones for it. At its next
+        start the guest would be given the addresses of both the old and the new devices.
         """
         for instance, earlier in self._database.transact(partial(_earlier, targets)).items():
             allocation = self._placement.claims(instance)
@@ -275,13 +293,14 @@ def _pairs(query: Any, session: Session) -> set[tuple[str, str]]:
 
 
 def _earlier(targets: Sequence[Target], session: Session) -> dict[str, list[tuple[str, str, bool]]]:
-    """By instance, each request that it holds, its provider, and whether that is on this host."""
+    """By instance: each bound request, its provider, and whether that is on the targets' host."""
     instances = {target.instance_uuid for target in targets}
     query = sa.select(Attachment, Request.uuid, DeviceRow.host_id).select_from(Attachment)
     query = query.join(Request).join(DeviceRow).where(Attachment.instance_uuid.in_(instances))
     earlier = defaultdict(list)
     if found := session.execute(query).all():
-        # A bind that is repeated or misdirected is refused here, before it frees anything.
+        # These two calls refuse a bind that is repeated or names the wrong host, before that bind
+        # can cause any earlier request to be deleted.
         host = unit_choice.lock_host_of(session, targets)
         unit_choice.lock_unbound(session, (target.request_uuid for target in targets))
         for each, request, host_id in found:
@@ -291,10 +310,11 @@ def _earlier(targets: Sequence[Target], session: Session) -> dict[str, list[tupl
 
 
 def _complete(taken: Mapping[Attachment, DeviceRow]) -> list[DeviceRow]:
-    """Mark them bound. Returns the devices whose revisions were raised for it.
+    """Mark the attachments as bound. Returns the devices whose revisions were raised.
 
-    A whole card that keeps no data needs none: its allocation alone keeps it from others. For a
-    set of a group, one member's is enough.
+    A raised revision shows after a restore that a bind was lost. A whole card that needs no
+    cleaning can do without, since its allocation alone keeps it from other instances. For several
+    chips of one group, raising one member's revision is enough.
     """
     shared = {
         (each.provider_uuid, each.instance_uuid): row
@@ -317,7 +337,8 @@ def _reason_to_undo(host: Host, rows: Sequence[DeviceRow], expected: int) -> Acc
         if row.unseen_since:
             problem = f"the {row.driver} driver cannot look at its devices"
             return Conflict(f"{row.name} cannot be bound while {problem}", "device_withheld")
-        # The bind itself makes the card dirty. Only an earlier tenant's dirt undoes the bind.
+        # This bind has itself made the card `dirty`, so that hold undoes the bind only if an
+        # earlier tenant's released attachment is still on the card.
         holds.derive(host, row)
         if reasons := holds.forbidding(row, Act.BIND, [] if row.released else [Hold.DIRTY]):
             return Conflict(f"{row.name} is withheld: {reasons}", "device_withheld")
@@ -327,21 +348,28 @@ def _reason_to_undo(host: Host, rows: Sequence[DeviceRow], expected: int) -> Acc
 def _undo(
     session: Session, host: Host, taken: Mapping[Attachment, DeviceRow], failure: AccelError | None
 ) -> bool:
-    """No guest has had these units, but their drivers may have prepared them."""
+    """Release the units of a failed bind. Returns whether the host must be published.
+
+    No guest has had these units, but their drivers may have prepared them.
+    """
     cut_short = isinstance(failure, HardwareFailed | NoAnswer)
     request_ids = [attachment.request_id for attachment in taken]
     must_publish = False
     for attachment, row in taken.items():
         prepared = row.spec.driver_work and (cut_short or failure is None)
         named = failure.devices if failure else ()
-        # After NoAnswer the card is not at fault, and its driver's `release` will put it right.
+        # Only HardwareFailed marks the card as faulty. After NoAnswer nothing is known to be wrong
+        # with the card, and its driver's `release` will undo any half-done preparation.
         if prepared and isinstance(failure, HardwareFailed) and (row.uuid in named or not named):
             row.add_fault(f"preparing it failed: {failure}; check the card, then clear it")
-        # Later scans see a dead card asleep, and do not wake it. RPC 1.1 does not say which it is.
+        # A card that did not wake for the bind gets a fault, because scans do not wake cards and
+        # would take it to be asleep. An agent of RPC 1.1 does not name the dead card, so its error
+        # is blamed on a card only if the bind had just one.
         is_named = row.uuid in named or len(set(taken.values())) == 1
         if failure and failure.error_code == "device_dead" and is_named:
             row.add_fault(f"{failure}; check the card, then clear it")
-        # A failed driver would fail the next bind too.
+        # If the device's driver is failing, withhold the device now instead of after the usual
+        # wait, because the next bind would fail too.
         row.unseen_too_long = bool(row.unseen_since)
         must_publish |= bool(row.unseen_since or row.faults)
         must_publish |= attachments.release(host, row, attachment, untouched=not prepared)

@@ -14,7 +14,7 @@ MAX_TAGS = 16
 def set_devices(
     uuids: Sequence[str], reason: str | None, tag: str | None, session: Session
 ) -> list[DeviceRow]:
-    """A reason disables, and None enables. Returns the devices in the order given."""
+    """Disable the devices or, if `reason` is None, enable them. Returns them in the given order."""
     rows = queries.lock_devices(session, uuids)
     for row in rows:
         if tag is None:
@@ -41,7 +41,10 @@ def _set_tag(row: DeviceRow, tag: str, reason: str | None) -> None:
     wanted = {**(row.tags or {}), tag: reason}
     tags = {name: text for name, text in wanted.items() if text is not None}
     if reason is not None and len(tags) > MAX_TAGS:
-        raise Conflict(f"{row.name} has {MAX_TAGS} tagged holds, which is the limit: end one")
+        raise Conflict(
+            f"{row.name} has {MAX_TAGS} tagged holds, which is the limit: end one with "
+            "`openstack accel device enable --tag`"
+        )
     row.tags = dict(sorted(tags.items())) or None
 
 

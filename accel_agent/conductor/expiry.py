@@ -14,26 +14,31 @@ _BATCH = 2000
 
 
 def expire(retention: timedelta, session: Session) -> None:
-    """Requests that were left unbound, and history from before the retention period."""
+    """Delete requests that were left unbound, and history from before the retention period."""
     expired = sa.select(Request.id).where(queries.is_expired())
     if ids := session.scalars(expired.limit(_BATCH)).all():
         queries.delete_unbound(session, Request.id.in_(ids), queries.is_expired())
     cutoff = now() - retention
-    # The record of a card that left dirty is all that shows its dirt when it turns up again.
+    # Attachments with `card_left` never expire. Such a row is the only evidence that a card was
+    # dirty when it left its slot, and is needed if that card turns up again.
     _delete(session, Attachment, (Attachment.ended_at < cutoff) & ~Attachment.card_left)
     _delete(session, Event, Event.created_at < cutoff)
     _expire_charges(session, datetime.combine(cutoff, time.min))
 
 
 def _expire_charges(session: Session, cutoff: datetime) -> None:
-    """The API is told one sweep before charges go, so that it never adds up a part of them."""
+    """Move `Retention.kept_since` forward in one sweep, and delete the older charges in later ones.
+
+    The API thus knows that a period is incomplete before any of that period's charges are gone.
+    """
     kept = session.scalar(sa.select(Retention))
     if kept is None:
         session.add(Retention(id=1, kept_since=cutoff))
     elif kept.kept_since < cutoff:
         kept.kept_since = cutoff
     elif kept.kept_since > now():
-        # A clock that ran ahead has set this, and has had every ended charge deleted.
+        # `kept_since` is in the future, so a conductor with a fast clock set it and deleted every
+        # ended charge. The charges are complete only from now on.
         kept.kept_since = now()
     else:
         _delete(session, Charge, Charge.ended_at < kept.kept_since)

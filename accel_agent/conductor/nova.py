@@ -28,7 +28,10 @@ class _Events(msgspec.Struct):
 
 
 class Nova:
-    """Nova also reads the requests' state before it waits, so a lost event fails no boot."""
+    """Sends Nova the event `accelerator-request-bound`, in the background.
+
+    A lost event fails no boot, because Nova reads the requests' state before it waits for events.
+    """
 
     def __init__(self, conf: cfg.ConfigOpts) -> None:
         configured = clients.is_configured(conf, "nova")

@@ -1,4 +1,4 @@
-"""What operators do to devices and hosts. Each change is stored first, and then settled."""
+"""What operators do to devices and hosts. Each change is stored first, and then published."""
 
 import contextlib
 from collections import defaultdict
@@ -27,7 +27,8 @@ from accel_agent.rpc.messages import Change, Effect
 from accel_drivers import retention
 
 _HOSTS_AT_ONCE = 8
-#: Seconds to wait for many hosts' passes. It is well within the API's wait for an answer.
+#: Seconds to wait for the passes of all hosts in one command. This is well below the time that the
+#: API waits for the conductor's answer, so the command does not time out.
 _PUBLISH_TIME = 25
 _NOVA_CACHE = (
     "nova-compute may have the deleted providers cached, and then fails builds on that host for "
@@ -95,7 +96,8 @@ class Operator:
     def clean_devices(
         self, device_uuids: tuple[str, ...], by_name: bool, dry_run: bool, /
     ) -> tuple[Change, ...]:
-        # A device that is on offer may have been claimed for a build. A `new` one is not.
+        # A device that is named may be on offer, so Nova may have claimed it for a build, and
+        # Placement is asked. A selection cleans only `new` devices, which are not on offer.
         claims = {uuid: self._placement.allocations(uuid) for uuid in device_uuids if by_name}
 
         def clean(host: Host, row: DeviceRow) -> Change:
@@ -112,7 +114,11 @@ class Operator:
     def _change(
         self, device_uuids: Sequence[str], act: Callable[[Host, DeviceRow], Change], dry_run: bool
     ) -> tuple[Change, ...]:
-        """`act` may refuse a device with Conflict before it changes it. The others are done."""
+        """Apply `act` to each device in one transaction, and publish the result.
+
+        `act` may refuse a device by raising Conflict before it changes that device. The other
+        devices are still changed.
+        """
 
         def store(session: Session) -> list[tuple[DeviceRow, Change]]:
             done = []
@@ -156,7 +162,8 @@ class Operator:
         def clear(session: Session) -> str:
             host = queries.lock_host(session, name)
             bound = [row for row in queries.devices_of(session, host) if row.bindings]
-            # Guests wait on this host, and no other machine has asked for its name.
+            # The host is silent, has bound cards, and no other machine has reported under its name.
+            # So the operator wants its guests to start, and the machine ID is kept.
             if bound and host.silent and not host.contested:
                 for row in (row for row in bound if Hold.UNVERIFIED in row.holds):
                     row.presence_vouched = True
@@ -189,7 +196,7 @@ class Operator:
         return self._forget(select, whole_host=True)
 
     def _publish_hosts(self, rows: Sequence[DeviceRow]) -> dict[int, Effect]:
-        """Publish on several hosts at once. The sweeps finish what takes too long."""
+        """Publish on several hosts at once. A host that takes too long is left to the sweeps."""
         by_host = defaultdict(list)
         for row in rows:
             by_host[row.host_id].append(row)
@@ -202,24 +209,31 @@ class Operator:
         asked = {host: pool.submit(self._publish, host, own) for host, own in by_host.items()}
         done, _ = futures.wait(asked.values(), _PUBLISH_TIME)
         pool.shutdown(wait=False)
-        later = Effect(applied=False, note="stored; its host's turn has not come yet")
+        later = Effect(
+            applied=False, note="stored; it takes effect later, when its host has been updated"
+        )
         return {host: each.result() if each in done else later for host, each in asked.items()}
 
     def _publish(self, host_id: int, rows: Sequence[DeviceRow]) -> Effect:
         if any(row.bindings for row in rows):
-            # A bound unit is never reserved, so it is on offer if its allocation was lost.
+            # A hold does not reserve a bound unit, so Placement offers that unit if its allocation
+            # was deleted. The check finds such units, which are then reserved too.
             with contextlib.suppress(AccelError):
                 self._checker.check(host_id)
         return self._publisher.publish(host_id)
 
     def _merge(self, name: str, former: str) -> Effect:
-        """The former record keeps its devices, and takes the new one's name and root provider."""
+        """Join the two records of a renamed host.
+
+        The record `former` keeps its devices, and takes the name and root provider of the record
+        `name`, which is deleted.
+        """
 
         def check(session: Session) -> tuple[Host, Host, list[DeviceRow]]:
             queries.lock_hosts(session, Host.name.in_([name, former]))
             new, old = queries.lock_host(session, name), queries.lock_host(session, former)
             if new is old:
-                raise Invalid("name the host's former name, and not its present one")
+                raise Invalid("give the host's former name, and not its present one")
             if not new.machine_id or new.machine_id != old.machine_id:
                 raise Conflict(f"{name} and {former} do not have the same machine ID")
             if old.last_report and old.last_report > new.created_at:
@@ -230,7 +244,8 @@ class Operator:
 
         def merge(session: Session) -> int:
             new, old, rows = check(session)
-            # The former record has these cards' dirt.
+            # The new record's released attachments can go, because the former record already knows
+            # which of these cards are dirty.
             for row in rows:
                 for attachment in row.released:
                     attachments.end(row, attachment)
@@ -254,7 +269,10 @@ class Operator:
     def _forget(
         self, select: Callable[[Session], tuple[Host, list[DeviceRow]]], whole_host: bool
     ) -> Effect:
-        """Delete the providers first, so that a failure leaves the records for a retry."""
+        """Delete devices, or a whole host, from Placement and then from the database.
+
+        The providers go first, so that the records are still there for a retry if Placement fails.
+        """
 
         def check(session: Session) -> tuple[Host, list[DeviceRow], list[str]]:
             host, rows = select(session)
@@ -277,7 +295,8 @@ class Operator:
 
         host, rows, providers = self._database.transact(check)
         if whole_host:
-            # No record names the provider of a group that broke up, and nobody else deletes it.
+            # A group that has lost all its members still has a provider, which no device record
+            # names. Only the host's stamps list that provider, so it is found there.
             providers += filter(self._is_managed, host.confirmed.keys() - providers)
         self._delete_providers(providers, rows)
         self._database.transact(delete)
@@ -330,7 +349,8 @@ def _refuse_if_needed(host: Host, rows: Sequence[DeviceRow]) -> None:
                 "`openstack accel device clear --data-erased`",
                 "device_dirty",
             )
-        # A drive is `new` again when it is next reported, so its doubt is not lost.
+        # A drive may be purged while it is `new`, because any drive that is reported without a
+        # record gets that hold again.
         reasons = holds.forbidding(
             row, Act.PURGE, [Hold.NEW] if retention.is_drive(row.spec) else []
         )

@@ -1,4 +1,8 @@
-"""Carry a stored change through to Placement: by the agent if it answers, else by closing."""
+"""Publish stored changes to Placement.
+
+The host's agent does that in a pass. If the agent does not answer, the conductor withholds the
+changed devices itself, and anything that would offer a device waits for the agent.
+"""
 
 from collections import Counter
 from functools import partial
@@ -30,7 +34,7 @@ class Publisher:
         return self._agents(host.name, host.protocol)
 
     def living_agent_of(self, host: Host) -> Agent:
-        """Fails at once for a silent host, where a call would only time out."""
+        """Like `agent_of`, but fails at once for a silent host, where a call would time out."""
         if host.last_seen and not host.alive:
             raise Unavailable(
                 f"the agent on {host.name} was last heard at {host.last_seen} UTC", "agent_silent"
@@ -38,7 +42,11 @@ class Publisher:
         return self.agent_of(host)
 
     def publish(self, host_id: int) -> Effect:
-        """Never raises: the change is stored, and what is left of it is `withhold_due`."""
+        """Bring the host's providers up to date, and say how far that got.
+
+        This never raises. A device that could not be updated keeps its `withhold_due`, so the next
+        sweep tries again.
+        """
         try:
             host, due = self._database.transact(lambda session: _read(session, host_id))
             try:
@@ -66,7 +74,7 @@ class Publisher:
         return self._database.transact(lambda session: list(session.scalars(query)))
 
     def _withhold(self, host: Host, due: list[DeviceRow]) -> list[DeviceRow]:
-        """Returns the devices that need no more."""
+        """Reserve the devices' inventory. Returns the devices that Placement no longer offers."""
         expected = set()
         for uuid in {row.provider_uuid for row in due}:
             try:
@@ -74,13 +82,17 @@ class Publisher:
             except PlacementError as error:
                 if error.http_status != 404:
                     raise
-                # A pass that began before the change may be about to create it.
+                # The provider does not exist. But a living agent's pass that began before the
+                # change may be about to create it, so its devices stay due.
                 if host.alive:
                     expected.add(uuid)
         return [row for row in due if row.provider_uuid not in expected]
 
     def _bound_units(self, host: Host, provider: str) -> Counter[str]:
-        """By resource class, those that an allocation keeps from being offered."""
+        """By resource class, the provider's units that are both bound and allocated.
+
+        These units need not be reserved, because their allocations keep them from being offered.
+        """
         query = sa.select(Attachment.resource_class).join(Attachment.device)
         query = query.where(DeviceRow.host_id == host.id, Attachment.provider_uuid == provider)
         query = query.where(Attachment.request_id.is_not(None), ~Attachment.unallocated)
@@ -90,7 +102,8 @@ class Publisher:
     def _done(self, host: Host, due: list[DeviceRow]) -> None:
         def forget(session: Session) -> None:
             queries.lock_hosts(session, Host.id == host.id)
-            # A newer change has put another token there, and is not done.
+            # A device that changed again meanwhile has another value in `withhold_due`, so this
+            # statement leaves it due.
             session.execute(
                 sa.update(DeviceRow)
                 .where(DeviceRow.id.in_([row.id for row in due]))

@@ -31,14 +31,16 @@ from accel_agent.rpc.interfaces import Agents, Operations, Reports
 from accel_agent.rpc.messages import Target
 
 SWEEP_INTERVAL = 10
-#: Longer than a living conductor can take, after `bind_timeout`, to record a bind's end.
+#: Seconds beyond `bind_timeout` after which an unfinished bind counts as abandoned. A conductor
+#: that is alive records the end of its bind well within this time.
 _BIND_GRACE = 60
-#: Longer than one step of a sweep can wait for its neighbours.
+#: Seconds without progress in the sweep before the conductor counts as stuck. One step never waits
+#: this long for the database, Placement or an agent.
 _STALL_TIME = 600
 
 
 class _Operations:
-    """The Operations interface, which the binder and the operator share."""
+    """Implements the RPC interface Operations, by passing each call to the Binder or Operator."""
 
     def __init__(self, binder: Binder, operator: Operator, bind_timer: Timer) -> None:
         self._binder, self._bind_timer = binder, bind_timer
@@ -66,7 +68,7 @@ class Conductor:
         bind_timer: Timer = contextlib.nullcontext,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        """`clock` times how long the conductor has listened, and how long a claim has waited."""
+        """`clock` measures how long agents have been silent, and allocations have been unbound."""
         self._notifier = Notifier(conf, database)
         self._database = database = RecordedDatabase(database, self._notifier)
         self._placement = placement
@@ -83,16 +85,18 @@ class Conductor:
         self._last_step = time.monotonic()
 
     def sweep(self) -> None:
-        """Finish what an outage or a dead conductor left undone, and close what is in doubt."""
+        """Finish what an outage or a dead conductor left undone, and withhold doubtful devices."""
         self._notifier.wake()
         try:
-            # First, because Nova has given up these units' allocations, so Placement offers them.
+            # Deletions that were asked for while no conductor answered come first. Nova has deleted
+            # these requests' allocations, so Placement is already offering their units.
             if due := self._database.transact(calls.due_deletions):
                 self._binder.unbind(due, True)
             self._binder.end_abandoned(self._build_time)
             self._database.transact(calls.expire_nonces)
             self._database.transact(partial(expiry.expire, self._retention))
-            # Stored changes come first, and again last for what the checks have closed.
+            # Publish twice: now for the changes that are already stored, and again below for the
+            # devices that the silence and allocation checks have just withheld.
             waiting = self._publish(self._publisher.unpublished_hosts())
             self.silence.withhold_silent()
             unchecked = self._check_allocations()
@@ -105,9 +109,10 @@ class Conductor:
         self._condition.update(unchecked or next(iter(waiting.values()), None))
 
     def _publish(self, host_ids: Collection[int]) -> dict[int, str]:
-        """Returns, by host, why a change is still waiting."""
+        """Publish each host. Returns the hosts on which that did not finish, with the reasons."""
         waiting = {}
-        # All disables first, because one frozen agent holds up the hosts after it.
+        # Withhold the disabled devices of all hosts before calling any agent, because a frozen
+        # agent would delay every host after it.
         for host_id in host_ids:
             self._last_step = time.monotonic()
             try:

@@ -17,13 +17,17 @@ from accel_drivers.names import printable
 LOG = log.getLogger(__name__)
 
 HOSTS_A_SWEEP = 10
-#: In seconds. A longer wait between two signs of the broker means that the conductor was frozen,
-#: or that its clock was set.
+#: In seconds. If two calls of `note_broker` are further apart than this, the conductor was frozen
+#: or its clock was set, so it may have missed reports.
 _LONGEST_GAP = 12
 
 
 class Silence:
-    """An agent's silence counts only for as long as this conductor could have heard a report."""
+    """Finds the hosts whose agents have stopped reporting, and marks them as silent.
+
+    An agent's silence counts only while this conductor could have heard a report. An outage of the
+    broker therefore does not withhold the whole cloud.
+    """
 
     def __init__(
         self, database: Database, placement: Placement, clock: Callable[[], float]
@@ -32,7 +36,7 @@ class Silence:
         self._placement = placement
         self._clock = clock
         self._listening_since = clock()
-        #: The last sign that the broker works. None in `accel standalone`, which has no broker.
+        #: When the broker was last probed. None in `accel standalone`, which has no broker.
         self._broker_seen: float | None = None
 
     def note_broker(self, answered: bool) -> None:
@@ -52,20 +56,21 @@ class Silence:
         hosts = self._database.transact(lambda session: session.scalars(query).all())
         overdue = [host for host in hosts if self._is_overdue(host)]
         if overdue:
-            # Agents cannot report without Placement. If it is down, this raises.
+            # Agents cannot report while Placement is down, which is no reason to withhold their
+            # devices. In that case this call raises, and no host is marked as silent.
             self._placement.find(uuid=overdue[0].root_uuid or "")
             for host in overdue[:HOSTS_A_SWEEP]:
                 self._database.transact(partial(self._withhold, host.id))
 
     def _is_overdue(self, host: Host) -> bool:
-        """Whether its next report is overdue or, if it is silent already, its next sighting."""
+        """Whether the host's next report is overdue or, for a silent host, its next sighting."""
         last = host.last_sighting if host.silent else host.last_report or host.created_at
         return last is not None and self._is_long_ago(host, last)
 
     def _is_long_ago(self, host: Host, moment: datetime) -> bool:
         limit, present = silence_limit(host.pass_interval).total_seconds(), self._clock()
         until, age = self._broker_seen or present, (now() - moment).total_seconds()
-        # A moment that lies far ahead came from a wrong clock, and says nothing.
+        # A time far in the future came from a wrong clock, so it counts as long ago.
         is_old = age - (present - until) > limit or age < -limit
         return is_old and until - self._listening_since > limit
 
@@ -81,7 +86,10 @@ class Silence:
 
 
 def note_scan(host: Host, rows: Iterable[DeviceRow]) -> None:
-    """The records are up to date with a new scan, in which some drivers may have failed."""
+    """Note that the host's records match a fresh scan, which ends the host's silence.
+
+    A device whose driver has been failing for as long as the silence limit is withheld instead.
+    """
     host.silent, host.last_sighting = False, None
     limit = silence_limit(host.pass_interval)
     for row in rows:

@@ -1,4 +1,4 @@
-"""The conductor's transactions, from whose changes holds, history and bills follow."""
+"""Wrap the conductor's transactions, so that each one also updates holds, history and bills."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -19,7 +19,8 @@ LOG = log.getLogger(__name__)
 T = TypeVar("T")
 
 _CHANGES = "accel changes"
-#: The facts of a host from which all of its devices' holds follow, without a new scan.
+#: The columns of a host that its devices' holds depend on. When one of them changes, the holds of
+#: all its devices are derived again.
 _HOST_FACTS = ("disabled_reason", "duplicate_reason", "silent", "last_sighting")
 
 
@@ -30,8 +31,9 @@ class _Changes:
         #: The hosts and devices whose holds must be derived again.
         self.hosts: dict[Host, None] = {}
         self.devices: dict[DeviceRow, None] = {}
-        #: The attachments that were bound or released, and those whose bills may change.
+        #: The attachments that were bound or released, for the log.
         self.uses: list[Attachment] = []
+        #: The attachments whose charges may have to begin or end.
         self.billed: dict[Attachment, None] = {}
 
     def note_facts(self, session: Session) -> None:
@@ -63,13 +65,14 @@ class _Changes:
 
 
 def derive_holds(session: Session) -> list[DeviceRow]:
-    """Derive the holds of what the transaction has changed. Returns the devices that gained one."""
+    """Derive the holds of all changed devices. Returns the devices that gained a hold."""
     changes: _Changes = session.info[_CHANGES]
     changes.note_facts(session)
     rows = [row for host in list(changes.hosts) for row in queries.devices_of(session, host)]
     withheld = []
     for row in dict.fromkeys([*rows, *changes.devices]):
-        # A purged row is gone, and a row without its attachments was not loaded for a change.
+        # Skip a device that was purged, and one that was loaded without its attachments: the code
+        # that changes a device's facts always loads them.
         if row in session and "attachments" not in sa.inspect(row).unloaded:
             before = set(row.holds)
             holds.derive(session.get_one(Host, row.host_id), row)
@@ -80,7 +83,7 @@ def derive_holds(session: Session) -> list[DeviceRow]:
 
 
 class RecordedDatabase(Database):
-    """The conductor's view of the database."""
+    """A Database that adds holds, history, charges and notifications to each transaction."""
 
     def __init__(self, database: Database, notifier: Notifier) -> None:
         self.engine, self._database, self._notifier = database.engine, database, notifier
@@ -90,8 +93,9 @@ class RecordedDatabase(Database):
             changes = session.info[_CHANGES] = _Changes()
             sa.event.listen(session, "before_flush", changes.before_flush)
             result = work(session)
-            # A hold that begins only now is in no directives, so the sweep must publish it. A bind
-            # that is under way brings its own pass.
+            # A hold that begins only here, at the commit, has been in no directives, so the device
+            # is marked for publishing. A device that is being bound needs no mark, because the bind
+            # makes its agent run a pass anyway.
             for row in derive_holds(session):
                 if not any(each.pending for each in row.attachments):
                     row.publish_soon()

@@ -17,7 +17,7 @@ _BATCH = 1000
 
 
 class _Spent(Exception):
-    """Ends the transaction, which a duplicate entry would have started over."""
+    """Raised for a nonce that is already stored. `transact` would retry a DBDuplicateEntry."""
 
 
 def signatures(database: Database) -> Signatures:
@@ -25,7 +25,7 @@ def signatures(database: Database) -> Signatures:
 
 
 def spend_nonce(database: Database, nonce: str, keep_until: float) -> bool:
-    """True for the first who tries, in any process. It takes one statement."""
+    """Store the nonce, in one statement. Returns False if any process has stored it before."""
     expires_at = datetime.fromtimestamp(int(keep_until), UTC).replace(tzinfo=None)
 
     def insert(session: Session) -> None:
@@ -46,7 +46,10 @@ def expire_nonces(session: Session) -> None:
 
 
 def delete_later(request_uuids: Collection[str], session: Session) -> None:
-    """Nova asks only once, and goes on to delete the server whatever the answer."""
+    """Mark the requests for a sweep to delete, because no conductor answers now.
+
+    Nova asks for the deletion only once, and deletes the server whatever the answer is.
+    """
     session.execute(
         sa.update(Request).where(Request.uuid.in_(request_uuids)).values(delete_due=True)
     )

@@ -1,4 +1,4 @@
-"""The tables that bills are made from. `conductor.billing` says when a charge begins and ends."""
+"""The tables that bills are made from. `records.billing` says when a charge begins and ends."""
 
 from datetime import datetime
 
@@ -14,8 +14,8 @@ _NAME = sa.String(255)
 class Charge(Base):
     """A stretch of time for which one attachment is billed on one set of terms.
 
-    It has copies of the attachment's fields, and refers to no other row. Nothing that happens to
-    a device, a host or the attachment can therefore change hours that have passed.
+    A charge has copies of the attachment's fields, and no foreign key. So nothing that later
+    happens to the device, the host or the attachment can change hours that have passed.
     """
 
     __tablename__ = "charges"
@@ -34,16 +34,17 @@ class Charge(Base):
     serial: Mapped[str | None] = mapped_column(_NAME)
 
     began_at: Mapped[datetime]
-    #: None while it runs. It is set once.
+    #: None while the charge is running. Once set, it never changes.
     ended_at: Mapped[datetime | None] = mapped_column(index=True)
-    #: Whether its `attachment.bind` was put into the outbox.
+    #: Whether the charge's notification `attachment.bind` has been put into the outbox.
     announced: Mapped[bool] = mapped_column(default=False)
 
 
 class Retention(Base):
-    """Its one row tells the API how far back the charges are complete.
+    """A table with one row, which tells the API how far back the charges are complete.
 
-    `[conductor] history_days` cannot: the API may lack it, and raising it brings nothing back.
+    The API cannot use `[conductor] history_days` for that. Its configuration may lack the option,
+    and raising the option does not bring deleted charges back.
     """
 
     __tablename__ = "retention"

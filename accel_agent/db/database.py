@@ -26,9 +26,11 @@ TIMEOUT = 30
 #: The key in a connection's `info` that says whether its server is a Galera node.
 GALERA = "galera"
 _ATTEMPTS = 5
-#: Where another database makes one transaction wait for a lock, Galera makes it start over.
+#: Galera reports a deadlock wherever another database would wait for a lock. Deadlocks are
+#: therefore routine there, and get many more attempts than other conflicts.
 _DEADLOCK_ATTEMPTS = 60
-#: Unless the URL says otherwise. Without them a lost connection is never given up.
+#: Connection parameters that apply unless the URL sets them. Without these timeouts, a call on a
+#: lost connection would wait for ever.
 _URL_DEFAULTS = {
     "sqlite": {"timeout": str(TIMEOUT)},
     "mysql": {"charset": "utf8mb4", "connect_timeout": "10", "read_timeout": "600"},
@@ -37,7 +39,7 @@ _URL_DEFAULTS = {
 
 
 class Database:
-    """Making one connects to nothing."""
+    """Runs transactions. It first connects when it is used, and not when it is created."""
 
     def __init__(self, conf: cfg.ConfigOpts) -> None:
         conf.register_opts(db_options.database_opts, "database")
@@ -47,14 +49,15 @@ class Database:
     def transact(self, work: Callable[[Session], T], timeout: float = TIMEOUT) -> T:
         """Run `work` in one transaction, and again if it lost a race with another.
 
-        The objects that it returns stay readable, as far as they were loaded.
+        The rows that `work` returns can still be read afterwards, as far as they were loaded.
         """
         deadline = time.monotonic() + timeout
 
         def in_time(session: Session) -> T:
             result = work(session)
             session.flush()
-            # The caller has given up. Committing now could undo what it has done since.
+            # The caller has timed out and moved on. Roll back, since a late commit could overwrite
+            # what the caller has done since.
             if time.monotonic() > deadline:
                 raise Unavailable("the database does not answer")
             return result
@@ -83,7 +86,7 @@ class Database:
         raise AssertionError
 
     def unusable(self, error: Exception) -> Unavailable:
-        """The driver's own words, without the statement and its parameters."""
+        """An error with the database driver's message, without the statement and its parameters."""
         inner = getattr(error, "inner_exception", None) or error
         cause = str(getattr(inner, "orig", inner)).strip().partition("\n")[0]
         return Unavailable(
@@ -136,12 +139,16 @@ def _create_engine(settings: Any) -> sa.Engine:
 def _lock_at_begin(
     connection: Any, cursor: Any, statement: str, parameters: Any, *_: Any
 ) -> tuple[str, Any]:
-    """SQLite has no row locks, and fails a reader that turns writer instead of making it wait."""
+    """Make each SQLite transaction take the write lock when it begins.
+
+    SQLite has no row locks. If a transaction reads and then writes while another one writes, SQLite
+    fails it instead of making it wait.
+    """
     return "BEGIN IMMEDIATE" if statement == "BEGIN" else statement, parameters
 
 
 def _read_committed(connection: Any, _: Any) -> None:
-    """As on PostgreSQL, what is read after taking a lock must be current, not a snapshot."""
+    """Use READ COMMITTED, as PostgreSQL does, so that rows read after taking a lock are current."""
     with connection.cursor() as cursor:
         cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
 

@@ -8,8 +8,9 @@ from sqlalchemy.orm import Session
 
 from accel_agent.db.models import Heartbeat, Host, now
 
-#: Seconds between a conductor's heartbeats, and for how long each counts.
+#: Seconds between a conductor's heartbeats.
 INTERVAL = 5
+#: Seconds after its last heartbeat for which a conductor counts as running.
 LIFETIME = 20
 
 _EPOCH_SECONDS = {
@@ -27,7 +28,8 @@ def age(session: Session) -> int | None:
 
 def beat(conductor: str, session: Session) -> None:
     if age(session) is None:
-        # No agent could be heard. Those that had not fallen silent before get their time again.
+        # No conductor was running, so no agent could report. Each host that was not already silent
+        # gets its full time to report, counted from now.
         session.execute(sa.update(Host).where(~Host.silent).values(awaited_since=now()))
     own = sa.update(Heartbeat).filter_by(conductor=conductor).values(beat_at=_clock(session))
     if not session.connection().execute(own).rowcount:
@@ -44,5 +46,5 @@ def _clock(session: Session) -> sa.ColumnElement[int]:
 
 
 def _age(session: Session) -> sa.ColumnElement[int]:
-    """A heartbeat from far ahead is from before the clock was set back, and counts as old."""
+    """A heartbeat's age. One far in the future, from before the clock was set back, is old too."""
     return sa.func.abs(_clock(session) - Heartbeat.beat_at)

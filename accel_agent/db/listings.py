@@ -37,14 +37,14 @@ class Listed:
 @dataclass(frozen=True)
 class Listing:
     devices: list[Listed]
-    #: By provider, the bindings of the devices' whole hosts. So a group is complete even when only
-    #: some of its chips are listed.
+    #: By provider, all bindings on the hosts of the listed devices. A group's bindings are thus
+    #: complete even when only some of its chips are listed.
     bound: dict[str, list[Attachment]]
     next_marker: int | None
 
 
 def devices(session: Session, page: paging.Page, *conditions: Condition) -> Listing:
-    """Two statements. The conditions may be on devices and hosts."""
+    """List a page of devices in two statements. The conditions may be on devices and on hosts."""
     query = sa.select(DeviceRow, Host.name, Host.root_uuid).join(DeviceRow.host)
     rows, next_marker = paging.fetch(session, query.where(*conditions), DeviceRow, page)
 
@@ -85,7 +85,7 @@ def devices_by_host(session: Session, page: paging.Page, host: str | None) -> Li
 
 
 def request_uuids(session: Session, bindings: Iterable[Attachment]) -> dict[int | None, str]:
-    """By request ID."""
+    """The UUIDs of the bindings' requests, by request ID."""
     named = Request.id.in_([each.request_id for each in bindings])
     rows = session.execute(sa.select(Request.id, Request.uuid).where(named).order_by(Request.id))
     return {row.id: row.uuid for row in rows}

@@ -1,4 +1,4 @@
-"""The tables. Nothing about a device is unique beyond its host, except its UUID."""
+"""The tables. A device's key and name are unique only within its host; its UUID is global."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -17,19 +17,21 @@ from accel_drivers.names import printable
 
 T = TypeVar("T")
 
-#: MariaDB's default collation would ignore case in unique keys, as the other engines do not.
+#: Table options for MariaDB. The binary collation makes unique keys case-sensitive, as they are on
+#: SQLite and PostgreSQL.
 MYSQL = {"mysql_engine": "InnoDB", "mysql_charset": "utf8mb4", "mysql_collate": "utf8mb4_bin"}
 _UUID = sa.String(36)
 _NAME = sa.String(255)
 
-#: The identity of a record that no driver made. It matches whichever card turns up.
+#: The `identity` in a record that no driver made, such as one imported from Cyborg or rebuilt from
+#: Placement. Such a record matches whichever card turns up in its slot.
 UNKNOWN_CARD = "unknown"
 #: Of a device's faults, the first is kept and this many of the latest.
 _LATEST_FAULTS = 7
 
 
 def now() -> datetime:
-    """UTC, in the whole seconds that every engine keeps."""
+    """The time in UTC, cut to whole seconds, which every supported database stores exactly."""
     return datetime.now(UTC).replace(tzinfo=None, microsecond=0)
 
 
@@ -57,7 +59,10 @@ class Base(DeclarativeBase):
 
 
 class _Fact(Generic[T]):
-    """An attribute of a device that is kept in its column `facts`. Most devices have none."""
+    """An attribute of DeviceRow that is stored under its name in the JSON column `facts`.
+
+    A default value is not stored, so that column is NULL for most devices.
+    """
 
     def __init__(self, default: T) -> None:
         self._default = default
@@ -75,53 +80,72 @@ class _Fact(Generic[T]):
 
 
 class Host(Base):
-    """Its row is also the lock for its devices and their bindings."""
+    """A compute node with an agent. Its row is also the lock for its devices and their bindings."""
 
     __tablename__ = "hosts"
     __table_args__ = (MYSQL,)
 
     name: Mapped[str] = mapped_column(_NAME, unique=True)
+    #: A hash of the node's /etc/machine-id, which tells two machines with one name apart.
     machine_id: Mapped[str | None] = mapped_column(sa.String(64), index=True)
-    #: None until the agent has found its root provider.
+    #: The UUID and name of Nova's root provider for this node. None until the agent has found it.
     root_uuid: Mapped[str | None] = mapped_column(_UUID, unique=True)
     root_name: Mapped[str | None] = mapped_column(_NAME)
+    #: The reason for the hold `host-disabled` on all its devices. None while the host is enabled.
     disabled_reason: Mapped[str | None] = mapped_column(sa.Text)
-    #: Set while nobody has said whether it is a renamed host or a clone of one.
+    #: The reason for the hold `duplicate-host`. Set while the host has another host's machine ID,
+    #: until an operator says whether it is that host renamed or a clone.
     duplicate_reason: Mapped[str | None] = mapped_column(sa.Text)
 
     agent_version: Mapped[str | None] = mapped_column(sa.String(64))
+    #: The RPC version that the agent speaks, such as "1.2". None if it has never been heard.
     protocol: Mapped[str | None] = mapped_column(sa.String(16))
     #: Seconds between the agent's passes.
     pass_interval: Mapped[int] = mapped_column(default=60)
-    #: When the agent last said anything, and when it last made a report.
+    #: When the agent last sent a report or an error.
     last_seen: Mapped[datetime | None]
+    #: When the conductor last accepted a report from the agent.
     last_report: Mapped[datetime | None]
-    #: When a conductor last returned after none had listened. Its agent's time starts again then.
+    #: When a conductor came back after all had been down. The agent could not be heard during that
+    #: outage, so its silence is counted from this time.
     awaited_since: Mapped[datetime | None]
+    #: The latest problem to show operators: the agent's own error, a refused report, or a problem
+    #: with a provider. It stays after the problem has ended.
     last_error: Mapped[str | None] = mapped_column(sa.Text)
     last_error_at: Mapped[datetime | None]
-    #: Whether `last_error` is the last thing that the agent said.
+    #: Whether the agent has sent an error since its last accepted report.
     failing: Mapped[bool] = mapped_column(default=False)
-    #: Whether a conductor has withheld its devices for want of reports.
+    #: Whether a conductor has withheld the host's devices because its reports have stopped.
     silent: Mapped[bool] = mapped_column(default=False)
-    #: When the agent last checked its bound cards although it could not report. None otherwise.
+    #: When the agent last checked that its bound cards are in place, which it does while it cannot
+    #: reach Placement and so cannot report. None while the agent reports, or once these checks
+    #: stop.
     last_sighting: Mapped[datetime | None]
-    #: The agent's own clock as it sent its last report.
+    #: The time on the agent's clock when it sent its last report. An error that was sent earlier
+    #: but arrives later is ignored.
     report_sent_at: Mapped[float | None] = mapped_column(sa.Double)
-    #: Whether another machine's report under its name was refused, since its own last report.
+    #: Whether another machine has tried to report under this host's name since the host's own last
+    #: report. `host clear` then lets that machine take over the name.
     contested: Mapped[bool] = mapped_column(default=False)
 
-    #: Counts reports, so that one which arrives late is recognised.
+    #: The number of accepted reports. The agent quotes it, which shows a message that arrives late.
     ticket: Mapped[int] = mapped_column(sa.BigInteger, default=0)
+    #: The hash of the last recorded scan. Setting it to None makes the agent send its whole scan.
     digest: Mapped[str | None] = mapped_column(sa.String(64))
-    #: Those of the last scan: `{driver, status, detail, warnings}` and `{key, reason, driver}`.
+    #: How each driver fared in the last scan, as `{driver, status, detail, warnings}`.
     verdicts: Mapped[list[dict[str, Any]]] = mapped_column(Json, default=list, deferred=True)
+    #: The hardware that the last scan saw and left out, as `{key, reason, driver}`.
     skipped: Mapped[list[dict[str, Any]]] = mapped_column(Json, default=list, deferred=True)
+    #: The drivers whose devices this host is configured to clean between tenants.
     cleaned_drivers: Mapped[list[str]] = mapped_column(Json, default=list)
+    #: The drivers in `cleaned_drivers` whose cleaning erases data, which a bus reset does not.
     erased_drivers: Mapped[list[str]] = mapped_column(Json, default=list, nullable=True)
-    #: Allocations without a binding, as `<provider> <instance>`; see `records.unbound_claims`.
+    #: The allocations without a binding: `"<provider> <instance>"` to the time when each was first
+    #: seen, or to None if its binding may have been lost. See `records.unbound_claims`.
     unbound_claims: Mapped[dict[str, float | None] | None] = mapped_column(Json)
+    #: The stamp of each of the host's providers, by UUID. An empty stamp matches nothing.
     confirmed: Mapped[dict[str, str]] = mapped_column(Json, default=dict)
+    #: When the agent must next read all its providers in full, even those whose stamps match.
     audit_due_at: Mapped[datetime | None]
 
     @property
@@ -129,14 +153,17 @@ class Host(Base):
         return self.was_alive(now())
 
     def was_alive(self, moment: datetime) -> bool:
-        """A time too far ahead was set by a clock that has been corrected since."""
+        """Whether the agent was heard within the silence limit of `moment`.
+
+        A time far after `moment` does not count: it came from a clock that has been corrected.
+        """
         limit = silence_limit(self.pass_interval)
         times = (self.last_seen, self.awaited_since) if self.last_seen else ()
         return any(time and abs(moment - time) <= limit for time in times)
 
 
 class DeviceRow(Base):
-    """Also the API's deployable, with the same ID and UUID."""
+    """One slot of a host, and the card in it. The API also shows this row as a deployable."""
 
     __tablename__ = "devices"
     __table_args__ = (
@@ -145,97 +172,118 @@ class DeviceRow(Base):
         MYSQL,
     )
 
-    #: Its provider's UUID too.
+    #: The UUID of the device, and of its own provider in Placement.
     uuid: Mapped[str] = mapped_column(_UUID, unique=True)
     host_id: Mapped[int] = mapped_column(sa.ForeignKey("hosts.id"))
+    #: Where the device is plugged in, such as `pci:0000:3b:00.0`.
     key: Mapped[str] = mapped_column(_NAME)
+    #: The name within the host, such as `gpu_0000:3b:00.0`. The provider is `<name>@<host>`.
     name: Mapped[str] = mapped_column(_NAME)
 
-    #: What its driver last said. Set it with `describe`.
+    #: The device as its driver last described it. Set it with `describe`, which also updates the
+    #: copies below.
     spec: Mapped[Device] = mapped_column(DeviceJson)
-    #: What it becomes when its hold `moving` ends.
+    #: The spec that replaces `spec` when the hold `moving` ends. None if no such change waits.
     next_spec: Mapped[Device | None] = mapped_column(DeviceJson)
-    # Copies from the spec, to filter by.
+    # The columns from here to `health` are copied from the spec, so that SQL can filter by them.
     driver: Mapped[str] = mapped_column(_NAME)
+    #: The sort of hardware, such as GPU or NVME.
     kind: Mapped[str] = mapped_column(_NAME)
     vendor_id: Mapped[str] = mapped_column(_NAME)
+    #: How many units the device has: 1 for a whole card, or its number of vGPUs.
     total: Mapped[int]
-    #: The class that it is offered as: `operators_class`, or else its driver's.
+    #: The class that the device is offered as: `operators_class`, or else its driver's choice.
     resource_class: Mapped[str] = mapped_column(_NAME)
-    #: Its IDs, if its driver names no model.
+    #: The model as the driver names it or, if it names none, `<vendor ID>:<product ID>`.
     model_name: Mapped[str] = mapped_column(sa.String(512))
-    #: See `products`. A pool's sizes have their types in the spec.
+    #: The card's `<vendor ID>:<product ID>`, by which bills tell models apart. See `products`.
     product: Mapped[str | None] = mapped_column(_NAME)
+    #: The type of the device's vGPUs, such as T4-1Q, and its mdev type, such as nvidia-222. A
+    #: pool's card has a type for each shape, and those are only in the spec.
     vgpu_type: Mapped[str | None] = mapped_column(_NAME)
     mdev_type: Mapped[str | None] = mapped_column(_NAME)
-    #: Sorted, with a space before and after each.
+    #: The driver's traits, sorted, with a space before and after each, so that LIKE finds one.
     traits: Mapped[str] = mapped_column(sa.Text, nullable=True)
-    #: The classes of its shapes, and the sizes of its fabric's sets, each sorted and spaced.
+    #: The resource classes of the card's shapes, sorted and separated by spaces.
     shape_classes: Mapped[str] = mapped_column(sa.Text, nullable=True)
+    #: The sizes of the sets of cards that its fabric allows, such as "1 2 4 8".
     set_sizes: Mapped[str] = mapped_column(sa.Text, nullable=True)
+    #: The state of health that the driver reports, such as "ok" or "failed".
     health: Mapped[str] = mapped_column(sa.String(16))
-    #: Units that are neither bound nor free, so that whole clouds are counted without the specs.
+    #: How many units are neither bound nor free, such as dirty ones. This is stored so that a whole
+    #: cloud's capacity can be counted without parsing every spec.
     blocked_units: Mapped[int] = mapped_column(default=0)
-    #: The class from the attribute `rc` that is in force. A new one waits until the card is free.
+    #: The resource class that an operator set with the attribute `rc`, once it is in force. A newly
+    #: set class waits in `next_class` until the card is free.
     operators_class: Mapped[str | None] = mapped_column(_NAME)
-    #: The turns that failed builds hold on its pool. One card has the whole pool's count.
+    #: How many of the pool's turns the allocations of failed builds still hold. One card of the
+    #: pool stores the whole count, and the others have 0.
     stale_turns: Mapped[int] = mapped_column(default=0)
     #: Counts the binds and doubts that a restore must not lose; see `placement.revisions`. None
     #: for a record from an earlier release or from Cyborg, until it is compared with Placement.
     revision: Mapped[int | None]
-    #: Since when its driver has failed to look.
+    #: Since when the scans of the device's driver have been failing. None while they work.
     unseen_since: Mapped[datetime | None]
-    #: The provider that holds its inventory, while it is scheduled as part of a group.
+    #: The UUID of the group's provider, which has the inventory while the device is in a group.
     group_uuid: Mapped[str | None] = mapped_column(_UUID, index=True)
 
-    #: Each hold's reason, and their sum. Only `records.holds.derive` sets these.
+    #: The reason for each of the device's holds, by name. Only `records.holds.derive` sets this.
     holds: Mapped[dict[str, str]] = mapped_column(Json, default=dict)
+    #: The holds in one word, a `records.holds.State`. Only `records.holds.derive` sets this.
     state: Mapped[str] = mapped_column(sa.String(16), default="available")
 
-    # The facts that holds follow from, apart from those of the spec, the host and the attachments.
+    # The values of the `_Fact` attributes below. Holds are derived from these facts, and from the
+    # spec, the host and the attachments.
     facts: Mapped[dict[str, Any] | None] = mapped_column(Json)
     #: The operator's reason for disabling the device.
     disabled = _Fact[str | None](None)
-    #: Why its driver does not report the device.
+    #: Why the last scan does not have the device. Gives the hold `missing`.
     missing = _Fact[str | None](None)
-    #: How the card came to be another, or in another slot, while an instance held it.
+    #: Says how the card was swapped or moved while an instance held it. Gives the hold `changed`.
     changed = _Fact[str | None](None)
-    #: Why the card may hold data that no tenant's record accounts for.
+    #: Why the card may hold data that no tenant's record accounts for. Gives the hold `new`.
     doubt = _Fact[str | None](None)
-    #: Says that its provider was withheld when the record was made anew.
+    #: Set if the record was rebuilt after the loss of the database, and Placement showed the device
+    #: as withheld. Gives the hold `recovered`.
     recovered = _Fact[str | None](None)
-    #: Names an instance that may hold the device, although no binding says so.
+    #: Says why an instance may be using the device without a binding. Gives the hold `allocated`.
     unknown_holder = _Fact[str | None](None)
     #: What the agent last found wrong with the device's provider.
     placement_problem = _Fact[str | None](None)
     #: The faults that no operator has cleared yet.
     faults = _Fact[Sequence[str]](())
-    #: An operator has said, during its host's present silence, that the card is in place.
+    #: Whether an operator has said, with `device clear`, that the card is in place. This ends the
+    #: hold `unverified`, and lasts until the agent next looks at the card.
     presence_vouched = _Fact(False)
-    #: Its driver has failed for so long that the device is withheld.
+    #: Whether the driver's scans have failed for long enough to give the hold `unseen`.
     unseen_too_long = _Fact(False)
-    #: The attribute `rc` while it differs from `operators_class`, or "" if it was deleted.
+    #: The class that replaces `operators_class` once the card is free: the new value of the
+    #: attribute `rc`, or "" if that attribute was deleted. None if no change waits.
     next_class = _Fact[str | None](None)
     #: The operator's reason under each tag with which the device is disabled.
     tags: Mapped[dict[str, str] | None] = mapped_column(Json)
-    #: The lasting faults that a hold has named already, until its driver reports it healthy.
+    #: The driver's lasting failures that have been added to `faults` already, joined by "; ". They
+    #: are not added again after an operator's clear. Reset when the driver reports "ok".
     shown_fault: Mapped[str | None] = mapped_column(sa.Text)
     #: Set while Placement awaits a change to the device. Each change puts a new random value here.
     withhold_due: Mapped[str | None] = mapped_column(_UUID, index=True)
-    #: While no report shows the card: whether the agent sees it at its address all the same.
+    #: For a bound card that no scan reports: whether the agent still sees the card's PCI IDs at its
+    #: address. None if the agent has not been asked, or a scan reports the card.
     in_place: Mapped[bool | None]
-    #: Whether a guest may have loaded its own design since the card was last programmed.
+    #: Whether a guest may have loaded its own design since the FPGA was last programmed.
     design_unknown: Mapped[bool] = mapped_column(default=False)
-    #: The fields of a Programming message, while one is under way, and when it began.
+    #: While an FPGA is being programmed: the fields of the Programming message, and when it began.
     programming: Mapped[dict[str, Any] | None] = mapped_column(Json)
     programming_since: Mapped[datetime | None] = mapped_column(index=True)
-    #: The image that was last loaded.
+    #: The ID of the image that was last loaded into the FPGA. None if that is unknown.
     bitstream_id: Mapped[str | None] = mapped_column(_UUID)
-    #: By unit, the mdev UUIDs that were taken over and not derived from the device's UUID.
+    #: By unit number, the UUIDs of mdevs that were taken over from Cyborg. The other units' mdev
+    #: UUIDs are derived from the device's UUID.
     adopted_mdevs: Mapped[dict[str, str]] = mapped_column(Json, default=dict)
 
     host: Mapped[Host] = relationship(lazy="raise_on_sql")
-    #: Those that have not ended.
+    #: The device's attachments that have not ended: those being bound, bound, or waiting for a
+    #: cleaning.
     attachments: Mapped[list["Attachment"]] = relationship(
         lazy="raise_on_sql", back_populates="device", order_by="Attachment.id"
     )
@@ -262,25 +310,32 @@ class DeviceRow(Base):
         self.set_sizes = " ".join(map(str, sorted(sizes)))
 
     def add_fault(self, fault: str) -> None:
-        """Earlier faults stay in the list, so that an operator sees all that a clear accepts."""
+        """Add a fault. Earlier ones stay, so an operator sees all that a clear will end."""
         first, *later = dict.fromkeys([*self.faults, fault])
         self.faults = [first, *later[-_LATEST_FAULTS:]]
 
     def raise_revision(self) -> None:
-        """Something has happened to the device that a restore of the database must not lose."""
+        """Count an event, such as a bind, that a restore of the database must not hide."""
         if self.revision is not None:
             self.revision += 1
 
     def note_in_place(self, seen: bool) -> None:
-        """The agent's look at the IDs. It cannot tell a drive that returns from another one."""
+        """Store whether the agent saw the card's PCI IDs at its address.
+
+        A drive that was once seen to be gone stays gone, because the IDs cannot tell that drive
+        from another of its model.
+        """
         self.in_place = seen and not (self.in_place is False and retention.is_drive(self.spec))
 
     def publish_soon(self) -> None:
-        """Have its provider brought up to date by its agent or, failing that, withheld."""
+        """Mark the device, so that its agent updates its provider or the conductor withholds it."""
         self.withhold_due = str(uuid4())
 
     def handle_uuid(self, unit: int) -> str:
-        """Stable, since it is the UUID of a vGPU's mdev, and tells ours from other tools'."""
+        """The UUID of the unit's handle, which is the same for every tenant.
+
+        A vGPU's mdev is created with this UUID, which tells it from the mdevs of other tools.
+        """
         return self.adopted_mdevs.get(str(unit)) or str(uuid5(UUID(self.uuid), str(unit)))
 
     def reasons(self, *ignoring: str) -> str | None:
@@ -293,14 +348,16 @@ class DeviceRow(Base):
         """Whether another card, or none, may be at the address that its guest would be given."""
         if self.changed or self.in_place is False:
             return True
-        # No driver here may know a card that came from Cyborg, so it is there unless seen gone.
+        # A card imported from Cyborg may be `missing` only because no driver of ours knows it. Such
+        # a card counts as present until the agent sees that it is gone.
         return bool(self.missing) and not (self.in_place or self.spec.identity == UNKNOWN_CARD)
 
     @property
     def delays_move(self) -> list["Attachment"]:
         """The attachments that must end before the card's offer can change.
 
-        Outside a pool a released one waits only for a cleaning, which the new terms may bring.
+        In a pool, or where the driver has work to undo, released attachments count too. Elsewhere
+        they do not: they only wait for a cleaning, which may be possible only on the new terms.
         """
         links = (spec.link for spec in (self.spec, self.next_spec) if spec and spec.link)
         pooled = any(link.topology in linked.POOLS for link in links)
@@ -308,7 +365,7 @@ class DeviceRow(Base):
 
     @property
     def function_in_doubt(self) -> bool:
-        """A guest can load its own design under any function ID."""
+        """Whether the FPGA's function ID is untrusted, since a guest's design can have any ID."""
         return self.design_unknown and not self.spec.reuse_uncleaned
 
     @property
@@ -318,8 +375,11 @@ class DeviceRow(Base):
 
 
 class Attribute(Base):
-    """Drivers' attributes follow the reports. Operators' stay, and two kinds of them act:
-    `rc` replaces the resource class, and a key that starts with `trait` adds a trait.
+    """A key and value of a device, from its driver or from an operator.
+
+    Drivers' attributes are replaced by each scan, and operators' stay. Two of an operator's keys
+    affect scheduling: `rc` replaces the resource class, and one that starts with `trait` adds a
+    trait.
     """
 
     __tablename__ = "attributes"
@@ -339,7 +399,8 @@ class Profile(Base):
     uuid: Mapped[str] = mapped_column(_UUID, unique=True)
     name: Mapped[str] = mapped_column(_NAME, unique=True)
     description: Mapped[str | None] = mapped_column(sa.Text)
-    #: As in the API: `resources:X` to an amount, `trait:Y` to required or forbidden, `accel:*`.
+    #: The profile's request groups, as in the API. Each maps `resources:<class>` to an amount,
+    #: `trait:<name>` to "required" or "forbidden", and `accel:<key>` to a value.
     groups: Mapped[list[dict[str, str]]] = mapped_column(Json)
 
 
@@ -351,7 +412,11 @@ class RequestState(StrEnum):
 
 
 class Request(Base):
-    """An accelerator request, for one unit. Listed by ID, linked chips come in index order."""
+    """An accelerator request, for one unit.
+
+    Linked chips are given out so that requests in the order of their IDs have the chips in the
+    order of their indices.
+    """
 
     __tablename__ = "accelerator_requests"
     __table_args__ = (MYSQL,)
@@ -359,10 +424,11 @@ class Request(Base):
     uuid: Mapped[str] = mapped_column(_UUID, unique=True)
     project_id: Mapped[str | None] = mapped_column(_NAME, index=True)
     profile_id: Mapped[int] = mapped_column(sa.ForeignKey("device_profiles.id"), index=True)
+    #: The position, in the profile's `groups`, of the group that this request was made for.
     group_index: Mapped[int]
-    #: When it last lost an attachment.
+    #: When the request was last unbound, or a bind of it was undone. None if neither has happened.
     unbound_at: Mapped[datetime | None]
-    #: Its deletion was asked for while no conductor answered, so a sweep is to delete it.
+    #: Whether the request's deletion was asked for while no conductor answered. A sweep deletes it.
     delete_due: Mapped[bool] = mapped_column(default=False, index=True)
 
     profile: Mapped[Profile] = relationship(lazy="raise_on_sql")
@@ -383,69 +449,90 @@ class Attachment(Base):
     """
 
     __tablename__ = "attachments"
-    # This is what gives a unit one holder. NULLs do not collide, on any engine.
+    # This constraint gives a unit one holder. Ended attachments have a NULL `device_id`, and NULLs
+    # do not collide on any supported database.
     __table_args__ = (sa.UniqueConstraint("device_id", "unit"), MYSQL)
 
-    # As the sentinel, it lets one statement insert a whole set.
+    # `insert_sentinel` lets SQLAlchemy match inserted rows to objects by this UUID, so that all
+    # attachments of a bind are inserted in one statement.
     uuid: Mapped[str] = mapped_column(
         _UUID, unique=True, default=lambda: str(uuid4()), insert_sentinel=True
     )
+    #: The request that has the unit. None once the attachment is released.
     request_id: Mapped[int | None] = mapped_column(
         sa.ForeignKey("accelerator_requests.id"), unique=True
     )
+    #: None once the attachment has ended. `device_uuid` still names the device then.
     device_id: Mapped[int | None] = mapped_column(sa.ForeignKey("devices.id"))
+    #: The token of the bind, while that bind is under way.
     pending: Mapped[str | None] = mapped_column(_UUID, index=True)
 
-    # None of these is known of a use whose record was lost.
+    # The columns from here to `start` describe the use. They are None in an attachment that only
+    # marks a card as dirty, as for a use whose record was lost.
+    #: The unit's number on its device, from 0.
     unit: Mapped[int | None]
     instance_uuid: Mapped[str | None] = mapped_column(_UUID, index=True)
     project_id: Mapped[str | None] = mapped_column(_NAME)
+    #: The host's name as the caller of the bind gave it, which the API shows back.
     hostname: Mapped[str | None] = mapped_column(_NAME)
+    #: The provider of the instance's allocation: the device's own, or its group's.
     provider_uuid: Mapped[str | None] = mapped_column(_UUID)
     resource_class: Mapped[str | None] = mapped_column(_NAME)
     #: The profile's `accel:*` keys.
     properties: Mapped[dict[str, str] | None] = mapped_column(Json)
+    #: The next five columns are the handle: how the guest gets the unit, such as PCI or MDEV, and
+    #: where.
     handle_type: Mapped[str | None] = mapped_column(_NAME)
     handle_uuid: Mapped[str | None] = mapped_column(_UUID)
     handle_address: Mapped[str | None] = mapped_column(_NAME)
     mdev_type: Mapped[str | None] = mapped_column(_NAME)
     physical_network: Mapped[str | None] = mapped_column(_NAME)
-    #: The other PCI functions that its guest gets.
+    #: The addresses of the other PCI functions that the guest gets, such as a GPU's audio function.
     companions: Mapped[list[str] | None] = mapped_column(Json)
-    #: The first slice that it covers, where shapes share a card.
+    #: The first slice of the card that the unit covers, where units of several shapes share a card.
     start: Mapped[int | None]
 
-    # The card, as it was at the bind.
+    # The columns from here to `path` describe the card as it was at the bind. They outlive the
+    # device's record, and show whether another card has taken the slot.
     device_uuid: Mapped[str] = mapped_column(_UUID, index=True)
     device_name: Mapped[str] = mapped_column(sa.String(512))
+    #: The card's model as its driver identifies it, usually `<vendor ID>:<product ID>`.
     identity: Mapped[str] = mapped_column(_NAME)
     model: Mapped[str | None] = mapped_column(sa.String(512))
     product: Mapped[str | None] = mapped_column(_NAME)
     vgpu_type: Mapped[str | None] = mapped_column(_NAME)
     serial: Mapped[str | None] = mapped_column(_NAME, index=True)
+    #: Where the card is physically plugged in, if its driver knows. Unlike its address, this stays
+    #: the same when the bus is renumbered.
     path: Mapped[str | None] = mapped_column(_NAME)
 
-    #: The card keeps data, so only an erase or an operator ends it.
+    #: Whether the card keeps this tenant's data. If so, only an erase or an operator ends the
+    #: attachment after its release.
     keeps_data: Mapped[bool] = mapped_column(default=False)
-    #: Its host was set up to clean the card, so only a cleaning or an operator ends it.
+    #: Whether a cleaner or the driver's `release` must run after this use. If so, only that
+    #: cleaning or an operator ends the attachment after its release.
     needs_cleaning: Mapped[bool] = mapped_column(default=False)
-    #: Its instance has no allocation for it.
+    #: Whether the attachment is bound although its instance has no allocation for the unit.
     unallocated: Mapped[bool] = mapped_column(default=False)
-    #: Since when each pass has found that the instance has no domain either.
+    #: For an unallocated attachment, since when every pass has found no libvirt domain for the
+    #: instance. See `records.leftovers`.
     domainless_since: Mapped[datetime | None]
-    #: Another card took its card's place before a cleaning. It never expires, so that the dirty
-    #: card is held as `new` wherever it turns up.
+    #: Whether the card left its slot while it was dirty or `new`. Such an attachment never expires,
+    #: so that the card is held as `new` wherever it turns up.
     card_left: Mapped[bool] = mapped_column(default=False, index=True)
-    #: Why its running guest lacks the unit, or cannot use it.
+    #: Why the running guest lacks the unit, or cannot use it. Gives the hold `attachment`.
     failure: Mapped[str | None] = mapped_column(sa.Text)
-    #: An operator has ordered the card's cleaning, with `device clean`.
+    #: Whether an operator has ordered the card's cleaning, with `device clean`.
     ordered: Mapped[bool] = mapped_column(default=False)
 
-    #: None if the bind failed.
+    #: When the bind succeeded. None while it is under way, and if it failed.
     bound_at: Mapped[datetime | None]
+    #: When the attachment was released from its request.
     unbound_at: Mapped[datetime | None]
-    #: The end of the last period that was announced. None until its project is known to be right.
+    #: The end of the last period that an `attachment.exists` notification covered or, before the
+    #: first, the start of billing. None for an imported attachment until its project is checked.
     audited_at: Mapped[datetime | None]
+    #: When the attachment gave up its unit, which is after any cleaning.
     ended_at: Mapped[datetime | None] = mapped_column(index=True)
 
     device: Mapped[DeviceRow | None] = relationship(
@@ -454,12 +541,12 @@ class Attachment(Base):
 
     @property
     def place(self) -> tuple[str, str]:
-        """Its provider and its instance, by which it is compared with the allocations."""
+        """The attachment's provider and instance, by which it is matched with an allocation."""
         return self.provider_uuid or "", self.instance_uuid or ""
 
     @property
     def never_bound(self) -> bool:
-        """Its bind has not succeeded, so no guest has had the unit in this use."""
+        """Whether the bind is under way or has failed, so that no guest has had the unit."""
         return bool(self.instance_uuid and not self.bound_at)
 
     @property
@@ -475,7 +562,7 @@ class Attachment(Base):
 
 
 class Secret(Base):
-    """What the API and the conductors share, and compute nodes cannot read."""
+    """A secret that compute nodes cannot read, such as the key that signs the API's calls."""
 
     __tablename__ = "secrets"
     __table_args__ = (MYSQL,)
@@ -485,7 +572,11 @@ class Secret(Base):
 
 
 class Nonce(Base):
-    """Of a signed call that a conductor has taken, or that the API has given up."""
+    """The random ID of a signed call from the API, stored so that the call runs at most once.
+
+    A conductor stores it on taking the call. The API stores it on giving up, so that the call
+    cannot run later.
+    """
 
     __tablename__ = "nonces"
     __table_args__ = (MYSQL,)
@@ -500,14 +591,17 @@ class Heartbeat(Base):
     __tablename__ = "heartbeats"
     __table_args__ = (MYSQL,)
 
-    #: Random, and new at each start.
+    #: A random ID, which the conductor makes anew each time that it starts.
     conductor: Mapped[str] = mapped_column(_UUID, unique=True)
-    #: In seconds since 1970, by the database's clock.
+    #: The time of the heartbeat, in seconds since 1970 by the database's clock.
     beat_at: Mapped[int] = mapped_column(sa.BigInteger)
 
 
 class Imported(Base):
-    """A record that came from Cyborg. This outlives it, so that no import brings it back."""
+    """Notes that a device, profile or request was imported from Cyborg.
+
+    The note stays when that object is deleted, so that a second import does not bring it back.
+    """
 
     __tablename__ = "imported"
     __table_args__ = (sa.UniqueConstraint("kind", "uuid"), MYSQL)

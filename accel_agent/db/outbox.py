@@ -11,14 +11,14 @@ from accel_agent.db.types import Json
 
 
 class Message(Base):
-    """It is stored by the transaction that it tells of, and sent in the order of the IDs."""
+    """A notification, stored by the transaction that made the change. Sent in the order of IDs."""
 
     __tablename__ = "outbox"
     __table_args__ = (MYSQL,)
 
-    #: The notification's `message_id`, by which a consumer knows one that it gets twice.
+    #: The notification's `message_id`, by which a consumer recognises a duplicate.
     uuid: Mapped[str] = mapped_column(sa.String(36))
     event_type: Mapped[str] = mapped_column(sa.String(64))
     payload: Mapped[dict[str, Any]] = mapped_column(Json)
-    #: Until then one conductor is sending it, and the others wait.
+    #: Until this time one conductor is sending the message, and the other conductors leave it.
     taken_until: Mapped[datetime | None]

@@ -16,11 +16,11 @@ _VF_TYPE = re.compile(r"CUSTOM_NVIDIA_[0-9A-F]{4}_TYPE_(\d+)")
 
 
 class Vgpu(NamedTuple):
-    """Both are None for a unit that is no vGPU and no other mdev."""
+    """The type of a vGPU or another mdev. Both fields are None for any other unit."""
 
     #: The name that people know, such as T4-1Q, or else the mdev type.
     vgpu_type: str | None = None
-    #: Such as nvidia-222.
+    #: The kernel's name for the type, such as nvidia-222.
     mdev_type: str | None = None
 
 
@@ -29,36 +29,41 @@ def is_product(identity: str) -> bool:
 
 
 def product(spec: Device) -> str:
-    """`vendor:product`. An Edge TPU changes its IDs as it starts, so its identity comes first."""
+    """The card's `vendor:product`, from its identity if that has this form, and else its IDs.
+
+    The identity comes first because an Edge TPU changes its IDs when its firmware loads.
+    """
     if is_product(spec.identity):
         return spec.identity
     return printable(f"{spec.vendor_id}:{spec.product_id}", _LENGTH)
 
 
 def own_vgpu(spec: Device) -> Vgpu:
-    """Of a device whose units are all alike."""
+    """The vGPU type of a device whose units are all alike, which a pool's are not."""
     return vgpu(spec, spec.resource_class, spec.handles[0].mdev_type if spec.handles else None)
 
 
 def vgpu(spec: Device, resource_class: str | None, mdev_type: str | None) -> Vgpu:
-    """Of a unit that the device gives out under this class and mdev type."""
+    """The vGPU type of a unit that the device gives out under this class and mdev type."""
     if not mdev_type:
         return Vgpu(_type_of_vf(spec.traits))
     if spec.shapes:
         return of_size(resource_class or "", mdev_type)
-    # After a swap, the card may have another type than the unit that is still bound.
+    # The card's `vgpu_name` applies only if the card has the unit's mdev type. After a swap, a unit
+    # that is still bound may have the old card's type.
     name = spec.attributes.get("vgpu_name") if spec.attributes.get("vgpu_type") == mdev_type else ""
     short = (name or "").rpartition(" ")[2]
     return Vgpu(printable(short or mdev_type, _LENGTH), printable(mdev_type, _LENGTH))
 
 
 def of_size(resource_class: str, mdev_type: str | None) -> Vgpu:
-    """Of one of the classes that a pool offers."""
+    """The vGPU type of one of a pool's sizes: T4-4Q for the class CUSTOM_VGPU_T4_4Q."""
     mdev_type = mdev_type and printable(mdev_type, _LENGTH)
     if not resource_class.startswith(_SIZE_CLASS):
         return Vgpu(mdev_type, mdev_type)
     name = resource_class.removeprefix(_SIZE_CLASS).replace("_", "-")
-    # `[gpu] shapes` also takes a size by its mdev type.
+    # `[gpu] shapes` may name a size by its mdev type. The class is then CUSTOM_VGPU_NVIDIA_222,
+    # say, and the type is shown as nvidia-222.
     return Vgpu(mdev_type if name == (mdev_type or "").upper() else name, mdev_type)
 
 

@@ -15,13 +15,13 @@ from accel_drivers.names import printable
 
 CLASS_KEY = "rc"
 TRAIT_PREFIX = "trait"
-#: Nova binds a request within seconds of creating it.
+#: How long a request may stay unbound before it is deleted. Nova binds within seconds.
 UNBOUND_LIFETIME = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
 class Offer:
-    """What a device is scheduled as: its driver's word, amended by operators' attributes."""
+    """The class and traits that a device is scheduled by: its driver's, and operators' changes."""
 
     resource_class: str
     traits: tuple[str, ...]
@@ -41,7 +41,7 @@ def offer_of(
 def drivers_attributes(
     attributes: Mapping[str, str], resource_class: str, traits: Iterable[str]
 ) -> dict[str, str]:
-    """From those fields of a spec."""
+    """The attributes to store for a spec: its own, `rc` for its class, and `traitN` per trait."""
     return {
         **{printable(key, 255): printable(value) for key, value in attributes.items()},
         CLASS_KEY: resource_class,
@@ -50,7 +50,7 @@ def drivers_attributes(
 
 
 def offers(session: Session, host: Host, devices: Iterable[DeviceRow]) -> dict[str, Offer]:
-    """By device UUID, in one statement."""
+    """The Offer of each of the host's devices, by device UUID. This takes one statement."""
     attributes = _operators_attributes(session, DeviceRow.host_id == host.id)
     return {d.uuid: offer_of(d.resource_class, d.spec.traits, attributes[d.id]) for d in devices}
 
@@ -70,13 +70,19 @@ def _operators_attributes(
 
 
 def lock_hosts(session: Session, condition: sa.ColumnElement[bool]) -> list[Host]:
-    """Every change to devices or bindings starts here. The fixed order avoids deadlocks."""
+    """Lock the hosts, in the order of their IDs to avoid deadlocks.
+
+    Every change to a host's devices or bindings must take this lock first.
+    """
     query = sa.select(Host).where(condition).order_by(Host.id).with_for_update()
     hosts = list(session.scalars(query.execution_options(populate_existing=True)))
-    # The session forgets a row that nothing refers to, and would read it again at the commit.
+    # SQLAlchemy's session holds rows only weakly. Without this reference, a host could be dropped
+    # and then read a second time when the holds are derived at the commit.
     session.info.setdefault("locked hosts", []).extend(hosts)
     if hosts and session.connection().info.get(GALERA):
-        # Other nodes see no lock, only changed rows. Of two that change one, the later starts over.
+        # Galera does not share row locks between nodes, but it does restart the later of two
+        # transactions that wrote the same row. So the row is written, by adding 1 and taking it
+        # off.
         locked = sa.update(Host).where(Host.id.in_([host.id for host in hosts]))
         for step in (1, -1):
             change = locked.values(ticket=Host.ticket + step, updated_at=Host.updated_at)
@@ -91,13 +97,13 @@ def lock_host(session: Session, name: str) -> Host:
 
 
 def devices_of(session: Session, host: Host) -> list[DeviceRow]:
-    """With their open attachments, in one statement."""
+    """The host's devices, with their attachments that have not ended, in one statement."""
     query = sa.select(DeviceRow).where(DeviceRow.host_id == host.id).order_by(DeviceRow.id)
     return list(session.scalars(query.options(joinedload(DeviceRow.attachments))).unique())
 
 
 def lock_device(session: Session, uuid: str) -> tuple[Host, DeviceRow]:
-    """The device with its open attachments, and its host, locked."""
+    """Lock the device's host. Returns the host, and the device with its open attachments."""
     host_id = session.scalar(sa.select(DeviceRow.host_id).where(DeviceRow.uuid == uuid))
     for host in lock_hosts(session, Host.id == host_id):
         query = (
@@ -111,7 +117,7 @@ def lock_device(session: Session, uuid: str) -> tuple[Host, DeviceRow]:
 
 
 def lock_devices(session: Session, uuids: Sequence[str]) -> list[DeviceRow]:
-    """The same for many, in the order given."""
+    """Like `lock_device` for many devices. Returns the devices in the order given."""
     named = DeviceRow.uuid.in_(uuids)
     owners = set(session.scalars(sa.select(DeviceRow.host_id).where(named)))
     lock_hosts(session, Host.id.in_(owners))
@@ -127,12 +133,15 @@ def is_unbound() -> sa.ColumnElement[bool]:
 
 
 def is_expired() -> sa.ColumnElement[bool]:
-    """For requests that have been left unbound for too long."""
+    """The SQL condition for requests that have been unbound for longer than UNBOUND_LIFETIME."""
     since = sa.func.coalesce(Request.unbound_at, Request.created_at)
     return is_unbound() & (since < now() - UNBOUND_LIFETIME)
 
 
 def delete_unbound(session: Session, *conditions: sa.ColumnElement[bool]) -> None:
-    """A request that is being bound right now survives: its attachment's foreign key holds it."""
+    """Delete the unbound requests that meet the conditions.
+
+    A request that is bound at the same moment survives, because of its attachment's foreign key.
+    """
     statement = sa.delete(Request).where(is_unbound(), *conditions)
     session.execute(statement.execution_options(synchronize_session=False))

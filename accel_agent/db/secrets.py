@@ -12,7 +12,10 @@ _SIGNING_KEY = "signing_key"
 
 
 def signing_key(database: Database) -> str:
-    """Whoever asks first makes it. The loser of a race is run again, and finds the winner's."""
+    """The key that signs the API's calls. The first process that asks for it creates it.
+
+    If two processes race, the loser's transaction is retried and then finds the winner's key.
+    """
 
     def get_or_create(session: Session) -> str:
         key = session.scalar(sa.select(Secret.value).where(Secret.name == _SIGNING_KEY))

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 class Json(sa.TypeDecorator[Any]):
-    """Stored as text. Assign a new value: a change in place is not noticed."""
+    """JSON that is stored as text. Assign a new value, since a change in place is not noticed."""
 
     impl = sa.Text().with_variant(mysql.LONGTEXT(), "mysql", "mariadb")
     cache_ok = True
@@ -31,7 +31,8 @@ class DeviceJson(Json):
 
     def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
         text = super().process_bind_param(value, dialect)
-        # The wire takes any word as a health state, and one unreadable row would break every list.
+        # Parse the text back, to refuse a spec that could not be read again. RPC accepts any word
+        # as a health state, for example, and one unreadable row would break every list of devices.
         self.process_result_value(text, dialect)
         return text
 
@@ -40,11 +41,12 @@ class DeviceJson(Json):
 
 
 def parse(text: str, kind: type[T]) -> T:
-    """Fields that `kind` lacks are passed over."""
+    """Parse JSON into the type `kind`, ignoring any fields that the type lacks."""
     try:
         return msgspec.json.decode(text, type=kind)
     except msgspec.DecodeError:
-        # Its parser refuses a lone surrogate, which `json` has no trouble storing.
+        # msgspec's parser refuses a lone Unicode surrogate, which `json` has stored without
+        # complaint.
         return msgspec.convert(json.loads(text), kind)
 
 

@@ -13,17 +13,19 @@ Allocations = Mapping[str, Mapping[str, int]]
 
 @dataclass(frozen=True)
 class Difference(Generic[T]):
-    #: The bindings that no allocation covers. Of an instance's several, the last ones lack it.
+    #: The bindings that no allocation covers. If an instance has three bindings on a provider and
+    #: only two units allocated, its last binding is listed.
     unallocated: list[T]
     #: The units that are allocated and not bound, for every provider that was asked about.
     unbound: dict[str, dict[str, int]]
 
 
 def compare(bindings: Mapping[T, tuple[str, str]], allocations: Allocations) -> Difference[T]:
-    """`bindings` gives the provider and the instance of each bound unit.
+    """Find where the two disagree. `bindings` gives the provider and instance of each bound unit.
 
-    Read the bindings before the allocations. Nova claims before it binds, so a binding that has no
-    allocation in that order has lost it, and is not a build that is under way.
+    The caller must read the bindings before the allocations. Nova allocates before it binds, so a
+    binding that then lacks an allocation has really lost it. In the other order, a build that is
+    under way could look the same.
     """
     bound: Counter[tuple[str, str]] = Counter()
     unallocated = []

@@ -24,7 +24,7 @@ _NO_PROVIDER = "00000000-0000-0000-0000-000000000000"
 
 
 class PlacementError(AccelError):
-    """Placement answered, and would not do it."""
+    """Placement was reached, and answered the call with an error."""
 
     def __init__(self, http_status: int, code: str, detail: str) -> None:
         super().__init__(f"Placement answered {http_status}: {detail}")
@@ -33,11 +33,11 @@ class PlacementError(AccelError):
 
 
 class _Refused(PlacementError, Conflict):
-    """The provider's state does not allow it."""
+    """Placement refused the call with a 4xx status, as for an outdated generation."""
 
 
 class _Failed(PlacementError, Unavailable):
-    """A 500 for this call, while others work."""
+    """Placement answered this call with a 500, although it still answers others."""
 
 
 @contextlib.contextmanager
@@ -119,7 +119,10 @@ class Placement:
         return {}
 
     def has_old_nova(self, root: str) -> bool:
-        """Whether Nova 33 or older made this root. It attaches no vGPU, nor PCI beside others."""
+        """Whether Nova 33 or older made this root provider.
+
+        Such a Nova attaches no vGPU, and drops a guest's PCI devices if it has other kinds too.
+        """
         traits = self.traits(root)[1]
         return "COMPUTE_NODE" in traits and "OWNER_NOVA" not in traits
 
@@ -134,8 +137,9 @@ class Placement:
     def usage(self, root: str) -> dict[str, int] | None:
         """The units in use of each provider of a tree, or None if Placement will not say.
 
-        There is no call for this. But one allocation candidate comes with a summary of its whole
-        tree, so ask for something that the root is unlikely to have run out of.
+        Placement has no call for this. But an allocation candidate comes with the usage of its
+        whole tree, so this asks for one candidate with a resource that the root is unlikely to
+        lack.
         """
         for resource_class in ("MEMORY_MB", "VCPU", "DISK_GB"):
             query = {"in_tree": root, "resources": f"{resource_class}:1", "limit": "1"}
@@ -158,7 +162,7 @@ class Placement:
         return responses.read("Placement", self._request(method, path, **arguments), form)
 
     def _order(self, method: str, path: str) -> None:
-        """A call whose answer has no body."""
+        """Make a call whose answer has no body."""
         response = self._request(method, path)
         if response.status_code not in (201, 204):
             raise responses.odd("Placement", response)
@@ -183,7 +187,8 @@ class Placement:
         if status == 429 or status > 500 or (status == 500 and is_list):
             raise Unavailable(f"Placement answered {status}: {detail}")
         if status in (404, 500):
-            # These may be about one provider, or about every call. If so, a list fails too.
+            # A 404 or 500 may concern only this provider, or all of Placement. Listing providers
+            # tells which: in the second case that call raises Unavailable.
             self.find(uuid=_NO_PROVIDER)
         raise (_Failed if status == 500 else _Refused)(status, error.code, detail)
 

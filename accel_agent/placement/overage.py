@@ -1,4 +1,7 @@
-"""Placement can grant one unit to several claims that arrive together. One setting stops that."""
+"""Detect and explain an overage: Placement has granted more units than a provider offers.
+
+That can happen when several claims arrive together. REMEDY names the setting that prevents it.
+"""
 
 import contextlib
 

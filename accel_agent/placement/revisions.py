@@ -1,8 +1,9 @@
-"""The evidence that tells a restored database from a conductor's plain restart.
+"""Revisions, by which a starting conductor learns whether its database is an old backup.
 
-A device's record counts its binds and doubts, and its provider shows that count in a trait. The
-count is committed before it is published. So a provider that is ahead of its record proves that
-the database has lost something, and one that is not proves that no bind was lost.
+A device's revision counts its binds, and the times that it became `new` or dirty. The record has
+the count, and the device's provider shows it in a trait. The count is committed before the trait is
+written. So a provider that is ahead of its record proves that the database has lost something, and
+a provider that is not ahead proves that no bind was lost.
 """
 
 from collections.abc import Iterable
@@ -10,13 +11,13 @@ from collections.abc import Iterable
 from accel_agent.common.names import REVISION
 from accel_agent.placement.client import Placement, PlacementError
 
-#: The count wraps, since each value is a trait that Placement keeps for ever.
+#: The revision in the trait wraps at this number, since Placement keeps every trait for ever.
 _MODULUS = 256
 _ATTEMPTS = 5
 
 
 def traits(revision: int | None) -> tuple[str, ...]:
-    """A device that has had nothing to count shows no revision."""
+    """The trait that shows this revision. There is none for the revision 0, or an unknown one."""
     return (f"{REVISION}{revision % _MODULUS}",) if revision else ()
 
 
@@ -26,14 +27,21 @@ def shown(provider_traits: Iterable[str]) -> int | None:
 
 
 def is_ahead(published: int | None, recorded: int, writes: int = 0) -> bool:
-    """`writes` counts the provider's changes since its stamp. Very many may hide a wrap."""
+    """Whether the provider's revision is later than the record's, allowing for the wrap.
+
+    `writes` counts the provider's changes since its stamp. After very many, the revision may have
+    wrapped unnoticed, so the provider is taken to be ahead.
+    """
     if published is None:
         return False
     return 0 < (published - recorded) % _MODULUS <= _MODULUS // 2 or writes > _MODULUS // 2
 
 
 def after(published: int | None, recorded: int) -> int:
-    """A revision that is later than both, so that restoring the same backup again is seen too."""
+    """The revision for a repaired record: later than both the provider's and the record's.
+
+    A second restore of the same backup is then noticed too.
+    """
     return recorded if published is None else recorded + (published - recorded) % _MODULUS + 1
 
 
@@ -43,7 +51,7 @@ def writes_since(stamp: str, generation: int) -> int:
 
 
 def publish(placement: Placement, uuid: str, revision: int) -> None:
-    """Change only this trait, without a pass. A bind does so before it answers Nova."""
+    """Write the provider's revision trait without a pass, as a bind does before it answers Nova."""
     [wanted] = traits(revision)
     for attempts_left in reversed(range(_ATTEMPTS)):
         generation, present = placement.traits(uuid)
@@ -57,7 +65,8 @@ def publish(placement: Placement, uuid: str, revision: int) -> None:
                 error.http_status == 400 or error.code == "concurrent_update"
             ):
                 raise
-            if error.http_status == 400:  # No provider has had this revision before.
+            # Placement answers 400 for a trait that does not exist yet.
+            if error.http_status == 400:
                 placement.create_trait(wanted)
         else:
             return

@@ -51,7 +51,7 @@ class Allocation(Struct):
 
 class Allocations(Struct):
     allocations: dict[str, Allocation]
-    #: Of a consumer that has any.
+    #: The consumer's project. Only an answer about a consumer with allocations has it.
     project_id: str | None = None
 
 

@@ -1,4 +1,4 @@
-"""Stop a provider from being offered. It is always safe, so anyone in doubt may do it."""
+"""Stop a provider from being offered. That is always safe, so agents and conductors both may."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -11,11 +11,12 @@ _ATTEMPTS = 10
 def withhold(
     placement: Placement, uuid: str, bound: Callable[[], Mapping[str, int]] | None = None
 ) -> bool:
-    """Reserve its inventory, and say whether that took a write.
+    """Reserve the provider's inventory. Returns whether Placement was written to.
 
-    The conductor gives `bound`, which counts by class the units to leave unreserved. It is asked
-    after the generation is read, so an older count never overwrites a newer one. The write is
-    then made in any case, so that a pass working from older directives fails.
+    The conductor passes `bound`, which counts by class the units to leave unreserved. `bound` is
+    called after the generation is read, so an older count never overwrites a newer one. With
+    `bound`, the inventory is written even if it is unchanged: that raises the generation, so the
+    write of a pass that has older directives fails.
     """
     attempts_left = _ATTEMPTS
     while True:

@@ -15,7 +15,7 @@ _VOUCH = "`openstack accel device clear --data-erased`"
 
 
 def add(host: Host, row: DeviceRow, **fields: object) -> Attachment:
-    """A new attachment to the card that is there now."""
+    """Add an attachment to the device, for the card that is in its slot now."""
     attachment = Attachment(
         device_uuid=row.uuid,
         device_name=f"{row.name}@{host.name}",
@@ -31,7 +31,7 @@ def add(host: Host, row: DeviceRow, **fields: object) -> Attachment:
 
 
 def add_unknown(host: Host, row: DeviceRow) -> None:
-    """The device is dirty, and no record says from whom, nor which card that tenant had."""
+    """Mark the device as dirty from a use whose tenant and card are unknown, as after a restore."""
     row.design_unknown = True
     if not any(each.identity == UNKNOWN_CARD for each in row.released):
         attachment = add(host, row, unbound_at=now())
@@ -47,9 +47,9 @@ def record_card(row: DeviceRow, attachment: Attachment) -> None:
 
 
 def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bool = False) -> bool:
-    """Take the attachment from its request. If `untouched`, no guest or driver had the unit.
+    """Part the attachment from its request. `untouched` says that no guest or driver had the unit.
 
-    Returns whether Placement or the hardware must follow.
+    Returns whether the host must be published, because Placement or the hardware has to change.
     """
     # A withheld device's bound unit must be reserved before Nova frees its allocation.
     must_publish = bool(row.holds or row.group_uuid or attachment.unallocated)
@@ -76,7 +76,7 @@ def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bo
 
 
 def detach_requests(session: Session, request_ids: Collection[int | None], delete: bool) -> None:
-    """Finish `release` for the requests, which may be unbound already."""
+    """After `release`, delete the requests or mark them as unbound, which some may be already."""
     session.flush()
     statement = sa.delete(Request) if delete else sa.update(Request).values(unbound_at=now())
     statement = statement.where(Request.id.in_(request_ids))
@@ -97,7 +97,7 @@ def cancel_orders(row: DeviceRow) -> None:
 
 
 def leaves_work(attachment: Attachment) -> bool:
-    """Whether its card needs an erase or a cleaning afterwards, `reuse_uncleaned` aside."""
+    """Whether this use leaves its card needing an erase or cleaning. Ignores `reuse_uncleaned`."""
     return attachment.keeps_data or attachment.needs_cleaning
 
 
@@ -110,7 +110,7 @@ def is_dirty(row: DeviceRow, attachment: Attachment) -> bool:
 
 
 def can_erase(host: Host, row: DeviceRow) -> bool:
-    """Whether its host removes the card's data, as a reset of the bus does not."""
+    """Whether the host has a cleaner that erases the card's data. A bus reset does not count."""
     spec = row.spec
     return (spec.driver_work and spec.release_erases) or row.driver in host.erased_drivers
 
@@ -123,7 +123,8 @@ def can_clean(host: Host, row: DeviceRow, attachment: Attachment) -> bool:
 
 def is_cleanable(host: Host, row: DeviceRow, released: Attachment) -> bool:
     """Whether a cleaner may run with no further word from an operator."""
-    # A bind that failed is undone without an erase, so that is safe on a `new` card too.
+    # A `new` card may hold someone's data, so it is cleaned only on an operator's order. The
+    # exception is a failed bind, which is undone without an erase.
     allowed = released.ordered or released.never_bound or not row.doubt
     has_target = bool(released.handle_type or row.spec.handles)
     return allowed and has_target and not row.spec.host_use and can_clean(host, row, released)
@@ -146,13 +147,17 @@ def _note_cleaning(host: Host, row: DeviceRow, attachment: Attachment) -> None:
     attachment.needs_cleaning |= row.spec.driver_work
     if units.handle_type(attachment.handle_type).cleaned:
         attachment.needs_cleaning |= row.driver in host.cleaned_drivers
-    # The host's vGPU manager clears a vGPU's memory, whatever the card does when it goes whole.
+    # A pool's vGPU leaves no data, because the host's vGPU manager clears its memory. That holds
+    # even for a card that keeps data when it is given to a guest whole.
     if not (row.spec.shapes and attachment.handle_type == "MDEV"):
         attachment.keeps_data |= retention.keeps_data(row.spec)
 
 
 def _spread(host: Host, row: DeviceRow, unknown: Attachment) -> None:
-    """Replace a use of an unknown unit with one for each unit, for a driver that cleans by unit."""
+    """Replace an attachment whose unit is unknown with one for each unit that has no attachment.
+
+    A driver's `release` cleans one unit at a time, and any of these units may be the dirty one.
+    """
     end(row, unknown)
     taken = {each.unit for each in row.attachments}
     for unit, handle in enumerate(row.spec.handles):
@@ -163,14 +168,15 @@ def _spread(host: Host, row: DeviceRow, unknown: Attachment) -> None:
 
 
 def why_dirty(host: Host, row: DeviceRow) -> str | None:
-    """The reason for the hold `dirty`, which says what will end it."""
+    """The reason for the hold `dirty`, with what will end it. None if the device is not held."""
     spec = row.spec
     if not row.attachments:
         return None
     by_unit = spec.driver_work and (spec.total > 1 or spec.shapes)
     if by_unit and all(a.unit is not None and can_clean(host, row, a) for a in row.released):
         return None
-    # A cleaner wipes the whole card, so its other units are closed from the first bind on.
+    # A cleaner wipes the whole card, and can run only once every tenant has left. So a card with a
+    # cleaner is `dirty` from its first bind on, and its other units are not offered.
     from_bind = spec.total == 1 or row.driver in host.cleaned_drivers
     dirty = [a for a in (row.attachments if from_bind else row.released) if is_dirty(row, a)]
     if all(can_clean(host, row, attachment) for attachment in dirty):

@@ -11,7 +11,10 @@ from accel_agent.records import uuids
 
 
 def store_drivers(session: Session, rows: Sequence[DeviceRow]) -> None:
-    """An attribute keeps its UUID for as long as its key exists. Operators' are left alone."""
+    """Store the attributes that drivers report, and leave those that operators set alone.
+
+    An attribute keeps its UUID for as long as its key exists.
+    """
     if not rows:
         return
     wanted = {
@@ -43,7 +46,11 @@ def store_drivers(session: Session, rows: Sequence[DeviceRow]) -> None:
 def move_operators(
     session: Session, moves: Mapping[DeviceRow, DeviceRow], held: Container[DeviceRow]
 ) -> None:
-    """What operators said of a card follows it. A held record keeps it too, for its allocation."""
+    """Move operators' attributes along with a card that has moved to another slot.
+
+    If an instance still holds the old slot's record, that record keeps a copy, since an attribute
+    such as `rc` decides the class of the instance's allocation.
+    """
     if not moves:
         return
     rows = {row.id: row for pair in moves.items() for row in pair}

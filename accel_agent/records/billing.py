@@ -20,12 +20,13 @@ _TERMS = (
     *("instance_uuid", "project_id", "resource_class", "model", "product"),
     *("vgpu_type", "mdev_type", "device_uuid", "device_name", "serial"),
 )
-#: Those, and the fields that `_is_billable` reads.
+#: A change to any of these fields may begin or end a charge: the terms, and the fields that
+#: `_is_billable` reads.
 _WATCHED = (*_TERMS, "bound_at", "request_id", "unallocated", "audited_at")
 
 
 def record_product(row: DeviceRow, attachment: Attachment) -> None:
-    """Note what the card that is there now makes of the attachment's unit."""
+    """Copy the product and vGPU type of the card that is in the slot now to the attachment."""
     vgpu = products.vgpu(row.spec, attachment.resource_class, attachment.mdev_type)
     attachment.product, attachment.vgpu_type = products.product(row.spec), vgpu.vgpu_type
 
@@ -37,10 +38,11 @@ def is_affected(attachment: Attachment) -> bool:
 
 
 def running(session: Session, attachments: Iterable[Attachment]) -> dict[str, Charge]:
-    """By the attachment's UUID."""
+    """The attachments' charges that have not ended, by attachment UUID."""
     uuids = [each.uuid for each in attachments]
     query = sa.select(Charge).where(Charge.attachment_uuid.in_(uuids))
-    # Filtered here, so that no engine prefers the index of all running charges.
+    # Ended charges are filtered out in Python. With that condition in the SQL, a database might use
+    # the index on `ended_at`, and so read every running charge of the cloud.
     found = session.scalars(query) if uuids else ()
     return {charge.attachment_uuid: charge for charge in found if not charge.ended_at}
 
@@ -51,7 +53,7 @@ def follow(
     just_bound: Collection[Attachment],
     announced: bool,
 ) -> tuple[list[Charge], list[Charge]]:
-    """Returns the charges that this ended, and those that it began.
+    """End and begin charges to match the changed attachments. Returns (ended, begun).
 
     The attachments must be flushed, which locks them. Those in `just_bound` have no charge yet.
     """
@@ -63,20 +65,25 @@ def follow(
         if charge and _terms(charge) == terms:
             continue
         if charge:
-            # The conductor that began it may have a clock that is ahead of this one's.
+            # A charge never ends before it began, even if the conductor that began it has a clock
+            # that is ahead of this conductor's.
             charge.ended_at = since = max(moment, charge.began_at)
             ended.append(charge)
         if terms:
             more = {"attachment_uuid": attachment.uuid, "began_at": since, "announced": announced}
             begun.append(terms | more)
     if begun:
-        # Unlike `session.add`, this is one statement for a whole set on every engine.
+        # Unlike `session.add`, this inserts all charges of a bind in one statement on every
+        # database.
         session.connection().execute(sa.insert(Charge), begun)
     return ended, [Charge(**values) for values in begun]
 
 
 def _is_billable(attachment: Attachment) -> bool:
-    """One that was imported from Cyborg is billed from when its project is known to be right."""
+    """Whether the attachment is bound, has its allocation, and is known to name the right project.
+
+    An attachment from Cyborg has no `audited_at` until a sweep has checked its project.
+    """
     bound = attachment.bound_at and attachment.request_id is not None
     return bool(bound and not attachment.unallocated and attachment.audited_at)
 

@@ -8,7 +8,7 @@ from accel_drivers import model
 
 
 def is_same(before: model.Device | Attachment, after: model.Device) -> bool:
-    """Whether nothing says that these are two cards."""
+    """Whether the two may be one card: the model matches, and no serial or path differs."""
     if before.identity not in (after.identity, UNKNOWN_CARD):
         return False
     if before.serial and after.serial:
@@ -19,7 +19,8 @@ def is_same(before: model.Device | Attachment, after: model.Device) -> bool:
 def moves(rows: Sequence[DeviceRow], scanned: Mapping[str, model.Device]) -> dict[str, DeviceRow]:
     """For each key whose card came from another address, the record that it left.
 
-    Only a serial or a physical path shows that. The same model at a new address is a new card.
+    Only a serial or a physical path proves a move. A card of the same model at a new address, with
+    neither of them, is taken to be a new card.
     """
     stayed = {
         row.key
@@ -31,7 +32,8 @@ def moves(rows: Sequence[DeviceRow], scanned: Mapping[str, model.Device]) -> dic
         if row.key not in stayed:
             for mark in _marks(row.spec):
                 left[mark].append(row)
-    # Some vendors give every card the same serial.
+    # Some vendors give every card the same serial, so a serial or path counts only if just one
+    # scanned card has it.
     uses = Counter(mark for spec in scanned.values() for mark in _marks(spec))
     return {
         key: row

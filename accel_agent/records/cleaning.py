@@ -1,4 +1,4 @@
-"""When a released unit is cleaned, and an operator's order or word about its data."""
+"""When released units are cleaned, and what `device clean` and `device clear` do to the records."""
 
 from dataclasses import replace
 
@@ -18,7 +18,10 @@ from accel_drivers import retention
 
 
 def with_orders(host: Host, row: DeviceRow, directive: Directive) -> Directive:
-    """The directive, with the cleaning that is due and the traits that outlive the database."""
+    """Add the cleaning that is due to the directive, and the revision, dirty and new traits.
+
+    Those traits keep the device's state in Placement, where it survives a loss of the database.
+    """
     dirty = any(attachments.is_dirty(row, each) for each in row.attachments)
     marks = revisions.traits(row.revision) + (names.DIRTY,) * dirty
     if row.doubt or (row.missing and retention.is_drive(row.spec)):
@@ -27,7 +30,8 @@ def with_orders(host: Host, row: DeviceRow, directive: Directive) -> Directive:
         return directive
     due = _due(host, row)
     released = (
-        # Where the tenant's handle is unknown, the card's present ones are cleaned.
+        # An attachment for a use whose record was lost has no handle, so the card's first handle
+        # stands in for it.
         replace(binding(row, each), handle=each.handle if each.handle_type else row.spec.handles[0])
         for each in due
     )
@@ -47,7 +51,7 @@ def _due(host: Host, row: DeviceRow) -> list[Attachment]:
 
 
 def finish(host: Host, row: DeviceRow, token: str, error: str | None) -> None:
-    """A cleaning has ended. Cleaning the whole device ends all of its released attachments."""
+    """Record a cleaning's result. Cleaning a whole device ends all its released attachments."""
     due = _due(host, row)
     done = [each for each in due if each.uuid == token]
     if not done or not (row.spec.driver_work or done == due[-1:]):
@@ -63,7 +67,7 @@ def finish(host: Host, row: DeviceRow, token: str, error: str | None) -> None:
 
 
 def order(host: Host, row: DeviceRow) -> bool:
-    """Have the card cleaned on an operator's word. Returns False if that was ordered already."""
+    """Apply `device clean` to the card. Returns False if its cleaning was ordered already."""
     _require_unused(host, row)
     has_cleaner = row.spec.driver_work or row.driver in host.cleaned_drivers
     if retention.keeps_data(row.spec):
@@ -77,7 +81,8 @@ def order(host: Host, row: DeviceRow) -> bool:
         )
     if row.released and all(each.ordered for each in row.released):
         return False
-    # The released units may be only some of the card's, and the order is for all of it.
+    # The order is for the whole card, but the released attachments may cover only some of its
+    # units, or none. So an attachment without a unit is added.
     attachments.add(host, row)
     for attachment in row.released:
         attachment.ordered = attachment.needs_cleaning = True
@@ -95,27 +100,34 @@ def _require_unused(host: Host, row: DeviceRow) -> None:
 
 
 def vouch(host: Host, row: DeviceRow, by_name: bool) -> bool:
-    """Take an operator's word that the card holds nobody's data. Returns whether that ended any.
+    """Apply `device clear --data-erased`: the operator says that the card holds nobody's data.
 
-    Call it before `clear`, since a fault tells whether a cleaner is about to do the job anyway.
+    Returns whether that ended the hold `new` or the need to erase a released unit. Call this before
+    `clear`, which removes the faults: a fault shows that no cleaner is about to erase the card
+    anyway.
     """
     ended = by_name and _end_released(host, row)
     if row.doubt and not row.missing and doubts.strangers(row):
-        if ended:  # The host's own drive has taken a tenant's slot, and stays `new`.
+        # The host's own drive has replaced a tenant's in this slot. The tenant's attachment has
+        # ended, and the drive stays `new`, so that it is never offered.
+        if ended:
             return True
         use = row.spec.host_use or row.spec.in_use or "something has it open"
         raise Conflict(f"{row.name} is still in use, so it cannot be clean: {use}", "device_held")
-    # An erase that was ordered may be running, so its attachment keeps the card `dirty`.
+    # Only the hold `new` ends here. An erase that was ordered may be running, so its attachment
+    # stays, and keeps the card `dirty` until the erase is over.
     doubted, row.doubt = bool(row.doubt), None
     return ended or doubted
 
 
 def _end_released(host: Host, row: DeviceRow) -> bool:
-    if row.unknown_holder:  # An instance whose binding was lost may still be using it.
+    # An instance whose binding was lost may still be using the card.
+    if row.unknown_holder:
         return False
     spec = row.spec
     reachable = host.alive and not row.missing and not spec.host_use
-    # These leave the data alone, and are still needed: a reset, and the undoing of `prepare`.
+    # A bus reset, and a driver's undoing of `prepare`, erase no data. They must therefore still run
+    # after the operator has erased the card by hand.
     resets = row.driver in host.cleaned_drivers and not row.faults
     has_other_work = not attachments.can_erase(host, row) and (resets or spec.driver_work)
     ended = False
@@ -131,17 +143,20 @@ def _end_released(host: Host, row: DeviceRow) -> bool:
 
 
 def clear(host: Host, row: DeviceRow, by_name: bool) -> None:
-    """End the holds that wait for an operator's look. No data is given up.
+    """Apply a plain `device clear`: end the holds that only wait for an operator's check.
 
-    The holds that protect a tenant, `changed` and `allocated`, end only for a device `by_name`.
+    No card is declared clean by this. The holds that protect a tenant, `changed` and `allocated`,
+    end only if the operator named the device (`by_name`), and not for a selection of many.
     """
     replaced = [each for each in row.bindings if not card_identity.is_same(each, row.spec)]
-    # Accepting a `new` card would let the guest start with someone else's data.
+    # `changed` stays if the card that replaced the tenant's is `new`, since the guest would
+    # otherwise start with someone else's data.
     if by_name and row.changed and not (replaced and row.doubt):
         for each in row.bindings:
             _accept_card(host, row, each)
         row.changed = None
-    # On a dirty card, a cleaner would then erase the data of an instance whose binding was lost.
+    # `allocated` stays on a card with released attachments. Without that hold a cleaner would
+    # start, and erase the data of an instance whose binding was lost.
     if by_name and not row.released:
         row.unknown_holder = None
     row.faults, row.recovered = (), None
@@ -158,14 +173,18 @@ def _accept_card(host: Host, row: DeviceRow, binding: Attachment) -> None:
 
 
 def doubt_last_use(session: Session, host: Host, row: DeviceRow) -> None:
-    """The card turns out to keep data, as when a guest has turned its ECC off."""
+    """Make the card dirty from its last use, since a scan now shows that the card keeps data.
+
+    That happens when a guest has turned off a GPU's ECC mode, which cannot be seen on vfio-pci.
+    """
     query = sa.select(Attachment).where(Attachment.device_uuid == row.uuid)
     query = query.where(Attachment.bound_at.is_not(None)).order_by(Attachment.id.desc())
     last = session.scalar(query.limit(1))
     spec = row.spec
     if not last or last.keeps_data or not card_identity.is_same(last, spec):
         return
-    # In a pool, the release of a whole card only undoes its preparation.
+    # A cleaner or an erasing `release` has dealt with that use already. The `release` of a pool's
+    # whole card does not count, since it only undoes `prepare`.
     scrubbed = row.driver in host.cleaned_drivers or (spec.driver_work and spec.release_erases)
     if last.needs_cleaning and (scrubbed or last.handle_type == "MDEV"):
         return

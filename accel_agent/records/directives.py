@@ -10,10 +10,14 @@ from accel_agent.rpc.messages import Binding, Directive, Programming, Use
 
 
 def directive(row: DeviceRow, offer: Offer) -> Directive:
-    """All but the orders to clean it, which `cleaning.with_orders` adds. Derive its holds first."""
+    """Build the device's directive, apart from the cleaning, which `cleaning.with_orders` adds.
+
+    The device's holds must have been derived first.
+    """
     spec, bindings = row.spec, row.bindings
     missing = Hold.MISSING in row.holds
-    # A released unit's mdev is still there for its driver's `release`.
+    # The agent removes spare mdevs. A released unit's mdev is not spare yet, because its driver's
+    # `release` still needs it.
     spare = occupancy.own_mdevs(row) - {each.handle_uuid or "" for each in row.attachments}
     spare.difference_update(spec.open_mdevs)
     sought = (missing or row.unseen_since) and bindings
@@ -55,7 +59,7 @@ def directive(row: DeviceRow, offer: Offer) -> Directive:
 
 
 def sought_ids(row: DeviceRow) -> str | None:
-    """What the agent looks for at the card's address, where no driver's scan tells it."""
+    """The PCI IDs by which the agent checks that a card is in place when no driver reports it."""
     return f"{row.spec.vendor_id}:{row.spec.product_id}" if row.spec.bus == "pci" else None
 
 
@@ -82,13 +86,15 @@ def binding(row: DeviceRow, attachment: Attachment) -> Binding:
 
 
 def companions(row: DeviceRow, attachment: Attachment) -> tuple[str, ...]:
-    """The functions that went to the guest with the card, and that still belong to the card.
+    """The other PCI functions that the guest got with the card, such as a GPU's audio function.
 
-    After a change of hardware, another device may have one of their addresses.
+    Functions that no longer belong to the card are left out, because after a change of hardware
+    another device may have one of their addresses.
     """
     spec = row.spec
     own = {*spec.aliases, *spec.companions, *(spec.board.functions if spec.board else ())}
     if attachment.request_id is not None:
-        # A guest keeps its NVSwitches. After the release they may have another use.
+        # NVSwitches count only while the attachment is bound. After the release, the host or
+        # another guest may be using them.
         own.update(spec.switches)
     return tuple(address for address in attachment.companions or () if address in own)

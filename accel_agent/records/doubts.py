@@ -1,6 +1,8 @@
 """The hold `new`: a device that keeps data is not offered or erased while nothing proves it clean.
 
-A serial may add a doubt here. It never ends one, moves one, or starts a cleaner.
+A doubt is the fact behind that hold. A serial that matches a dirty card's may add a doubt. But a
+serial is only what the card says of itself, so it never ends a doubt, moves one to another slot, or
+starts a cleaner.
 """
 
 from collections.abc import Collection, Sequence
@@ -26,45 +28,63 @@ NEW_DRIVE = "it is new to its slot"
 
 
 def can_be_doubted(spec: model.Device) -> bool:
-    """`reuse_uncleaned` accepts other tenants' data, but a drive may also hold the host's."""
+    """Whether the device can be held as `new`: any drive, and any other card that keeps data.
+
+    `reuse_uncleaned` exempts a card, since it lets tenants see each other's data. It does not
+    exempt a drive, which may also hold the host's data.
+    """
     return retention.is_drive(spec) or (retention.keeps_data(spec) and not spec.reuse_uncleaned)
 
 
 def doubt(row: DeviceRow, cause: str) -> None:
-    """Hold it as `new`. An order to clean it lapses, since it was given for what was there then."""
+    """Hold the device as `new`, and cancel any `device clean` that is waiting.
+
+    The operator ordered that cleaning for the card that was there then, which may not be this one.
+    """
     if not can_be_doubted(row.spec):
         return
     attachments.cancel_orders(row)
     row.doubt = row.doubt or f"it may hold someone's data, since {cause}: {_REMEDY}"
     row.raise_revision()
-    # Its guest would otherwise start with a drive that may be another, full of another's data.
+    # A bound drive is also held as `changed`, which stops its guest from starting. The drive may
+    # have been replaced by one that holds someone else's data.
     held = any(each.bound_at for each in row.bindings)
     if held and retention.is_drive(row.spec) and not row.changed:
         row.changed = "it may not be the drive that its holder had: check that it is, then clear it"
 
 
 def remember_departure(host: Host, row: DeviceRow) -> None:
-    """A `new` card is leaving its slot. Keep a record, so that it is `new` wherever it turns up."""
-    if row.doubt and not retention.is_drive(row.spec):  # A drive is new anywhere.
+    """If the card that leaves this slot is `new`, record that, so it is `new` in any other slot."""
+    # A drive needs no such record, because every drive is `new` when it arrives in a slot.
+    if row.doubt and not retention.is_drive(row.spec):
         attachments.end(row, attachments.add(host, row, card_left=True))
 
 
 def strangers(row: DeviceRow) -> set[str]:
-    """Those of the device's users that are not its present or last tenant."""
+    """The users that the scan saw on the device, other than its present or last tenant.
+
+    A user is a libvirt domain, a process, the host's mounts or the host's volumes.
+    """
     users = set(row.spec.users)
     uses = [each for each in row.attachments if each.bound_at or each.unbound_at]
     tenants = {each.instance_uuid for each in uses if not each.never_bound}
     if not row.faults and any(each.ordered for each in row.attachments):
-        users.discard(model.PROCESS)  # The cleaner that an operator has ordered.
-    # A use whose record was lost may be any domain's, and so may a vGPU that was just released.
+        # The process that has the device open is taken to be the cleaner that was ordered.
+        users.discard(model.PROCESS)
+    # Any domain may be the rightful tenant if a use's record was lost, or if a vGPU that was just
+    # released is still open. Only the host itself is then sure to be a stranger.
     if None in tenants or row.spec.open_mdevs:
         return users & {model.HOST}
-    # A tenant's QEMU is a process too, and udev assembles the volumes that a tenant left.
+    # If the device has a tenant, processes and volumes are not strangers: the tenant's QEMU is a
+    # process, and udev assembles the volumes that a tenant left on a drive.
     return users - {model.PROCESS, model.VOLUMES, *tenants} if tenants else users
 
 
 def doubt_strangers(row: DeviceRow, known: Collection[str]) -> None:
-    """`known` has the users of the last scan, who were judged then."""
+    """Hold the device as `new` if a stranger has begun to use it.
+
+    `known` has the users of the last scan. They were judged then, and do not count again.
+    """
     if user := min(strangers(row).difference(known), default=None):
         doubt(row, _USERS.get(user, f"the libvirt domain {printable(user, 64)} had it"))
 
@@ -78,7 +98,7 @@ def doubt_arrivals(
     returned: Collection[DeviceRow],
     named: Collection[DeviceRow],
 ) -> None:
-    """Doubt the drives that are new to their slots, and other cards that may be dirty ones.
+    """Hold as `new` each drive that arrives in a slot, and each card that may have been dirty.
 
     The `inserted` cards have no record or replaced another, the `returned` were missing, and the
     `named` show their serial for the first time. `rows` has all of the host's records.
@@ -111,9 +131,12 @@ def doubt_arrivals(
     ]
     for row in suspects:
         spec = row.spec
-        # A card that returns was here after those were replaced, and was told from them then.
+        # `absent` has the dirty cards of this host that this card could be. A newly inserted card
+        # could be a missing or a replaced one. A card that returns to its own slot could only be a
+        # missing one: it was compared with the replaced cards when it was inserted.
         absent = missing + replaced if row in inserted else missing if row in returned else []
-        # Its own slot's dirt keeps it withheld already, and a cleaning ends that.
+        # A dirty attachment in the card's own slot is ignored. That attachment already withholds
+        # the card as `dirty`, which a cleaning ends without an operator.
         others = [each for each in dirty if each.device_id != row.id]
         if twin := next((e for e in others if spec.serial and e.serial == spec.serial), None):
             doubt(row, f"the dirty card of {printable(twin.device_name)} has its serial")
@@ -122,7 +145,11 @@ def doubt_arrivals(
 
 
 def _dirty_uses(session: Session, suspects: Sequence[DeviceRow]) -> Sequence[Attachment]:
-    """On any host: those with a suspect's serial, and the replaced cards of a suspect's model."""
+    """The dirty attachments, on any host, that could be of one of the suspects.
+
+    These are the open attachments with a suspect's serial, and the records of cards of a suspect's
+    model that left their slots uncleaned.
+    """
     serials = {row.spec.serial for row in suspects if row.spec.serial}
     current = Attachment.device_id.is_not(None) & (
         Attachment.keeps_data | Attachment.needs_cleaning

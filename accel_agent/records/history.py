@@ -1,6 +1,6 @@
 """Devices' history, which is read from the rows that a transaction changes.
 
-So no code that changes a device can leave the change out of its history.
+Code that changes a device therefore need not record an event, and cannot forget to.
 """
 
 from collections.abc import Iterable, Iterator
@@ -16,8 +16,8 @@ from accel_agent.records import card_identity, holds
 from accel_agent.records.holds import DISABLING, Hold
 from accel_drivers.names import printable
 
-#: How many events are kept for each device, kind and hold. So a flapping card neither fills the
-#: table, nor pushes its own fault out of the history.
+#: How many events are kept for each combination of device, kind and hold. A card that keeps
+#: vanishing and returning thus cannot fill the table, nor push its own fault out of the history.
 KEPT = 100
 _EVENTS = "accel events"
 
@@ -35,7 +35,7 @@ def note(row: DeviceRow, kind: EventKind, detail: str = "", **fields: Any) -> No
 
 
 def note_failed_bind(places: Iterable[tuple[str, str]], error: Exception, session: Session) -> None:
-    """Each place is an instance, and the UUID of the device or provider that it was to get."""
+    """Record a failed bind. Each place is an instance, and the device or group it asked for."""
     for instance, uuid in sorted(set(places)):
         query = sa.select(DeviceRow).where(
             (DeviceRow.uuid == uuid) | (DeviceRow.group_uuid == uuid)
@@ -53,14 +53,14 @@ def note_failed_bind(places: Iterable[tuple[str, str]], error: Exception, sessio
 
 
 def caller() -> str | None:
-    """The user on whose word the conductor is acting."""
+    """The name of the user whose API call the conductor is serving, or None outside a call."""
     request = context.get_current()
     name = request and (request.user_name or request.user_id)
     return printable(name, 255) if name else None
 
 
 def changes_of(session: Session, row: DeviceRow, is_new: bool) -> Iterator[Event]:
-    """The events for what is about to be flushed."""
+    """The events for the device's changes that are about to be flushed."""
     attributes = sa.inspect(row).attrs
     if is_new:
         yield _event(session, row, EventKind.APPEARED, card_identity.describe(row.spec))
@@ -71,7 +71,8 @@ def changes_of(session: Session, row: DeviceRow, is_new: bool) -> Iterator[Event
             if old.serial:
                 yield _event(session, row, EventKind.REMOVED, card_identity.describe(old), card=old)
     before = {} if is_new else next(iter(attributes.holds.history.deleted), row.holds)
-    # A device is dirty from each bind on, which its attachments tell already.
+    # The hold `dirty` gets no events. It begins with each bind, and the history shows binds
+    # already, from the attachments.
     for hold in (hold for hold in Hold if hold != Hold.DIRTY):
         if (reason := (row.holds or {}).get(hold)) == before.get(hold):
             continue

@@ -1,7 +1,8 @@
 """Why a device is withheld: the table of holds, and the one function that derives them.
 
-No other code sets a hold. It changes a fact on the host, the device or an attachment, and the
-holds follow before the directives are built and when the transaction commits.
+No other code sets a hold. Other code changes a fact on the host, the device or an attachment, such
+as `row.missing`. The holds are then derived from the facts, before the directives are built and
+when the transaction commits.
 """
 
 from collections.abc import Callable, Iterable
@@ -18,7 +19,7 @@ from accel_drivers.model import Health
 class State(StrEnum):
     """A device's holds in one word. The state says nothing of whether an instance has it."""
 
-    # Of several holds' states, the first in this list is the device's.
+    # If a device's holds have different states, the device gets the one that is listed first.
     MISSING = "missing"
     DISABLED = "disabled"
     WITHHELD = "withheld"
@@ -31,10 +32,12 @@ class Act(Flag):
     BIND = auto()
     #: Running a cleaner on the card.
     CLEAN = auto()
-    #: Taking an operator's order to clean it. An order must not wait, since cards can be swapped.
+    #: Accepting `device clean`. The order is refused instead of being kept until the hold ends,
+    #: because another card may be in the slot by then.
     ORDER = auto()
     PROGRAM = auto()
-    #: Forgetting a card that is still there, which would come back on offer without the hold.
+    #: Purging the record of a card that is still there. The next scan would record the card again
+    #: without the hold, and so offer it.
     PURGE = auto()
 
 
@@ -83,7 +86,8 @@ def _driver(host: Host, row: DeviceRow) -> str | None:
     spec = row.spec
     if row.missing:
         return None
-    # A lasting failure is a fault, which an operator can clear while the driver still reports it.
+    # A lasting failure, such as uncorrectable ECC errors, is left to the hold `fault`. An operator
+    # can clear that hold even while the driver still reports the failure.
     defect = replace(spec, health=Health()).defect if spec.health.lasting else spec.defect
     unknown = {handle.type for handle in spec.handles} - units.HANDLE_TYPES.keys()
     if defect or not unknown or spec.driver_work:
@@ -159,58 +163,64 @@ class Hold(StrEnum):
 
     #: An operator has disabled the device. `device enable` ends it.
     DISABLED = _Entry("disabled", lambda _, row: row.disabled, alerts=False, state=State.DISABLED)
-    #: The same under tags, which `device enable --tag` ends one by one.
+    #: An operator has disabled the device under one or more tags. `device enable --tag` ends one.
     TAGGED = _Entry("tagged", _tagged, alerts=False, state=State.DISABLED)
-    #: An operator has disabled its host. `host enable` ends it.
+    #: An operator has disabled the device's host. `host enable` ends the hold.
     HOST_DISABLED = _Entry(
         "host-disabled", lambda host, _: host.disabled_reason, alerts=False, state=State.DISABLED
     )
-    #: Another host has its host's machine ID. `host identify` ends it.
+    #: The device's host has the same machine ID as another host. `host identify` ends the hold.
     DUPLICATE_HOST = _Entry("duplicate-host", lambda host, _: host.duplicate_reason, _EVERYTHING)
-    #: Its agent has stopped reporting. The host has one alert for all of its devices.
+    #: The host's agent has stopped reporting. This hold raises no alert for each device, since the
+    #: host has an alert of its own.
     SILENT = _Entry("silent", _silent, Act.BIND | Act.ORDER, alerts=False)
-    #: It is bound, and no agent has seen it lately, so its guest cannot start.
+    #: The device is bound and its agent is silent, so nothing shows that the card is still in its
+    #: slot. Its guest cannot start until the agent is back or an operator clears the hold.
     UNVERIFIED = _Entry("unverified", _unverified, alerts=False, clearable=True)
-    #: Its driver has looked, and does not report it.
+    #: The latest scan does not have the device: the card is gone, or its driver is turned off.
     MISSING = _Entry("missing", lambda _, row: row.missing, _EVERYTHING, state=State.MISSING)
-    #: Its driver has failed for as long as it takes an agent to count as silent.
+    #: The scans of the device's driver have been failing for as long as the silence limit.
     UNSEEN = _Entry("unseen", _unseen, Act.BIND | Act.ORDER)
-    #: Its driver says that no guest could use it, as when its IOMMU group is shared.
+    #: The driver says that no guest could use the device, as when its IOMMU group is shared.
     DRIVER = _Entry("driver", _driver, Act.BIND)
-    #: Something to which it is not bound has it open.
+    #: The device is not bound, yet something has it open, such as a process on the host.
     IN_USE = _Entry("in-use", _in_use, _EVERYTHING & ~Act.PURGE)
-    #: Its running guest lacks it, or cannot use it.
+    #: The device is bound, but the agent could not give it to the running guest in a usable state.
     ATTACHMENT = _Entry("attachment", _attachment)
-    #: It has a lasting fault, or work on it has failed.
+    #: The card has a lasting fault, or preparing, cleaning or programming it has failed.
     FAULT = _Entry(
         "fault", lambda _, row: "; ".join(row.faults) or None, _USUAL | _NO_CLEANING, clearable=True
     )
     #: The card was swapped or moved while an instance held it.
     CHANGED = _Entry("changed", lambda _, row: row.changed, _EVERYTHING, clearable=True)
-    #: It was withheld when the database was lost. `device enable` ends this too.
+    #: The database was lost, and Placement showed the device as withheld for a reason that is now
+    #: unknown. `device clear` or `device enable` ends the hold.
     RECOVERED = _Entry(
         "recovered", lambda _, row: row.recovered, _USUAL | _NO_CLEANING, clearable=True
     )
-    #: An instance whose binding was lost may hold it. It ends with that instance's allocation.
+    #: An instance whose binding was lost may be using the device. The hold ends when that instance
+    #: is bound again or its allocation is deleted.
     ALLOCATED = _Entry("allocated", lambda _, row: row.unknown_holder, _EVERYTHING, clearable=True)
-    #: It is bound to an instance that has no allocation for it.
+    #: The device is bound to an instance that has no allocation for it.
     LEFTOVER = _Entry("leftover", _leftover)
-    #: Nothing proves it clean. `device clean` or `device clear --data-erased` ends it.
+    #: The device keeps data, and nothing proves it clean, as with a drive that was just plugged in.
+    #: `device clean` or `device clear --data-erased` ends the hold.
     NEW = _Entry("new", lambda _, row: row.doubt, _USUAL | Act.PROGRAM, alerts=_is_not_ordered)
-    #: A tenant has or had it, and it has not been cleaned since.
+    #: A tenant has or had the device, which has not been cleaned since.
     DIRTY = _Entry("dirty", attachments.why_dirty, _USUAL | Act.PROGRAM, alerts=_has_no_cleaner)
-    #: It has shapes, and holds an mdev that another tool made.
+    #: The device is a pool's card with shapes, and has an mdev that another tool made.
     FOREIGN = _Entry("foreign", _foreign)
-    #: Its class, vGPU type or group is to change. A claim that was granted still binds.
+    #: The device's class, vGPU type or group will change once it is free. It is not offered
+    #: meanwhile, but an instance that already has an allocation can still be bound.
     MOVING = _Entry(
         "moving",
         lambda _, row: offer_changes.describe(row),
         Act.PURGE,
         alerts=lambda _, row: not row.attachments,
     )
-    #: An image is being loaded into it.
+    #: An image is being loaded into the FPGA.
     PROGRAMMING = _Entry("programming", _programming, _USUAL | _NO_CLEANING, alerts=False)
-    #: Its provider is in conflict with another, or cannot be written.
+    #: The device's provider is in conflict with another provider, or cannot be written.
     PLACEMENT = _Entry("placement", lambda _, row: row.placement_problem, Act.BIND)
 
 

@@ -1,7 +1,9 @@
 """When a leftover may be deleted. A leftover is a bound request that no allocation covers.
 
-Deleting one frees its unit and may erase its card, so each of the three ways asks for evidence
-that the guest is gone: an operator's audit, the instance's next bind, and the passing of time.
+Deleting a leftover frees its unit and may erase its card, so it needs evidence that the guest is
+gone. This module has the rule for each of the three occasions: an operator's `audit --free`
+(`why_kept`), the instance's next bind (`superseded`), and a long absence of its libvirt domain
+(`abandoned`).
 """
 
 from collections.abc import Container, Mapping, Sequence
@@ -10,7 +12,8 @@ from datetime import timedelta
 from accel_agent.db.models import Attachment, DeviceRow, now
 from accel_agent.placement.allocations import compare
 
-#: Nova undefines a living instance's domain for a while, to hard-reboot or rebuild it.
+#: How long an instance must have had no libvirt domain to count as gone. Nova also undefines a
+#: living instance's domain for a while, to hard-reboot or rebuild it.
 DOMAIN_ABSENCE = timedelta(minutes=10)
 
 
@@ -24,7 +27,8 @@ def why_kept(
     if leftover.pending:
         return "it is being bound right now, without an allocation"
     if claims is None:
-        # A failure of the attachment means that the guest runs, although without the device.
+        # `failure` is set only for a running guest that lacks its device, so it too shows that the
+        # domain exists.
         has_domain = leftover.instance_uuid in row.spec.users or leftover.failure
         return (
             "the instance has no allocations, but libvirt still has its domain"
@@ -47,7 +51,8 @@ def superseded(
     new bind's host. `new` has the provider of each new request, and `claims` the instance's units
     by provider.
     """
-    # Without a claim on the new providers the caller is not Nova, but someone binding by hand.
+    # Nova always has an allocation before it binds. Without one on the new providers, someone is
+    # binding by hand, and no earlier request is deleted for that.
     if not claims.keys() >= set(new.values()):
         return ()
     providers = {**new, **{request: provider for request, provider, _ in earlier}}
@@ -56,7 +61,8 @@ def superseded(
         {provider: {"": claims.get(provider, 0)} for provider in providers.values()},
     )
     short = {providers[request] for request in difference.unallocated}
-    # An evacuated instance keeps its allocation on the host that it has left.
+    # A request on another host is replaced even if it has an allocation, because an evacuated
+    # instance keeps its allocation on the host that it has left.
     return tuple(request for request, provider, here in earlier if not here or provider in short)
 
 

@@ -1,4 +1,4 @@
-"""Which of a device's units its records and its last scan show to be taken."""
+"""Work out which of a device's units are free, from its attachments and its last scan."""
 
 from collections.abc import Sequence
 

@@ -1,7 +1,8 @@
 """The one way in which a card's offer changes: its class, its kind of unit, or its group.
 
-A card keeps its old terms, and is not offered on them, until it is free and no claim can count on
-it. So no allocation is rewritten, and a claim that was granted still binds.
+A card's terms are the fields of its spec that say how it is offered. When they change, the card
+gets the hold `moving` and keeps the old terms until it is free and no allocation waits for a bind.
+So no allocation has to be rewritten, and one that Placement has granted can still be bound.
 """
 
 from dataclasses import replace
@@ -17,30 +18,33 @@ _TERMS = (
 
 
 def group_of(spec: Device, operators_class: str | None) -> str | None:
-    """A linked device is in its group, unless an operator gave it another resource class."""
+    """The device's group by name. None if it has no link, or an operator gave it another class."""
     in_group = spec.link and operators_class in (None, spec.resource_class)
     return spec.link.group if spec.link and in_group else None
 
 
 def record(row: DeviceRow, spec: Device) -> None:
-    """Take in a scan of the same card. New terms wait in `next_spec` for `move`."""
+    """Store a new scan of the same card. If its terms changed, they wait in `next_spec`."""
     old, chosen = row.spec, row.operators_class
     offered = {shape.resource_class for shape in spec.shapes}
     dropped = any(shape.total and shape.resource_class not in offered for shape in old.shapes)
-    # Cyborg's records say too little of their terms to be kept to.
+    # A record imported from Cyborg has no complete old terms to keep, so the scan's terms apply at
+    # once. So do terms that change nothing on which an allocation depends.
     if old.identity == UNKNOWN_CARD or (
         _offer(old, chosen) == _offer(spec, chosen) and not dropped
     ):
         adopt(row, spec)
         return
-    # A tenant that has it whole can still turn its ECC off.
+    # While the old terms give the card to tenants whole, a tenant can turn its ECC off. So if the
+    # scan says that the card keeps data, that applies at once.
     whole = all(handle.type != "MDEV" for handle in old.handles)
     row.next_spec = spec
     row.describe(
         replace(
             spec,
             keeps_data=True if whole and spec.keeps_data else old.keeps_data,
-            # The new terms' obstacle, such as a vGPU of the old type, is none for the old terms.
+            # What blocks the new terms, such as an existing vGPU of the old type, is no reason to
+            # withhold the card on its old terms.
             withheld=old.withheld if spec.handles else spec.withheld,
             **{name: getattr(old, name) for name in _TERMS},
         )
@@ -56,7 +60,7 @@ def adopt(row: DeviceRow, spec: Device) -> None:
 
 
 def note_class(row: DeviceRow, wanted_class: str | None) -> None:
-    """Take in the operator's attribute `rc`. A class that changes the offer waits for `move`."""
+    """Store the class from the attribute `rc`. If that changes the offer, it waits for `move`."""
     if wanted_class == row.operators_class:
         if row.next_class is not None:
             row.next_class = None
@@ -90,7 +94,10 @@ def _next_terms(row: DeviceRow) -> tuple[Device, str | None]:
 
 
 def _offer(spec: Device, operators_class: str | None) -> object:
-    """What a claim and a guest count on. Totals and traits follow each scan at once."""
+    """The parts of the terms on which allocations and guests depend, for comparing two specs.
+
+    Totals and traits are not among them, so a change to those applies at once.
+    """
     place = group_of(spec, operators_class), spec.link and spec.link.topology
     kinds = {(handle.type, handle.mdev_type) for handle in spec.handles}
     return operators_class or spec.resource_class, place, kinds, bool(spec.shapes)

@@ -14,7 +14,8 @@ def completed(scanned: Mapping[str, Device], known: Mapping[str, Device]) -> dic
 
     `known` has those records by key. A card on vfio-pci shows no links, index or vGPU types.
     """
-    # A link to a card on vfio-pci is down, so only a look at all cards shows that one is gone.
+    # The groups with a card whose links cannot be read. A link to a card on vfio-pci shows as down
+    # from the other end too, so in these groups no remembered link is dropped.
     unread = {d.link.group for d in scanned.values() if d.link and d.link.peers is None}
     devices = dict(scanned)
     for key, spec in scanned.items():
@@ -36,7 +37,7 @@ def completed(scanned: Mapping[str, Device], known: Mapping[str, Device]) -> dic
 
 
 def last_in_pool(row: DeviceRow) -> Device:
-    """The latest spec that has its pool's links and shapes: `next_spec`, unless it is leaving."""
+    """The card's latest spec as a pool member: `next_spec`, unless the card is leaving."""
     return row.next_spec if row.next_spec and pool_of(row.next_spec) else row.spec
 
 

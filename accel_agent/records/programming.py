@@ -18,7 +18,7 @@ def begin(host: Host, row: DeviceRow, image: Programming, instance: str | None =
 
 
 def end(host: Host, rows: Iterable[DeviceRow], token: str, error: Exception | None) -> bool:
-    """Returns whether any of the cards was being programmed under this token.
+    """End the programming with this token. Returns whether any of the cards had it.
 
     The agent gives one answer for all cards of a bind, so a failure counts against each.
     """
@@ -29,7 +29,9 @@ def end(host: Host, rows: Iterable[DeviceRow], token: str, error: Exception | No
             if row.design_unknown:
                 row.design_unknown, host.digest = False, None
         elif len(images) > 1 or isinstance(error, HardwareFailed | Unavailable):
-            row.bitstream_id = None  # Only a refusal of this very card proves it untouched.
+            # The loaded image is now unknown. The old one is sure to be there only if the agent
+            # refused the work before it began, and this was the only card.
+            row.bitstream_id = None
         if isinstance(error, HardwareFailed | NoAnswer):
             row.add_fault(f"programming failed: {error}; check the card, then clear it")
         row.programming = row.programming_since = None

@@ -1,4 +1,4 @@
-"""After the loss or restore of the database, only Placement knows what was held or dirty."""
+"""Rebuild what was held or dirty from Placement, after the database was lost or restored."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -13,8 +13,9 @@ from accel_agent.rpc.messages import FoundProvider
 from accel_drivers import model, retention
 
 _WAS_WITHHELD = "it was withheld when its record was lost: enable or clear it"
-_WAS_ALLOCATED = "it was allocated when its record was lost: withheld until that ends"
-#: The class of a stand-in whose provider has no inventory. It is never written to Placement.
+_WAS_ALLOCATED = "it was allocated when its record was lost: withheld until that allocation ends"
+#: The resource class in a record that is rebuilt from a provider without inventory. This class is
+#: never written to Placement.
 _NO_CLASS = "CUSTOM_UNKNOWN"
 
 
@@ -27,7 +28,10 @@ def may_be_dirty(host: Host, row: DeviceRow) -> bool:
 
 
 def believe_traits(host: Host, row: DeviceRow, traits: Collection[str]) -> None:
-    """The records have lost a part of the device's past. Its provider's traits still tell it."""
+    """Restore from its provider's traits whether the device is dirty or `new`.
+
+    This is for a device whose record is missing or is older than its provider.
+    """
     row.revision = revisions.after(revisions.shown(traits), row.revision or 0)
     attachments.cancel_orders(row)
     bound = any(not each.unallocated for each in row.bindings)
@@ -80,8 +84,9 @@ class UnrecordedProviders:
             attachments.add_unknown(host, row)
 
     def hold_allocated_groups(self, rows: Sequence[DeviceRow]) -> None:
-        """Nobody knows which members an allocation covers, so it holds them all."""
-        # A device that a restore has lost was bound in a group that the records do have.
+        """Withhold all members of an allocated group, since nothing says which the instance has."""
+        # A provider with a revision and no record is a device that was added after the backup, and
+        # may have been bound. Its group may well be in the records, and is withheld too.
         used = {p.parent for p in self._providers.values() if revisions.shown(p.traits) is not None}
         for row in rows:
             group = self._providers.get(row.spec.link.group) if row.spec.link else None
@@ -91,13 +96,17 @@ class UnrecordedProviders:
     def absent_devices(
         self, known_names: Collection[str], drivers: Collection[str]
     ) -> Iterator[model.Device]:
-        """Stand-ins for cards that left meanwhile, so that they can be seen and purged."""
+        """Make up a spec for each provider whose card left while the database was lost.
+
+        The card then has a record, so an operator can see it as `missing` and purge it.
+        """
         groups = {provider.parent for provider in self._providers.values()}
         for name, provider in self._providers.items():
             driver = names.driver_of(name, drivers) or name.partition("_")[0]
             address = name[len(driver) + 1 :]
             is_device = address and not address.startswith("group") and provider.uuid not in groups
-            # An empty provider may be half-made and ours, or anyone's.
+            # A provider with no inventory and no traits gets no record. An agent may have been
+            # interrupted while creating it, but another tool may just as well own it.
             is_ours = provider.resource_class or provider.traits or provider.withheld
             if is_device and is_ours and name not in known_names:
                 group = self._by_uuid.get(provider.parent, provider)

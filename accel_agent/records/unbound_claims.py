@@ -1,4 +1,7 @@
-"""What an allocation without a binding costs: its own units or, after a restore, its provider.
+"""Track allocations that have no binding.
+
+Usually such an allocation belongs to a build that is under way or has failed, and blocks only its
+own units. After a restore of the database, it may belong to a running guest.
 
 The host's column `unbound_claims` has each such claim, with the time when it was first seen. None
 in place of the time marks a claim whose binding may have been lost. Nobody knows which units that
@@ -31,14 +34,19 @@ def record(
     moment: float,
     build_time: float,
 ) -> None:
-    """`unbound` has the units by provider and instance. `lost` providers may have lost bindings."""
+    """Store the host's unbound allocations, and set or end the hold `allocated` for them.
+
+    `unbound` has the units by provider and instance. `lost` has the providers whose bindings a
+    restore may have lost. An allocation older than `build_time` belongs to a failed build.
+    """
     known = host.unbound_claims or {}
-    # A bind that is under way may still fail, and its claim is then in doubt as before.
+    # An allocation in doubt stays in doubt while its bind is under way, since that bind may fail.
     binding = {each.place for row in rows for each in row.bindings if each.pending}
     claims: dict[str, float | None] = dict.fromkeys(map(" ".join, in_doubt(host) & binding))
     for provider, units in unbound.items():
         members = [row for row in rows if row.provider_uuid == provider]
-        # A lost database closes a provider before its claims are known by name.
+        # After the loss of the database, a provider's devices get the hold `allocated` before the
+        # conductor knows which instances have allocations there. All of those are in doubt.
         closed = provider in lost or all(row.unknown_holder for row in members)
         doubted, stale = False, 0
         for instance in sorted(units):
@@ -52,7 +60,8 @@ def record(
             doubted |= since is None
             if since is not None and moment - since > build_time:
                 stale += units[instance]
-        # Nova has given up on the stale builds, and one of them may hold the pool's only turn.
+        # Nova has given up on the stale builds, but their allocations still use turns, perhaps the
+        # pool's only one. The count is stored on one card, so that the pool offers more.
         first = next((row for row in members if row.spec.shapes), None)
         for row in members:
             row.stale_turns = stale if row is first else 0
@@ -61,7 +70,7 @@ def record(
 
 
 def open_for(host: Host, rows: Iterable[DeviceRow], places: set[Place]) -> None:
-    """For a bind: end the hold on each provider that only this bind's own claims have closed."""
+    """Before a bind, end the hold `allocated` where only the instances being bound caused it."""
     doubted = in_doubt(host)
     opened = {provider for provider, _ in doubted} - {provider for provider, _ in doubted - places}
     for row in (row for row in rows if row.provider_uuid in opened):

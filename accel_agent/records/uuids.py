@@ -1,4 +1,8 @@
-"""Provider UUIDs. Derived ones let a lost provider come back as Nova has it cached."""
+"""Choose UUIDs for providers.
+
+A UUID is derived from the host and the key, so a deleted provider is created again with the UUID
+that nova-compute has cached.
+"""
 
 import uuid
 from collections.abc import Collection, Iterable
@@ -24,7 +28,10 @@ def in_use(session: Session, candidates: Collection[str]) -> set[str]:
 
 
 def for_providers(session: Session, host: str, keys: Iterable[str]) -> dict[str, str]:
-    """By key. A host that was renamed away may still have the derived UUID."""
+    """A provider UUID for each key: the derived one, or a random one if that is in use.
+
+    The derived UUID is in use if another host had this name before, and was renamed.
+    """
     derived = {key: names.derived_uuid(host, key) for key in keys}
     taken = in_use(session, derived.values())
     return {key: random() if value in taken else value for key, value in derived.items()}

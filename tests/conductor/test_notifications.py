@@ -141,7 +141,7 @@ def test_nothing_is_lost_in_an_outage_and_a_restart(
         node, sender = Api(cloud).add_node(), cloud.conductor._notifier._sender
         instance = node.boot(GPU)
         wait_until(lambda: sender._condition.error, 120, "a failure")
-        assert "they wait in the database" in sender._condition.error
+        assert "notifications wait in the database" in sender._condition.error
         # The conductor dies, just after it has taken the message again.
         monkeypatch.setattr(sender, "_send_all", lambda: True)
         wait_until(lambda: not sender._condition.error, 120, "its end")

@@ -1,4 +1,7 @@
-"""Requests and allocations that disagree. Allocations are Nova's, and are never deleted."""
+"""List requests and allocations that disagree, and delete leftover requests.
+
+Allocations belong to Nova, so the audit never deletes one.
+"""
 
 from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
@@ -56,7 +59,10 @@ def index(call: Call) -> Json:
 
 
 def free(call: Call) -> Json:
-    """Each request is judged afresh: it may have been bound or claimed since it was listed."""
+    """Delete the named requests that are still leftovers, or have been unbound for too long.
+
+    Each is checked again, since it may have been bound or allocated after the audit listed it.
+    """
     named = inputs.fields(call.body(), "the body", ["requests"])["requests"]
     uuids = [
         inputs.uuid(uuid, "each request") for uuid in inputs.items(named, "requests", PAGE_SIZE)
@@ -81,7 +87,8 @@ def _compare(call: Call, listing: Listing) -> list[Finding]:
     suspects = {
         b: listed for listed in listing.devices for b in listed.bindings if b.place in short
     }
-    # What else such an instance holds tells whether it is gone, or has been claimed again.
+    # For each instance that lacks an allocation, read all its allocations. They show whether the
+    # instance is gone, is on another host, or has just been given the allocation again.
     claims = reader.ask(call.placement.claims, {instance for _, instance in short})
     if reader.problem:
         raise Unavailable(f"the audit needs Placement's allocations: {reader.problem}")
@@ -163,7 +170,7 @@ def _never_bound(call: Call, most: int) -> list[Finding]:
     return [
         Finding(
             problem=Problem.NEVER_BOUND,
-            detail=f"the project {project} has left it unbound for over an hour",
+            detail=f"the project {project} has left this request unbound for over an hour",
             request_uuid=uuid,
             freeable=True,
         )

@@ -27,9 +27,10 @@ _SECONDS = 20
 
 class Source(StrEnum):
     BINDING = "binding"
-    #: Claimed in Placement, and not bound.
+    #: The instance has an allocation on the device's provider, and no binding.
     ALLOCATION = "allocation"
-    #: Claimed from a group, and not bound. Only the bind will choose the chips.
+    #: The instance has an allocation on the device's group, and no binding. It may not get this
+    #: device, since the chips are chosen only at the bind.
     GROUP_ALLOCATION = "group allocation"
 
 
@@ -74,7 +75,7 @@ class Reader:
 
 
 class Holders:
-    """Knows the bindings from the start, and the allocations once they are read."""
+    """The holders of listed devices: their bindings and, after `read`, their allocations too."""
 
     def __init__(self, listing: Listing) -> None:
         self._listing = listing
@@ -83,7 +84,10 @@ class Holders:
         self.difference = Difference[Attachment]([], {})
 
     def read(self, placement: Placement, reader: Reader, *, exact: bool = False) -> None:
-        """Unless `exact`, a provider whose usage equals its bindings is not asked about."""
+        """Read the allocations of the listed devices' providers.
+
+        Unless `exact`, a provider whose total usage equals its number of bindings is skipped.
+        """
         trees: dict[str, set[str]] = defaultdict(set)
         for listed in self._listing.devices:
             if listed.root_uuid:

@@ -10,12 +10,13 @@ from accel_agent.common.names import MANAGED, TURN
 from accel_agent.placement.client import Placement
 from accel_agent.records.capacity import Provider
 
-#: Each host costs a call to Placement. For more, it is searched as a whole.
+#: Asking about each host costs one call to Placement. With more hosts than this, all of Placement
+#: is searched instead, once for each amount of free units.
 MOST_HOSTS_ASKED = 100
 
 
 def claims(call: Call, providers: Sequence[Provider]) -> tuple[dict[str, Counter[str]], list[str]]:
-    """By provider and class, for the providers that have any; and warnings."""
+    """Count the allocated and unbound units by provider and class. Also returns warnings."""
     trees = defaultdict(list)
     for provider in providers:
         if provider.root_uuid:
@@ -31,7 +32,7 @@ def claims(call: Call, providers: Sequence[Provider]) -> tuple[dict[str, Counter
 def _by_host(
     placement: Placement, reader: Reader, trees: Mapping[str, Sequence[Provider]]
 ) -> Iterator[Provider]:
-    """Those whose usage may be more than their bindings."""
+    """The providers whose usage may exceed their bindings, found with one call for each host."""
     usages = reader.ask(placement.usage, [root for root in trees if len(trees[root]) > 1])
     for root, tree in trees.items():
         usage = usages.get(root)
@@ -44,12 +45,17 @@ def _by_host(
 def _by_search(
     placement: Placement, reader: Reader, trees: Mapping[str, Sequence[Provider]]
 ) -> Iterator[Provider]:
-    """Those that lack the room which the records give them. One with none is not looked at."""
+    """The providers that have fewer free units in Placement than the records say.
+
+    Placement is searched for providers with the expected room, and those that it does not return
+    are yielded. A provider that should have no free unit is not checked.
+    """
     expecting = defaultdict(list)
     for tree in trees.values():
         for provider in tree:
             classes = provider.kind.classes
-            # Every claim on a pool with shapes takes turns.
+            # Every allocation on a pool with shapes includes turns, so checking that class is
+            # enough.
             for name in [TURN] if TURN in classes else classes:
                 if room := classes[name].offered:
                     expecting[f"{name}:{room}"].append(provider)

@@ -15,9 +15,10 @@ from accel_agent.rpc.messages import Directive
 def for_host(
     session: Session, host: Host, rows: Sequence[DeviceRow], found: Mapping[str, str] | None
 ) -> tuple[Directive, ...]:
-    """Also puts linked devices into their groups.
+    """Build the directive for each of the host's devices, and put linked devices into groups.
 
-    `found` has the UUIDs of providers to adopt, or is None if the agent has not looked for any.
+    `found` has, by name, the UUIDs of providers that are in Placement and not in the records. It is
+    None for a report without a scan, in which the agent has not looked for such providers.
     """
     offers = queries.offers(session, host, rows)
     for row in rows:
@@ -42,11 +43,13 @@ def _join_groups(
         if row.group_uuid and row.unknown_holder
     }
     for row, name in linked.items():
-        # A chip that Cyborg bound has its allocation on its own provider.
+        # A bound chip does not join its group yet. If Cyborg bound it, its allocation is on the
+        # chip's own provider, which must keep its inventory.
         if row.bindings or row.group_uuid:
             continue
         if name not in groups and found is None:
-            # The group's former provider may still be there, under another UUID. Ask the agent.
+            # Placement may still have a provider for this group, under another UUID. Forgetting the
+            # digest makes the agent send its whole scan, which lists such providers.
             host.digest = None
             continue
         if name not in groups:

@@ -47,7 +47,9 @@ class ReportHandler:
 
     def report(self, report: Report, /) -> Directives:
         if (sent := report.inventory) and sent.deleted_roots:
-            # A deleted root lets another machine take the host's place, so Placement is asked too.
+            # If a host's root provider was deleted, another machine may take over the host's
+            # record. So the agent's word for that is not enough, and the conductor asks Placement
+            # itself.
             deleted = tuple(u for u in sent.deleted_roots if not self._placement.find(uuid=u))
             report = replace(report, inventory=replace(sent, deleted_roots=deleted))
         while True:
@@ -56,7 +58,7 @@ class ReportHandler:
                 break
             except _Unverified as unverified:
                 self._checker.check(*unverified.args)
-        # A refusal is raised only now, so that its note on the host is committed.
+        # A refusal is raised outside the transaction, so that the host's `last_error` is committed.
         if isinstance(answer, HostRefused):
             raise answer
         if host:
@@ -71,7 +73,8 @@ class ReportHandler:
             if not self._checker.is_verified(known):
                 raise _Unverified(known.id)
         host, sent = matched.host, report.inventory
-        # A host with no record has the ticket 0. Any other ticket is from a lost database.
+        # A host with no record has the ticket 0. A scan that comes with any other ticket was asked
+        # for before the database was lost, and must be sent again.
         ticket = host.ticket if host else 0
         if sent is None or sent.ticket != ticket:
             answer = Directives(ticket=ticket, needs_inventory=True)
@@ -86,7 +89,8 @@ class ReportHandler:
                 if not stale:
                     silence.note_scan(host, rows)
                 answer = self._answer(session, host, rows, None)
-                # Regrouping may have asked for the inventory.
+                # `_answer` forgets the digest if a device must join a group whose provider is
+                # unknown. The agent is then asked for its whole scan too.
                 answer = replace(answer, needs_inventory=stale or host.digest is None)
             return host, replace(answer, former_roots=matched.former_roots)
 
@@ -94,14 +98,16 @@ class ReportHandler:
             return host, HostRefused(reason)
         host = host_identity.admit(session, matched, sent.deleted_roots)
         unrecorded = UnrecordedProviders(session, sent.found)
-        # If its providers are in use, the database was lost, and the host is no new clone.
+        # A new host is checked for a duplicate machine ID, unless its providers are already in use.
+        # Then the host is not new: the database has lost its record.
         if host.last_report is None and matched.host is None and not unrecorded.in_service:
             host_identity.doubt_duplicate(session, host)
         self._accept(host, report.sender)
         rows = inventory.record(session, host, sent, unrecorded)
         host.digest = report.digest
         silence.note_scan(host, rows)
-        # Adopted providers are this host's from now on, wherever they are moved.
+        # An empty stamp lists each adopted provider as this host's, so that the agent still finds
+        # the provider if someone moves it to another tree.
         adopted = {row.uuid for row in rows}.intersection(unrecorded.uuids.values())
         host.confirmed = dict.fromkeys(adopted, "") | host.confirmed
         return host, self._answer(session, host, rows, unrecorded.uuids)
@@ -141,11 +147,12 @@ class ReportHandler:
                 if host_identity.is_other_machine(host, outcome.machine_id):
                     continue
                 if host.ticket != outcome.ticket:
-                    raise Conflict("another report of this host has come meanwhile")
+                    raise Conflict("this host has reported again since the pass began")
                 self._confirm(session, host, outcome)
 
         if outcome.ahead:
-            # First, while the records still have the stamps that show how far behind they are.
+            # Some providers are ahead of their records, as after a restore. Verify the host before
+            # the new stamps are stored, since the old stamps show which providers have changed.
             for host in self._hosts_named(outcome.host):
                 self._checker.verify(host.id)
         self._database.transact(store)
@@ -169,7 +176,8 @@ class ReportHandler:
             row.placement_problem = problem
             if row.uuid in outcome.released:
                 row.unknown_holder = None
-            # The agent has closed the card's old offer, and then found no claim without a binding.
+            # The card's class, vGPU type or group can change now: the agent has stopped offering it
+            # on the old terms, and has then found no allocation that still waits for its bind.
             if row.uuid in outcome.movable and not row.delays_move:
                 offer_changes.move(row)
                 attributes.store_drivers(session, [row])
@@ -193,7 +201,8 @@ class ReportHandler:
 
     def sight(self, sighting: Sighting, /) -> tuple[Directive, ...]:
         for host in self._hosts_named(sighting.sender.host):
-            # The agent works on the hardware of these bindings, so they must not be a backup's.
+            # The agent will work on the hardware of the bindings that it is sent. So the host is
+            # verified first, in case those bindings come from an old backup.
             if not self._checker.is_verified(host):
                 self._checker.check(host.id)
         return self._database.transact(partial(_sight, sighting))
@@ -215,7 +224,9 @@ def _sight(sighting: Sighting, session: Session) -> tuple[Directive, ...]:
         for row in (row for row in bound if row.uuid in sighting.in_place):
             row.note_in_place(sighting.in_place[row.uuid])
             row.presence_vouched = False
-            if not row.in_place:  # Only a whole report can say that the card is back.
+            # The card is gone from its address. Only a whole scan can show that it is back, so the
+            # digest is forgotten.
+            if not row.in_place:
                 host.digest = None
     transactions.derive_holds(session)
     offers = queries.offers(session, host, bound)

@@ -19,19 +19,20 @@ _LONGEST_DELAY = 600
 
 @dataclass
 class Match:
-    """A report, and the locked records that it may be about."""
+    """A report, and the locked host records that may be its sender's."""
 
     report: Report
     #: The record with the report's root provider or, failing that, its name.
     host: Host | None
-    #: Another record that has the name.
+    #: A record other than `host` that has the report's host name.
     namesake: Host | None = None
-    #: With no `host`, the only record with this machine ID. Cloned machines share one.
+    #: If `host` is None, the record with the report's machine ID, which may be the same host under
+    #: a former name. None if several records have that ID, as cloned machines do.
     twin: Host | None = None
 
     @property
     def is_familiar(self) -> bool:
-        """Nothing about the host's identity would change."""
+        """Whether the report has the name, root provider and machine ID that are on record."""
         report, host = self.report, self.host
         return (
             host is not None
@@ -62,7 +63,7 @@ def examine(session: Session, report: Report) -> Match:
 
 
 def objection(session: Session, matched: Match, deleted_roots: tuple[str, ...]) -> str | None:
-    """Why the report must be refused. The reason is also left on the record that it threatened."""
+    """Why the report must be refused, or None. The reason also becomes the host's `last_error`."""
     report, host = matched.report, matched.host
     name = report.sender.host
     if host is None or (host.root_uuid in deleted_roots):
@@ -70,7 +71,7 @@ def objection(session: Session, matched: Match, deleted_roots: tuple[str, ...]) 
     if matched.namesake and not _is_stub(session, matched.namesake):
         reason = (
             f"the root provider {report.root_name} is that of the host {host.name}, and the name "
-            f"{name} is another host's: change [DEFAULT] host, or delete the host that is no more"
+            f"{name} is another host's: change [DEFAULT] host, or delete whichever host is gone"
         )
     elif is_other_machine(host, report.sender.machine_id):
         reason = (
@@ -93,7 +94,7 @@ def objection(session: Session, matched: Match, deleted_roots: tuple[str, ...]) 
 
 
 def admit(session: Session, matched: Match, deleted_roots: tuple[str, ...]) -> Host:
-    """The record for a report that met no objection, under its present name and root."""
+    """Create or update the host's record, for a report that `objection` did not refuse."""
     report, twin = matched.report, matched.twin
     host = matched.host
     if twin and (twin.root_uuid in deleted_roots or twin.root_name == report.root_name):
@@ -114,12 +115,16 @@ def admit(session: Session, matched: Match, deleted_roots: tuple[str, ...]) -> H
 
 
 def is_other_machine(host: Host, machine_id: str | None) -> bool:
-    """Once a host's machine ID is recorded, a sender without one is not that host either."""
+    """Whether the sender's machine ID differs from the recorded one. A missing ID differs too."""
     return host.machine_id not in (None, machine_id)
 
 
 def doubt_duplicate(session: Session, host: Host) -> None:
-    """A new host with a known machine ID was renamed, with its cards bound, or is a clone."""
+    """Withhold a new host's devices if another host has the same machine ID.
+
+    The new host is either a harmless clone, or the other host under a new name, whose cards may be
+    bound or dirty. Only an operator can tell which.
+    """
     same = sa.select(Host.name).where(Host.machine_id == host.machine_id, Host.id != host.id)
     if host.machine_id and (other := session.scalar(same.order_by(Host.id).limit(1))):
         command = f"openstack accel host identify {host.name}"
@@ -137,13 +142,17 @@ def heard(host: Host, sender: Sender) -> None:
 
 
 def is_overtaken(host: Host, sender: Sender) -> bool:
-    """Whether the agent sent this before its last report. A long gap means that a clock was set."""
+    """Whether this message was sent before the host's last report, and so is out of date.
+
+    A message that seems older by more than _LONGEST_DELAY counts as current, because the agent's
+    clock must have been set back.
+    """
     if sender.sent_at is None or host.report_sent_at is None:
         return False
     return 0 < host.report_sent_at - sender.sent_at < _LONGEST_DELAY
 
 
 def _is_stub(session: Session, host: Host) -> bool:
-    """Made only to hold the complaint of an agent that had not found its root."""
+    """Whether the record only holds the error of an agent that never found its root provider."""
     any_device = sa.select(DeviceRow.id).where(DeviceRow.host_id == host.id).limit(1)
     return host.root_uuid is None and session.scalar(any_device) is None

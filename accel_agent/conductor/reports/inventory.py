@@ -43,7 +43,8 @@ class _Before(NamedTuple):
     facts: dict[str, Any]
     tags: dict[str, str]
     design_unknown: bool
-    #: The card was out of its slot. A bound one that the agent saw there all the while was not.
+    #: Whether the card was out of its slot. A bound card that no driver reported does not count as
+    #: away if the agent kept seeing its IDs at its address.
     away: bool
 
     @classmethod
@@ -55,7 +56,7 @@ class _Before(NamedTuple):
 def record(
     session: Session, host: Host, inventory: Inventory, unrecorded: UnrecordedProviders
 ) -> list[DeviceRow]:
-    """Returns all of the host's records."""
+    """Store the scan. Returns all of the host's device records, including the missing ones."""
     scan = inventory.scan
     host.verdicts = [asdict(verdict) for verdict in scan.verdicts]
     host.skipped = [asdict(skipped) for skipped in scan.skipped]
@@ -65,7 +66,7 @@ def record(
     rows = queries.devices_of(session, host)
     before = {row: _Before.of(row) for row in rows}
     held = {row for row in rows if row.bindings or row.uuid in inventory.allocated}
-    # A driver that could not look has said nothing about its devices.
+    # The devices of a driver whose scan failed keep their records, and do not become `missing`.
     unseen = {row.key for row in rows if row.driver in scan.failed_drivers}
     scanned = {spec.key: spec for spec in scan.devices if spec.key not in unseen}
     origins = card_identity.moves([row for row in rows if row.key not in unseen], scanned)
@@ -99,7 +100,9 @@ def record(
             if not row.missing:
                 row.in_place = None
                 doubts.remember_departure(host, row)
-                if retention.is_drive(row.spec):  # Whatever returns to its slot will be new.
+                # Any drive that returns to this slot must be held as `new`. Raising the revision
+                # keeps a restore of the database from hiding that the slot was empty.
+                if retention.is_drive(row.spec):
                     row.raise_revision()
             row.missing = f"missing: {reasons.get(row.key, cause)}"
     moves = {origin: present[key] for key, origin in origins.items()}
@@ -156,7 +159,9 @@ def _doubt(
         if last is None:
             inserted.add(row)
         elif last.spec.identity == UNKNOWN_CARD:
-            # No driver has seen it before. A card that Cyborg bound is its tenant's.
+            # The record came from Cyborg or from Placement, and a driver sees the card for the
+            # first time. The card counts as newly inserted, unless it is bound: its data is then
+            # its tenant's.
             inserted.update([row] * (not row.bindings))
         elif last.away:
             returned.add(row)
@@ -166,7 +171,10 @@ def _doubt(
 
 
 def _match(rows: Sequence[DeviceRow], scanned: dict[str, model.Device]) -> dict[str, DeviceRow]:
-    """Each scanned device's record: by its key or, for a stand-in that has none, by its name."""
+    """Find each scanned device's record by its key or, failing that, by its name.
+
+    The name finds a record that was rebuilt from a provider in Placement, which has no real key.
+    """
     by_key = {row.key: row for row in rows}
     by_name = {row.name: row for row in rows}
     matched = {}
@@ -185,14 +193,15 @@ def _update(host: Host, row: DeviceRow, spec: model.Device, held: bool) -> None:
     if card_identity.is_same(old, spec):
         # A serial may be unreadable for a while, as under vfio-pci.
         spec = replace(spec, serial=spec.serial or old.serial, path=spec.path or old.path)
-        # A GPU's ECC mode cannot be read there either, so a mode that kept data is remembered.
+        # A GPU's ECC mode cannot be read under vfio-pci either. If the last known mode kept
+        # tenants' data, that is assumed to be still so.
         if spec.keeps_data is None and old.keeps_data and old.identity != UNKNOWN_CARD:
             spec = replace(spec, keeps_data=True)
         offer_changes.record(row, _with_error_counts(row, spec))
     else:
         _swap(host, row, spec, held)
     for attachment in row.bindings:
-        # Cyborg's records name no card.
+        # A binding imported from Cyborg does not say which card it has, so it gets this one.
         if attachment.identity == UNKNOWN_CARD:
             attachments.record_card(row, attachment)
 
@@ -204,19 +213,25 @@ def _swap(host: Host, row: DeviceRow, spec: model.Device, held: bool) -> None:
         doubts.remember_departure(host, row)
     offer_changes.adopt(row, spec)
     row.bitstream_id = row.shown_fault = None
-    # The new card's design is believed, unless a guest may have had this very card.
+    # The FPGA design that the new card reports is trusted, unless the slot has attachments: a guest
+    # may then have had this very card, and loaded its own design.
     row.design_unknown = bool(row.attachments)
     if held:
         change = f"({card_identity.describe(old)}) became ({card_identity.describe(spec)})"
         row.changed = f"the card was swapped while held, {change}: {_CONFIRM}"
-    # After a restore, the use that the records lost may have been of either card.
+    # After a restore, a lost use of this slot may have been of the old card or of the new one. So
+    # the old card is recorded as dirty, and the new card is held as `new`.
     for each in (each for each in row.released if each.identity == UNKNOWN_CARD):
         each.identity, each.serial, each.path = old.identity, old.serial, old.path
         doubts.doubt(row, "it replaced a card while a use of its slot was not recorded")
 
 
 def _with_error_counts(row: DeviceRow, spec: model.Device) -> model.Device:
-    """A card on vfio-pci shows no error counts, so a tenant's errors appear when it is back."""
+    """Add a fault for each error count that has risen, and keep counts that cannot be read now.
+
+    A card on vfio-pci shows no counts, so errors during a tenant's use appear only when the card is
+    back on its vendor's driver.
+    """
     known = row.spec.error_counts
     for name, count in spec.error_counts.items():
         if count > known.get(name, count):
@@ -253,8 +268,9 @@ def _note_present(row: DeviceRow) -> None:
     health = row.spec.health
     row.missing = row.in_place = None
     if health.state == "failed" and health.lasting:
-        # A driver joins its findings with semicolons. Each is remembered by itself, because one
-        # can drop out and return, as ECC counts do under vfio-pci.
+        # A driver joins its findings with semicolons. Each finding is remembered separately, so
+        # that one which an operator has cleared is not added again when it disappears and returns,
+        # as ECC counts do under vfio-pci.
         shown = row.shown_fault.split("; ") if row.shown_fault else []
         found = printable(health.reason or "failed").split("; ")
         for finding in (finding for finding in found if finding not in shown):
@@ -266,7 +282,7 @@ def _note_present(row: DeviceRow) -> None:
 
 
 def _follow(origin: DeviceRow, row: DeviceRow, before: _Before, held: bool) -> None:
-    """The card of `origin` is now at the address of `row`."""
+    """Carry a card's facts and tags from its old slot, `origin`, to its new slot, `row`."""
     own = {name: before.facts[name] for name in _FACTS_OF_THE_CARD if name in before.facts}
     row.facts = (row.facts or {}) | own or None
     if Hold.NEW in before.holds:
@@ -277,7 +293,8 @@ def _follow(origin: DeviceRow, row: DeviceRow, before: _Before, held: bool) -> N
         reason = f"the card moved from {origin.key} to {row.key} while held: {_CONFIRM}"
         origin.changed = row.changed = reason
     if origin.missing:
-        # The old record forgets the card, or each of its returns would look like a move.
+        # The old slot's record forgets the serial and path. Otherwise, each time that the card went
+        # missing from its new slot and came back, it would seem to have moved again.
         origin.describe(replace(origin.spec, serial=None, path=None))
 
 

@@ -18,7 +18,9 @@ _CLASS = DeviceRow.resource_class
 #: The holds that need no person, or that need one only for some devices.
 _ROUTINE = frozenset(hold for hold in Hold if hold.entry.alerts is not True)
 _DEPENDS_ON_USE = [hold for hold in Hold if callable(hold.entry.alerts)]
-#: A card is dirty from its bind on, so that hold counts here only with a released attachment.
+#: Selects the devices that may have a hold of `_DEPENDS_ON_USE` that needs a person. A bound card
+#: is `dirty` as a matter of routine, so for that hold only cards with a released attachment are
+#: selected.
 _MAY_NEED_OPERATOR = sa.or_(
     DeviceRow.id.in_(
         sa.select(Attachment.device_id).where(
@@ -35,16 +37,16 @@ _MAY_NEED_OPERATOR = sa.or_(
 
 @dataclass
 class FleetCounts:
-    """The keys are the values of labels."""
+    """Counts for the gauges. Each key is a tuple of label values, such as (host, hold)."""
 
-    #: By host, class and state.
+    #: Devices by host, resource class and state.
     devices: Counts
-    #: By host and class.
+    #: Bound units by host and resource class.
     bound: Counts
-    #: By host and hold.
+    #: Devices by host and hold: all of them, and those whose hold needs a person.
     holds: Counts = field(default_factory=Counter)
     needing_operator: Counts = field(default_factory=Counter)
-    #: By class and model.
+    #: Units by resource class and model: all of them, the bound ones, and the free ones.
     total: Counts = field(default_factory=Counter)
     used: Counts = field(default_factory=Counter)
     free: Counts = field(default_factory=Counter)
@@ -76,7 +78,11 @@ def _count(session: Session, query: Any) -> Counts:
 
 
 def _count_holds(session: Session, counts: FleetCounts) -> None:
-    """Only the few devices whose holds depend on their use are read whole."""
+    """Count the holds, and those that need a person.
+
+    For a hold such as `dirty`, whether it needs a person depends on the device's attachments. Only
+    devices with such a hold are loaded in full.
+    """
     held = DeviceRow.state != State.AVAILABLE
     for host, own in session.execute(sa.select(Host.name, DeviceRow.holds).join(Host).where(held)):
         counts.holds.update((host, hold) for hold in own)

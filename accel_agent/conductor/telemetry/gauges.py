@@ -18,7 +18,7 @@ from accel_drivers.names import printable
 MODELS_A_CLASS = 32
 _MODEL_LENGTH = 80
 _HOSTS = sa.select(Host.name, Host.last_report, Host.created_at, Host.pass_interval, Host.verdicts)
-#: By the field of a FleetCounts: the name, the help, and the labels after `host`.
+#: For each field of FleetCounts: the metric's name, its help text, and its labels after `host`.
 _BY_HOST = {
     "devices": ("accel_devices", "Devices by state.", ("resource_class", "state")),
     "holds": ("accel_device_holds", "Devices withheld, by kind of hold.", ("hold",)),
@@ -40,8 +40,9 @@ class _Fleet:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._lock = threading.Lock()
-        #: By class, the models that have had series. A device can call itself anything, and
-        #: something else at each scan, so none is ever dropped to make room.
+        #: By resource class, the models that have been used as a label. A device can report a new
+        #: model name at each scan. So no model is dropped to make room, and those beyond
+        #: MODELS_A_CLASS are counted as "other", which bounds the number of time series.
         self._models: dict[str, set[str]] = defaultdict(set)
 
     def read(self) -> list[Gauge]:
@@ -55,7 +56,8 @@ class _Fleet:
             return [*_of_hosts(hosts), *by_host, *self._by_model(counts)]
 
     def _by_model(self, counts: fleet_counts.FleetCounts) -> list[Gauge]:
-        # The commonest come first, so that every conductor names the same models.
+        # The commonest models get their labels first, so that every conductor picks the same models
+        # when there are more than MODELS_A_CLASS.
         kinds = sorted(counts.total, key=lambda kind: (-counts.total[kind], kind))
         labels = {kind: self._labels(*kind) for kind in kinds}
         gauges = []

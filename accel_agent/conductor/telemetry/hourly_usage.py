@@ -16,14 +16,19 @@ from accel_agent.placement.client import Placement
 from accel_agent.records import billing
 
 AUDIT_PERIOD = timedelta(hours=1)
-#: In one sweep. At six sweeps a minute, one conductor keeps up with 180,000 units.
+#: The most attachments that one sweep announces. At six sweeps a minute, one conductor keeps up
+#: with 180,000 units an hour.
 _BATCH = 500
 _PROJECTS_ASKED = 20
 _BOUND = (Attachment.request_id > 0, Attachment.pending.is_(None))
 
 
 def announce_exists(database: Database, placement: Placement, notifier: Notifier) -> None:
-    """Attachments from a migration or an import are first given to their allocations' projects."""
+    """Queue `attachment.exists` for each bound attachment that was last announced an hour ago.
+
+    An attachment from a migration or an import may name the wrong project. Its project is first set
+    to that of its instance's allocation.
+    """
     unchecked = sa.select(Attachment.instance_uuid).where(*_BOUND, Attachment.audited_at.is_(None))
     instances = database.transact(
         lambda session: session.scalars(unchecked.distinct().limit(_PROJECTS_ASKED)).all()
@@ -35,7 +40,7 @@ def announce_exists(database: Database, placement: Placement, notifier: Notifier
 
 
 def _correct_projects(owners: Mapping[str, str | None], session: Session) -> None:
-    """The right project is billed from now on. Hours that were shown stay where they are."""
+    """Set each instance's project as Placement has it. Hours that were already billed stay."""
     theirs = (*_BOUND, Attachment.audited_at.is_(None), Attachment.instance_uuid.in_(owners))
     hosts = session.scalars(sa.select(DeviceRow.host_id).join(Attachment).where(*theirs))
     queries.lock_hosts(session, Host.id.in_(set(hosts)))
@@ -45,7 +50,8 @@ def _correct_projects(owners: Mapping[str, str | None], session: Session) -> Non
 
 
 def _store_exists(notifier: Notifier, session: Session) -> None:
-    # While the broker is down, periods grow longer instead of filling the outbox.
+    # While the broker is down, nothing is queued, so that the outbox does not fill up. The next
+    # notification of each attachment then covers more than an hour.
     if notifications.has_backlog(session):
         return
     due = _lock_due(session)
@@ -57,11 +63,13 @@ def _store_exists(notifier: Notifier, session: Session) -> None:
 
 
 def _lock_due(session: Session) -> Sequence[Attachment]:
-    # A time too far ahead was set by a clock that has been corrected since.
+    # An attachment is also due if its `audited_at` is over an hour in the future, since that time
+    # came from a clock that has been corrected since.
     due = ~Attachment.audited_at.between(
         now() - AUDIT_PERIOD + timedelta(seconds=1), now() + AUDIT_PERIOD
     )
     ids = session.scalars(sa.select(Attachment.id).where(*_BOUND, due).limit(_BATCH)).all()
-    # Looked for again under a lock, so that of several conductors only one announces it.
+    # The attachments are selected again under a lock, so that only one of several conductors
+    # announces each of them.
     query = sa.select(Attachment).where(*_BOUND, due, Attachment.id.in_(ids))
     return session.scalars(query.order_by(Attachment.id).with_for_update()).all() if ids else []

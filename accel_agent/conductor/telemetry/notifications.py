@@ -1,4 +1,4 @@
-"""Versioned notifications. Each goes into the outbox in the transaction that it tells of."""
+"""Versioned notifications, each put into the outbox by the transaction that made the change."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
@@ -16,12 +16,12 @@ from accel_agent.db.database import Database
 from accel_agent.db.events import Event, EventKind
 from accel_agent.db.outbox import Message
 
-#: With more than this in the outbox, the broker is taken to be down.
+#: With more messages than this in the outbox, the broker is taken to be down.
 BACKLOG = 1000
 
 
 class _Payload(base.VersionedObject):
-    """To add a field, raise the minor number of VERSION. Never remove one."""
+    """The base of all payloads. To add a field, raise VERSION's minor number. Never remove one."""
 
     OBJ_PROJECT_NAMESPACE = "accel_agent"
     OBJ_SERIAL_NAMESPACE = "accel_object"
@@ -38,7 +38,7 @@ def _times(names: str) -> dict[str, Any]:
 
 @base.VersionedObjectRegistry.register
 class AttachmentPayload(_Payload):
-    """It tells of one charge, so `bound_at` and `unbound_at` are the times that are billed."""
+    """Describes one charge: `bound_at` and `unbound_at` are the start and end of billed time."""
 
     #: 1.1 adds product, vgpu_type and mdev_type.
     VERSION = "1.1"
@@ -55,7 +55,7 @@ class HoldPayload(_Payload):
 
 
 class Notifier:
-    """Does nothing unless [oslo_messaging_notifications] names a driver."""
+    """Queues notifications, but only if [oslo_messaging_notifications] names a driver."""
 
     def __init__(self, conf: cfg.ConfigOpts, database: Database) -> None:
         self._sender = outbox_sender.start(conf, database)
@@ -65,7 +65,7 @@ class Notifier:
         return self._sender is not None
 
     def wake(self) -> None:
-        """Have the outbox sent, whichever conductor filled it."""
+        """Wake the thread that sends the outbox, whichever conductor stored the messages."""
         if self._sender:
             self._sender.wake()
 
@@ -103,7 +103,7 @@ def _bind(charge: Charge) -> dict[str, Any]:
 
 
 def _late_bind(charge: Charge) -> Iterator[dict[str, Any]]:
-    """A charge that began while notifications were off has its bind sent before anything else."""
+    """Yield the `attachment.bind` of a charge that began while notifications were off."""
     if not charge.announced:
         charge.announced = True
         yield _bind(charge)

@@ -23,7 +23,8 @@ from accel_agent.rpc import tls
 from accel_agent.rpc.transport import EXCHANGE
 from accel_drivers import ConfigError
 
-#: How long the other conductors wait for one that dies or hangs while it sends.
+#: How long a conductor has a batch of messages to itself. If it dies or hangs while sending,
+#: another conductor takes the batch after this time.
 LEASE = timedelta(seconds=60)
 #: Seconds until the next try, when the broker has failed or another conductor is sending.
 RETRY_INTERVAL = 2.0
@@ -32,20 +33,22 @@ _GROUP = "oslo_messaging_notifications"
 
 
 class _Transport(NotificationTransport):  # type: ignore[misc]
-    """oslo.messaging's notifier only logs a failure to send, so its transport must tell us."""
+    """A transport that keeps the error of a failed send, which oslo.messaging would only log."""
 
     def __init__(self, transport: Any, brokers: int) -> None:
         private_parts.require("oslo.messaging", transport, "_driver", "_send_notification")
         super().__init__(transport._driver)
         self._brokers = brokers
-        #: Replaces the notifier's own ID and time, which would differ with each try.
+        #: The message ID and timestamp to send. oslo.messaging would make new ones for each try,
+        #: and a consumer could then not recognise a message that it gets twice.
         self.envelope: dict[str, str] = {}
         self.failure: Exception | None = None
 
     def _send_notification(
         self, target: Any, ctxt: Any, message: Any, version: Any, retry: Any = None
     ) -> None:
-        # Each broker is tried once. The default, for ever, would outlast the lease.
+        # Each broker is tried once. By default oslo.messaging retries for ever, which would outlast
+        # LEASE and let a second conductor send the same batch.
         try:
             super()._send_notification(
                 target, ctxt, message | self.envelope, version, retry=self._brokers
@@ -55,7 +58,7 @@ class _Transport(NotificationTransport):  # type: ignore[misc]
 
 
 class Sender:
-    """It works in the background, so a dead broker delays nothing."""
+    """Sends the outbox from its own thread, so that a dead broker delays no bind or report."""
 
     def __init__(self, database: Database, transport: _Transport, publisher: str) -> None:
         self._database, self._transport = database, transport
@@ -82,7 +85,8 @@ class Sender:
             sent = 0
             try:
                 for message in batch:
-                    # Stop well before another conductor takes over, since clocks differ.
+                    # Stop at half of the lease. The next conductor's clock may be ahead, and that
+                    # conductor would then take over the batch early.
                     if message.taken_until and now() > message.taken_until - LEASE / 2:
                         break
                     self._send(message)
@@ -100,16 +104,18 @@ class Sender:
         self._notifier.info({}, message.event_type, message.payload)
         if transport.failure:
             raise Unavailable(
-                f"the broker did not take one ({type(transport.failure).__name__}), so they wait "
-                f"in the database. Check that it is running, and [{_GROUP}] transport_url"
+                f"the broker did not take a notification ({type(transport.failure).__name__}), "
+                "so notifications wait in the database. Check that the broker is running, and "
+                f"[{_GROUP}] transport_url"
             )
 
 
 def _take(session: Session) -> Sequence[Message] | None:
-    """The oldest messages, or None if another conductor has any of them."""
+    """Lease the oldest messages to this conductor. Returns None if another one is sending them."""
     query = sa.select(Message).order_by(Message.id).limit(_BATCH).with_for_update()
     batch, moment = session.scalars(query).all(), now()
-    # A time too far ahead was set by a clock that has been corrected since.
+    # A lease that ends more than twice LEASE from now is ignored, since it came from a clock that
+    # has been corrected since.
     if any(each.taken_until and moment < each.taken_until < moment + 2 * LEASE for each in batch):
         return None
     for each in batch:
@@ -133,7 +139,10 @@ def _finish(sent: Sequence[Message], unsent: Sequence[Message], session: Session
 
 
 def start(conf: cfg.ConfigOpts, database: Database) -> Sender | None:
-    """None unless [oslo_messaging_notifications] names a driver. It connects to nothing yet."""
+    """Start the Sender, which connects to the broker only when it has a message to send.
+
+    Returns None unless [oslo_messaging_notifications] names a driver.
+    """
     conf.register_opts(dict(messaging_options.list_opts())[_GROUP], _GROUP)
     if not set(conf[_GROUP].driver) - {"noop"}:
         return None

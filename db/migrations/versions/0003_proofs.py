@@ -1,4 +1,4 @@
-"""The evidence that a card is clean, present and unbound, and bills that never change."""
+"""Add the evidence that a card is clean, present and unbound, and the tables for billing."""
 
 import json
 from collections import defaultdict
@@ -23,14 +23,14 @@ MYSQL: dict[str, Any] = {
     "mysql_collate": "utf8mb4_bin",
 }
 JSON_TEXT = sa.Text().with_variant(mysql.LONGTEXT(), "mysql", "mariadb")
-#: By hold, the fact that keeps its reason.
+#: For each stored hold, the name of the fact that takes over its reason.
 FACTS = {
     **{name: name for name in ("disabled", "missing", "changed", "recovered")},
     "new": "doubt",
     "allocated": "unknown_holder",
     "placement": "placement_problem",
 }
-#: A charge has these from its attachment.
+#: The columns that a charge copies from its attachment.
 TERMS = (
     *("instance_uuid", "project_id", "resource_class", "model", "product"),
     *("vgpu_type", "mdev_type", "device_uuid", "device_name", "serial"),
@@ -67,7 +67,7 @@ def _flag(name: str) -> sa.Column[bool]:
 
 
 def _add_calls() -> None:
-    """What the API and the conductors know of each other's calls and outages."""
+    """Add what tracks calls and outages: nonces, heartbeats and postponed deletions."""
     op.add_column("hosts", sa.Column("awaited_since", sa.DateTime()))
     op.add_column("accelerator_requests", _flag("delete_due"))
     op.create_index("ix_accelerator_requests_delete_due", "accelerator_requests", ["delete_due"])
@@ -94,13 +94,14 @@ def _add_evidence() -> None:
     op.add_column("devices", stale_turns)
     op.add_column("devices", sa.Column("revision", sa.Integer()))
     op.add_column("devices", sa.Column("unseen_since", sa.DateTime()))
-    # Each host sends its whole scan again, which shows the drivers that are failing.
+    # Without a digest each host sends its whole scan again, which fills in `unseen_since`.
     op.execute("UPDATE hosts SET digest = NULL")
     op.add_column("attachments", _flag("ordered"))
     op.add_column("attachments", sa.Column("failure", sa.Text()))
     op.create_index("ix_attachments_card_left", "attachments", ["card_left"])
 
-    # An operator's class was in force at once, unless the device was bound in its group.
+    # Copy the attribute `rc` to `operators_class`. The previous release applied `rc` at once,
+    # except to a device that was bound in a group, so devices in groups are left out.
     devices = sa.table(
         "devices", *map(sa.column, ("id", "group_uuid", "operators_class", "resource_class"))
     )
@@ -119,7 +120,11 @@ def _add_evidence() -> None:
 
 
 def _hold_unproved_drives(connection: sa.Connection) -> None:
-    """A drive that is on offer stays so, and a tenant's is erased. No other was proved clean."""
+    """Hold as `new` the drives that are withheld and that no tenant has or had.
+
+    Nothing proves those drives clean. A drive that is on offer stays on offer, and a tenant's drive
+    is erased after its release anyway.
+    """
     query = sa.text(
         "SELECT id, kind, spec, holds, "
         "(SELECT COUNT(*) FROM attachments WHERE device_id = devices.id) AS uses FROM devices"
@@ -142,7 +147,7 @@ def _hold_unproved_drives(connection: sa.Connection) -> None:
 
 
 def _keep_facts(connection: sa.Connection) -> None:
-    """Holds are derived from facts. Some of the stored holds were their fact's only record."""
+    """Fill `facts`, from which holds are derived, for the holds that had no other record."""
     op.add_column("devices", sa.Column("facts", JSON_TEXT))
     query = sa.text("SELECT id, holds FROM devices WHERE state <> 'available'")
     updates = []
@@ -151,7 +156,8 @@ def _keep_facts(connection: sa.Connection) -> None:
         facts: dict[str, Any] = {FACTS[hold]: holds[hold] for hold in FACTS if hold in holds}
         if "fault" in holds:
             facts["faults"] = [holds["fault"]]
-        # A bound card on a silent host lacks this hold only if an operator has cleared it.
+        # A bound card on a silent host lacks the hold `unverified` only if an operator has cleared
+        # that hold.
         if "silent" in holds and "unverified" not in holds:
             facts["presence_vouched"] = True
         if facts:
@@ -179,7 +185,10 @@ def _add_products() -> None:
 
 
 def _name_stored_products(connection: sa.Connection, devices: list[dict[str, Any]]) -> None:
-    """An attachment's card may be gone, so any card of the same sort speaks for it."""
+    """Fill in the product and vGPU type of existing attachments.
+
+    An attachment's own card may be gone, so the values come from any device with the same identity.
+    """
     known, names = defaultdict(set), {}
     for device in devices:
         known[device["identity"]].add(device["product"])
@@ -200,12 +209,13 @@ def _name_stored_products(connection: sa.Connection, devices: list[dict[str, Any
             name = names.get((identity, mdev_type), name) if name == mdev_type else name
             alike = sa.and_(*(key == value for key, value in zip(keys, sort, strict=True)))
             vgpu_types.append((alike, name))
-    # One statement, since there may be a million rows.
+    # All attachments are updated in one statement, since there may be a million of them.
     values = {"product": sa.case(product_of, value=table.c.identity)} if product_of else {}
     values |= {"vgpu_type": sa.case(*vgpu_types)} if vgpu_types else {}
     if values:
         connection.execute(sa.update(table).values(values))
-    # A vGPU that is a VF has no mdev type, and its own type is known only while it is in use.
+    # A vGPU that is a VF has no mdev type to look its type up by. So only its open attachments get
+    # a type, which is that of their device.
     if vfs := [device for device in devices if device["vgpu_type"] and not device["mdev_type"]]:
         in_use = "device_id = :id AND identity = :identity AND mdev_type IS NULL"
         update = f"UPDATE attachments SET vgpu_type = :vgpu_type WHERE {in_use}"
@@ -252,7 +262,8 @@ def _add_charges() -> None:
     connection, now = op.get_bind(), datetime.now(UTC).replace(tzinfo=None, microsecond=0)
     names = ("id", "uuid", "bound_at", "unbound_at", "unallocated", *TERMS)
     use = sa.table("attachments", *map(sa.column, names)).c
-    # The last release has shown a leftover's hours until now, and what was shown stays.
+    # The previous release billed a bound attachment even without an allocation. Such a charge ends
+    # now, so that the hours which were already shown stay in the bills.
     left_over = sa.case((use.unallocated == sa.true(), sa.literal(now, sa.DateTime)))
     values = {name: use[name] for name in TERMS} | {
         "attachment_uuid": use.uuid,
@@ -267,7 +278,8 @@ def _add_charges() -> None:
     for column in ("attachment_uuid", "ended_at"):
         op.create_index(f"ix_charges_{column}", "charges", [column])
 
-    # The conductor's first sweep moves this up, to where its `history_days` says.
+    # Start from the default `history_days`, or from the oldest charge if that is older. The
+    # conductor's first sweep moves `kept_since` forward to match the configured value.
     by_default = now - timedelta(days=400)
     oldest = connection.scalar(sa.select(sa.func.min(charges.c.began_at))) or by_default
     kept_since = datetime.combine(min(oldest, by_default), time.min)
