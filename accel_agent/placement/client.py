@@ -69,11 +69,11 @@ class Placement:
 
     def create(self, uuid: str, name: str, parent: str | None) -> Provider:
         body = {"uuid": uuid, "name": name} | ({"parent_provider_uuid": parent} if parent else {})
-        return _provider(self._call("POST", "/resource_providers", schemas.Provider, json=body))
+        return _provider(self._call("POST", "/resource_providers", schemas.ProviderBody, json=body))
 
     def move(self, uuid: str, name: str, parent: str) -> None:
         body = {"name": name, "parent_provider_uuid": parent}
-        self._call("PUT", f"/resource_providers/{uuid}", schemas.Provider, json=body)
+        self._call("PUT", f"/resource_providers/{uuid}", schemas.ProviderBody, json=body)
 
     def delete(self, uuid: str) -> None:
         self._order("DELETE", f"/resource_providers/{uuid}")
@@ -193,7 +193,7 @@ class Placement:
         raise (_Failed if status == 500 else _Refused)(status, error.code, detail)
 
 
-def _provider(body: schemas.Provider) -> Provider:
+def _provider(body: schemas.ProviderBody) -> Provider:
     return Provider(body.uuid, body.name, body.parent_provider_uuid, body.generation)
 
 

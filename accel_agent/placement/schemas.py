@@ -18,7 +18,7 @@ class Stock:
     allocation_ratio: float = 1.0
 
 
-class Provider(Struct):
+class ProviderBody(Struct):
     uuid: str
     name: str
     parent_provider_uuid: str | None
@@ -26,7 +26,7 @@ class Provider(Struct):
 
 
 class Providers(Struct):
-    resource_providers: list[Provider]
+    resource_providers: list[ProviderBody]
 
 
 class Generation(Struct):
