@@ -284,7 +284,10 @@ def _note_present(row: DeviceRow) -> None:
 def _follow(origin: DeviceRow, row: DeviceRow, before: _Before, held: bool) -> None:
     """Carry a card's facts and tags from its old slot, `origin`, to its new slot, `row`."""
     own = {name: before.facts[name] for name in _FACTS_OF_THE_CARD if name in before.facts}
+    found_here = row.faults
     row.facts = (row.facts or {}) | own or None
+    for fault in found_here:
+        row.add_fault(fault)
     if Hold.NEW in before.holds:
         doubts.doubt(row, f"it was not proved clean at {origin.key}, where it was before")
     row.tags = (row.tags or {}) | before.tags or None

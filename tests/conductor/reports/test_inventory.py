@@ -96,6 +96,18 @@ def test_a_disable_follows_a_card_that_moves_but_not_its_model(cloud):
     assert_settled(node, {GPU_A: 0, GPU_B: 0, GPU_C: 1})
 
 
+def test_a_card_that_moves_keeps_its_old_fault_beside_a_new_one(cloud):
+    node = cloud.add_node()
+    node.tree.add_gpu(A, **serial(1))
+    node.tree.set_aer(A, fatal=1)
+    node.sync()
+    node.tree.remove(A)
+    node.tree.add_gpu(B, **serial(1))
+    node.tree.set_aer(B, fatal=2)
+    node.sync()
+    assert node.devices()[GPU_B].faults == ["1 fatal PCIe error", "2 fatal PCIe errors"]
+
+
 def test_no_gpus_excluded_gpus_and_an_unreadable_bus_are_three_answers(cloud):
     def verdict(node):
         return next(v for v in cloud.host(node.name).verdicts if v["driver"] == "gpu")
