@@ -13,13 +13,12 @@ from accel_agent.common import names
 from accel_agent.common.errors import Conflict, Invalid, NotFound
 from accel_agent.db import queries
 from accel_agent.db.models import Attachment, DeviceRow, Host, Profile, Request
-from accel_agent.placement import overage
+from accel_agent.placement import overage, plan
 from accel_agent.placement.client import Placement
 from accel_agent.records import attachments, directives, holds, occupancy, programming, uuids
-from accel_agent.rpc.messages import Directive, Programming, Target, Use
-from accel_agent.units import matching, profile_keys
+from accel_agent.rpc.messages import Directive, Programming, Target
+from accel_agent.units import Member, Use, matching, profile_keys
 from accel_agent.units.matching import Terms
-from accel_drivers.model import Handle
 from accel_drivers.names import counted
 
 
@@ -33,7 +32,10 @@ class _UsedUp(Conflict):
 
 @contextlib.contextmanager
 def naming_overage(placement: Placement) -> Iterator[None]:
-    """Around the transaction with `take`. Only a bind that finds no unit asks Placement."""
+    """If `take` finds no unit, add to its error whether Placement has granted more than it offers.
+
+    Use this around the transaction, so that Placement is not called while the host is locked.
+    """
     try:
         yield
     except _UsedUp as error:
@@ -43,7 +45,10 @@ def naming_overage(placement: Placement) -> Iterator[None]:
 
 
 def lock_host_of(session: Session, targets: Sequence[Target]) -> Host:
-    """Found by provider, because Nova names a host by its hypervisor and not as we do."""
+    """Lock and return the host that has the targets' providers.
+
+    The host is not looked up by name, because Nova sends the hypervisor's name, which can differ.
+    """
     providers = {target.provider_uuid for target in targets}
     query = sa.select(DeviceRow.host_id).where(
         DeviceRow.uuid.in_(providers) | DeviceRow.group_uuid.in_(providers)
@@ -69,10 +74,15 @@ def take(
     owners: Mapping[str, str | None],
     token: str,
 ) -> list[Attachment]:
-    rows = {row.uuid: row for row in queries.devices_of(session, host)}
+    """Give each target's request a unit, as an attachment that is pending under `token`.
+
+    `owners` maps an instance's UUID to its project, where that is known.
+    """
+    rows = {row.key: row for row in queries.devices_of(session, host)}
     offers = queries.offers(session, host, rows.values())
 
-    # Requests are listed by ID, so taking a set in that order lists it in index order.
+    # Nova gets an instance's requests in the order of their IDs. Taking a set's chips in that
+    # order gives them to the guest in the order of their indices.
     sets = defaultdict(list)
     by_request = {target.request_uuid: target for target in targets}
     for request in lock_unbound(session, by_request):
@@ -81,17 +91,17 @@ def take(
 
     taken = []
     for (instance, provider, _), requests in sets.items():
-        # Described anew for each set, because earlier ones may have taken units.
+        # Describe the devices again for each set, because earlier sets may have taken units.
         own = [row for row in rows.values() if row.provider_uuid == provider]
-        members = [directives.directive(row, offers[row.uuid]) for row in own]
-        if not members:
-            raise NotFound(f"no device of {host.name} is scheduled from the provider {provider}")
-        members = _suiting(requests, members)
-        _refuse_second_set(members, instance, token)
-        chosen = _choose(host, members, requests)
+        devices = [directives.directive(row, offers[row.uuid]) for row in own]
+        if not devices:
+            raise NotFound(f"no device of {host.name} has its inventory on the provider {provider}")
+        devices = _withhold_unsuited(requests, devices)
+        _refuse_second_set(devices, instance, token)
+        chosen = _choose(host, devices, requests)
         for request, (member, use) in zip(requests, chosen, strict=True):
             target = by_request[request.uuid]
-            taken.append(_attach(host, rows[member.uuid], use, request, target, token))
+            taken.append(_attach(host, rows[member.key], member, use, request, target, token))
             taken[-1].project_id = owners.get(instance) or request.project_id
     for instance in sorted({target.instance_uuid for target in targets}):
         _refuse_flavor_with_port(session, rows.values(), instance)
@@ -114,11 +124,6 @@ def lock_unbound(session: Session, uuids: Iterable[str]) -> Sequence[Request]:
     return list(unbound)
 
 
-def _name_of(members: Sequence[Directive]) -> str:
-    first = units.present(members)[0]
-    return first.link.group if first.link and first.group_uuid else first.name
-
-
 def _asked(request: Request) -> Mapping[str, str]:
     return request.profile.groups[request.group_index]
 
@@ -127,41 +132,47 @@ def _class_of(request: Request) -> str:
     return profile_keys.resource_class(_asked(request))
 
 
-def _suiting(requests: Sequence[Request], members: Sequence[Directive]) -> list[Directive]:
-    """The members, with those withheld whose own traits do not suit the requests.
+def _withhold_unsuited(
+    requests: Sequence[Request], devices: Sequence[Directive]
+) -> list[Directive]:
+    """One provider's devices, with each marked as withheld that cannot serve these requests.
 
-    A card of a pool can get a forbidden trait after the claim was granted. The others still serve.
+    For example, one card of a pool got a forbidden trait after the claim was granted. The other
+    cards can still serve. Raises Conflict if no device suits a request's profile.
     """
-    # A problem with its provider is kept apart from the other holds only for the agent.
-    members = [replace(member, withheld=member.withheld or member.problem) for member in members]
-    terms, unsuited = Terms.of(members), dict[str, str]()
+    members = [plan.as_member(device) for device in devices]
+    terms, present, unsuited = Terms.of(members), units.present(members), dict[str, str]()
     for request in {(r.profile_id, r.group_index): r for r in requests}.values():
         asked, profile = _asked(request), request.profile.name
         refusals = {
-            m.uuid: matching.refusal(
+            m.key: matching.refusal(
                 asked, replace(terms, traits=frozenset({*m.traits, names.MANAGED}))
             )
             for m in members
         }
-        reasons = {uuid: each.reason for uuid, each in refusals.items() if each}
+        reasons = {key: each.reason for key, each in refusals.items() if each}
         problem = profile_keys.problem(asked)
-        if all(member.uuid in reasons for member in units.present(members)):
-            problem = reasons[units.present(members)[0].uuid]
+        if all(member.key in reasons for member in present):
+            problem = reasons[present[0].key]
         if problem:
             raise Conflict(
-                f"{_name_of(members)} does not fit the profile {profile}: {problem}",
+                f"{plan.name_of(devices)} does not fit the profile {profile}: {problem}",
                 "profile_mismatch",
             )
-        unsuited |= {uuid: f"for the profile {profile}, {why}" for uuid, why in reasons.items()}
-    return [replace(m, withheld=m.withheld or unsuited.get(m.uuid)) for m in members]
+        unsuited |= {key: f"for the profile {profile}, {why}" for key, why in reasons.items()}
+    # A directive leaves `problem` out of `withheld`, because the agent finds problems anew in each
+    # pass. A bind must respect both.
+    return [replace(d, withheld=d.withheld or d.problem or unsuited.get(d.key)) for d in devices]
 
 
 def _refuse_flavor_with_port(session: Session, rows: Iterable[DeviceRow], instance: str) -> None:
-    """At a hard reboot Nova attaches all requests of an instance whose flavor has a profile. A
-    port's VF is its interface too, so the domain would name that twice, and not start.
+    """Refuse an instance that would have device profiles from both its flavor and a port.
 
-    Nova does not say whose each request is. But a port's profile has one unit, on a physical
-    network, and a flavor has one profile. So any other sort of profile is the flavor's.
+    If the flavor has a profile, Nova attaches all of the instance's requests at a hard reboot. The
+    port's VF is also a network interface, so the domain would name it twice, and not start.
+
+    Nova does not say whether a request comes from the flavor or a port. But a port's profile has
+    one unit, which is on a physical network. So any other sort of profile is the flavor's.
     """
     held = [each for row in rows for each in row.bindings if each.instance_uuid == instance]
     if len(held) < 2 or not any(each.physical_network for each in held):
@@ -180,23 +191,25 @@ def _refuse_flavor_with_port(session: Session, rows: Iterable[DeviceRow], instan
         )
 
 
-def _refuse_second_set(members: Sequence[Directive], instance: str, token: str) -> None:
-    earlier = (b for member in members for b in member.bindings if b.pending != token)
-    if members[0].group_uuid and any(binding.instance_uuid == instance for binding in earlier):
+def _refuse_second_set(devices: Sequence[Directive], instance: str, token: str) -> None:
+    earlier = (b for device in devices for b in device.bindings if b.pending != token)
+    if devices[0].group_uuid and any(binding.instance_uuid == instance for binding in earlier):
         raise Conflict(
-            f"the instance already holds devices of {_name_of(members)}: bind all of its requests "
-            "together, so that they are connected"
+            f"the instance already holds devices of {plan.name_of(devices)}: bind all of its "
+            "requests together, so that they are connected"
         )
 
 
 def _choose(
-    host: Host, members: Sequence[Directive], requests: Sequence[Request]
-) -> list[tuple[Directive, Use]]:
+    host: Host, devices: Sequence[Directive], requests: Sequence[Request]
+) -> list[tuple[Member, Use]]:
+    """A place on the devices for each request. Raises an error that says why there is none."""
     resource_class, count = _class_of(requests[0]), len(requests)
+    members = [plan.as_member(device) for device in devices]
     if chosen := units.choose(members, resource_class, count):
         return chosen
-    name, first = _name_of(members), members[0]
-    withheld = next((member for member in members if member.withheld), None)
+    name, first = plan.name_of(devices), devices[0]
+    withheld = next((device for device in devices if device.withheld), None)
     if not first.group_uuid:
         if withheld:
             problem = f"{name}@{host.name} is withheld: {withheld.withheld}"
@@ -222,7 +235,13 @@ def _choose(
 
 
 def _attach(
-    host: Host, row: DeviceRow, use: Use, request: Request, target: Target, token: str
+    host: Host,
+    row: DeviceRow,
+    member: Member,
+    use: Use,
+    request: Request,
+    target: Target,
+    token: str,
 ) -> Attachment:
     if not row.spec.handles:
         raise Conflict(f"{row.name} cannot be given to an instance: its driver names no handle")
@@ -235,7 +254,11 @@ def _attach(
     if image.bitstream_id or image.function_id:
         programming.begin(host, row, image, target.instance_uuid)
     request.project_id = target.project_id or request.project_id
-    unit, handle = _free_unit(row, use.resource_class)
+    taken = {each.unit for each in row.attachments}
+    if not (found := units.choose_handle(member, use, row.spec, taken, occupancy.free_units(row))):
+        problem = f"{row.name} has no free function for another {use.resource_class}"
+        raise Conflict(problem, "no_free_unit")
+    unit, handle = found
     attachment = attachments.add(
         host,
         row,
@@ -250,31 +273,21 @@ def _attach(
         start=use.start,
         companions=list(row.spec.companions) if handle.type == "PCI" else None,
         handle=handle,
-        # An mdev is known by its UUID. Any other would only tell tenants that they had one slot.
+        # An mdev needs its unit's fixed UUID. Other handles get a random one, because a fixed UUID
+        # would show two tenants that they had the same card.
         handle_uuid=row.handle_uuid(unit) if handle.type == "MDEV" else uuids.random(),
     )
     holds.derive(host, row)
     return attachment
 
 
-def _free_unit(row: DeviceRow, resource_class: str) -> tuple[int, Handle]:
-    shapes = {shape.resource_class: shape for shape in row.spec.shapes if row.group_uuid}
-    if not (shape := shapes.get(resource_class)):
-        unit = occupancy.free_units(row)[0]
-        return unit, row.spec.handles[unit]
-    taken = {each.unit for each in row.attachments}
-    for unit, handle in enumerate(shape.handles):
-        if unit not in taken:
-            return unit, handle
-    raise Conflict(f"{row.name} has no free function for another {resource_class}", "no_free_unit")
-
-
 def _add_board_functions(taken: Sequence[Attachment]) -> None:
-    """An instance that takes all devices of a board gets its switches, with the last of them."""
+    """Give a board's NVSwitches to an instance that takes all its GPUs, with the last GPU."""
     held = defaultdict(set)
     for each in taken:
         spec = each.device.spec if each.device else None
-        # A card that is leaving a fabric has its board already, and still gets a partition.
+        # A card that is leaving a fabric already names its board. But while it has `driver_work`,
+        # its guest gets a partition of the fabric, and the switches stay with the host.
         if spec and (board := spec.board) and each.handle_type == "PCI" and not spec.driver_work:
             held[each.instance_uuid, board].add(each.handle_address)
             if held[each.instance_uuid, board] == set(board.devices):

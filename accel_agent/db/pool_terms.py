@@ -1,4 +1,4 @@
-"""The terms of all pools and linked groups. Nova's every read of a profile needs them.
+"""Read the `Terms` of all pools and linked groups. They are needed whenever Nova reads a profile.
 
 One statement returns a row for each different sort of card, however many hosts have it.
 """
@@ -16,10 +16,10 @@ from accel_agent.units.matching import Terms
 
 
 def read(session: Session) -> set[Terms]:
-    """Each sort of card stands for a pool of such cards.
+    """For each sort of card, the terms that a pool of such cards would have.
 
-    Which cards share a pool is not read. So a card counts as sharing one with every other card of
-    its model, which at worst makes a profile forbid a trait that no pool has.
+    The query does not read which cards share a pool. So all cards of a model are assumed to share
+    one, which at worst makes a profile forbid a trait that no pool has.
     """
     card = (
         *(DeviceRow.model_name, DeviceRow.resource_class, DeviceRow.traits),
@@ -41,7 +41,7 @@ def read(session: Session) -> set[Terms]:
     }
     of_model: dict[str, set[str]] = defaultdict(set)
     for model, _, traits, _, _ in sorts:
-        # All cards of a pool are on its fabric, or none.
+        # A pool never mixes cards that are on a fabric with cards that are not.
         of_model[model] |= traits - {names.FABRIC}
     found = set()
     for model, name, traits, shapes, sizes in sorts:

@@ -2,18 +2,20 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import filterfalse
+from itertools import chain, filterfalse
 
 from accel_agent import units
 from accel_agent.common import names
 from accel_agent.placement.client import Provider, Stock
 from accel_agent.rpc.messages import Directive
-from accel_agent.units import matching
+from accel_agent.units import Member, Use, matching
 from accel_drivers import linked
 
-#: Nova writes `<node>_0000:3B:00.0` and `<node>_pci_0000_3b_00_0`; Cyborg writes the first.
+#: A PCI address in the name of another service's provider. Nova and Cyborg name a device
+#: `<node>_0000:3B:00.0`, and Nova names a card with vGPUs `<node>_pci_0000_3b_00_0`.
 _ADDRESS_IN_NAME = re.compile(
     r"_([0-9a-f]{4,})[:_]([0-9a-f]{2})[:_]([0-9a-f]{2})[._]([0-7])(?![0-9a-f])", re.IGNORECASE
 )
@@ -22,35 +24,79 @@ _NOVAS_MDEVS = "_pci_"
 
 @dataclass(frozen=True)
 class Wanted:
+    """One provider as it should be."""
+
     uuid: str
     name: str
     parent: str
     traits: frozenset[str]
     inventory: Mapping[str, Stock]
-    #: The devices that suffer if this provider cannot be written.
+    #: The UUIDs of the devices to withhold if this provider cannot be written.
     devices: tuple[str, ...]
 
     def stamp(self, generation: int) -> str:
-        """Any write to traits or inventory raises the generation, so a stamp proves both."""
+        """The generation and a hash of the content, to remember once the provider is right.
+
+        Any write to traits or inventory raises the generation. So while the stamp stays the same,
+        the provider need not be read.
+        """
         content = repr((sorted(self.traits), self.inventory)).encode()
         return f"{generation}:{hashlib.sha256(content).hexdigest()[:16]}"
+
+
+def as_member(device: Directive, troubled: Container[str] = ()) -> Member:
+    """What `units` needs to know of a device. It counts as withheld if `troubled` has its UUID."""
+    return Member(
+        resource_class=device.resource_class,
+        total=device.total,
+        traits=device.traits,
+        bound=tuple(each.resource_class for each in device.bindings if not each.unallocated),
+        blocked_units=device.foreign_units,
+        withheld=bool(device.withheld) or device.uuid in troubled,
+        moving=device.moving,
+        grouped=bool(device.group_uuid),
+        key=device.key,
+        missing=device.missing,
+        link=device.link,
+        path=device.path,
+        numa_node=device.numa_node,
+        shapes=device.shapes,
+        uses=tuple(Use(resource_class=u.resource_class, start=u.start) for u in device.uses),
+        stale_turns=device.stale_turns,
+    )
+
+
+def by_provider(devices: Iterable[Directive]) -> dict[str, list[Directive]]:
+    """The devices, by the UUID of the provider with their inventory: their group's or their own."""
+    found = defaultdict(list)
+    for device in devices:
+        found[device.group_uuid or device.uuid].append(device)
+    return found
+
+
+def name_of(devices: Sequence[Directive]) -> str:
+    """The name of the group that one provider's devices form, or of the single device."""
+    first = next((device for device in devices if not device.missing), devices[0])
+    return first.link.group if first.link and first.group_uuid else first.name
 
 
 def plan_devices(
     host: str, root: str, devices: Sequence[Directive], troubled: Container[str]
 ) -> list[Wanted]:
-    """A provider for each device. `troubled` holds the UUIDs of further devices to withhold.
+    """A provider for each device. `troubled` has the UUIDs of further devices to withhold.
 
-    Withheld ones come first, so that a card which moved is never offered at both addresses.
+    Withheld devices come first, so that a card which has moved to another slot is never offered
+    at both addresses.
     """
-    plan, on_fabric = [], matching.fabric_classes(devices)
+    members = {device.uuid: as_member(device, troubled) for device in devices}
+    plan, on_fabric = [], matching.fabric_classes(members.values())
     for device in sorted(devices, key=lambda device: not device.withheld):
-        withheld = bool(device.withheld) or device.uuid in troubled
+        member = members[device.uuid]
         traits = {names.MANAGED, *device.traits}
-        inventory = _inventory([device], troubled) if device.total and not device.group_uuid else {}
+        inventory = _inventory([member]) if device.total and not device.group_uuid else {}
         if inventory:
-            traits |= matching.host_traits([device], on_fabric)
-        if withheld and not any(stock.reserved == stock.total for stock in inventory.values()):
+            traits |= matching.host_traits([member], on_fabric)
+        if member.withheld and not any(each.reserved == each.total for each in inventory.values()):
             traits.add(names.WITHHELD)
         name = names.provider_name(device.name, host)
         parent = device.group_uuid or root
@@ -62,32 +108,37 @@ def plan_groups(
     host: str, root: str, devices: Sequence[Directive], troubled: Container[str]
 ) -> list[Wanted]:
     """A provider for each group, which offers no more than can be bound."""
-    plan, on_fabric = [], matching.fabric_classes(devices)
-    for uuid, members in units.by_provider(d for d in devices if d.group_uuid).items():
-        first = units.present(members)[0]
-        added = {names.MANAGED, *matching.host_traits(members, on_fabric)}
+    groups = by_provider(device for device in devices if device.group_uuid)
+    members = {uuid: [as_member(each, troubled) for each in own] for uuid, own in groups.items()}
+    plan, on_fabric = [], matching.fabric_classes(chain(*members.values()))
+    for uuid, own in groups.items():
+        added = {names.MANAGED, *matching.host_traits(members[uuid], on_fabric)}
         plan.append(
             Wanted(
                 uuid,
-                names.provider_name(first.link.group if first.link else first.name, host),
+                names.provider_name(name_of(own), host),
                 root,
-                frozenset(filterfalse(names.is_mark, units.shared_traits(members))) | added,
-                _inventory(members, troubled),
-                tuple(member.uuid for member in members),
+                frozenset(filterfalse(names.is_mark, units.shared_traits(members[uuid]))) | added,
+                _inventory(members[uuid]),
+                tuple(device.uuid for device in own),
             )
         )
     return plan
 
 
-def _inventory(members: Sequence[Directive], troubled: Container[str]) -> dict[str, Stock]:
+def _inventory(members: Sequence[Member]) -> dict[str, Stock]:
     return {
         name: Stock(each.total, each.reserved, each.max_unit)
-        for name, each in sorted(units.available(members, troubled).items())
+        for name, each in sorted(units.available(members).items())
     }
 
 
 def rivals(devices: Sequence[Directive], tree: Iterable[Provider]) -> dict[str, str]:
-    """The reason, for each device that clashes with another service or is held or dirty in part."""
+    """By UUID, why each device that conflicts with something else must be withheld.
+
+    The conflict is with a provider of Nova's or Cyborg's, with the device's own pool, or with
+    another device that is a part of the same card.
+    """
     ours = {device.uuid for device in devices}
     owners = {
         "{}:{}:{}.{}".format(*match.groups()).lower(): provider.name
@@ -95,10 +146,12 @@ def rivals(devices: Sequence[Directive], tree: Iterable[Provider]) -> dict[str, 
         if provider.parent and provider.uuid not in ours and not names.local_name(provider.name)
         for match in _ADDRESS_IN_NAME.finditer(provider.name)
     }
-    # A Nova with mdevs of its own takes any allocation of VGPU for one, and fails the build.
+    # If Nova offers vGPUs itself, it takes every allocation of VGPU for its own, and fails the
+    # build when the provider is ours.
     misread = {
-        device.uuid: f"Nova offers vGPUs on this host, as {name}, and fails builds on other ones: "
-        "give this card another class with its driver's `resource_classes`"
+        device.uuid: f"Nova offers vGPUs on this host, as {name}, and then fails builds that get a "
+        "VGPU from any other provider: give this card another resource class with its driver's "
+        "`resource_classes`"
         for name in owners.values()
         if _NOVAS_MDEVS in name
         for device in devices
@@ -111,33 +164,49 @@ def rivals(devices: Sequence[Directive], tree: Iterable[Provider]) -> dict[str, 
         for address in (*device.aliases, device.address)
         if address in owners
     }
-    return misread | _outside_their_pools(devices) | _given(devices) | _overlaps(devices) | doubled
+    return (
+        misread
+        | _outside_their_pools(devices)
+        | _given_as_companions(devices)
+        | _overlaps(devices)
+        | doubled
+    )
 
 
 def _outside_their_pools(devices: Sequence[Directive]) -> dict[str, str]:
-    """Only a pool knows if such a card can go whole, and which cards can go with it."""
+    """The cards with shapes or on a fabric that an operator has taken out of their pools.
+
+    Only the pool can tell whether such a card may be given out whole, and with which other cards.
+    """
     return {
-        device.uuid: "it has shapes or lies on a fabric, so it works only in its pool, and its "
-        "attribute `rc` takes it out: delete that"
+        device.uuid: "this card has shapes or lies on a fabric, so it works only in its pool, but "
+        "its attribute `rc` takes it out of the pool: delete that attribute"
         for device in devices
         if device.link and not (device.group_uuid or device.bindings)
         if device.shapes or device.link.topology == linked.LISTED
     }
 
 
-def _given(devices: Sequence[Directive]) -> dict[str, str]:
-    """A function that went to a guest with its card has since become a device of its own."""
+def _given_as_companions(devices: Sequence[Directive]) -> dict[str, str]:
+    """The devices that a guest already has as a companion of its card.
+
+    For example, a GPU's USB controller went to the guest with the GPU, and has since been
+    configured as a device of its own.
+    """
     cards = {f"pci:{at}": d.name for d in devices for b in d.bindings for at in b.companions}
     return {
-        device.uuid: f"an instance has it, together with {cards[device.key]}"
+        device.uuid: f"an instance got this device as a part of {cards[device.key]}"
         for device in devices
         if cards.get(device.key, device.name) != device.name
     }
 
 
 def _overlaps(devices: Sequence[Directive]) -> dict[str, str]:
-    """A bound or dirty function goes missing when SR-IOV is turned on or off, or Cyborg had bound
-    one that a driver here counts to its card. The same silicon must not be offered in its place.
+    """The devices that share a card with a missing device that is bound or may be dirty.
+
+    For example, turning SR-IOV off makes a bound VF go missing, and its PF appear as a new device.
+    Or Cyborg had bound a function that our driver counts as a part of its card. Offering the new
+    device would give out the same silicon twice, or with a tenant's data on it.
     """
     unclean = {names.DIRTY, names.NEW}
     taken = [d for d in devices if d.missing and (d.bindings or unclean.intersection(d.traits))]
@@ -147,7 +216,7 @@ def _overlaps(devices: Sequence[Directive]) -> dict[str, str]:
         if unclean.intersection(other.traits):
             whole.add(other.address)
         reason = (
-            f"an instance holds a part of it, as {other.name}"
+            f"an instance holds {other.name}, which is a part of the same card"
             if other.bindings
             else f"it shares its card with {other.name}, which may be dirty: erase the card, and "
             "run `openstack accel device clear --data-erased` on that device"

@@ -1,7 +1,7 @@
-"""Every provider that has inventory, as `units` takes it. Made to read a whole cloud at once.
+"""Read every provider that has inventory, with its members, quickly enough for a whole cloud.
 
-It reads columns, and loads no records. Providers that are alike in all that counts share one
-kind, so that a caller can work out each kind once.
+This module selects columns, because loading ORM rows takes ten times as long. Providers with the
+same hardware in the same state share one kind, so a caller need only count each kind once.
 """
 
 import functools
@@ -20,19 +20,18 @@ from accel_agent.db import products, queries, types
 from accel_agent.db.listings import Condition
 from accel_agent.db.models import Attachment, Attribute, DeviceRow, Host
 from accel_agent.records.holds import Hold, State
-from accel_agent.rpc.messages import Directive, Use
+from accel_agent.units import Member, Use
 from accel_drivers.model import Link, Shape
 
 _SEPARATOR = "\x1f"
-#: An attachment's class, its first slice, and whether it is bound under an allocation.
-_Use = tuple[str, str, str]
-_binding = functools.lru_cache(units.anonymous_binding)
+#: An attachment's class, its first slice, and "bound" if it is a binding with an allocation.
+_AttachmentColumns = tuple[str, str, str]
 
 
 class Kind:
-    """What providers that are alike have in common. It is compared by identity."""
+    """The hardware and the state that several providers share. Kinds are compared by identity."""
 
-    def __init__(self, device: "_Device", members: Sequence[Directive]) -> None:
+    def __init__(self, device: "_Device", members: Sequence[Member]) -> None:
         self.model, self.product, self.members = device.model, device.product or None, members
         self._vgpu = products.Vgpu(device.vgpu_type or None, device.mdev_type or None)
         self.classes = units.available(members)
@@ -40,10 +39,11 @@ class Kind:
 
     @functools.cached_property
     def vgpus(self) -> dict[str, products.Vgpu]:
-        """By resource class, since each size of a pool has its own type."""
+        """The vGPU type of each resource class. In a pool, each size has a type of its own."""
         found = dict.fromkeys(self.classes, self._vgpu)
         shapes = (shape for member in self.members for shape in member.shapes)
-        # A size that cannot be read on one card has no handles there, so those that have come last.
+        # A shape has no handles on a card where it cannot be read now. Sort the shapes that have
+        # handles last, so that their mdev type is the one that stays.
         for shape in sorted(shapes, key=lambda shape: bool(shape.handles)):
             mdev_type = shape.handles[0].mdev_type if shape.handles else None
             found[shape.resource_class] = products.of_size(shape.resource_class, mdev_type)
@@ -58,7 +58,7 @@ class Provider(NamedTuple):
 
 
 class _Device(NamedTuple):
-    """All that counts of a device outside a group."""
+    """The columns that describe a device and decide what is free on it, as text."""
 
     resource_class: str
     traits: str
@@ -68,11 +68,11 @@ class _Device(NamedTuple):
     product: str
     vgpu_type: str
     mdev_type: str
-    uses: tuple[_Use, ...]
+    uses: tuple[_AttachmentColumns, ...]
 
 
 class _Layout(msgspec.Struct, frozen=True):
-    """What also counts in a group. These are fields of a spec."""
+    """The fields of a device's spec that also decide what is free, if the device is in a group."""
 
     bus: str = ""
     address: str = ""
@@ -83,7 +83,7 @@ class _Layout(msgspec.Struct, frozen=True):
 
 
 def read(session: Session, *conditions: Condition) -> list[Provider]:
-    """The conditions may be on devices and hosts, and must not split a group."""
+    """The conditions are on devices or hosts. They must select all of a group or none of it."""
     reader = _Reader(session, conditions)
     return [*_singles(reader), *_groups(reader)]
 
@@ -97,16 +97,16 @@ class _Reader:
         for row in self._connection.execute(query.where(Attribute.by_operator, *conditions)):
             self._added[str(row.device_id)][row.key] = row.value
 
-        self._uses: dict[str, tuple[_Use, ...]] = defaultdict(tuple)
+        self._uses: dict[str, tuple[_AttachmentColumns, ...]] = defaultdict(tuple)
         bound = sa.case((Attachment.request_id.is_not(None) & ~Attachment.unallocated, "bound"))
         use = Attachment.device_id, Attachment.start, bound, Attachment.resource_class
-        # The range lets an index pass over those that have ended.
+        # `device_id > 0` is redundant, but lets an index skip the attachments that have ended.
         current = (Attachment.device_id == DeviceRow.id) & (Attachment.device_id > 0)
         for number, start, is_bound, name in self._rows(current, *use):
             self._uses[number] += ((name, start, is_bound),)
 
     def devices(self, which: Condition, *more: Any) -> Iterator[tuple[_Device, list[str]]]:
-        """Each with the other columns, and then its host's root and name."""
+        """Yields each device with a list: the columns in `more`, its host's root UUID and name."""
         own = (
             *(DeviceRow.model_name, DeviceRow.total, DeviceRow.blocked_units),
             *(DeviceRow.product, DeviceRow.vgpu_type, DeviceRow.mdev_type),
@@ -121,7 +121,7 @@ class _Reader:
             yield _Device(name, traits, model, total, blocked, product, vgpu, mdev, uses), rest
 
     def _rows(self, which: Condition, *columns: Any) -> Iterator[list[str]]:
-        """A row comes as one field, since PyMySQL's cost for each would be most of a read."""
+        """Select each row as one string and split it, because PyMySQL decodes fields slowly."""
         row = functools.reduce(lambda left, right: left + _SEPARATOR + right, map(_text, columns))
         query = sa.select(row).join_from(DeviceRow, Host).where(which, *self._conditions)
         for text in self._connection.scalars(query).all():
@@ -129,7 +129,7 @@ class _Reader:
 
 
 def _text(column: Any) -> sa.ColumnElement[str]:
-    """NULL becomes empty."""
+    """The column as text without the separator. NULL becomes the empty string."""
     text = sa.func.replace(sa.cast(column, sa.Text), _SEPARATOR, " ")
     return sa.func.coalesce(text, "", type_=sa.Text)
 
@@ -137,7 +137,7 @@ def _text(column: Any) -> sa.ColumnElement[str]:
 def _singles(reader: _Reader) -> Iterator[Provider]:
     @functools.cache
     def kind(device: _Device, state: str) -> Kind:
-        return Kind(device, [_directive(device, state != State.AVAILABLE)])
+        return Kind(device, [_member(device, withheld=state != State.AVAILABLE)])
 
     single = DeviceRow.group_uuid.is_(None) & (DeviceRow.total > 0)
     rows = reader.devices(single, DeviceRow.uuid, DeviceRow.state)
@@ -150,52 +150,47 @@ def _groups(reader: _Reader) -> Iterator[Provider]:
     columns = DeviceRow.group_uuid, DeviceRow.resource_class, DeviceRow.holds, DeviceRow.spec
     for device, rest in reader.devices(DeviceRow.group_uuid > "", *columns, DeviceRow.stale_turns):
         uuid, name, holds, spec, stale_turns, root, host = rest
-        # An operator's class does not apply in a group.
+        # A class that an operator has set with the attribute `rc` does not apply in a group.
         own = device._replace(resource_class=name)
         facts = own, types.parse(spec, _Layout), frozenset(json.loads(holds)), int(stale_turns)
         groups[uuid, host, root or None].append(facts)
 
     @functools.cache
     def kind(*members: tuple[_Device, _Layout, frozenset[str], int]) -> Kind:
-        return Kind(members[0][0], [_member(*each) for each in members])
+        return Kind(members[0][0], [_group_member(*each) for each in members])
 
     for place, members in groups.items():
         yield Provider(*place, kind(*sorted(members, key=lambda member: member[1].address)))
 
 
-def _directive(device: _Device, withheld: bool, key: str = "", **more: Any) -> Directive:
-    name = device.resource_class
-    return Directive(
-        key=key,
-        name="",
-        uuid=key,
-        driver="",
-        identity="",
-        resource_class=name,
-        traits=tuple(device.traits.split()),
+def _member(device: _Device, **more: Any) -> Member:
+    return Member(
+        resource_class=device.resource_class,
         total=int(device.total),
-        foreign_units=int(device.blocked_units),
-        withheld=State.WITHHELD if withheld else None,
-        bindings=tuple(_binding(of or name) for of, _, bound in device.uses if bound),
+        traits=tuple(device.traits.split()),
+        bound=tuple(name or device.resource_class for name, _, bound in device.uses if bound),
+        blocked_units=int(device.blocked_units),
         **more,
     )
 
 
-def _member(device: _Device, layout: _Layout, holds: frozenset[str], stale_turns: int) -> Directive:
-    return _directive(
+def _group_member(
+    device: _Device, layout: _Layout, holds: frozenset[str], stale_turns: int
+) -> Member:
+    return _member(
         device,
-        bool(holds - {Hold.MOVING}),
-        f"{layout.bus}:{layout.address}",
-        group_uuid="group",
-        missing=Hold.MISSING in holds,
+        withheld=bool(holds - {Hold.MOVING}),
         moving=Hold.MOVING in holds,
-        stale_turns=stale_turns,
+        grouped=True,
+        key=f"{layout.bus}:{layout.address}",
+        missing=Hold.MISSING in holds,
+        link=layout.link,
         path=layout.path,
         numa_node=layout.numa_node,
-        link=layout.link,
         shapes=layout.shapes,
         uses=tuple(
             Use(resource_class=name, start=int(start) if start else None)
             for name, start, _ in device.uses
         ),
+        stale_turns=stale_turns,
     )

@@ -5,28 +5,29 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from accel_agent import units
 from accel_agent.common.names import TURN
-from accel_agent.rpc.messages import Directive
 from accel_agent.units import profile_keys
+from accel_agent.units.availability import available
+from accel_agent.units.choice import after_bind, choose
 from accel_agent.units.matching import Group
+from accel_agent.units.member import Member
 from accel_drivers import linked
 
 
 @dataclass(eq=False)
 class Source:
-    """One provider, as it fills up."""
+    """A provider that `count` fills with imaginary instances."""
 
-    members: Sequence[Directive]
-    #: The numbers of the profile's groups that it suits.
+    members: Sequence[Member]
+    #: The numbers of the profile's groups that this provider can serve.
     suits: Collection[int]
-    #: By class, what builds that are under way have claimed.
+    #: By resource class, the units that are claimed in Placement and not yet bound.
     claimed: Counter[str]
     #: How many units `count` had to place one by one, which is most of its cost.
     placed: int = 0
 
     def __post_init__(self) -> None:
-        self.classes = units.available(self.members)
+        self.classes = available(self.members)
 
     def left(self, resource_class: str) -> int:
         return self.classes[resource_class].offered - self.claimed[resource_class]
@@ -38,19 +39,19 @@ class Source:
 
 
 def resources(group: Group) -> Counter[str]:
-    """All that it claims, turns included."""
+    """What Nova claims for the group, by resource class, including turns."""
     turns = int(group.get(profile_keys.TURNS, 0))
     return profile_keys.amounts(group) + Counter({TURN: turns})
 
 
-def state(members: Sequence[Directive]) -> Hashable:
-    """Providers with equal states take the same number of instances, whatever their cards are."""
-    offered = units.available(members)
-    if _any_units_do(members):
+def state(members: Sequence[Member]) -> Hashable:
+    """A key that is equal for two providers only if the same instances fit on both."""
+    offered = available(members)
+    if _units_are_interchangeable(members):
         return frozenset((name, each.offered, each.max_unit) for name, each in offered.items())
     places = tuple(
         (
-            *(m.resource_class, len(m.bindings), m.foreign_units, bool(m.withheld), m.moving),
+            *(m.resource_class, len(m.bound), m.blocked_units, m.withheld, m.moving),
             tuple(replace(shape, handles=()) for shape in m.shapes),
             *(m.uses, m.link and (m.link.topology, m.link.index, m.link.sets)),
         )
@@ -60,19 +61,20 @@ def state(members: Sequence[Directive]) -> Hashable:
 
 
 def count(groups: Sequence[Group], sources: Sequence[Source]) -> int:
-    """It uses the sources up."""
+    """How many instances with these groups fit on one host's sources, which this fills up."""
     needs = [
         (resources(group), [source for source in sources if number in source.suits])
         for number, group in enumerate(groups)
     ]
     if len(needs) == 1 and (known := _count_single_shapes(*needs[0])) is not None:
         return known
-    # The choosiest groups go first, each to the source that the fewest others can use.
+    # Place first the groups that suit the fewest sources. Each goes to the source that suits the
+    # fewest groups.
     needs.sort(key=lambda need: (len(need[1]), -need[0].total()))
     wanted = Counter(source for _, fitting in needs for source in fitting)
     booted = 0
     while claims := _assign(needs, wanted):
-        if not all(_any_units_do(source.members) for source in claims):
+        if not all(_units_are_interchangeable(source.members) for source in claims):
             if not all(_bind(source, asked) for source, asked in claims.items()):
                 break
             booted += 1
@@ -85,15 +87,18 @@ def count(groups: Sequence[Group], sources: Sequence[Source]) -> int:
     return booted
 
 
-def _any_units_do(members: Sequence[Directive]) -> bool:
-    """Whether it is of no account to later instances which of its free units one gets."""
-    return not members[0].group_uuid or all(
+def _units_are_interchangeable(members: Sequence[Member]) -> bool:
+    """Whether the same later instances fit, whichever of the free units a bind takes."""
+    return not members[0].grouped or all(
         not m.shapes and m.link and m.link.topology == linked.NEARBY for m in members
     )
 
 
 def _count_single_shapes(asked: Counter[str], sources: Sequence[Source]) -> int | None:
-    """One vGPU at a time fills all the room for its shape, so none need be placed to count them."""
+    """A shortcut for a profile of one vGPU, or None where the shortcut does not apply.
+
+    Such instances fill all the room for their shape, so they can be counted without being placed.
+    """
     if asked.total() != 2 or asked[TURN] != 1:
         return None
     [name] = asked.keys() - {TURN}
@@ -104,7 +109,7 @@ def _count_single_shapes(asked: Counter[str], sources: Sequence[Source]) -> int 
         if shape.resource_class == name
         for start, later in itertools.pairwise(sorted(shape.starts))
     )
-    if overlap or any(source.claimed or name in _plain(source) for source in sources):
+    if overlap or any(source.claimed or name in _whole_classes(source) for source in sources):
         return None
     return sum(source.classes[name].offered for source in sources)
 
@@ -112,6 +117,7 @@ def _count_single_shapes(asked: Counter[str], sources: Sequence[Source]) -> int 
 def _assign(
     needs: Sequence[tuple[Counter[str], Sequence[Source]]], wanted: Mapping[Source, int]
 ) -> dict[Source, Counter[str]]:
+    """What one more instance would claim from each source. Empty if it does not fit."""
     claims: dict[Source, Counter[str]] = {}
     for asked, fitting in needs:
         preferred = sorted(fitting, key=wanted.__getitem__)
@@ -124,13 +130,13 @@ def _assign(
 
 def _bind(source: Source, asked: Counter[str]) -> bool:
     for name in asked.keys() - {TURN}:
-        if not (chosen := units.choose(source.members, name, asked[name])):
+        if not (chosen := choose(source.members, name, asked[name])):
             return False
-        source.members = units.after_bind(source.members, chosen)
+        source.members = after_bind(source.members, chosen)
         source.placed += len(chosen)
-    source.classes = units.available(source.members)
+    source.classes = available(source.members)
     return True
 
 
-def _plain(source: Source) -> set[str]:
+def _whole_classes(source: Source) -> set[str]:
     return {member.resource_class for member in source.members if not member.shapes}

@@ -1,4 +1,4 @@
-"""Whether a profile's group suits a provider, and what a profile must ask for besides.
+"""Whether a profile's group suits a provider, and which keys a profile needs for pools.
 
 The binder, `profile check` and the profile routes all decide with `refusal`.
 """
@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from accel_agent import units
 from accel_agent.common import names
-from accel_agent.rpc.messages import Directive
 from accel_agent.units import profile_keys
+from accel_agent.units.availability import available
+from accel_agent.units.member import Member, shared_traits
 from accel_agent.units.profile_keys import TURNS, amounts
 from accel_drivers import linked
 
@@ -20,25 +20,25 @@ Group = Mapping[str, str]
 
 @dataclass(frozen=True)
 class Terms:
-    """What a provider offers, however much of it is free."""
+    """What a provider can offer at all, whether or not any of it is free now."""
 
-    #: Each resource class, with the most units that one claim can have of it.
+    #: Each resource class, with the most units that one claim may ask for.
     classes: frozenset[tuple[str, int]]
     traits: frozenset[str]
     #: The classes whose units each take a turn.
     shapes: frozenset[str] = frozenset()
     #: On a fabric, the sizes of its partitions.
     sizes: frozenset[int] = frozenset()
-    #: For `as_read`: the traits that some other cards of its pool may have.
+    #: The traits that this sort of card lacks and others in its pool may have. For `as_read`.
     mixed: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, members: Sequence[Directive]) -> "Terms":
-        offered = units.available(members)
-        grouped = [member for member in members if member.group_uuid]
+    def of(cls, members: Sequence[Member]) -> "Terms":
+        offered = available(members)
+        grouped = [member for member in members if member.grouped]
         return cls(
             frozenset((name, offered[name].max_unit) for name in offered.keys() - {names.TURN}),
-            units.shared_traits(members) | {names.MANAGED},
+            shared_traits(members) | {names.MANAGED},
             frozenset(shape.resource_class for member in grouped for shape in member.shapes),
             frozenset(len(each) for member in grouped if member.link for each in member.link.sets),
         )
@@ -49,7 +49,7 @@ class Terms:
 
 
 class Cause(IntEnum):
-    """In the order in which they are checked, so a provider with a later one is nearer to suit."""
+    """Why a provider is refused, in the order of the checks. A higher value is a nearer miss."""
 
     CLASS = 1
     TRAIT = 2
@@ -60,7 +60,7 @@ class Cause(IntEnum):
 @dataclass(frozen=True)
 class Refusal:
     cause: Cause
-    #: For operators. Its "it" is the provider.
+    #: Words for an operator, which follow the provider's name: "it lacks the trait CUSTOM_A".
     reason: str
 
 
@@ -78,7 +78,7 @@ def refusal(group: Group, provider: Terms, count: int | None = None) -> Refusal 
     if forbidden := profile_keys.traits(group, "forbidden") & provider.traits:
         return Refusal(Cause.TRAIT, f"it has the trait {min(forbidden)}")
     if TURNS in group and not provider.shapes:
-        return Refusal(Cause.TURNS, f"it is no pool with sizes, so it has no {names.TURN}")
+        return Refusal(Cause.TURNS, f"it is not a pool of vGPU sizes, so it has no {names.TURN}")
     if count and provider.sizes and count not in provider.sizes:
         sizes = ", ".join(map(str, sorted(provider.sizes)))
         return Refusal(Cause.AMOUNT, f"its fabric has only sets of {sizes}")
@@ -88,10 +88,11 @@ def refusal(group: Group, provider: Terms, count: int | None = None) -> Refusal 
 
 
 def as_read(stored: Sequence[Group], pools: Collection[Terms]) -> list[dict[str, str]]:
-    """The groups, with what keeps Placement from granting claims that could not be bound.
+    """A profile's groups as Nova reads them, with turns and forbidden traits added.
 
-    `pools` has the terms of the cloud's groups of devices. Applied to its own result, or to a
-    profile that was stored with its additions, it adds nothing twice.
+    The additions keep Placement from granting a claim that could not be bound, such as three GPUs
+    of a fabric. `pools` has the terms of all groups of devices in the cloud. A profile that already
+    has the additions comes back unchanged.
     """
     groups = [dict(group) for group in stored]
     for group in groups:
@@ -99,7 +100,8 @@ def as_read(stored: Sequence[Group], pools: Collection[Terms]) -> list[dict[str,
         suiting = [pool for pool in pools if not refusal(group, pool)]
         if any(name in pool.shapes for pool in suiting):
             group[TURNS] = str(amounts(group).total())
-        # Placement sees a pool as a whole, so it cannot leave out the one card that has a trait.
+        # Placement cannot leave out the one card of a pool that has a forbidden trait, so the
+        # group must avoid every pool in which some card has it.
         for trait in sorted(profile_keys.traits(group, "forbidden")):
             if any(trait in pool.mixed for pool in suiting):
                 _forbid([group], names.on_some_cards(trait))
@@ -115,7 +117,7 @@ def as_read(stored: Sequence[Group], pools: Collection[Terms]) -> list[dict[str,
     for fabric in _fabrics(pools):
         served = _served(groups, fabric)
         # Of four groups of one, Placement could put three on the fabric and one on another GPU.
-        if any(_is_no_set(served[0], fabric, count) for count in _partial_sums(served)):
+        if any(_is_unbindable(served[0], fabric, count) for count in _partial_sums(served)):
             _forbid(served, names.BESIDE_FABRIC)
     return groups
 
@@ -126,30 +128,34 @@ def off_fabric(groups: Sequence[Group], pools: Collection[Terms]) -> str | None:
 
 
 def impossible(groups: Sequence[Group], pools: Collection[Terms]) -> str | None:
-    """Why a profile that requires a fabric cannot have one."""
+    """Why the groups that require a fabric cannot be bound on one, or None if they can."""
     return off_fabric(list(filter(_requires_fabric, groups)), pools)
 
 
-def fabric_classes(devices: Iterable[Directive]) -> set[str]:
-    return {d.resource_class for d in devices if d.group_uuid and _is_on_fabric(d)}
+def fabric_classes(devices: Iterable[Member]) -> set[str]:
+    """The resource classes that these devices offer on a fabric."""
+    return {d.resource_class for d in devices if d.grouped and _is_on_fabric(d)}
 
 
-def host_traits(members: Sequence[Directive], on_fabric: Collection[str]) -> set[str]:
-    """The traits that a provider gets from its host, whose `fabric_classes` are `on_fabric`."""
-    is_rival = any(member.resource_class in on_fabric for member in members)
-    return {names.BESIDE_FABRIC} if is_rival and not fabric_classes(members) else set()
+def host_traits(members: Sequence[Member], on_fabric: Collection[str]) -> set[str]:
+    """`BESIDE_FABRIC`, if the provider is not a fabric and one on its host has the same class.
+
+    `on_fabric` has the `fabric_classes` of the whole host.
+    """
+    shares_class = any(member.resource_class in on_fabric for member in members)
+    return {names.BESIDE_FABRIC} if shares_class and not fabric_classes(members) else set()
 
 
 def _requires_fabric(group: Group) -> bool:
     return names.FABRIC in profile_keys.traits(group, "required")
 
 
-def _is_on_fabric(device: Directive) -> bool:
+def _is_on_fabric(device: Member) -> bool:
     return device.link is not None and device.link.topology == linked.LISTED
 
 
 def _fabrics(pools: Iterable[Terms]) -> list[Terms]:
-    """In a fixed order, so that every API process adds the same keys."""
+    """The pools that are fabrics, in a fixed order so that all API processes add the same keys."""
     return sorted((p for p in pools if p.sizes), key=lambda p: (sorted(p.sizes), sorted(p.traits)))
 
 
@@ -158,17 +164,18 @@ def _served(groups: Iterable[dict[str, str]], provider: Terms) -> list[dict[str,
 
 
 def _no_partition(groups: Sequence[Group], fabric: Terms) -> str | None:
-    """Why the fabric could not bind all the groups that suit it, although they may be granted."""
+    """An error message if the groups that suit the fabric add up to no size of its partitions."""
     served = [group for group in groups if not refusal(group, fabric)]
     count = sum(amounts(group).total() for group in served)
-    if not (served and _is_no_set(served[0], fabric, count)):
+    if not (served and _is_unbindable(served[0], fabric, count)):
         return None
     name, sizes = profile_keys.resource_class(served[0]), ", ".join(map(str, sorted(fabric.sizes)))
     return f"a fabric of {name} has only sets of {sizes}"
 
 
-def _is_no_set(group: Group, fabric: Terms, count: int) -> bool:
-    # A fabric never offers more than its largest set, and a larger fabric may serve that count.
+def _is_unbindable(group: Group, fabric: Terms, count: int) -> bool:
+    """Whether Placement could grant `count` units of the fabric, which has no set of that size."""
+    # Placement never grants more than the largest set, and a larger fabric may serve such a count.
     return count < max(fabric.sizes) and refusal(group, fabric, count) is not None
 
 
@@ -182,6 +189,6 @@ def _partial_sums(groups: Iterable[Group]) -> set[int]:
 
 
 def _forbid(groups: Iterable[dict[str, str]], trait: str) -> None:
-    """A group that requires the trait is left as it is."""
+    """Forbid the trait in each group, unless that group requires it."""
     for group in groups:
         group.setdefault(f"trait:{trait}", "forbidden")

@@ -1,4 +1,7 @@
-"""Which of a pool's free cards lie closest together. A set of cards is a mask of their numbers."""
+"""Which of a pool's free cards lie closest together.
+
+Cards are numbered in the order of their keys. A set of cards is an integer with one bit for each.
+"""
 
 import functools
 import itertools
@@ -6,16 +9,18 @@ import math
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 
-from accel_agent.rpc.messages import Directive
+from accel_agent.units.member import Member
 
 
-def pick(cards: Sequence[Directive], free: Container[str], count: int) -> list[Directive] | None:
-    """The tightest `count` of the cards whose UUIDs are free, leaving the largest sets whole.
+def pick(cards: Sequence[Member], free: Container[str], count: int) -> list[Member] | None:
+    """The `count` cards that lie closest together, among those whose keys are in `free`.
 
-    All on direct links is best, then all below the smallest PCIe switch, then on one NUMA node.
+    The best cards all have direct links to each other, such as NVLink. Next best is to share the
+    smallest PCIe switch, and then a NUMA node. Ties go to the choice that leaves the largest free
+    sets whole for later instances.
     """
     cards = sorted(cards, key=lambda card: card.key)
-    room = _mask(number for number, card in enumerate(cards) if card.uuid in free)
+    room = _mask(number for number, card in enumerate(cards) if card.key in free)
     if not 0 < count <= room.bit_count():
         return None
     levels = _linked_sets(cards), _switch_sets(cards), _node_sets(cards)
@@ -25,12 +30,13 @@ def pick(cards: Sequence[Directive], free: Container[str], count: int) -> list[D
     def rank(chosen: int) -> tuple[object, ...]:
         around = [each for each in sets if each & chosen and each & ~chosen]
         broken = [each.bit_count() for each in reversed(around) if each & room == each]
-        # Of equals, take the one from the fullest corner.
+        # Among equal choices, prefer the switch or node that has the fewest free cards.
         left = [(each & room).bit_count() for each in around]
         return _spread(levels, chosen), broken, left, chosen
 
     @functools.cache
     def fill(part: int, wanted: int) -> int:
+        """The best `wanted` cards within the set `part`."""
         if part.bit_count() == wanted:
             return part
         smaller = {each & part for each in (*sets, *_singles(part))} - {0, part}
@@ -45,6 +51,7 @@ def pick(cards: Sequence[Directive], free: Container[str], count: int) -> list[D
 
 
 def _spread(levels: tuple[set[int], set[int], set[int]], chosen: int) -> tuple[bool, float, bool]:
+    """How far apart the chosen cards lie, by links, switches and nodes. Lower is closer."""
     if chosen.bit_count() == 1:
         return False, 0, False
     links, switches, nodes = (
@@ -53,8 +60,8 @@ def _spread(levels: tuple[set[int], set[int], set[int]], chosen: int) -> tuple[b
     return not links, min(switches, default=math.inf), not nodes
 
 
-def _linked_sets(cards: Sequence[Directive]) -> set[int]:
-    """Sets in which each card has a link to each other. Either end's word is enough."""
+def _linked_sets(cards: Sequence[Member]) -> set[int]:
+    """The sets in which every two cards are linked. A link counts if either card reports it."""
     numbers = {card.address: number for number, card in enumerate(cards)}
     reach = [1 << number for number in range(len(cards))]
     for one, card in enumerate(cards):
@@ -74,8 +81,12 @@ def _linked_sets(cards: Sequence[Directive]) -> set[int]:
     }
 
 
-def _switch_sets(cards: Sequence[Directive]) -> set[int]:
-    """A path is a root bus, a root port and each hop below it. Switches may cascade."""
+def _switch_sets(cards: Sequence[Member]) -> set[int]:
+    """The cards below each PCIe switch. One switch may lie below another.
+
+    A card's path lists its root bus, its root port and each hop below that, so the cards below a
+    switch share the start of their paths.
+    """
     paths = [(card.path or "").split("/") for card in cards]
     return _sharing(
         (number, "/".join(path[:depth]))
@@ -84,7 +95,7 @@ def _switch_sets(cards: Sequence[Directive]) -> set[int]:
     )
 
 
-def _node_sets(cards: Sequence[Directive]) -> set[int]:
+def _node_sets(cards: Sequence[Member]) -> set[int]:
     return _sharing(
         (n, card.numa_node) for n, card in enumerate(cards) if card.numa_node is not None
     )

@@ -1,4 +1,4 @@
-"""The keys of a device profile's group: what it asks for, and misspelt image keys."""
+"""Read the keys of a device profile's group, and find misspelt keys for FPGA images."""
 
 import difflib
 import re
@@ -14,13 +14,13 @@ TURNS = RESOURCES + TURN
 _TRAIT = "trait:"
 BITSTREAM = "accel:bitstream_id"
 FUNCTION = "accel:function_id"
-#: What people write for each key, without punctuation.
+#: Likely spellings of the two keys, without punctuation, and the key that each stands for.
 _SPELLINGS = {
     stem + ending: key
     for stem, key in [("bitstream", BITSTREAM), ("function", FUNCTION), ("func", FUNCTION)]
     for ending in ("", "id", "uuid", "name")
 }
-#: Takes in a slip of a letter or two, and leaves out names such as `function_count`.
+#: How close to a spelling a key must be. A slip of a letter or two is; `function_count` is not.
 _LIKENESS = 0.85
 
 
@@ -30,24 +30,27 @@ def properties(group: Mapping[str, str]) -> dict[str, str]:
 
 
 def amounts(group: Mapping[str, str]) -> Counter[str]:
-    """The units that it asks for, by resource class. Turns are no units."""
+    """How many units the group asks for, by resource class. Turns are left out."""
     asked = {k.removeprefix(RESOURCES): v for k, v in group.items() if k.startswith(RESOURCES)}
     return Counter({name: int(amount) for name, amount in asked.items() if name != TURN})
 
 
 def resource_class(group: Mapping[str, str]) -> str:
-    """The one that it asks for. Only a profile from Cyborg can have none, or several."""
+    """The class that the group asks for. Only a profile from Cyborg can have none, or several."""
     keys = (key for key in group if key.startswith(RESOURCES) and key != TURNS)
     return next(keys, "").removeprefix(RESOURCES)
 
 
 def traits(group: Mapping[str, str], need: str) -> set[str]:
-    """Those that are "required", or those that are "forbidden"."""
+    """The group's traits whose value is `need`, which is "required" or "forbidden"."""
     return {k.removeprefix(_TRAIT) for k, v in group.items() if k.startswith(_TRAIT) and v == need}
 
 
 def problem(group: Mapping[str, str]) -> str | None:
-    """A misspelt image key would bind an FPGA without loading it. Other keys are the drivers'."""
+    """An error message if the group misspells an image key, such as `accel:bitstream`.
+
+    The FPGA would be bound with no image loaded. Other `accel:` keys are left to the drivers.
+    """
     for key in group:
         if (meant := _meant(key)) and meant != key:
             return (

@@ -4,20 +4,22 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from accel_agent.rpc.messages import Directive, Use
+from accel_agent.units.member import Member, Use
 from accel_drivers.model import Shape
 
 
-def room(card: Directive) -> Counter[str]:
-    """How many more of each class fit, if the card got no other."""
+def room(card: Member) -> Counter[str]:
+    """For each resource class, how many more units would fit if the card got only that class."""
     return +Counter({shape.resource_class: len(_starts(card, shape)) for shape in card.shapes})
 
 
 def turns(rooms: Iterable[Counter[str]]) -> int | None:
-    """How many claims can wait for their binds, whatever their classes. None if any number can.
+    """How many claims, of any classes, are all sure to bind. None if there is no limit.
 
-    Placement checks each class alone, so it would grant a small and a large vGPU on one empty
-    card. A bind takes at most one card from the other classes, or one slot from its own.
+    `rooms` has the `room` of each card. Placement checks each class alone, so it would grant both a
+    small and a large vGPU on one empty card. One bind costs a class at most one card on which
+    several classes fit, or one slot of a card on which only that class fits. So count those for
+    each class that competes with another, and take the smallest count.
     """
     sure: Counter[str] = Counter()
     contested: set[str] = set()
@@ -28,10 +30,10 @@ def turns(rooms: Iterable[Counter[str]]) -> int | None:
     return min((sure[name] for name in contested), default=None)
 
 
-def best_fit(cards: Sequence[Directive], resource_class: str) -> tuple[Directive, Use] | None:
-    """On a card that is open already if possible, and where it costs the larger shapes least."""
+def best_fit(cards: Sequence[Member], resource_class: str) -> tuple[Member, Use] | None:
+    """The best place for one unit: on a card already in use, and costing larger shapes least."""
 
-    def cost(option: tuple[Directive, Use]) -> tuple[object, ...]:
+    def cost(option: tuple[Member, Use]) -> tuple[object, ...]:
         card, use = option
         before, after = room(card), room(replace(card, uses=(*card.uses, use)))
         larger_first = sorted(card.shapes, key=lambda shape: -shape.size)
@@ -41,7 +43,7 @@ def best_fit(cards: Sequence[Directive], resource_class: str) -> tuple[Directive
     return min(_options(cards, resource_class), key=cost, default=None)
 
 
-def _options(cards: Sequence[Directive], resource_class: str) -> Iterator[tuple[Directive, Use]]:
+def _options(cards: Sequence[Member], resource_class: str) -> Iterator[tuple[Member, Use]]:
     for card in cards:
         for shape in card.shapes:
             if shape.resource_class == resource_class:
@@ -49,8 +51,11 @@ def _options(cards: Sequence[Directive], resource_class: str) -> Iterator[tuple[
                     yield card, Use(resource_class=resource_class, start=start)
 
 
-def _starts(card: Directive, shape: Shape, *, every: bool = False) -> Sequence[int | None]:
-    """A place for each unit that still fits or, if `every`, all the places to choose from."""
+def _starts(card: Member, shape: Shape, *, every: bool = False) -> Sequence[int | None]:
+    """The first slice of each unit of this shape that still fits; None where it has no slices.
+
+    With `every`, returns all free places instead, even if they overlap each other.
+    """
     family = {each.resource_class: each for each in card.shapes if each.family == shape.family}
     if not all(use.resource_class in family for use in card.uses):
         return []

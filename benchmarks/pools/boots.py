@@ -67,7 +67,7 @@ def fixed(menu, hosts):
 
     def provider(shape):
         fields = {"resource_class": shape.resource_class, "total": shape.total}
-        return Provider((model.card("gpu", group_uuid=None, link=None, **fields),))
+        return Provider((model.card("gpu", grouped=False, link=None, **fields),))
 
     return [[provider(next(shapes)) for _ in range(CARDS)] for _ in range(hosts)]
 

@@ -57,7 +57,7 @@ def run(arguments):
             for taken in (0, *(dice.randint(0, GPUS - count) for _ in range(STATES))):
                 busy = dice.sample(range(GPUS), taken)
                 cards = [
-                    card(f"gpu{n}", foreign_units=int(n in busy), **fields)
+                    card(f"gpu{n}", blocked_units=int(n in busy), **fields)
                     for n, fields in enumerate(topology)
                 ]
                 times = [_milliseconds(cards, count) for _ in range(arguments.repeats)]

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from accel_agent.conductor.telemetry.gauges import MODELS_A_CLASS
 from accel_agent.db import queries
 from accel_agent.db.models import Request
+from accel_agent.placement.plan import as_member
 from accel_agent.records import attachments, capacity, holds
 from accel_agent.records.directives import directive
 from accel_agent.records.holds import Hold
@@ -126,7 +127,8 @@ def test_the_short_read_of_a_group_counts_as_its_records_do(cloud, hold):
     rows = list(node.devices().values())
     whole = [directive(row, queries.Offer(row.resource_class, ())) for row in rows]
     [provider] = cloud.database.transact(capacity.read)
-    assert provider.kind.classes == available(whole, {each.uuid for each in whole if each.problem})
+    troubled = {each.uuid for each in whole if each.problem}
+    assert provider.kind.classes == available([as_member(each, troubled) for each in whole])
     assert provider.kind.classes["CUSTOM_INFERENTIA"].offered == (2 if hold else 4)
 
 

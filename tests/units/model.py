@@ -1,10 +1,9 @@
-"""Pools as plain directives, for the pure code that says what is free."""
+"""Pools as plain members, for the pure code that says what is free."""
 
 from dataclasses import replace
 
 from accel_agent import units
 from accel_agent.common.names import TURN
-from accel_agent.rpc.messages import Directive
 from accel_drivers import Link, Shape, linked
 
 WHOLE = Shape("CUSTOM_GPU_WHOLE", 1, "whole")
@@ -33,22 +32,27 @@ def card(address, *, shapes=(), peers=None, sets=(), index=None, **fields):
     topology = linked.LISTED if sets else linked.NEARBY
     usual = {
         "key": f"pci:{address}",
-        "name": f"gpu_{address}",
-        "uuid": address,
-        "driver": "gpu",
         "resource_class": "CUSTOM_GPU_WHOLE" if shapes else "PGPU",
-        "total": 1,
-        "traits": (),
-        "identity": "10de:20b0",
-        "group_uuid": "pool",
+        "grouped": True,
         "link": Link("gpu_group_10de_20b0", topology, 8, index, sets, peers),
         "shapes": shapes,
     }
-    return Directive(**usual | fields)
+    return units.Member(**usual | fields)
 
 
 def fabric(sets=PARTITIONS):
     return tuple(card(f"gpu{n}", sets=sets, index=n) for n in range(max(map(len, sets))))
+
+
+def chain(indices):
+    """Linked chips with these indices, of which None is an unknown one."""
+    links = (Link("chips", linked.CHAIN, len(indices), index) for index in indices)
+    return tuple(card(f"chip{n}", link=link) for n, link in enumerate(links))
+
+
+def changed(members, changes):
+    """`changes` has new values of fields, by the position of a member."""
+    return [replace(member, **changes.get(n, {})) for n, member in enumerate(members)]
 
 
 def shaped(*menus):
@@ -73,14 +77,14 @@ def bind(cards, resource_class, count):
         replace(each, uses=tuple(sorted(each.uses, key=repr)))
         for each in units.after_bind(cards, chosen)
     )
-    return tuple(after), [(member.uuid, use) for member, use in chosen]
+    return tuple(after), [(member.address, use) for member, use in chosen]
 
 
-def release(cards, uuid, use):
+def release(cards, address, use):
     def without(each):
-        uses, bindings = list(each.uses), list(each.bindings)
+        uses, bound = list(each.uses), list(each.bound)
         uses.remove(use)
-        bindings.remove(next(b for b in bindings if b.resource_class == use.resource_class))
-        return replace(each, uses=tuple(uses), bindings=tuple(bindings))
+        bound.remove(use.resource_class)
+        return replace(each, uses=tuple(uses), bound=tuple(bound))
 
-    return tuple(without(each) if each.uuid == uuid else each for each in cards)
+    return tuple(without(each) if each.address == address else each for each in cards)

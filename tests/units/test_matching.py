@@ -13,7 +13,7 @@ FABRIC = Terms.of([replace(card, traits=(names.FABRIC,)) for card in model.fabri
 #: A board that has lost its largest set.
 BROKEN = replace(FABRIC, sizes=FABRIC.sizes - {8})
 SIZES = Terms.of(model.shaped(model.EXCLUSIVE))
-CARD = Terms.of([model.card("0", group_uuid=None, link=None, traits=("CUSTOM_A",))])
+CARD = Terms.of([model.card("0", grouped=False, link=None, traits=("CUSTOM_A",))])
 
 TURN = {f"resources:{names.TURN}": "1"}
 ON, OFF = ({f"trait:{names.FABRIC}": need} for need in ("required", "forbidden"))

@@ -80,7 +80,7 @@ def spread(cards, chosen):
     """Lower is tighter: not all linked, the cards below its switch, on several nodes."""
     if len(chosen) == 1:
         return ()
-    linked = all(b.uuid in (a.link.peers or ()) for a, b in itertools.permutations(chosen, 2))
+    linked = all(b.address in (a.link.peers or ()) for a, b in itertools.permutations(chosen, 2))
     hops = zip(*(each.path.split("/") for each in chosen), strict=False)
     shared = [hop[0] for hop in itertools.takewhile(lambda hop: len(set(hop)) == 1, hops)]
     below = sum(each.path.split("/")[: len(shared)] == shared for each in cards)
@@ -89,11 +89,11 @@ def spread(cards, chosen):
 
 
 def pick(cards, free, count):
-    return nearby.pick(cards, {each.uuid for each in free}, count)
+    return nearby.pick(cards, {each.key for each in free}, count)
 
 
 def buses(chosen):
-    return " ".join(each.uuid[5:7] for each in chosen)
+    return " ".join(each.address[5:7] for each in chosen)
 
 
 @pytest.mark.parametrize("name", TOPOLOGIES)
@@ -124,7 +124,7 @@ def test_each_pair_of_a_dgx_a100_shares_a_switch(dgx_a100):
 
 def test_pairs_of_a_power8_follow_nvlink():
     cards = from_hwloc("topology/power8gpudistances.xml.xz")
-    assert {tuple(each.uuid[:4] for each in pair) for pair in drained(cards, 2, 2)} == {
+    assert {tuple(each.address[:4] for each in pair) for pair in drained(cards, 2, 2)} == {
         ("0002", "0003"),
         ("000a", "000b"),
     }
@@ -140,4 +140,4 @@ def test_small_sets_of_a_dgx2_leave_the_large_ones_whole():
 @pytest.mark.parametrize("counts", sorted(set(itertools.permutations((1, 1, 2, 4)))), ids=str)
 def test_in_any_order_each_set_gets_a_switch_or_a_socket_of_its_own(counts):
     for chosen in drained(made_up(), *counts):
-        assert len({int(each.uuid[-1]) // len(chosen) for each in chosen}) == 1
+        assert len({int(each.address[-1]) // len(chosen) for each in chosen}) == 1

@@ -49,7 +49,7 @@ def search(cards, amounts, *, with_turns=True):
             else:
                 yield "unbindable", kind, key
         for card in cards:
-            states += [(model.release(cards, card.uuid, use), waiting) for use in set(card.uses)]
+            states += [(model.release(cards, card.address, use), waiting) for use in set(card.uses)]
 
 
 @pytest.mark.parametrize("name", POOLS)
