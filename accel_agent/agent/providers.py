@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from oslo_log import log
 
-from accel_agent import units
 from accel_agent.common import names
 from accel_agent.common.errors import Unavailable
 from accel_agent.common.names import MAX_LENGTH
+from accel_agent.placement import plan
 from accel_agent.placement.allocations import compare
 from accel_agent.placement.client import Placement, PlacementError, Provider
 from accel_agent.placement.withholding import withhold
@@ -83,7 +83,7 @@ def movable(
     every allocation on that provider has a binding, so no build is still counting on the device.
     """
     found = []
-    for provider, members in units.by_provider(devices).items():
+    for provider, members in plan.by_provider(devices).items():
         unused = [member.uuid for member in members if member.moving and not member.uses]
         if unused and written.get(provider):
             bound = {b.uuid: (provider, b.instance_uuid) for m in members for b in m.bindings}

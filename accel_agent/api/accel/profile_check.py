@@ -182,7 +182,7 @@ def _terms_of(providers: Sequence[capacity.Provider]) -> dict[str, Terms]:
 
     fabrics: dict[str, frozenset[str]] = defaultdict(frozenset)
     for each in providers:
-        if each.kind.members[0].group_uuid:
+        if each.kind.members[0].grouped:
             fabrics[each.host] |= matching.fabric_classes(each.kind.members)
     return {each.uuid: terms(each.kind, fabrics[each.host]) for each in providers}
 
