@@ -10,8 +10,8 @@ from functools import partial
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from accel_agent import units
 from accel_agent.common.errors import AccelError, PartlyDone, Unavailable
-from accel_agent.common.names import TURN
 from accel_agent.db import queries
 from accel_agent.db.database import Database
 from accel_agent.db.models import Attachment, DeviceRow, Host
@@ -97,7 +97,7 @@ class Publisher:
         query = query.where(DeviceRow.host_id == host.id, Attachment.provider_uuid == provider)
         query = query.where(Attachment.request_id.is_not(None), ~Attachment.unallocated)
         classes = self._database.transact(lambda session: session.scalars(query).all())
-        return Counter(filter(None, classes)) + Counter({TURN: len(classes)})
+        return units.count_bound(classes)
 
     def _done(self, host: Host, due: list[DeviceRow]) -> None:
         def forget(session: Session) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from accel_agent import units
 from accel_agent.placement.client import Placement, PlacementError
 
 _ATTEMPTS = 10
@@ -23,7 +24,7 @@ def withhold(
         generation, inventory = placement.inventory(uuid)
         kept = bound() if bound else {}
         closed = {
-            name: replace(stock, reserved=max(stock.total - kept.get(name, 0), 0))
+            name: replace(stock, reserved=units.reserved(stock.total, kept.get(name, 0), offered=0))
             for name, stock in inventory.items()
         }
         if closed == inventory and not bound:
