@@ -28,7 +28,7 @@ _SEPARATOR = "\x1f"
 _AttachmentColumns = tuple[str, str, str]
 
 
-class Kind:
+class ProviderKind:
     """The hardware and the state that several providers share. Kinds are compared by identity."""
 
     def __init__(self, device: "_Device", members: Sequence[Member]) -> None:
@@ -50,11 +50,11 @@ class Kind:
         return found
 
 
-class Provider(NamedTuple):
+class RecordedProvider(NamedTuple):
     uuid: str
     host: str
     root_uuid: str | None
-    kind: Kind
+    kind: ProviderKind
 
 
 class _Device(NamedTuple):
@@ -82,7 +82,7 @@ class _Layout(msgspec.Struct, frozen=True):
     shapes: tuple[Shape, ...] = ()
 
 
-def read(session: Session, *conditions: Condition) -> list[Provider]:
+def read(session: Session, *conditions: Condition) -> list[RecordedProvider]:
     """The conditions are on devices or hosts. They must select all of a group or none of it."""
     reader = _Reader(session, conditions)
     return [*_singles(reader), *_groups(reader)]
@@ -134,18 +134,18 @@ def _text(column: Any) -> sa.ColumnElement[str]:
     return sa.func.coalesce(text, "", type_=sa.Text)
 
 
-def _singles(reader: _Reader) -> Iterator[Provider]:
+def _singles(reader: _Reader) -> Iterator[RecordedProvider]:
     @functools.cache
-    def kind(device: _Device, state: str) -> Kind:
-        return Kind(device, [_member(device, withheld=state != State.AVAILABLE)])
+    def kind(device: _Device, state: str) -> ProviderKind:
+        return ProviderKind(device, [_member(device, withheld=state != State.AVAILABLE)])
 
     single = DeviceRow.group_uuid.is_(None) & (DeviceRow.total > 0)
     rows = reader.devices(single, DeviceRow.uuid, DeviceRow.state)
     for device, (uuid, state, root, host) in rows:
-        yield Provider(uuid, host, root or None, kind(device, state))
+        yield RecordedProvider(uuid, host, root or None, kind(device, state))
 
 
-def _groups(reader: _Reader) -> Iterator[Provider]:
+def _groups(reader: _Reader) -> Iterator[RecordedProvider]:
     groups = defaultdict(list)
     columns = DeviceRow.group_uuid, DeviceRow.resource_class, DeviceRow.holds, DeviceRow.spec
     for device, rest in reader.devices(DeviceRow.group_uuid > "", *columns, DeviceRow.stale_turns):
@@ -156,11 +156,11 @@ def _groups(reader: _Reader) -> Iterator[Provider]:
         groups[uuid, host, root or None].append(facts)
 
     @functools.cache
-    def kind(*members: tuple[_Device, _Layout, frozenset[str], int]) -> Kind:
-        return Kind(members[0][0], [_group_member(*each) for each in members])
+    def kind(*members: tuple[_Device, _Layout, frozenset[str], int]) -> ProviderKind:
+        return ProviderKind(members[0][0], [_group_member(*each) for each in members])
 
     for place, members in groups.items():
-        yield Provider(*place, kind(*sorted(members, key=lambda member: member[1].address)))
+        yield RecordedProvider(*place, kind(*sorted(members, key=lambda member: member[1].address)))
 
 
 def _member(device: _Device, **more: Any) -> Member:

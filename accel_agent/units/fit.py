@@ -15,7 +15,7 @@ from accel_drivers import linked
 
 
 @dataclass(eq=False)
-class Source:
+class Supplier:
     """A provider that `count` fills with imaginary instances."""
 
     members: Sequence[Member]
@@ -60,29 +60,29 @@ def state(members: Sequence[Member]) -> Hashable:
     return frozenset(offered.items()), places
 
 
-def count(groups: Sequence[Group], sources: Sequence[Source]) -> int:
-    """How many instances with these groups fit on one host's sources, which this fills up."""
+def count(groups: Sequence[Group], suppliers: Sequence[Supplier]) -> int:
+    """How many instances with these groups fit on one host's suppliers, which this fills up."""
     needs = [
-        (resources(group), [source for source in sources if number in source.suits])
+        (resources(group), [supplier for supplier in suppliers if number in supplier.suits])
         for number, group in enumerate(groups)
     ]
     if len(needs) == 1 and (known := _count_single_shapes(*needs[0])) is not None:
         return known
-    # Place first the groups that suit the fewest sources. Each goes to the source that suits the
-    # fewest groups.
+    # Place first the groups that suit the fewest suppliers. Each goes to the supplier that suits
+    # the fewest groups.
     needs.sort(key=lambda need: (len(need[1]), -need[0].total()))
-    wanted = Counter(source for _, fitting in needs for source in fitting)
+    wanted = Counter(supplier for _, fitting in needs for supplier in fitting)
     booted = 0
     while claims := _assign(needs, wanted):
-        if not all(_units_are_interchangeable(source.members) for source in claims):
-            if not all(_bind(source, asked) for source, asked in claims.items()):
+        if not all(_units_are_interchangeable(supplier.members) for supplier in claims):
+            if not all(_bind(supplier, asked) for supplier, asked in claims.items()):
                 break
             booted += 1
             continue
         # A device can have millions of units, so they are not counted one by one.
         rounds = min(s.left(name) // n for s, asked in claims.items() for name, n in asked.items())
-        for source, asked in claims.items():
-            source.claimed.update({name: n * rounds for name, n in asked.items()})
+        for supplier, asked in claims.items():
+            supplier.claimed.update({name: n * rounds for name, n in asked.items()})
         booted += rounds
     return booted
 
@@ -94,7 +94,7 @@ def _units_are_interchangeable(members: Sequence[Member]) -> bool:
     )
 
 
-def _count_single_shapes(asked: Counter[str], sources: Sequence[Source]) -> int | None:
+def _count_single_shapes(asked: Counter[str], suppliers: Sequence[Supplier]) -> int | None:
     """A shortcut for a profile of one vGPU, or None where the shortcut does not apply.
 
     Such instances fill all the room for their shape, so they can be counted without being placed.
@@ -102,41 +102,43 @@ def _count_single_shapes(asked: Counter[str], sources: Sequence[Source]) -> int 
     if asked.total() != 2 or asked[TURN] != 1:
         return None
     [name] = asked.keys() - {TURN}
-    shapes = (s for source in sources for m in source.members for s in m.shapes)
+    shapes = (s for supplier in suppliers for m in supplier.members for s in m.shapes)
     overlap = any(
         later - start < shape.size
         for shape in shapes
         if shape.resource_class == name
         for start, later in itertools.pairwise(sorted(shape.starts))
     )
-    if overlap or any(source.claimed or name in _whole_classes(source) for source in sources):
+    if overlap or any(
+        supplier.claimed or name in _whole_classes(supplier) for supplier in suppliers
+    ):
         return None
-    return sum(source.classes[name].offered for source in sources)
+    return sum(supplier.classes[name].offered for supplier in suppliers)
 
 
 def _assign(
-    needs: Sequence[tuple[Counter[str], Sequence[Source]]], wanted: Mapping[Source, int]
-) -> dict[Source, Counter[str]]:
-    """What one more instance would claim from each source. Empty if it does not fit."""
-    claims: dict[Source, Counter[str]] = {}
+    needs: Sequence[tuple[Counter[str], Sequence[Supplier]]], wanted: Mapping[Supplier, int]
+) -> dict[Supplier, Counter[str]]:
+    """What one more instance would claim from each supplier. Empty if it does not fit."""
+    claims: dict[Supplier, Counter[str]] = {}
     for asked, fitting in needs:
         preferred = sorted(fitting, key=wanted.__getitem__)
         able = (s for s in preferred if s.grants(claims[s] + asked if s in claims else asked))
-        if not (source := next(able, None)):
+        if not (supplier := next(able, None)):
             return {}
-        claims[source] = claims.get(source, Counter()) + asked
+        claims[supplier] = claims.get(supplier, Counter()) + asked
     return claims
 
 
-def _bind(source: Source, asked: Counter[str]) -> bool:
+def _bind(supplier: Supplier, asked: Counter[str]) -> bool:
     for name in asked.keys() - {TURN}:
-        if not (chosen := choose(source.members, name, asked[name])):
+        if not (chosen := choose(supplier.members, name, asked[name])):
             return False
-        source.members = after_bind(source.members, chosen)
-        source.placed += len(chosen)
-    source.classes = available(source.members)
+        supplier.members = after_bind(supplier.members, chosen)
+        supplier.placed += len(chosen)
+    supplier.classes = available(supplier.members)
     return True
 
 
-def _whole_classes(source: Source) -> set[str]:
-    return {member.resource_class for member in source.members if not member.shapes}
+def _whole_classes(supplier: Supplier) -> set[str]:
+    return {member.resource_class for member in supplier.members if not member.shapes}

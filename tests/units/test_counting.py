@@ -26,7 +26,7 @@ def test_the_count_is_that_of_binding_one_after_another(menu):
         cards = [replace(each, uses=each.uses[dice.randrange(2) :]) for each in cards]
         name = dice.choice(menu).resource_class
         group = {f"resources:{name}": "1", f"resources:{TURN}": "1"}
-        counted = fit.count([group], [fit.Source(cards, [0], Counter())])
+        counted = fit.count([group], [fit.Supplier(cards, [0], Counter())])
 
         bound = 0
         while model.grants(cards, [], name, 1):
