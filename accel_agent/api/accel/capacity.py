@@ -71,7 +71,9 @@ def index(call: Call) -> Json:
     return call.paged("capacity", rows, next_marker, warnings=warnings)
 
 
-def _read(call: Call, summed: bool, session: Session) -> tuple[list[capacity.Provider], int | None]:
+def _read(
+    call: Call, summed: bool, session: Session
+) -> tuple[list[capacity.RecordedProvider], int | None]:
     model = call.query.get("model", "")
     has_model = sa.func.lower(DeviceRow.model_name).contains(model.lower(), autoescape=True)
     if model and not session.scalar(sa.select(DeviceRow.id).where(has_model).limit(1)):
@@ -87,7 +89,7 @@ def _read(call: Call, summed: bool, session: Session) -> tuple[list[capacity.Pro
     return capacity.read(session, Host.id.in_([row.id for row in hosts])), next_marker
 
 
-def _count(kind: capacity.Kind, claimed: Counter[str]) -> Iterator[tuple[str, Capacity]]:
+def _count(kind: capacity.ProviderKind, claimed: Counter[str]) -> Iterator[tuple[str, Capacity]]:
     turns = kind.classes.get(TURN)
     for name, now in kind.classes.items():
         used, free = now.bound + claimed[name], max(now.free - claimed[name], 0)

@@ -33,7 +33,7 @@ class _Supply(NamedTuple):
 
     terms: Terms
     #: One of the kinds with the same `fit.state`.
-    kind: capacity.Kind
+    kind: capacity.ProviderKind
     #: By class, what builds that are under way have claimed.
     claimed: tuple[tuple[str, int], ...]
 
@@ -100,7 +100,7 @@ class _Checker:
     def _alike_hosts(self) -> dict[frozenset[tuple[_Supply, int]], list[str]]:
         """Hosts' names, by how many providers they have of each supply."""
         kinds = dict.fromkeys(provider.kind for provider in self._providers)
-        by_state: dict[Hashable, capacity.Kind] = {}
+        by_state: dict[Hashable, capacity.ProviderKind] = {}
         stand_in = {kind: by_state.setdefault(fit.state(kind.members), kind) for kind in kinds}
         supplies: dict[str, Counter[_Supply]] = defaultdict(Counter)
         for each in self._providers:
@@ -120,14 +120,16 @@ class _Checker:
         found: dict[str, int] = {}
         for supplies, hosts in self._hosts.items():
             self.steps += 1
-            useful: Counter[tuple[tuple[int, ...], capacity.Kind, tuple[tuple[str, int], ...]]]
+            useful: Counter[
+                tuple[tuple[int, ...], capacity.ProviderKind, tuple[tuple[str, int], ...]]
+            ]
             useful = Counter()
             for (terms, kind, claimed), number in supplies:
                 if suits[terms]:
                     useful[suits[terms], kind, claimed] += number
             if useful and (key := (asked, frozenset(useful.items()))) not in self._counts:
                 sources = [
-                    fit.Source(kind.members, numbers, Counter(dict(claimed)))
+                    fit.Supplier(kind.members, numbers, Counter(dict(claimed)))
                     for numbers, kind, claimed in sorted(useful.elements(), key=lambda e: e[0])
                 ]
                 self._counts[key] = fit.count(groups, sources)
@@ -170,12 +172,12 @@ class _Checker:
         ]
 
 
-def _terms_of(providers: Sequence[capacity.Provider]) -> dict[str, Terms]:
+def _terms_of(providers: Sequence[capacity.RecordedProvider]) -> dict[str, Terms]:
     """By provider. Equal terms are one object, which makes them quick to compare."""
     known: dict[Terms, Terms] = {}
 
     @functools.cache
-    def terms(kind: capacity.Kind, on_fabric: frozenset[str]) -> Terms:
+    def terms(kind: capacity.ProviderKind, on_fabric: frozenset[str]) -> Terms:
         own = Terms.of(kind.members)
         own = replace(own, traits=own.traits | matching.host_traits(kind.members, on_fabric))
         return known.setdefault(own, own)

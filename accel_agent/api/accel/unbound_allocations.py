@@ -8,14 +8,16 @@ from accel_agent.api.accel.holders import Reader
 from accel_agent.api.http.call import Call
 from accel_agent.common.names import MANAGED, TURN
 from accel_agent.placement.client import Placement
-from accel_agent.records.capacity import Provider
+from accel_agent.records.capacity import RecordedProvider
 
 #: Asking about each host costs one call to Placement. With more hosts than this, all of Placement
 #: is searched instead, once for each amount of free units.
 MOST_HOSTS_ASKED = 100
 
 
-def claims(call: Call, providers: Sequence[Provider]) -> tuple[dict[str, Counter[str]], list[str]]:
+def claims(
+    call: Call, providers: Sequence[RecordedProvider]
+) -> tuple[dict[str, Counter[str]], list[str]]:
     """Count the allocated and unbound units by provider and class. Also returns warnings."""
     trees = defaultdict(list)
     for provider in providers:
@@ -30,8 +32,8 @@ def claims(call: Call, providers: Sequence[Provider]) -> tuple[dict[str, Counter
 
 
 def _by_host(
-    placement: Placement, reader: Reader, trees: Mapping[str, Sequence[Provider]]
-) -> Iterator[Provider]:
+    placement: Placement, reader: Reader, trees: Mapping[str, Sequence[RecordedProvider]]
+) -> Iterator[RecordedProvider]:
     """The providers whose usage may exceed their bindings, found with one call for each host."""
     usages = reader.ask(placement.usage, [root for root in trees if len(trees[root]) > 1])
     for root, tree in trees.items():
@@ -43,8 +45,8 @@ def _by_host(
 
 
 def _by_search(
-    placement: Placement, reader: Reader, trees: Mapping[str, Sequence[Provider]]
-) -> Iterator[Provider]:
+    placement: Placement, reader: Reader, trees: Mapping[str, Sequence[RecordedProvider]]
+) -> Iterator[RecordedProvider]:
     """The providers that have fewer free units in Placement than the records say.
 
     Placement is searched for providers with the expected room, and those that it does not return
@@ -67,5 +69,5 @@ def _by_search(
         yield from (provider for provider in expecting[amount] if provider.uuid not in with_room)
 
 
-def _bound(provider: Provider) -> Counter[str]:
+def _bound(provider: RecordedProvider) -> Counter[str]:
     return Counter({name: each.bound for name, each in provider.kind.classes.items()})
