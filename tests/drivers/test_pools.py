@@ -13,7 +13,7 @@ import pynvml as real
 import pytest
 
 from accel_drivers import ConfigError
-from accel_drivers.drivers.gpu.pools import nvml_script
+from accel_drivers.drivers.gpu import nvml_script
 from accel_drivers.testing import check_contract, make_scanner, scan
 from tests.drivers.helpers import by_address, offered, only, warnings
 from tests.support import captures, gpu_hosts, nvml, nvml_host

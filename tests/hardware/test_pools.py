@@ -14,9 +14,9 @@ from accel_agent.hardware.privileged import checks, hooks
 from accel_agent.rpc.messages import Binding
 from accel_drivers import actions
 from accel_drivers.actions import Refused
-from accel_drivers.drivers.gpu.pools import host as tools_of_host
-from accel_drivers.drivers.gpu.pools import opening
-from accel_drivers.drivers.gpu.pools.host import Failed
+from accel_drivers.drivers.gpu import host_tools
+from accel_drivers.drivers.gpu.host_tools import Failed
+from accel_drivers.drivers.gpu.pools import card_setup
 from accel_drivers.testing import make_scanner
 from tests.hardware.conftest import TOKEN
 from tests.support import gpu_hosts, nvml
@@ -27,7 +27,7 @@ FIRST = "0000:18:00.0"
 
 @pytest.fixture(autouse=True)
 def _stand_ins(tools, monkeypatch):
-    monkeypatch.setattr(opening, "_UNBIND_PAUSE", 0)
+    monkeypatch.setattr(card_setup, "_UNBIND_PAUSE", 0)
     with gpu_hosts.stand_ins():
         yield
 
@@ -395,7 +395,7 @@ def test_with_no_record_only_an_unused_card_is_tidied(mig):
 
 def test_sriov_manage_waits_for_our_scan_and_gives_up_on_another_client(a100, monkeypatch):
     monkeypatch.setenv("ACCEL_ROOT", str(a100.bench.tree.path))
-    monkeypatch.setattr(opening, "_UNBIND_TRIES", 2)
+    monkeypatch.setattr(card_setup, "_UNBIND_TRIES", 2)
     whole, waiting = a100.shape("a", "WHOLE"), threading.Event()
     nvml.nvmlInit()
     with pytest.raises(Failed, match="Cannot obtain unbindLock"):
@@ -418,15 +418,15 @@ def test_sriov_manage_waits_for_our_scan_and_gives_up_on_another_client(a100, mo
     units = hooks.units([device], {device.key: [whole[0][1]]})
     driver = a100.scanner.drivers["gpu"]
     work = threading.Thread(target=driver.prepare, args=[a100.bench.tree.path, units])
-    monkeypatch.setattr(tools_of_host, "wait_for", wait_for)
-    monkeypatch.setattr("accel_drivers.drivers.gpu.pools.nvml.survey", survey)
+    monkeypatch.setattr(host_tools, "wait_for", wait_for)
+    monkeypatch.setattr("accel_drivers.drivers.gpu.nvml.survey", survey)
     a100.scanner.scan(a100.bench.tree.path)
     work.join()
     assert (seen, a100.host.cards[FIRST].vfs) == ([2], [])
 
 
 def test_a_made_up_root_never_has_this_machines_gpus_changed(hgx, monkeypatch):
-    monkeypatch.setattr(tools_of_host, "NVIDIA_DRIVER", "/proc")
+    monkeypatch.setattr(host_tools, "NVIDIA_DRIVER", "/proc")
     with pytest.raises(Refused, match="would change this machine"):
         hgx.call("prepare", hgx.modules("a", 1))
 

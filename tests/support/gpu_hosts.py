@@ -17,8 +17,7 @@ from pathlib import Path
 from unittest import mock
 
 from accel_drivers import actions
-from accel_drivers.drivers.gpu.pools import host as pool_host
-from accel_drivers.drivers.gpu.pools import nvml_script
+from accel_drivers.drivers.gpu import host_tools, nvml_script
 from tests.support import fmpm, nvml, nvml_host
 
 #: An HGX H100's module IDs in address order, and its partitions.
@@ -54,9 +53,9 @@ import sys
 if "accel_agent.hardware.privileged.hook_process" in sys.orig_argv:
     sys.path.append({str(_CHECKOUT)!r})
     from tests.support import nvml_host
-    from accel_drivers.drivers.gpu.pools import host
+    from accel_drivers.drivers.gpu import host_tools
     nvml_host.actions.write_attribute = nvml_host.write_attribute
-    host.NVIDIA_DRIVER = "/proc/absent"
+    host_tools.NVIDIA_DRIVER = "/proc/absent"
 """
 
 
@@ -83,7 +82,7 @@ def stand_ins():
             mock.patch.object(sys, "path", [name, *sys.path]),
             mock.patch.object(actions, "write_attribute", nvml_host.write_attribute),
             # No real tool is reached, so it does not matter if this machine has GPUs.
-            mock.patch.object(pool_host, "NVIDIA_DRIVER", "/proc/absent"),
+            mock.patch.object(host_tools, "NVIDIA_DRIVER", "/proc/absent"),
         ):
             yield
 

@@ -14,7 +14,7 @@ from accel_drivers.actions import Unit
 from accel_drivers.cards import Card
 from accel_drivers.driver import Machine, PciBusDriver
 from accel_drivers.drivers.gpu import amd, boards, health, nvidia, pools, vendor_vfio, vgpus
-from accel_drivers.drivers.gpu.pools import shapes, work
+from accel_drivers.drivers.gpu.pools import driver_work, shapes
 from accel_drivers.model import Board, Device, Skipped
 from accel_drivers.names import OWNER_CYBORG, counted, custom
 from accel_drivers.pci import Function
@@ -74,13 +74,13 @@ class GpuDriver(PciBusDriver):
                     yield item
 
     def is_prepared(self, root: Path, units: Sequence[Unit]) -> bool:
-        return work.is_prepared(root, units, self.settings["pool"])
+        return driver_work.is_prepared(root, units, self.settings["pool"])
 
     def prepare(self, root: Path, units: Sequence[Unit]) -> None:
-        work.prepare(root, units, self.settings["pool"])
+        driver_work.prepare(root, units, self.settings["pool"])
 
     def release(self, root: Path, units: Sequence[Unit]) -> None:
-        work.release(root, units)
+        driver_work.release(root, units)
 
     def _offers(
         self, machine: Machine, gpus: Sequence[Card], pooled: pools.Pools

@@ -11,7 +11,8 @@ from oslo_config import cfg
 
 from accel_drivers.cards import Card
 from accel_drivers.driver import Machine
-from accel_drivers.drivers.gpu.pools import fabric, host, links, nvml, shapes
+from accel_drivers.drivers.gpu import host_tools, nvml
+from accel_drivers.drivers.gpu.pools import fabric, links, shapes
 from accel_drivers.model import Device, Skipped
 from accel_drivers.pci import Bus
 
@@ -40,7 +41,7 @@ def at_rest(machine: Machine, types: Mapping[str, Sequence[str]]) -> Iterator[Ma
     if not types:
         yield machine
         return
-    with host.shared_lock(machine.sysfs.root):
+    with host_tools.shared_lock(machine.sysfs.root):
         # The shared listing may be from before a change that this has waited for.
         yield replace(machine, _bus=functools.cache(lambda: Bus(machine.sysfs)))
 

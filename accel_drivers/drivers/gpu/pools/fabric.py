@@ -12,7 +12,7 @@ import msgspec
 
 from accel_drivers import catalog, commands, linked
 from accel_drivers.actions import NotReady, Refused, Unit
-from accel_drivers.drivers.gpu.pools import host
+from accel_drivers.drivers.gpu import host_tools
 from accel_drivers.errors import NoAnswer
 from accel_drivers.pci import Bus
 from accel_drivers.sysfs import Sysfs
@@ -111,7 +111,7 @@ def activate(root: Path, units: Sequence[Unit]) -> None:
         _tell_activated(root, live, open_gpus)
         words, inactive = _switch_on(root, _list(root), wanted)
         if inactive:
-            raise host.Failed(f"the fabric partition {inactive[0]} is not active: {words}")
+            raise host_tools.Failed(f"the fabric partition {inactive[0]} is not active: {words}")
 
 
 def deactivate(root: Path, units: Sequence[Unit]) -> None:
@@ -122,7 +122,9 @@ def deactivate(root: Path, units: Sequence[Unit]) -> None:
 
     said = {each: _fmpm(root, "-d", each) for each in holding()}
     if left := said and holding():
-        raise host.Failed(f"the fabric partition {left[0]} is still active: {said.get(left[0])}")
+        raise host_tools.Failed(
+            f"the fabric partition {left[0]} is still active: {said.get(left[0])}"
+        )
 
 
 def _switch_on(
@@ -169,14 +171,14 @@ def _read(sysfs: Sysfs) -> list[Partition]:
     def ask() -> str:
         return commands.output_of("fmpm", ["fmpm", "-l"], _LIST_SECONDS)
 
-    return _parse(sysfs.ask("fmpm", ask, unless_here=host.NVIDIA_DRIVER))
+    return _parse(sysfs.ask("fmpm", ask, unless_here=host_tools.NVIDIA_DRIVER))
 
 
 def _list(root: Path) -> list[Partition]:
     """Without an answer the work waits. That is safe even between two changes, since `activate`
     and `deactivate` go by what is active, and `activate` ends partitions that were left behind.
     """
-    result = host.run(root, "fmpm", "-l")
+    result = host_tools.run(root, "fmpm", "-l")
     if result.failure:
         raise _unanswered(result)
     try:
@@ -186,7 +188,7 @@ def _list(root: Path) -> list[Partition]:
 
 
 def _fmpm(root: Path, option: str, value: object) -> str:
-    result = host.run(root, "fmpm", option, str(value))
+    result = host_tools.run(root, "fmpm", option, str(value))
     if result.status == _NO_CONNECTION:
         raise _unanswered(result)
     return result.failure or "fmpm reported success"

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from accel_drivers import linked
-from accel_drivers.drivers.gpu.pools import fabric, nvml
+from accel_drivers.drivers.gpu import nvml
+from accel_drivers.drivers.gpu.pools import fabric
 from accel_drivers.errors import NoAnswer
 from accel_drivers.model import Device, Link
 from accel_drivers.pci import Bus, Function

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from accel_drivers import catalog, mdev, passthrough
 from accel_drivers.cards import Card
-from accel_drivers.drivers.gpu import vendor_vfio
-from accel_drivers.drivers.gpu.pools import nvml
+from accel_drivers.drivers.gpu import nvml, vendor_vfio
 from accel_drivers.errors import ConfigError
 from accel_drivers.model import PROCESS, Device, Handle, Shape
 from accel_drivers.names import custom

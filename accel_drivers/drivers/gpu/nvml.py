@@ -11,7 +11,7 @@ import msgspec
 
 from accel_drivers import commands
 from accel_drivers.actions import NotReady
-from accel_drivers.drivers.gpu.pools import host
+from accel_drivers.drivers.gpu import host_tools
 from accel_drivers.errors import NoAnswer
 from accel_drivers.pci import Function
 from accel_drivers.sysfs import Sysfs
@@ -79,7 +79,7 @@ def survey(sysfs: Sysfs, gpus: Sequence[Function], timeout: float) -> dict[str, 
     try:
         if not timeout:
             raise NoAnswer("[gpu] nvml_timeout is 0")
-        text = sysfs.ask("nvml-survey", ask, unless_here=host.NVIDIA_DRIVER)
+        text = sysfs.ask("nvml-survey", ask, unless_here=host_tools.NVIDIA_DRIVER)
         known = _parse(text).gpus
     except NoAnswer as error:
         return dict.fromkeys(addresses, Gpu(problem=str(error), installed=text is not None))
@@ -88,13 +88,13 @@ def survey(sysfs: Sysfs, gpus: Sequence[Function], timeout: float) -> dict[str, 
 
 def change(root: Path, *arguments: object) -> tuple[int, ...]:
     """Create or destroy GPU instances. After a creation, returns the IDs of the card's others."""
-    result = host.run(root, *_SCRIPT, *map(str, arguments))
+    result = host_tools.run(root, *_SCRIPT, *map(str, arguments))
     try:
         if result.failure:
             raise NoAnswer(f"it {result.ending}")
         return _parse(result.output).others
     except NoAnswer as error:
-        kind = NotReady if isinstance(error, _NotStarted) else host.Failed
+        kind = NotReady if isinstance(error, _NotStarted) else host_tools.Failed
         raise kind(f"NVML cannot {arguments[0]} a GPU instance: {error}") from None
 
 

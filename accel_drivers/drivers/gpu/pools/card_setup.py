@@ -8,7 +8,7 @@ from pathlib import Path
 
 from accel_drivers import actions, mdev
 from accel_drivers.actions import Refused, Unit
-from accel_drivers.drivers.gpu.pools import host, nvml
+from accel_drivers.drivers.gpu import host_tools, nvml
 from accel_drivers.pci import Function
 from accel_drivers.sysfs import Sysfs
 
@@ -20,7 +20,7 @@ _UNBIND_PAUSE = 1.0
 _VF_SECONDS = 30
 
 
-class Card:
+class CardSetup:
     """Reads anew each time, since its own methods change what there is to read."""
 
     def __init__(self, root: Path, address: str) -> None:
@@ -56,7 +56,7 @@ class Card:
             return
         self._sriov_manage("-d")
         if self._pf.virtfns:
-            raise host.Failed(f"sriov-manage left the VFs of {self._address} on")
+            raise host_tools.Failed(f"sriov-manage left the VFs of {self._address} on")
 
     def close(self, unit: Unit) -> None:
         pf = self._pf
@@ -76,7 +76,7 @@ class Card:
             if not self._pf.virtfns:
                 self._enable_vfs()
             if parent not in self._pf.virtfns:
-                raise host.Failed(f"{parent} is no VF of {self._address}")
+                raise host_tools.Failed(f"{parent} is no VF of {self._address}")
         others: tuple[int, ...] = ()
         if unit.start is not None:
             type_id = kind.removeprefix("nvidia-")
@@ -87,7 +87,7 @@ class Card:
             f"create an mdev of type {kind} on {parent}",
         )
         if self._gpu_instance(parent, unit.handle_uuid) in others:
-            raise host.Failed(f"the vGPU did not get the GPU instance at slice {unit.start}")
+            raise host_tools.Failed(f"the vGPU did not get the GPU instance at slice {unit.start}")
 
     def _remove_vgpu(self, unit: Unit) -> None:
         if found := self._mdevs().get(unit.handle_uuid):
@@ -128,23 +128,25 @@ class Card:
         try:
             actions.write_attribute(self._root / path, text)
         except OSError as error:
-            raise host.Failed(f"cannot {purpose}: {os.strerror(error.errno or 0)}") from None
+            raise host_tools.Failed(f"cannot {purpose}: {os.strerror(error.errno or 0)}") from None
 
     def _enable_vfs(self) -> None:
         self._sriov_manage("-e")
         # The vGPU manager registers the types a moment after the VFs appear.
-        if not host.wait_for(
+        if not host_tools.wait_for(
             lambda: self._vfs() and all(map(mdev.types, self._vfs())), _VF_SECONDS
         ):
-            raise host.Failed(f"after sriov-manage, the VFs of {self._address} have no mdev types")
+            raise host_tools.Failed(
+                f"after sriov-manage, the VFs of {self._address} have no mdev types"
+            )
 
     def _sriov_manage(self, option: str) -> None:
         tool = shutil.which("sriov-manage") or _SRIOV_MANAGE
         for tries_left in reversed(range(_UNBIND_TRIES)):
-            failure = host.run(self._root, tool, option, self._address).failure
+            failure = host_tools.run(self._root, tool, option, self._address).failure
             if not failure:
                 return
             # Another program has NVML loaded, perhaps only for a moment.
             if not (tries_left and "unbindLock" in failure):
-                raise host.Failed(failure)
+                raise host_tools.Failed(failure)
             time.sleep(_UNBIND_PAUSE)

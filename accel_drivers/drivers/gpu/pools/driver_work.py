@@ -8,15 +8,16 @@ from pathlib import Path
 
 from accel_drivers import linked
 from accel_drivers.actions import NotReady, Refused, Unit
-from accel_drivers.drivers.gpu.pools import fabric, host
-from accel_drivers.drivers.gpu.pools.opening import Card
+from accel_drivers.drivers.gpu import host_tools
+from accel_drivers.drivers.gpu.pools import fabric
+from accel_drivers.drivers.gpu.pools.card_setup import CardSetup
 from accel_drivers.pci import Bus
 from accel_drivers.sysfs import Sysfs
 
 
 def is_prepared(root: Path, units: Sequence[Unit], pooled: bool) -> bool:
     on_fabric, others = _split_by_fabric(units)
-    if not all(Card(root, unit.device.address).has(unit) for unit in others):
+    if not all(CardSetup(root, unit.device.address).has(unit) for unit in others):
         return False
     return not _concerns_fabric(root, on_fabric, pooled) or fabric.is_active(root, on_fabric)
 
@@ -27,29 +28,29 @@ def prepare(root: Path, units: Sequence[Unit], pooled: bool) -> None:
         if unit.index is None:
             raise Refused(f"the module ID of {unit.device.address} is unknown")
     for unit in others:
-        Card(root, unit.device.address).check(unit)
+        CardSetup(root, unit.device.address).check(unit)
     # With no units, the call is for a Fabric Manager that waits for an empty list.
     if _concerns_fabric(root, on_fabric, pooled and not units):
-        with host.sole_lock(root):
+        with host_tools.sole_lock(root):
             fabric.activate(root, on_fabric)
     touched = bool(on_fabric)
     for unit in others:
         try:
-            with host.sole_lock(root):
-                Card(root, unit.device.address).open(unit)
+            with host_tools.sole_lock(root):
+                CardSetup(root, unit.device.address).open(unit)
         except NotReady as error:
             # A refusal would tell the agent that the bind's earlier units need no release.
-            raise (host.Failed(error) if touched else error) from None
+            raise (host_tools.Failed(error) if touched else error) from None
         touched = True
 
 
 def release(root: Path, units: Sequence[Unit]) -> None:
     on_fabric, others = _split_by_fabric(units)
     for unit in others:
-        with host.sole_lock(root):
-            Card(root, unit.device.address).close(unit)
+        with host_tools.sole_lock(root):
+            CardSetup(root, unit.device.address).close(unit)
     if on_fabric:
-        with host.sole_lock(root):
+        with host_tools.sole_lock(root):
             fabric.deactivate(root, on_fabric)
 
 
