@@ -168,7 +168,7 @@ LOST = "class Lost(Exception): value = 15\ndef nvmlDeviceGetUUID(gpu): raise Los
 def with_nvml(tree, tmp_path, monkeypatch):
     """Installs a made-up pynvml, on a machine that has no NVIDIA driver of its own."""
     tree.add_gpu(GPU, driver="nvidia")
-    monkeypatch.setattr("accel_drivers.drivers.gpu.nvidia._PROC", "proc/driver/absent")
+    monkeypatch.setattr("accel_drivers.drivers.gpu.host_tools.NVIDIA_DRIVER", "/proc/absent")
 
     def install(extra=""):
         (tmp_path / "pynvml.py").write_text(NVML + extra)

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from accel_drivers.drivers.gpu import nvml_probe
+from accel_drivers.drivers.gpu import nvml_script
 from accel_drivers.testing import check_contract, damage, make_scanner, scan
 from tests.drivers.helpers import by_address, only
 
@@ -66,7 +66,7 @@ def asked(tree):
         nvml = SimpleNamespace(NVMLError=NvmlError, c_nvmlEccSramErrorStatus_v1_t=SramStatus)
         for name, function in {"HandleByPciBusId": gives(None), **functions}.items():
             setattr(nvml, f"nvmlDeviceGet{name}", function)
-        tree.record_answer("nvml", json.dumps({GPU: nvml_probe.probe(nvml, GPU)}))
+        tree.record_answer("nvml", json.dumps({GPU: nvml_script.probe(nvml, GPU)}))
         return only(scan(tree, config, ["gpu"]))
 
     return ask
@@ -143,9 +143,9 @@ def test_a_missing_library_matters_only_beside_the_driver(
     tmp_path, monkeypatch, capsys, has_driver
 ):
     monkeypatch.setitem(sys.modules, "pynvml", SimpleNamespace(nvmlInit=fails(12)))
-    monkeypatch.setattr(nvml_probe, "_DRIVER", tmp_path / ("" if has_driver else "absent"))
-    nvml_probe.main()
-    assert ("error" in json.loads(capsys.readouterr().out)) == has_driver
+    monkeypatch.setattr(nvml_script, "_DRIVER", tmp_path / ("" if has_driver else "absent"))
+    nvml_script.main("read", GPU)
+    assert ("error" in json.loads(capsys.readouterr().out)["facts"]) == has_driver
 
 
 def pages(states):

@@ -5,14 +5,17 @@ import inspect
 import lzma
 import re
 import shutil
+import sys
 import uuid
 from dataclasses import replace
+from types import SimpleNamespace
+from unittest import mock
 from xml.etree import ElementTree
 
 import pynvml as real
 import pytest
 
-from accel_drivers import ConfigError
+from accel_drivers import ConfigError, commands
 from accel_drivers.drivers.gpu import nvml_script
 from accel_drivers.testing import check_contract, make_scanner, scan
 from tests.drivers.helpers import by_address, offered, only, warnings
@@ -301,21 +304,42 @@ def test_pools_keep_the_driver_contract(tree):
     assert len(offered(check_contract(scanner, tree, rounds=25))) == 3
 
 
-@pytest.mark.parametrize("build", [gpu_hosts.hgx, gpu_hosts.a100s])
-def test_the_tools_say_what_was_recorded(tree, build, monkeypatch):
-    host = build(tree)
-    recorded = [(d.link, d.shapes, d.unusable) for d in look(host).devices]
+def test_one_nvml_process_gives_a_scan_both_the_users_and_the_sizes(tree, monkeypatch):
+    host = gpu_hosts.t4s(tree, 1)
+    other = "0000:f0:00.0"
+    host.add(other, "10de:2330", persistent=1)
+    host.cards[FIRST].update(mixed=True)
     shutil.rmtree(tree.path / "accel-answers")
     monkeypatch.setenv("ACCEL_ROOT", str(tree.path))
-    with gpu_hosts.stand_ins():
-        assert [(d.link, d.shapes, d.unusable) for d in look(host).devices] == recorded
+    with gpu_hosts.stand_ins(), mock.patch.object(commands, "run", wraps=commands.run) as run:
+        found = by_address(look(host))
+    assert "mixed-size mode" in found[FIRST].withheld
+    assert "persistence mode" in found[other].in_use
+    assert run.call_count == 1
+
+
+def test_a_survey_that_fails_leaves_the_health_facts(monkeypatch):
+    # An nvidia-ml-py that is too old for the survey.
+    old = SimpleNamespace(
+        nvmlInit=lambda: None,
+        nvmlDeviceGetHandleByPciBusId=lambda _: None,
+        nvmlDeviceGetTotalEccErrors=lambda *_: 2,
+        NVMLError=nvml.NVMLError,
+    )
+    monkeypatch.setitem(sys.modules, "pynvml", old)
+    answer = nvml_script.read(FIRST, "--survey", FIRST)
+    assert answer["facts"][FIRST]["ecc"] == 2
+    assert "NVML_NVLINK_MAX_LINKS" in answer["survey"]["error"]
 
 
 def test_our_calls_and_the_stand_in_match_nvidia_ml_py():
     source = inspect.getsource(nvml_script)
     used = set(re.findall(r'(?:\bnvml\.|")((?:c_nvml|nvml[A-Z]|NVML[_E])\w+)', source))
     ours = {name for name in vars(nvml) if name.lower().startswith(("nvml", "c_nvml"))}
-    assert used <= ours
+    # The stand-in lacks the questions about health, which test_gpu_health.py answers.
+    assert all(hasattr(real, name) for name in used)
+    health = (nvml_script.probe, nvml_script._sram_is_worn, nvml_script._field)
+    assert all(name in "".join(map(inspect.getsource, health)) for name in used - ours)
     assert len(used) > 30
     for name in ours:
         mine, theirs = getattr(nvml, name), getattr(real, name)

@@ -16,6 +16,7 @@ from accel_drivers import actions
 from accel_drivers.actions import Refused
 from accel_drivers.drivers.gpu import host_tools
 from accel_drivers.drivers.gpu.host_tools import Failed
+from accel_drivers.drivers.gpu.nvml import Answers
 from accel_drivers.drivers.gpu.pools import card_setup
 from accel_drivers.testing import make_scanner
 from tests.hardware.conftest import TOKEN
@@ -403,11 +404,11 @@ def test_sriov_manage_waits_for_our_scan_and_gives_up_on_another_client(a100, mo
     nvml.nvmlShutdown()
     assert len(a100.host.calls) == 2
 
-    def survey(*_):
+    def ask(*_):
         work.start()
         assert waiting.wait(60)
         seen.append(len(a100.host.calls))
-        return {}
+        return Answers()
 
     def wait_for(condition, seconds):
         assert not condition()
@@ -419,7 +420,7 @@ def test_sriov_manage_waits_for_our_scan_and_gives_up_on_another_client(a100, mo
     driver = a100.scanner.drivers["gpu"]
     work = threading.Thread(target=driver.prepare, args=[a100.bench.tree.path, units])
     monkeypatch.setattr(host_tools, "wait_for", wait_for)
-    monkeypatch.setattr("accel_drivers.drivers.gpu.nvml.survey", survey)
+    monkeypatch.setattr("accel_drivers.drivers.gpu.nvml.ask", ask)
     a100.scanner.scan(a100.bench.tree.path)
     work.join()
     assert (seen, a100.host.cards[FIRST].vfs) == ([2], [])

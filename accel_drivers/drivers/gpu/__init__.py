@@ -13,7 +13,7 @@ from accel_drivers import cards, catalog, mdev
 from accel_drivers.actions import Unit
 from accel_drivers.cards import Card
 from accel_drivers.driver import Machine, PciBusDriver
-from accel_drivers.drivers.gpu import amd, boards, health, nvidia, pools, vendor_vfio, vgpus
+from accel_drivers.drivers.gpu import amd, boards, health, nvidia, nvml, pools, vendor_vfio, vgpus
 from accel_drivers.drivers.gpu.pools import driver_work, shapes
 from accel_drivers.model import Board, Device, Skipped
 from accel_drivers.names import OWNER_CYBORG, counted, custom
@@ -65,9 +65,12 @@ class GpuDriver(PciBusDriver):
             found = list(cards.find_cards(machine, noun="a GPU", default=_default, plausible=_fits))
             yield from (item for item in found if isinstance(item, Skipped))
             gpus = [item for item in found if isinstance(item, Card)]
-            pooled = pools.Pools(machine, gpus, self.settings, self._shapes)
+            wanted = [card.function for card in gpus if not card.refusal]
+            members = pools.members(gpus, self.settings["pool"], self._shapes)
+            answers = nvml.ask(machine, wanted, members, self.settings["nvml_timeout"])
+            pooled = pools.Pools(machine, members, answers.survey, self._shapes)
             switches = tuple(f.address for f in machine.pci if catalog.is_nvswitch(f))
-            for item in pooled.link(self._offers(machine, gpus, pooled)):
+            for item in pooled.link(self._offers(machine, gpus, answers, pooled)):
                 if switches and isinstance(item, Device):
                     yield dataclasses.replace(item, switches=switches)
                 else:
@@ -83,18 +86,16 @@ class GpuDriver(PciBusDriver):
         driver_work.release(root, units)
 
     def _offers(
-        self, machine: Machine, gpus: Sequence[Card], pooled: pools.Pools
+        self, machine: Machine, gpus: Sequence[Card], answers: nvml.Answers, pooled: pools.Pools
     ) -> Iterator[Device | Skipped]:
         wanted = [card.function for card in gpus if not card.refusal]
-        timeout = self.settings["nvml_timeout"]
-        nvml = nvidia.ask_nvml(machine, wanted, timeout) if timeout else {}
         mig = nvidia.mig_gpus(machine, wanted)
         busy = amd.in_use(machine.sysfs, [f for card in gpus for f in (card.function, *card.vfs)])
-        busy |= nvidia.in_use(nvml)
+        busy |= nvidia.in_use(answers.facts)
         board = boards.find(machine) if wanted else None
         for card in gpus:
             address = card.function.address
-            facts = {**nvml.get(address, {}), **({"mig": 1} if address in mig else {})}
+            facts = {**answers.facts.get(address, {}), **({"mig": 1} if address in mig else {})}
             vgpu_type = self._vgpu_types.of(card.function)
             if pooled.wants_shapes(card):
                 yield from _offer_shapes(machine, card, vgpu_type, facts, pooled)
@@ -132,7 +133,7 @@ def _offer(
     machine: Machine,
     card: Card,
     vgpu_type: str | None,
-    facts: nvidia.Facts,
+    facts: nvml.Facts,
     busy: Mapping[str, Usage],
 ) -> Iterator[Device | Skipped]:
     pf = card.function
@@ -173,7 +174,7 @@ def _offer(
 
 
 def _offer_shapes(
-    machine: Machine, card: Card, vgpu_type: str | None, facts: nvidia.Facts, pooled: pools.Pools
+    machine: Machine, card: Card, vgpu_type: str | None, facts: nvml.Facts, pooled: pools.Pools
 ) -> Iterator[Device | Skipped]:
     pf = card.function
     describe = functools.partial(
@@ -202,7 +203,7 @@ def _describe(
     gpu: Function,
     companions: Sequence[Function],
     *,
-    facts: nvidia.Facts,
+    facts: nvml.Facts,
     signs: health.Signs,
     mediated: bool = False,
 ) -> Device:
@@ -245,7 +246,7 @@ def _describe(
     )
 
 
-def _keeps_data(gpu: Function, facts: nvidia.Facts) -> bool | None:
+def _keeps_data(gpu: Function, facts: nvml.Facts) -> bool | None:
     """None unless the ECC mode was read, so that a move to vfio-pci does not hide ECC being off."""
     ecc_on = not facts["ecc_off"] if "ecc_off" in facts else amd.has_ecc_on(gpu)
     if ecc_on is None:
@@ -253,7 +254,7 @@ def _keeps_data(gpu: Function, facts: nvidia.Facts) -> bool | None:
     return not (ecc_on and gpu.ids in catalog.ECC_GPUS)
 
 
-def _memory_mib(gpu: Function, facts: nvidia.Facts) -> int | None:
+def _memory_mib(gpu: Function, facts: nvml.Facts) -> int | None:
     local = (gpu.sysfs.text(path) for path in gpu.find("drm", r"card\d+", "lmem_total_bytes"))
     for size in (gpu.text("mem_info_vram_total"), *local, str(facts.get("memory"))):
         if size and re.fullmatch(r"[1-9][0-9]{0,19}|0x[0-9a-f]{1,16}", size):
@@ -266,7 +267,7 @@ def _whole(
     gpu: Function,
     companions: Sequence[Function],
     *,
-    facts: nvidia.Facts,
+    facts: nvml.Facts,
     signs: health.Signs,
     busy: Mapping[str, Usage],
     vfs: Sequence[Function] = (),

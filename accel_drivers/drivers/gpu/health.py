@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from accel_drivers import catalog
 from accel_drivers.drivers.gpu import amd
-from accel_drivers.drivers.gpu.nvidia import Facts
+from accel_drivers.drivers.gpu.nvml import Facts
 from accel_drivers.model import Health
 from accel_drivers.names import counted
 from accel_drivers.pci import Function

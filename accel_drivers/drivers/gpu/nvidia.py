@@ -1,55 +1,15 @@
-"""What NVIDIA's driver and library add to plain PCI."""
+"""Which NVIDIA GPUs the host is using, and which are partitioned with MIG."""
 
-import importlib.util
-import json
 import re
-import sys
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
-from accel_drivers import commands
 from accel_drivers.driver import Machine
-from accel_drivers.errors import NoAnswer
+from accel_drivers.drivers.gpu.nvml import Facts
 from accel_drivers.model import PROCESS
 from accel_drivers.pci import Function
 from accel_drivers.usage import Usage
 
 _PROC = "proc/driver/nvidia"
-
-Facts = Mapping[str, str | int]
-
-
-def ask_nvml(machine: Machine, gpus: Sequence[Function], timeout: float) -> dict[str, Facts]:
-    """NVML's facts for each address. Whatever goes wrong costs only these extras."""
-    bound = [gpu for gpu in gpus if gpu.driver == "nvidia"]
-    if not bound or any(gpu.asleep for gpu in bound):  # Starting NVML wakes them all.
-        return {}
-
-    def probe() -> str:
-        if importlib.util.find_spec("pynvml") is None:
-            raise NoAnswer("nvidia-ml-py is not installed")
-        script = str(Path(__file__).with_name("nvml_probe.py"))
-        command = [sys.executable, "-P", script, *(gpu.address for gpu in bound)]
-        try:
-            return commands.output_of("NVML", command, timeout)
-        except NoAnswer as error:
-            return json.dumps({"error": str(error)})
-
-    try:
-        answer = json.loads(machine.sysfs.ask("nvml", probe, unless_here=f"/{_PROC}"))
-    except NoAnswer:
-        return {}  # It is optional, so only a failure is worth a warning.
-    except (ValueError, RecursionError):
-        answer = None
-    if not isinstance(answer, dict) or "error" in answer:
-        problem = answer["error"] if isinstance(answer, dict) else "its answer is malformed"
-        machine.warnings.append(f"NVML gives no memory sizes, ECC state or processes: {problem}")
-        return {}
-    return {
-        address: {name: value for name, value in facts.items() if isinstance(value, str | int)}
-        for address, facts in answer.items()
-        if isinstance(facts, dict)
-    }
 
 
 def in_use(nvml: Mapping[str, Facts]) -> dict[str, Usage]:

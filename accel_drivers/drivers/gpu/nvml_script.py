@@ -1,27 +1,127 @@
-"""What pools need of NVML. It prints JSON, with "error" and "started" if the command failed.
+"""The program that calls NVML. It prints its answer as JSON, and imports nothing of ours.
 
-    survey ADDRESS...                   links, MIG mode and vGPU types
-    create ADDRESS TYPE START KEEP...   the GPU instance for a vGPU type, at a slice
-    destroy ADDRESS START KEEP...       the GPU instance at a slice, or with "all" each of them
+    read ADDRESS... [--survey ADDRESS...]
+        Changes nothing. "facts" has the memory, health and users of the first GPUs. "survey" has
+        the links, MIG mode and vGPU types of those after --survey, which pools need.
+    create ADDRESS TYPE START KEEP...
+        Creates the MIG GPU instance for a vGPU type, at the slice START.
+    destroy ADDRESS START KEEP...
+        Destroys the unused GPU instance at the slice START, or with "all" every unused one.
 
-KEEP has, for each mdev on the card, the ID of its GPU instance or "unknown". This runs in a process
-of its own, because NVML can hang or crash, and keeps the GPUs open for as long as it is loaded.
+KEEP lists the GPU instances that are in use: for each mdev on the card, its instance's ID or
+"unknown". A command that fails gives "error", and "started" tells whether NVML had been loaded.
+
+This runs in a process of its own, because NVML can hang or crash, and because it keeps the GPUs
+open for as long as it is loaded.
 """
 
 import ctypes
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
+_NO_DRIVER, _NO_LIBRARY, _GPU_IS_LOST = 9, 12, 15
+#: The errors that say that this GPU, driver or user lacks a feature: invalid argument, not
+#: supported, no permission, no such function, no data, no ECC under vGPU, and two about versions.
+_LACKING = {2, 3, 4, 13, 21, 22, 25, 26}
+_UNCORRECTED = 1
+_SINCE_RESET, _LIFETIME = 0, 1
+_SINGLE_BIT, _DOUBLE_BIT = 0, 1
+_RECOVERY_ACTION = 230
+_DRIVER = "/proc/driver/nvidia"
 _NO_PROFILE = 0xFFFFFFFF
+
+
+def read(*arguments: str) -> dict[str, object]:
+    split = arguments.index("--survey") if "--survey" in arguments else len(arguments)
+    try:
+        nvml = _start()
+    except Exception as error:
+        # A laptop that reads another machine's tree has no driver, and that is no failure.
+        no_gpu = _code(error) in (_NO_DRIVER, _NO_LIBRARY) and not Path(_DRIVER).exists()
+        problem = {} if no_gpu else {"error": f"{type(error).__name__}: {error}"}
+        return {"facts": problem, "survey": _failure(error, started=False)}
+    facts = {address: probe(nvml, address) for address in arguments[:split]}
+    try:
+        return {"facts": facts, "survey": survey(nvml, *arguments[split + 1 :])}
+    except Exception as error:
+        return {"facts": facts, "survey": _failure(error, started=True)}
+
+
+def probe(nvml: Any, address: str) -> dict[str, object]:
+    """One GPU's identity, memory, health and users. A question that fails is left out."""
+    questions: dict[str, Callable[[Any], object]] = {
+        "uuid": lambda gpu: nvml.nvmlDeviceGetUUID(gpu),
+        "serial": lambda gpu: nvml.nvmlDeviceGetSerial(gpu),
+        "memory": lambda gpu: nvml.nvmlDeviceGetMemoryInfo(gpu).total,
+        "mig": lambda gpu: nvml.nvmlDeviceGetMigMode(gpu)[0],
+        "ecc": lambda gpu: nvml.nvmlDeviceGetTotalEccErrors(gpu, _UNCORRECTED, _SINCE_RESET),
+        "ecc_lifetime": lambda gpu: nvml.nvmlDeviceGetTotalEccErrors(gpu, _UNCORRECTED, _LIFETIME),
+        # The mode now, and after the next reset, which giving the GPU to a guest causes.
+        "ecc_off": lambda gpu: not all(nvml.nvmlDeviceGetEccMode(gpu)),
+        "remapped": lambda gpu: nvml.nvmlDeviceGetRemappedRows(gpu)[1],
+        "remap_pending": lambda gpu: nvml.nvmlDeviceGetRemappedRows(gpu)[2],
+        "remap_failed": lambda gpu: nvml.nvmlDeviceGetRemappedRows(gpu)[3],
+        "retired_single": lambda gpu: len(nvml.nvmlDeviceGetRetiredPages(gpu, _SINGLE_BIT)),
+        "retired_double": lambda gpu: len(nvml.nvmlDeviceGetRetiredPages(gpu, _DOUBLE_BIT)),
+        "retirement_pending": lambda gpu: nvml.nvmlDeviceGetRetiredPagesPendingStatus(gpu),
+        "repair_pending": lambda gpu: any(nvml.nvmlDeviceGetRepairStatus(gpu)),
+        "unrepairable": lambda gpu: nvml.nvmlDeviceGetUnrepairableMemoryFlag_v1(gpu),
+        "sram_worn": lambda gpu: _sram_is_worn(nvml, gpu),
+        "recovery": lambda gpu: _field(nvml, gpu, _RECOVERY_ACTION),
+        "persistence": lambda gpu: nvml.nvmlDeviceGetPersistenceMode(gpu),
+        "compute": lambda gpu: _any_other(nvml.nvmlDeviceGetComputeRunningProcesses(gpu)),
+        "graphics": lambda gpu: _any_other(nvml.nvmlDeviceGetGraphicsRunningProcesses(gpu)),
+    }
+    facts: dict[str, object] = {}
+    errors = set()
+    try:
+        gpu = _open(nvml, address)
+    except Exception as error:
+        errors.add(_code(error))
+    else:
+        for name, question in questions.items():
+            try:
+                facts[name] = question(gpu)
+            except Exception as error:
+                errors |= {_code(error)} - _LACKING
+            if _GPU_IS_LOST in errors:
+                break
+    if _GPU_IS_LOST in errors:
+        return {"lost": 1}
+    return {**facts, "errors": " ".join(map(str, sorted(filter(None, errors))))}
+
+
+def _code(error: Exception) -> int:
+    """0 if the error is not NVML's, as when an older nvidia-ml-py lacks a function."""
+    return getattr(error, "value", 0)
+
+
+def _sram_is_worn(nvml: Any, gpu: Any) -> object:
+    status = nvml.c_nvmlEccSramErrorStatus_v1_t()
+    nvml.nvmlDeviceGetSramEccErrorStatus(gpu, ctypes.byref(status))
+    return status.bThresholdExceeded
+
+
+def _field(nvml: Any, gpu: Any, field: int) -> object:
+    (answer,) = nvml.nvmlDeviceGetFieldValues(gpu, [field])
+    if answer.nvmlReturn:
+        raise nvml.NVMLError(answer.nvmlReturn)
+    return answer.value.uiVal
+
+
+def _any_other(processes: list[Any]) -> bool:
+    return any(process.pid != os.getpid() for process in processes)
 
 
 def survey(nvml: Any, *addresses: str) -> dict[str, object]:
     found: dict[str, object] = {}
     for address in addresses:
         try:
-            found[address] = _facts(nvml, _open(nvml, address))
+            found[address] = _survey_gpu(nvml, _open(nvml, address))
         except nvml.NVMLError as error:
             found[address] = {"problem": str(error)}
     return {"gpus": found}
@@ -58,7 +158,7 @@ def destroy(nvml: Any, address: str, start: str, *keep: str) -> dict[str, object
     return {}
 
 
-def _facts(nvml: Any, gpu: Any) -> dict[str, object]:
+def _survey_gpu(nvml: Any, gpu: Any) -> dict[str, object]:
     peers, switched = set(), False
     for link in range(nvml.NVML_NVLINK_MAX_LINKS):
         if _if_supported(nvml, "nvmlDeviceGetNvLinkState", gpu, link):
@@ -176,24 +276,31 @@ def _destroy(nvml: Any, instance: Any) -> None:
     nvml.nvmlGpuInstanceDestroy(instance)
 
 
-COMMANDS: dict[str, Callable[..., dict[str, object]]] = {
-    "survey": survey,
-    "create": create,
-    "destroy": destroy,
-}
+def _start() -> Any:
+    import pynvml
+
+    pynvml.nvmlInit()
+    return pynvml
+
+
+def _failure(error: Exception, *, started: bool) -> dict[str, object]:
+    return {"error": str(error) or type(error).__name__, "started": started}
+
+
+_CHANGES: dict[str, Callable[..., dict[str, object]]] = {"create": create, "destroy": destroy}
+
+
+def change(command: str, *arguments: str) -> dict[str, object]:
+    nvml = None
+    try:
+        nvml = _start()
+        return _CHANGES[command](nvml, *arguments)
+    except Exception as error:
+        return _failure(error, started=nvml is not None)
 
 
 def main(command: str, *arguments: str) -> None:
-    started = False
-    try:
-        import pynvml
-
-        pynvml.nvmlInit()
-        started = True
-        answer = COMMANDS[command](pynvml, *arguments)
-    except Exception as error:
-        answer = {"error": str(error) or type(error).__name__, "started": started}
-    json.dump(answer, sys.stdout)
+    json.dump(read(*arguments) if command == "read" else change(command, *arguments), sys.stdout)
 
 
 if __name__ == "__main__":

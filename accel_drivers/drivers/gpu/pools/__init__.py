@@ -5,7 +5,6 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from oslo_config import cfg
 
@@ -14,7 +13,7 @@ from accel_drivers.driver import Machine
 from accel_drivers.drivers.gpu import host_tools, nvml
 from accel_drivers.drivers.gpu.pools import fabric, links, shapes
 from accel_drivers.model import Device, Skipped
-from accel_drivers.pci import Bus
+from accel_drivers.pci import Bus, Function
 
 OPTIONS = (
     cfg.BoolOpt(
@@ -46,23 +45,30 @@ def at_rest(machine: Machine, types: Mapping[str, Sequence[str]]) -> Iterator[Ma
         yield replace(machine, _bus=functools.cache(lambda: Bus(machine.sysfs)))
 
 
+def members(
+    cards: Sequence[Card], pool: bool, types: Mapping[str, Sequence[str]]
+) -> list[Function]:
+    """The GPUs to pool: all whole ones with `[gpu] pool`, or else those in `[gpu] shapes`."""
+    gpus = [card.function for card in cards if not card.refusal and not card.function.physfn]
+    return [gpu for gpu in gpus if pool or gpu.ids in types]
+
+
 class Pools:
-    """For one scan. `types` is `[gpu] shapes`, parsed."""
+    """The pools of one scan. `types` has the vGPU types of each model in `[gpu] shapes`."""
 
     def __init__(
         self,
         machine: Machine,
-        cards: Sequence[Card],
-        settings: Mapping[str, Any],
+        gpus: Sequence[Function],
+        survey: Mapping[str, nvml.Gpu],
         types: Mapping[str, Sequence[str]],
     ) -> None:
         self._machine = machine
         self._types = types
-        gpus = [card.function for card in cards if not card.refusal and not card.function.physfn]
-        self._gpus = {gpu.address: gpu for gpu in gpus if settings["pool"] or gpu.ids in types}
-        self._known = nvml.survey(machine.sysfs, [*self._gpus.values()], settings["nvml_timeout"])
+        self._gpus = {gpu.address: gpu for gpu in gpus}
+        self._known = survey
         self._fabrics = fabric.models(machine.pci) if self._gpus else set()
-        self._fabrics |= {self._gpus[at].ids for at, gpu in self._known.items() if gpu.switched}
+        self._fabrics |= {self._gpus[at].ids for at, gpu in survey.items() if gpu.switched}
         for ids in sorted(types.keys() - {gpu.ids for gpu in gpus}):
             machine.warnings.append(f"[gpu] shapes: {ids} matches nothing")
 
@@ -87,14 +93,14 @@ class Pools:
         return shapes.describe(card, self._types[pf.ids], shared, whole, facts, known)
 
     def link(self, found: Iterable[Device | Skipped]) -> Iterator[Device | Skipped]:
-        members = defaultdict(list)
+        by_model = defaultdict(list)
         for item in found:
             match item:
                 case Device(address=at) if at in self._gpus and item.resource_class != "VGPU":
-                    members[self._gpus[at].ids].append(item)
+                    by_model[self._gpus[at].ids].append(item)
                 case _:
                     yield item
-        for ids, devices in members.items():
+        for ids, devices in by_model.items():
             if ids in self._fabrics:
                 yield from links.listed(self._machine.sysfs, devices, self._known)
             else:
