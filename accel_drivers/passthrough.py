@@ -30,7 +30,12 @@ class Obstacle(NamedTuple):
 
 
 def obstacles(
-    bus: Bus, given: Sequence[Function], own: Collection[Function], along: Iterable[Function] = ()
+    bus: Bus,
+    given: Sequence[Function],
+    own: Collection[Function],
+    along: Iterable[Function] = (),
+    *,
+    turns_vfs_off: bool = False,
 ) -> list[Obstacle]:
     """The obstacles to passing the `given` functions through to one guest.
 
@@ -39,7 +44,7 @@ def obstacles(
     `own` are the functions that no other guest can get, so they may share an IOMMU group.
     """
     taken = {*given, *along}
-    found = [obstacle for function in given for obstacle in _obstacles(bus, function, taken, own)]
+    found = [each for f in given for each in _obstacles(bus, f, taken, own, turns_vfs_off)]
     first = given[0]
     # A missing `reset` file means that the function has no reset, unless `remove` is missing too.
     # Only root can read either, so a copied tree may just lack both.
@@ -50,14 +55,18 @@ def obstacles(
 
 
 def _obstacles(
-    bus: Bus, function: Function, given: Collection[Function], own: Collection[Function]
+    bus: Bus,
+    function: Function,
+    given: Collection[Function],
+    own: Collection[Function],
+    turns_vfs_off: bool,
 ) -> Iterator[Obstacle]:
     reasons = (
         wide_domain(function),
         no_iommu(function),
         _not_an_endpoint(function),
         _shared_group(bus, function, own) or _held_group(bus, function, given),
-        _has_vfs(function),
+        None if turns_vfs_off else _has_vfs(function),
         _unassigned_bar(function),
     )
     yield from map(Obstacle, filter(None, reasons))
