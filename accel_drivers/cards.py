@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from accel_drivers import catalog, health, host_use, passthrough
 from accel_drivers.driver import Machine
@@ -169,6 +170,9 @@ def describe(
     management: Function | None = None,
     findings: Iterable[health.Finding] = (),
     mediated: bool = False,
+    turns_vfs_off: bool = False,
+    attributes: Mapping[str, str | None] | None = None,
+    **fields: Any,
 ) -> Device:
     """A device that is given to a guest whole: as `attached`, by default the function itself.
 
@@ -186,7 +190,11 @@ def describe(
     extras = [] if mediated else _given(machine, companions if given is None else given, uses)
     extras = in_order({*extras, *filter(None, [management])} - {attached})
     aliases = (function.physfn, *(part.address for part in (*own[1:], *extras)))
-    obstacles = [] if mediated else passthrough.obstacles(bus, [attached, *extras], own)
+    obstacles = []
+    if not mediated:
+        obstacles = passthrough.obstacles(
+            bus, [attached, *extras], own, turns_vfs_off=turns_vfs_off
+        )
     signs, warnings = health.of_pci(bus, [function, attached, *extras], own)
     if attached.iommu_group is None:
         warnings.append("it has no IOMMU group; enable the IOMMU before giving it to a guest")
@@ -206,8 +214,9 @@ def describe(
         "other_ids": pf.ids if pf and pf.ids != function.ids else None,
         "physical_path": function.path,
         "serial": serial,
+        **(attributes or {}),
     }
-    return Device(
+    usual: dict[str, Any] = dict(  # noqa: C408
         driver=machine.driver,
         bus="pci",
         address=function.address,
@@ -231,6 +240,7 @@ def describe(
         aliases=tuple(dict.fromkeys(filter(None, aliases))),
         attributes={name: value for name, value in attributes.items() if value},
     )
+    return Device(**usual | fields)
 
 
 def _given(

@@ -1,10 +1,16 @@
-"""The mediated devices of one card, whether its PF or its VFs are their parents."""
+"""Mediated devices (mdevs): read a card's types, describe the card, and create and remove mdevs.
 
+An mdev's parent is the card's PF or, on cards with SR-IOV, one of its VFs.
+"""
+
+import errno
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from accel_drivers.model import Handle
+from accel_drivers import actions
+from accel_drivers.model import Device, Handle
 from accel_drivers.pci import Function
 
 _TYPES = "mdev_supported_types"
@@ -15,7 +21,7 @@ _MAX_INSTANCES = 4096
 
 
 @dataclass(frozen=True)
-class Pool:
+class MdevType:
     """What a card can hold of one type."""
 
     type: str
@@ -56,13 +62,62 @@ class Pool:
         """How many more fit now."""
         return min(self.available, max(0, self.total - len(self.existing)))
 
-    @property
-    def handles(self) -> tuple[Handle, ...]:
-        slots = self.parents if self.on_vfs else [self.parents[0]] * self.total
+    def handles(self, total: int) -> tuple[Handle, ...]:
+        """A handle for each VF or, where the PF is the parent, `total` equal ones."""
+        slots = self.parents if self.on_vfs else [self.parents[0]] * total
         return tuple(Handle("MDEV", slot.address, self.type) for slot in slots)
 
     def _capped(self, count: int) -> int:
         return min(count, self.limit or count, len(self.parents) if self.on_vfs else count)
+
+
+def describe(
+    device: Device, card: Sequence[Function], found: MdevType | None, problem: str | None = None
+) -> Device:
+    """Turn a card's Device into one with a unit for each mdev of the type that fits.
+
+    `card` is the PF and all its VFs. `found` is None if the card lacks the configured type; the
+    card then has no handles, and the caller must withhold it. A `problem` withholds it.
+    """
+    existing = found.existing if found else instances(card)
+    return replace(
+        device,
+        total=found.total if found else 1,
+        handles=found.handles(found.total) if found else (),
+        instances={uuid: parent for uuid, (parent, _) in existing.items()},
+        withheld=device.withheld or problem or (found.blocked if found else None),
+        # Each tenant gets an mdev that its host driver has cleared or made anew.
+        keeps_data=False,
+    )
+
+
+def is_uuid(text: str) -> bool:
+    return bool(re.fullmatch(_UUID, text))
+
+
+def require_valid(kind: str, uuid: str) -> None:
+    """Raise Refused unless both names are safe to use in a path of sysfs."""
+    if not (is_uuid(uuid) and re.fullmatch(_TYPE_NAME, kind, re.ASCII) and kind.strip(".")):
+        raise actions.Refused(f"{uuid!r} of type {kind!r} is not a valid mdev")
+
+
+def create(root: Path, parent: str, kind: str, uuid: str) -> None:
+    """Create an mdev on the PCI function `parent`, or raise Refused with the kernel's reason."""
+    require_valid(kind, uuid)
+    try:
+        actions.write_attribute(actions.pci_path(root, parent) / _TYPES / kind / "create", uuid)
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EUSERS)
+        why = "it has no room for another" if full else error.strerror
+        raise actions.Refused(f"cannot create an mdev of type {kind} on {parent}: {why}") from None
+
+
+def remove(root: Path, parent: str, uuid: str) -> None:
+    """Remove an mdev that a scan found, or raise Refused. It blocks while a guest has the mdev."""
+    try:
+        actions.write_attribute(actions.pci_path(root, parent) / uuid / "remove", "1")
+    except OSError as error:
+        raise actions.Refused(f"cannot remove the mdev {uuid}: {error.strerror}") from None
 
 
 def types(function: Function) -> list[str]:
@@ -92,9 +147,9 @@ def spelling(name: str) -> str:
     return re.sub(r"[\s_]+", "-", name.lower())
 
 
-def pool(
+def find_type(
     functions: Sequence[Function], wanted: str, *, card: Sequence[Function] = ()
-) -> Pool | None:
+) -> MdevType | None:
     """`wanted` is a type (`nvidia-222`), its name (`GRID T4-2B`) or the last word of that.
 
     `functions` are the PF and then the VFs that may be used. `card` adds those that may not.
@@ -109,28 +164,28 @@ def pool(
 
     kind = next((kind for kind in holders if spelling(kind) == wanted), None)
     kind = kind or next(filter(is_named, holders), None)
-    return _pool(offered, kind, instances(card or functions)) if kind else None
+    return _read_type(offered, kind, instances(card or functions)) if kind else None
 
 
-def pools(functions: Sequence[Function]) -> list[Pool]:
+def all_types(functions: Sequence[Function]) -> list[MdevType]:
     """One for each type. `functions` are the PF and then its VFs."""
     offered = {function: types(function) for function in functions}
     every = sorted({kind for kinds in offered.values() for kind in kinds})
     existing = instances(functions) if every else {}
-    return [_pool(offered, kind, existing) for kind in every]
+    return [_read_type(offered, kind, existing) for kind in every]
 
 
-def _pool(
+def _read_type(
     offered: Mapping[Function, Sequence[str]],
     kind: str,
     existing: Mapping[str, tuple[str, str | None]],
-) -> Pool:
+) -> MdevType:
     parents = [function for function, kinds in offered.items() if kind in kinds]
     counts = (parent.number(f"{_TYPES}/{kind}/available_instances") or 0 for parent in parents)
     descriptions = (parent.text(f"{_TYPES}/{kind}/description") or "" for parent in parents)
     limits = (re.search(r"\bmax_instances?[=:] *([0-9]{1,3})\b", text) for text in descriptions)
     names = (type_name(parent, kind) for parent in parents)
-    return Pool(
+    return MdevType(
         type=kind,
         name=next((name for name in names if name != kind), kind),
         parents=parents,

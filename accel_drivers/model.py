@@ -47,6 +47,33 @@ class Handle:
     #: The Neutron network that a NIC is wired to.
     physical_network: str | None = field(default=None, metadata=SINCE_1_1)
 
+    @property
+    def is_function(self) -> bool:
+        """The guest gets the PCI function at `address` through VFIO, with its companions."""
+        return self.type == "PCI"
+
+    @property
+    def is_mdev(self) -> bool:
+        """The guest gets a mediated device, whose parent is the PCI function at `address`."""
+        return self.type == "MDEV"
+
+    @property
+    def is_usb(self) -> bool:
+        return self.type == "USB"
+
+    @property
+    def on_pci_bus(self) -> bool:
+        """`address` is a PCI address. These are the handles that Nova attaches."""
+        return self.is_function or self.is_mdev
+
+    @property
+    def whole_card(self) -> bool:
+        """The unit is not carved out of a card that serves other guests too, as a vGPU is.
+
+        Ask this, and not the type, before work that would disturb the card's other units.
+        """
+        return not self.is_mdev
+
 
 @dataclass(frozen=True)
 class Link:

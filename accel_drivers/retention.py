@@ -15,13 +15,22 @@ def is_drive(device: Device) -> bool:
 
 
 def keeps_data(device: Device) -> bool:
-    """The driver's word or, where it gives none, what the IDs say. An unknown device keeps it."""
+    """What the driver says or, if it says nothing, what the IDs say. An unknown device keeps data.
+
+    Migration 0002 also asks this about devices that release 1.0 stored, which lack the field.
+    """
     if device.keeps_data is not None:
         return device.keeps_data
     ids = f"{device.vendor_id}:{device.product_id}".lower()
     if device.bus == "usb":
         forgetful = catalog.FORGETFUL_USB_ACCELERATORS.values()
         return not any(ids in model or device.identity in model for model in forgetful)
-    if device.driver == "gpu" and any(handle.type == "MDEV" for handle in device.handles):
+    if _offers_vgpus(device):
         return False  # The host's vGPU manager clears a vGPU's memory.
     return not (device.bus == "pci" and (ids in catalog.ECC_GPUS or ids in catalog.NEURON_CHIPS))
+
+
+def _offers_vgpus(device: Device) -> bool:
+    """A scanned card names its vGPU type. A card imported from Cyborg does not, but is NVIDIA's."""
+    is_vgpu_card = "vgpu_type" in device.attributes or device.vendor_id == catalog.NVIDIA
+    return is_vgpu_card and any(handle.is_mdev for handle in device.handles)

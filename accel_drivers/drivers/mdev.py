@@ -1,6 +1,5 @@
 """Mediated devices of any PCI card, of the one type that the operator chooses for it."""
 
-import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -63,6 +62,14 @@ def _describe(
     vfs: Sequence[Function],
     wanted: str,
 ) -> Device:
+    card = [pf, *vfs]
+    usable = [pf, *(vf for vf in vfs if not machine.selection.exclusion(vf.target))]
+    found, problem = mdev.find_type(usable, wanted, card=card), None
+    # The resource class is made from the name in the option, so that must be the directory's name.
+    if found is None or found.type.lower() != wanted.lower():
+        kinds = ", ".join(sorted({kind for function in usable for kind in mdev.types(function)}))
+        advice = f"set {_OPTION} to one of {kinds}" if kinds else "load its host driver"
+        found, problem = None, f"it has no mdev type {wanted}; {advice}"
     device = cards.describe(
         machine,
         pf,
@@ -72,26 +79,6 @@ def _describe(
         traits=[OWNER_CYBORG],
         vfs=vfs,
         mediated=True,
+        attributes={"mdev_type": found.type, "mdev_name": found.name} if found else None,
     )
-    device = dataclasses.replace(
-        device,
-        keeps_data=False,
-        handles=(),
-        instances=mdev.parents([pf, *vfs]),
-    )
-    usable = [pf, *(vf for vf in vfs if not machine.selection.exclusion(vf.target))]
-    pool = mdev.pool(usable, wanted, card=[pf, *vfs])
-    # The class is made from what the operator wrote, so a type's other names will not do.
-    if pool is None or pool.type.lower() != wanted.lower():
-        kinds = ", ".join(sorted({kind for function in usable for kind in mdev.types(function)}))
-        advice = f"set {_OPTION} to one of {kinds}" if kinds else "load its host driver"
-        absent = f"it has no mdev type {wanted}; {advice}"
-        return dataclasses.replace(device, withheld=device.withheld or absent)
-
-    return dataclasses.replace(
-        device,
-        total=pool.total,
-        withheld=device.withheld or pool.blocked,
-        handles=pool.handles,
-        attributes={**device.attributes, "mdev_type": pool.type, "mdev_name": pool.name},
-    )
+    return mdev.describe(device, card, found, problem)

@@ -56,6 +56,21 @@ def test_a_data_centre_gpus_vf_returns_at_once(tree):
     assert keeps_data(tree) is False
 
 
+@pytest.mark.parametrize(
+    ("vendor", "attributes", "handle", "keeps"),
+    [
+        ("8086", {"vgpu_type": "i915-GVTg_V5_4"}, "MDEV", False),  # As release 1.0 scanned it.
+        ("10de", {}, "MDEV", False),  # As it was imported from Cyborg.
+        ("10de", {}, "PCI", True),
+    ],
+)
+def test_a_stored_card_without_the_field(vendor, attributes, handle, keeps):
+    names = {"driver": "gpu", "bus": "pci", "kind": "GPU", "resource_class": "VGPU"}
+    ids = {"address": CARD, "vendor_id": vendor, "product_id": "3fff"}
+    device = Device(**names, **ids, attributes=attributes, handles=(Handle(handle, CARD),))
+    assert retention.keeps_data(device) is keeps
+
+
 def test_a_vgpu_returns_at_once_whatever_its_card_and_class(tree):
     tree.add_vgpu_parent(CARD, ids="10de:13bd")  # An M10, which has no ECC.
     assert keeps_data(tree, "[gpu]\nresource_classes = 10de=VGPU") is True

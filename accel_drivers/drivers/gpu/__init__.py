@@ -181,9 +181,7 @@ def _offer_shapes(
         _describe, machine, pf, card.companions, facts=facts, signs=health.signs_of(pf, facts)
     )
     shared = describe(mediated=True)
-    # `prepare` turns its VFs off, so they are no obstacle. No other driver shares this listing.
-    vars(pf)["virtfns"] = []
-    whole = describe()
+    whole = describe(turns_vfs_off=True)
     whole = dataclasses.replace(whole, aliases=(*whole.aliases, *(vf.address for vf in card.vfs)))
     yield pooled.with_shapes(card, shared, whole, facts, fixed=bool(vgpu_type))
     for vf in card.vfs:
@@ -206,6 +204,7 @@ def _describe(
     facts: nvml.Facts,
     signs: health.Signs,
     mediated: bool = False,
+    turns_vfs_off: bool = False,
 ) -> Device:
     """`facts` and `signs` are the PF's."""
     vendor = catalog.VENDORS.get(gpu.vendor, gpu.vendor)
@@ -221,7 +220,13 @@ def _describe(
     if gpu.physfn:
         traits.append("CUSTOM_GPU_VF")
         signs |= health.signs_of(gpu, {})
-    device = cards.describe(
+    extras = {
+        "memory_mib": _memory_mib(gpu, facts),
+        "uuid": facts.get("uuid"),
+        "board_serial": facts.get("serial"),
+        "mig": "enabled" if facts.get("mig") else None,
+    }
+    return cards.describe(
         machine,
         gpu,
         companions,
@@ -229,20 +234,12 @@ def _describe(
         resource_class="PGPU",
         traits=traits,
         model=catalog.GPUS.get(gpu.ids),
-        findings=signs.findings,
+        findings=[*signs.findings, *signs.warnings],
         mediated=mediated,
-    )
-    extras = {
-        "memory_mib": _memory_mib(gpu, facts),
-        "uuid": facts.get("uuid"),
-        "board_serial": facts.get("serial"),
-        "mig": "enabled" if facts.get("mig") else None,
-    }
-    return device.but(
-        warnings=(*device.warnings, *signs.warnings),
+        turns_vfs_off=turns_vfs_off,
+        attributes={name: str(value) for name, value in extras.items() if value},
         error_counts=signs.counts,
         keeps_data=_keeps_data(gpu, facts),
-        attributes={**device.attributes, **{k: str(v) for k, v in extras.items() if v}},
     )
 
 

@@ -1,6 +1,5 @@
 """Which vGPU types a card has, which one the operator chose, and the device that this makes."""
 
-import dataclasses
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -62,8 +61,8 @@ def types_of(bus: Bus, pf: Function) -> list[VgpuType]:
     """All of a card's types, for people. It reads too much for a scan."""
     vfs = list(filter(None, map(bus.get, pf.virtfns)))
     found = [
-        VgpuType(pool.type, printable(pool.name, 255), pool.capacity, pool.room)
-        for pool in mdev.pools([pf, *vfs])
+        VgpuType(kind.type, printable(kind.name, 255), kind.capacity, kind.room)
+        for kind in mdev.all_types([pf, *vfs])
     ]
     found += [
         VgpuType(str(number), printable(name, 255), None, None)
@@ -76,40 +75,32 @@ def as_vgpus(card: Card, device: Device, wanted: str) -> Device:
     """The card as one device with a unit for each vGPU that fits."""
     pf = card.function
     usable = [pf, *(vf for vf, refusal in card.vfs.items() if not refusal)]
-    device = dataclasses.replace(
-        device,
-        resource_class="VGPU",
-        traits=tuple(t for t in device.traits if t == OWNER_CYBORG or t.startswith("CUSTOM_GPU_")),
-        keeps_data=False,
-        handles=(),
-    )
-    pool = mdev.pool(usable, wanted, card=[pf, *card.vfs])
-    if pool is None:
+    functions = [pf, *card.vfs]
+    traits = [t for t in device.traits if t == OWNER_CYBORG or t.startswith("CUSTOM_GPU_")]
+    device = device.but(resource_class="VGPU", traits=tuple(traits))
+    found = mdev.find_type(usable, wanted, card=functions)
+    if found is None:
         kinds = sorted({kind for function in usable for kind in mdev.types(function)})
         absent = (
             f"it has no vGPU type {wanted}; set {_OPTION} to one of {', '.join(kinds)}"
             if kinds
             else "it has no vGPU types; load the vGPU host driver and, from Ampere on, enable VFs"
         )
-        return dataclasses.replace(device, withheld=absent, instances=mdev.parents([pf, *card.vfs]))
+        return mdev.describe(device.but(withheld=absent), functions, None)
 
-    if (problem := pool.blocked) and pool.existing:
-        others = sorted({kind or "unknown" for _, kind in pool.existing.values()})
+    if (problem := found.blocked) and found.existing:
+        others = sorted({kind or "unknown" for _, kind in found.existing.values()})
         problem += f": it holds vGPUs of {', '.join(others)}"
-    if pool.on_vfs:
-        problem = problem or passthrough.no_iommu(pool.parents[0])
+    if found.on_vfs:
+        problem = problem or passthrough.no_iommu(found.parents[0])
     warnings = ["its type gives no max_instance, so fewer vGPUs may fit than it has VFs"]
-    # Cyborg takes the second word of the name, which on newer cards is not the type.
-    name = pool.name.split()
+    # Cyborg's trait uses the second word of the type's name. On newer cards the size is the last
+    # word instead, so the card gets a trait for each.
+    name = found.name.split()
     vendor = catalog.VENDORS.get(pf.vendor, pf.vendor)
-    traits = [custom(vendor, pf.product, word) for word in (*name[1:2], name[-1])]
-    return dataclasses.replace(
-        device,
-        total=pool.total,
-        traits=(*device.traits, *traits),
-        withheld=device.withheld or problem,
-        warnings=(*device.warnings, *(warnings if pool.on_vfs and not pool.limit else ())),
-        handles=pool.handles,
-        instances={uuid: parent for uuid, (parent, _) in pool.existing.items()},
-        attributes={**device.attributes, "vgpu_type": pool.type, "vgpu_name": pool.name},
+    traits += [custom(vendor, pf.product, word) for word in (*name[1:2], name[-1])]
+    return mdev.describe(device, functions, found, problem).but(
+        traits=tuple(traits),
+        warnings=(*device.warnings, *(warnings if found.on_vfs and not found.limit else ())),
+        attributes={**device.attributes, "vgpu_type": found.type, "vgpu_name": found.name},
     )

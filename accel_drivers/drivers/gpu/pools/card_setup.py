@@ -1,9 +1,9 @@
 """Open a card for a vGPU or for passthrough, and close it again. The lock must be held."""
 
-import os
-import re
+import contextlib
 import shutil
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from accel_drivers import actions, mdev
@@ -12,12 +12,19 @@ from accel_drivers.drivers.gpu import host_tools, nvml
 from accel_drivers.pci import Function
 from accel_drivers.sysfs import Sysfs
 
-_UUID = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_TYPE = re.compile(r"\w[\w.+-]*", re.ASCII)
 _SRIOV_MANAGE = "/usr/lib/nvidia/sriov-manage"
 _UNBIND_TRIES = 5
 _UNBIND_PAUSE = 1.0
 _VF_SECONDS = 30
+
+
+@contextlib.contextmanager
+def _card_was_touched() -> Iterator[None]:
+    """Refused would tell the agent that nothing changed, but VFs or a GPU instance may have."""
+    try:
+        yield
+    except Refused as error:
+        raise host_tools.Failed(str(error)) from None
 
 
 class CardSetup:
@@ -31,12 +38,11 @@ class CardSetup:
     def check(self, unit: Unit) -> None:
         """Raise Refused if `open` cannot be right for the unit."""
         mdevs, handle = self._mdevs(), unit.handle
-        if handle.type != "MDEV":
+        if handle.whole_card:
             if mdevs:
                 raise Refused(f"{self._address} holds mediated devices")
             return
-        if not (_UUID.fullmatch(unit.handle_uuid) and _TYPE.fullmatch(handle.mdev_type or "")):
-            raise Refused(f"{unit.handle_uuid!r} of type {handle.mdev_type!r} is no mdev")
+        mdev.require_valid(handle.mdev_type or "", unit.handle_uuid)
         ours = handle.address, handle.mdev_type
         if mdevs.get(unit.handle_uuid, ours) != ours:
             raise Refused(f"the mdev {unit.handle_uuid} exists, with another type or parent")
@@ -44,14 +50,14 @@ class CardSetup:
             raise Refused(f"{self._address} is on {self._pf.driver}, not on the vGPU host driver")
 
     def has(self, unit: Unit) -> bool:
-        if unit.handle.type != "MDEV":
+        if unit.handle.whole_card:
             return not self._pf.virtfns
         return self._sysfs.exists(self._path(unit.handle.address, unit.handle_uuid))
 
     def open(self, unit: Unit) -> None:
         if self.has(unit):
             return
-        if unit.handle.type == "MDEV":
+        if not unit.handle.whole_card:
             self._add_vgpu(unit)
             return
         self._sriov_manage("-d")
@@ -60,7 +66,7 @@ class CardSetup:
 
     def close(self, unit: Unit) -> None:
         pf = self._pf
-        if unit.handle.type == "MDEV":
+        if not unit.handle.whole_card:
             self._remove_vgpu(unit)
         elif unit.device.shapes and pf.driver == "nvidia" and pf.number("sriov_totalvfs"):
             # Only with its VFs on does it show its sizes.
@@ -81,18 +87,15 @@ class CardSetup:
         if unit.start is not None:
             type_id = kind.removeprefix("nvidia-")
             others = self._nvml("create", type_id, unit.start)
-        self._write(
-            self._path(parent, "mdev_supported_types", kind, "create"),
-            unit.handle_uuid,
-            f"create an mdev of type {kind} on {parent}",
-        )
+        with _card_was_touched():
+            mdev.create(self._root, parent, kind, unit.handle_uuid)
         if self._gpu_instance(parent, unit.handle_uuid) in others:
             raise host_tools.Failed(f"the vGPU did not get the GPU instance at slice {unit.start}")
 
     def _remove_vgpu(self, unit: Unit) -> None:
         if found := self._mdevs().get(unit.handle_uuid):
-            path = self._path(found[0], unit.handle_uuid, "remove")
-            self._write(path, "1", f"remove the mdev {unit.handle_uuid}")
+            with _card_was_touched():
+                mdev.remove(self._root, found[0], unit.handle_uuid)
         if unit.start is not None and self._pf.driver == "nvidia":
             self._nvml("destroy", unit.start if self._mdevs() else "all")
         elif not unit.instance_uuid:
@@ -123,12 +126,6 @@ class CardSetup:
         serving = (self._gpu_instance(at, uuid) for uuid, (at, _) in self._mdevs().items())
         keep = ["unknown" if each is None else each for each in serving]
         return nvml.change(self._root, command, self._address, *arguments, *keep)
-
-    def _write(self, path: str, text: str, purpose: str) -> None:
-        try:
-            actions.write_attribute(self._root / path, text)
-        except OSError as error:
-            raise host_tools.Failed(f"cannot {purpose}: {os.strerror(error.errno or 0)}") from None
 
     def _enable_vfs(self) -> None:
         self._sriov_manage("-e")

@@ -59,9 +59,9 @@ def _split_by_fabric(units: Sequence[Unit]) -> tuple[list[Unit], list[Unit]]:
     on_fabric, others = [], []
     for unit in units:
         link = unit.device.link
-        if unit.handle.type == "PCI" and unit.index is not None:
+        if unit.handle.whole_card and unit.index is not None:
             on_fabric.append(unit)
-        elif unit.handle.type == "PCI" and link and link.topology == linked.LISTED:
+        elif unit.handle.whole_card and link and link.topology == linked.LISTED:
             on_fabric.append(replace(unit, index=link.index))
         else:
             others.append(unit)

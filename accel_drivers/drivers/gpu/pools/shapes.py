@@ -7,7 +7,7 @@ from accel_drivers import catalog, mdev, passthrough
 from accel_drivers.cards import Card
 from accel_drivers.drivers.gpu import nvml, vendor_vfio
 from accel_drivers.errors import ConfigError
-from accel_drivers.model import PROCESS, Device, Handle, Shape
+from accel_drivers.model import PROCESS, Device, Shape
 from accel_drivers.names import custom
 from accel_drivers.pci import Function
 from accel_drivers.selection import pairs, parse_ids
@@ -140,33 +140,32 @@ def _shape(
     pf: Function, name: str, parents: Sequence[Function], known: nvml.Gpu | None
 ) -> Shape | None:
     """None if the type does not suit the card's MIG mode."""
-    pool = mdev.pool([*dict.fromkeys((pf, *parents))], name) if parents else None
+    found = mdev.find_type([*dict.fromkeys((pf, *parents))], name) if parents else None
     menu = known.types if known else ()
-    wanted = mdev.spelling(pool.type if pool else name)
+    wanted = mdev.spelling(found.type if found else name)
     kind = next(
         (t for t in menu if wanted in map(mdev.spelling, (f"nvidia-{t.id}", _short(t.name)))), None
     )
     if known and kind and kind.mig != known.mig:
         return None
-    if not pool and (parents or (menu and not kind)):
-        offered = [each.name for each in (mdev.pools(parents[:1]) or menu)]
+    if not found and (parents or (menu and not kind)):
+        offered = [each.name for each in (mdev.all_types(parents[:1]) or menu)]
         listed = ", ".join(sorted(map(_short, offered)))
         raise _Unfit(f"it has no vGPU type {name}; in [gpu] shapes, choose from {listed}")
-    if not pool or (pool.on_vfs and not kind):
+    if not found or (found.on_vfs and not kind):
         return _unsized(name)
 
     if kind and kind.mig:
         total: int | None = min(kind.most, len(kind.starts))
-    elif not (pool.existing or pool.available):
+    elif not (found.existing or found.available):
         total = 0
     else:
-        total = pool.limit or (kind.most if kind else pool.capacity)
+        total = found.limit or (kind.most if kind else found.capacity)
     if total is None:
         return _unsized(name)
     if not total:
         raise _Unfit(f"no vGPU of the type {name} fits it, even while it is empty")
-    slots = pool.parents if pool.on_vfs else [pf] * total
-    handles = tuple(Handle("MDEV", slot.address, pool.type) for slot in slots)
+    handles = found.handles(total)
     shape = Shape(_class(name), min(total, len(handles)), _class(name), handles)
     if kind and kind.mig:
         return replace(shape, family="mig", size=kind.size, starts=kind.starts)
