@@ -32,12 +32,9 @@ class Step:
     undo: Callable[[Slots, float], None] | None = None
 
 
-def pending(slot: Slot, token: str, handle_type: str | None = None) -> list[Binding]:
-    return [
-        binding
-        for binding in slot.directive.bindings
-        if binding.pending == token and handle_type in (None, binding.handle.type)
-    ]
+def pending(slot: Slot, token: str) -> list[Binding]:
+    """The device's bindings that belong to the bind with this token."""
+    return [binding for binding in slot.directive.bindings if binding.pending == token]
 
 
 def require_alive(root: Path, slots: Slots, token: str) -> None:
@@ -47,7 +44,7 @@ def require_alive(root: Path, slots: Slots, token: str) -> None:
         addresses = {
             address
             for binding in pending(slot, token)
-            if slot.device and binding.handle.type in ("PCI", "MDEV")
+            if slot.device and binding.handle.on_pci_bus
             for address in (binding.handle.address, *binding.companions)
         }
         # A healthy VF's IDs read as all ones, so only its PF can tell.
@@ -149,4 +146,4 @@ def _obstacle(slot: Slot, binding: Binding) -> str | None:
         return device.host_use or device.withheld or in_use
     # The scan judges a moving card on its new terms, but the claim binds on the old ones. So the
     # old type's vGPUs may be why it is withheld, and no obstacle to passthrough stops a vGPU.
-    return None if binding.handle.type == "MDEV" else device.host_use or in_use
+    return (device.host_use or in_use) if binding.handle.whole_card else None

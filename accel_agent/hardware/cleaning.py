@@ -10,9 +10,10 @@ from pathlib import Path
 from accel_agent.common.errors import NotFound, Unavailable
 from accel_agent.common.service import attempt
 from accel_agent.hardware import locks
+from accel_agent.hardware.bindings import is_carved_by_driver
 from accel_agent.hardware.jobs import BackgroundJobs, log_failure
-from accel_agent.hardware.privileged.checks import InUse, is_shaped_vgpu, refuse_if_host_uses
-from accel_agent.hardware.privileged.operations import Writes
+from accel_agent.hardware.privileged.checks import InUse, refuse_if_host_uses
+from accel_agent.hardware.privileged.operations import Clean, Writer
 from accel_agent.hardware.state import HostState, Slot, Slots
 from accel_agent.rpc.messages import Binding
 from accel_drivers.model import Device
@@ -25,10 +26,10 @@ Report = Callable[[str, str, str | None], None]
 
 
 @dataclass(frozen=True)
-class _Order:
+class _Task:
     """One cleaning that the conductor asks for."""
 
-    #: The name of the background job. Orders that share it go to the driver in one call.
+    #: The name of the background job. Tasks that share it go to the driver in one call.
     job: str
     slot: Slot
     device: Device
@@ -46,23 +47,23 @@ class _Outcome:
     reported: bool = False
 
 
-def _orders(slots: Slots) -> Iterator[_Order]:
+def _tasks(slots: Slots) -> Iterator[_Task]:
     for slot in slots.values():
         directive, device = slot.directive, slot.device
         if device and directive.cleaning:
             job = f"finish cleaning {device.name}"
-            yield _Order(job, slot, device, directive.cleaning, directive.released)
+            yield _Task(job, slot, device, directive.cleaning, directive.released)
         elif device:
             for each in directive.released:
                 units = f"the {device.driver} devices of instance {each.instance_uuid}"
                 job = f"release {units if each.instance_uuid else device.name}"
-                yield _Order(job, slot, device, each.uuid, [each])
+                yield _Task(job, slot, device, each.uuid, [each])
 
 
-def _require_unused(order: _Order) -> None:
-    refuse_if_host_uses(order.device)
-    for each in order.released:
-        if each.handle_uuid in order.device.open_mdevs:
+def _require_unused(task: _Task) -> None:
+    refuse_if_host_uses(task.device)
+    for each in task.released:
+        if each.handle_uuid in task.device.open_mdevs:
             raise InUse(f"a libvirt domain still names the mdev {each.handle_uuid}")
 
 
@@ -76,7 +77,7 @@ class Cleaner:
         root: Path,
         state: HostState,
         jobs: BackgroundJobs,
-        writer: Writes,
+        writer: Writer,
         report: Report,
         take_back: Callable[[Slot], None],
         undefine_mdev: Callable[[str], None],
@@ -102,60 +103,60 @@ class Cleaner:
             # An operator who clears a failure has it tried again under the same token.
             if key not in asked or (outcome.error and outcome.reported):
                 del self._outcomes[key]
-        for job, driver in {(o.job, o.device.driver) for o in _orders(self._state.slots)}:
+        for job, driver in {(t.job, t.device.driver) for t in _tasks(self._state.slots)}:
             self._jobs.ask(driver, job, partial(self._run, job))
 
     def _run(self, job: str) -> None:
-        uuids = [o.slot.directive.uuid for o in _orders(self._state.slots) if o.job == job]
+        uuids = [t.slot.directive.uuid for t in _tasks(self._state.slots) if t.job == job]
         with self._state.locked(uuids) as slots:
-            orders = [order for order in _orders(slots) if order.job == job]
-            new = [order for order in orders if order.id not in self._outcomes]
+            tasks = [task for task in _tasks(slots) if task.job == job]
+            new = [task for task in tasks if task.id not in self._outcomes]
             # A drive that the host has mounted does not hold up the instance's other drives.
-            waits = {o.id: error for o in new if (error := attempt(partial(_require_unused, o)))}
-            if ready := [order for order in new if order.id not in waits]:
+            waits = {t.id: error for t in new if (error := attempt(partial(_require_unused, t)))}
+            if ready := [task for task in new if task.id not in waits]:
                 self._clean(ready)
-            for order in orders:
-                if self._is_still_running(order):
-                    name = order.device.name
-                    waits[order.id] = InUse(f"a process that cleaning {name} started still runs")
-        for order in (order for order in orders if order.id not in waits):
-            outcome = self._outcomes.get(order.id)
+            for task in tasks:
+                if self._is_still_running(task):
+                    name = task.device.name
+                    waits[task.id] = InUse(f"a process that cleaning {name} started still runs")
+        for task in (task for task in tasks if task.id not in waits):
+            outcome = self._outcomes.get(task.id)
             if outcome and not (outcome.error and outcome.reported):
-                self._report(*order.id, outcome.error)
+                self._report(*task.id, outcome.error)
                 if not outcome.reported:
                     outcome.reported = True
                     self._wake()
         if waits:
             raise next(iter(waits.values()))
 
-    def _is_still_running(self, order: _Order) -> bool:
+    def _is_still_running(self, task: _Task) -> bool:
         """A command that has succeeded may have left a child behind, which holds the lock."""
-        outcome = self._outcomes.get(order.id)
+        outcome = self._outcomes.get(task.id)
         succeeded = outcome is not None and not (outcome.error or outcome.reported)
-        return succeeded and locks.is_held(self._root, order.device.key)
+        return succeeded and locks.is_held(self._root, task.device.key)
 
-    def _clean(self, orders: Sequence[_Order]) -> None:
+    def _clean(self, tasks: Sequence[_Task]) -> None:
         """Raises if it has to wait, as for a guest that has not let go."""
         uses: dict[str, list[Binding]] = defaultdict(list)
-        for order in orders:
-            self._take_back(order.slot)
+        for task in tasks:
+            self._take_back(task.slot)
             # Only this process sees libvirt's domains. A bound unit's guest is no obstacle.
-            if order.device.in_use and not order.slot.directive.bindings:
-                raise InUse(f"{order.device.name} is in use: {order.device.in_use}")
+            if task.device.in_use and not task.slot.directive.bindings:
+                raise InUse(f"{task.device.name} is in use: {task.device.in_use}")
             # Nova defines an mdev that it finds missing, and libvirt then makes it at each boot.
-            for each in order.released:
-                if is_shaped_vgpu(order.device, each):
+            for each in task.released:
+                if is_carved_by_driver(task.device, each):
                     self._undefine_mdev(each.handle_uuid)
-            uses[order.device.key] += order.released
-        result = attempt(lambda: self._writer.clean(orders[0].device.driver, uses))
+            uses[task.device.key] += task.released
+        result = attempt(lambda: self._writer.carry_out(Clean(tasks[0].device.driver, uses)))
         if isinstance(result, InUse | NotFound | Unavailable):
             raise result
         if isinstance(result, Exception):
-            log_failure(f"Cannot {orders[0].job}", result)
+            log_failure(f"Cannot {tasks[0].job}", result)
             result = dict.fromkeys(uses, str(result) or repr(result))
-        for order in orders:
-            if error := printable(result.get(order.device.key, "")):
-                LOG.warning("Cleaning %s failed: %s", order.device.name, error)
+        for task in tasks:
+            if error := printable(result.get(task.device.key, "")):
+                LOG.warning("Cleaning %s failed: %s", task.device.name, error)
             else:
-                LOG.info("Cleaned %s", order.device.name)
-            self._outcomes[order.id] = _Outcome(error or None)
+                LOG.info("Cleaned %s", task.device.name)
+            self._outcomes[task.id] = _Outcome(error or None)

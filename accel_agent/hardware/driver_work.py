@@ -14,11 +14,11 @@ from pathlib import Path
 from accel_agent.common.errors import Conflict
 from accel_agent.common.service import attempt
 from accel_agent.hardware.bind_steps import Step
+from accel_agent.hardware.bindings import needs_work
 from accel_agent.hardware.jobs import BackgroundJobs
 from accel_agent.hardware.privileged import hooks
-from accel_agent.hardware.privileged.checks import needs_work
 from accel_agent.hardware.privileged.hooks import Uses
-from accel_agent.hardware.privileged.operations import Writes
+from accel_agent.hardware.privileged.operations import CallHook, Writer
 from accel_agent.hardware.state import HostState, Slot, Slots
 from accel_agent.rpc.messages import Binding
 from accel_drivers import Driver, Scanner
@@ -48,7 +48,7 @@ class DriverWork:
         self,
         state: HostState,
         jobs: BackgroundJobs,
-        writer: Writes,
+        writer: Writer,
         root: Path,
         scanner: Callable[[], Scanner],
         listed: Collection[str],
@@ -134,20 +134,21 @@ class DriverWork:
 
     def _prepare(self, driver: str, token: str, slots: Slots, deadline: float) -> bool:
         uses = {slot.present().key: self._pending(slot, token) for slot in slots.values()}
-        self._writer.prepare(driver, uses, deadline - time.monotonic())
+        self._writer.carry_out(CallHook(driver, "prepare", uses, deadline - time.monotonic()))
         self._prepared |= _attachments(uses)
         return True
 
     def _release(self, driver: str, token: str, slots: Slots, deadline: float) -> None:
         uses = {slot.directive.key: self._pending(slot, token) for slot in slots.values()}
-        self._writer.release(driver, uses, deadline - time.monotonic())
+        self._writer.carry_out(CallHook(driver, "release", uses, deadline - time.monotonic()))
 
     def _restore(self, driver: str, instance: str) -> None:
         with self._state.locked(self._holders(driver, instance)) as slots:
             uses = self._instances(slots, driver).get(instance, {})
             if _attachments(uses) <= self._prepared:
                 return
-            error = attempt(lambda: self._writer.prepare(driver, uses, self._seconds))
+            order = CallHook(driver, "prepare", uses, self._seconds)
+            error = attempt(lambda: self._writer.carry_out(order))
             self._record(uses, error)
         if error:
             raise error
@@ -167,7 +168,7 @@ class DriverWork:
 
         def prepare(slots: Slots, uses: Uses) -> None:
             if not is_prepared(slots, uses):
-                self._writer.prepare(driver, uses, self._seconds)
+                self._writer.carry_out(CallHook(driver, "prepare", uses, self._seconds))
                 if not is_prepared(slots, uses):
                     raise Conflict(f"the {driver} driver's work does not last")
                 LOG.info("Prepared the %s devices again", driver)

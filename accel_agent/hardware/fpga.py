@@ -8,7 +8,7 @@ from functools import partial
 from accel_agent.common.errors import Conflict, HardwareFailed, Invalid, Unavailable
 from accel_agent.hardware.bind_steps import Step
 from accel_agent.hardware.images import Image, Images
-from accel_agent.hardware.privileged.operations import Misfit, Writes
+from accel_agent.hardware.privileged.operations import Misfit, Program, Writer
 from accel_agent.hardware.state import Slots
 from accel_agent.rpc.messages import Programming
 from accel_drivers import Scanner
@@ -23,7 +23,7 @@ class Fpgas:
     """`images` is None where programming is off."""
 
     def __init__(
-        self, writer: Writes, images: Images | None, scanner: Callable[[], Scanner]
+        self, writer: Writer, images: Images | None, scanner: Callable[[], Scanner]
     ) -> None:
         self._writer = writer
         self._images = images
@@ -62,7 +62,7 @@ def wanted_function(programming: Programming) -> str | None:
 
 
 def program(
-    images: Images, writer: Writes, device: Device, programming: Programming, deadline: float
+    images: Images, writer: Writer, device: Device, programming: Programming, deadline: float
 ) -> None:
     function = wanted_function(programming)
     if programming.bitstream_id:
@@ -85,7 +85,7 @@ def program(
 
 def _load(
     images: Images,
-    writer: Writes,
+    writer: Writer,
     device: Device,
     image: Image,
     function: str | None,
@@ -98,7 +98,9 @@ def _load(
         if seconds < (deadline - started) / 10:
             raise Unavailable("the download left too little of bind_timeout for programming")
         try:
-            return writer.program(device.driver, device.key, str(path), function, seconds)
+            return writer.carry_out(
+                Program(device.driver, device.key, str(path), function, seconds)
+            )
         except OSError as error:
             raise HardwareFailed(f"programming {device.name} was cut off: {error}") from None
         except HardwareFailed as error:

@@ -58,10 +58,7 @@ class Hardware:
         uri = settings.libvirt_uri if guests else None
         self._hypervisor = Hypervisor(uri, self._domain_changed)
         use_libvirt = guests and (uri or launcher.is_this_machine(root))
-        has_mdevs = settings.manage_mdevs or "gpu" in settings.driver_work
-        self._domains = Domains(
-            self._hypervisor if use_libvirt else None, state, jobs, has_mdevs, wake
-        )
+        self._domains = Domains(self._hypervisor if use_libvirt else None, state, jobs, wake)
         undefine = self._domains.undefine_mdev
         self._usb = UsbAttacher(state, jobs, self._hypervisor, self._domains, wake)
         seconds = conf.bind_timeout * bind_steps.SHARE_FOR_WORK

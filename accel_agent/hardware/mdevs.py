@@ -10,9 +10,9 @@ from functools import partial
 
 from accel_agent.common.errors import AccelError, Conflict
 from accel_agent.hardware.bind_steps import Step, pending
+from accel_agent.hardware.bindings import is_carved_by_driver
 from accel_agent.hardware.jobs import BackgroundJobs
-from accel_agent.hardware.privileged.checks import is_shaped_vgpu
-from accel_agent.hardware.privileged.operations import Writes
+from accel_agent.hardware.privileged.operations import CallHook, CreateMdev, RemoveMdev, Writer
 from accel_agent.hardware.settings import Settings
 from accel_agent.hardware.state import HostState, Slot, Slots
 from accel_agent.rpc.messages import Binding
@@ -38,7 +38,7 @@ class Mdevs:
         self,
         state: HostState,
         jobs: BackgroundJobs,
-        writer: Writes,
+        writer: Writer,
         undefine: Callable[[str], None],
         settings: Settings,
     ) -> None:
@@ -50,8 +50,8 @@ class Mdevs:
 
     def steps(self, slots: Slots, token: str) -> Iterator[Step]:
         for uuid, slot in slots.items():
-            for binding in pending(slot, token, "MDEV"):
-                if self._manages(slot, binding):
+            for binding in pending(slot, token):
+                if binding.handle.is_mdev and self._manages(slot, binding):
                     do, undo = partial(self._replace, binding), partial(self._undo, binding)
                     yield Step([uuid], do, undo)
 
@@ -65,13 +65,14 @@ class Mdevs:
         [slot] = slots.values()
         device = slot.present()
         # The unit's UUID is stable, so one that exists is the last tenant's.
-        self._writer.remove_mdev(device.driver, device.key, binding.handle_uuid)
+        self._writer.carry_out(RemoveMdev(device.driver, device.key, binding.handle_uuid))
         self._create(device, binding)
         return True
 
     def _undo(self, binding: Binding, slots: Slots, deadline: float) -> None:
         [slot] = slots.values()
-        self._writer.remove_mdev(slot.directive.driver, slot.directive.key, binding.handle_uuid)
+        directive = slot.directive
+        self._writer.carry_out(RemoveMdev(directive.driver, directive.key, binding.handle_uuid))
 
     def _sync(self, uuid: str) -> None:
         with self._state.locked([uuid]) as slots:
@@ -91,7 +92,8 @@ class Mdevs:
 
     def _create(self, device: Device, binding: Binding) -> None:
         parent, kind = binding.handle.address, binding.handle.mdev_type or ""
-        if self._writer.create_mdev(device.driver, device.key, parent, kind, binding.handle_uuid):
+        order = CreateMdev(device.driver, device.key, parent, kind, binding.handle_uuid)
+        if self._writer.carry_out(order):
             LOG.info("Created the mdev %s on %s", binding.handle_uuid, device.name)
 
     def _remove(self, device: Device, mdev: str) -> None:
@@ -100,13 +102,16 @@ class Mdevs:
         if self._driver_removes(device):
             handle = Handle("MDEV", device.instances[mdev])
             spare = Binding(instance_uuid="", handle=handle, handle_uuid=mdev, driver_work=True)
-            self._writer.release(device.driver, {device.key: [spare]}, self._settings.clean_timeout)
-        elif not self._writer.remove_mdev(device.driver, device.key, mdev):
+            seconds = self._settings.clean_timeout
+            self._writer.carry_out(
+                CallHook(device.driver, "release", {device.key: [spare]}, seconds)
+            )
+        elif not self._writer.carry_out(RemoveMdev(device.driver, device.key, mdev)):
             return
         LOG.info("Removed the mdev %s from %s", mdev, device.name)
 
     def _manages(self, slot: Slot, binding: Binding) -> bool:
-        made_by_driver = slot.device and is_shaped_vgpu(slot.device, binding)
+        made_by_driver = slot.device and is_carved_by_driver(slot.device, binding)
         return self._settings.manage_mdevs and not made_by_driver
 
     def _driver_removes(self, device: Device) -> bool:
@@ -116,7 +121,7 @@ class Mdevs:
         """The mdevs to remove, and the bindings that lack one. Binds in progress make their own."""
         if (device := slot.device) is None:
             return [], []
-        bindings = [each for each in slot.directive.bindings if each.handle.type == "MDEV"]
+        bindings = [each for each in slot.directive.bindings if each.handle.is_mdev]
         # One that a stopped domain names stays, since that keeps its unit from other tenants.
         taken = {*(each.handle_uuid for each in bindings), *device.open_mdevs}
         spare = [mdev for mdev in slot.directive.spare_mdevs if mdev not in taken]

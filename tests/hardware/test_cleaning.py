@@ -227,10 +227,10 @@ def test_a_reset_that_is_not_ready_is_tried_again(bench, scrub):
 
 KILLED_AGENT = """
 import pickle, sys
-from accel_agent.hardware.privileged.operations import Writer
+from accel_agent.hardware.privileged.operations import Clean, LocalWriter
 from accel_drivers.testing import make_scanner
 settings, root, uses = pickle.load(sys.stdin.buffer)
-Writer(settings, root, lambda: make_scanner("", ["gpu"])).clean("gpu", uses)
+LocalWriter(settings, root, lambda: make_scanner("", ["gpu"])).carry_out(Clean("gpu", uses))
 """
 
 

@@ -1,4 +1,3 @@
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -8,6 +7,7 @@ import sqlalchemy as sa
 
 from accel_agent.common.errors import Conflict
 from accel_agent.db.models import Host
+from accel_agent.hardware.state import HostState
 from tests.hardware.conftest import OTHER_INSTANCE, TOKEN, job_threads
 from tests.hardware.fakes import Kernel
 from tests.support.processes import render_config, wait_until
@@ -97,25 +97,24 @@ def test_an_older_removal_cannot_undo_a_newer_bind(bench, kernel):
     assert (kernel.writes, kernel.mdevs) == (["remove", "create"], {binding.handle_uuid})
 
 
-def test_a_delayed_bind_leaves_the_next_holders_mdev(bench, kernel):
+def test_a_delayed_bind_leaves_the_next_holders_mdev(bench, kernel, monkeypatch):
     bench.tree.add_mdev(GPU, FOREIGN)
     kernel.may_remove.clear()
     late, holder = bench.binding(pending=TOKEN), bench.binding(OTHER_INSTANCE)
     bench.tree.add_mdev(GPU, holder.handle_uuid)
     bench.ask(bench.directive(bindings=(late,), spare_mdevs=(FOREIGN,)))
     wait_until(lambda: kernel.writes)
+    # The bind has read its directives by the time that it asks for the device's lock.
+    asks_for_lock, locked = threading.Event(), HostState.locked
+    monkeypatch.setattr(HostState, "locked", lambda *a: asks_for_lock.set() or locked(*a))
     with ThreadPoolExecutor() as pool:
         bind = pool.submit(bench.hardware.prepare, TOKEN)
-        wait_until(lambda: is_in("locked"))
+        wait_until(asks_for_lock.is_set)
         bench.ask(bench.directive(bindings=(holder,)))
         kernel.may_remove.set()
         with pytest.raises(Conflict, match="the bind was undone"):
             bind.result()
     assert (kernel.writes, kernel.mdevs) == (["remove"], {holder.handle_uuid})
-
-
-def is_in(function):
-    return any(frame.f_code.co_name == function for frame in sys._current_frames().values())
 
 
 def test_a_bind_that_fails_half_way_leaves_no_mdev(bench, kernel):

@@ -255,7 +255,7 @@ def test_a_card_serves_one_size_and_once_empty_another(t4, tools, monkeypatch):
     assert t4.bind(one)
     for _ in range(2):
         t4.call("prepare", one + two)
-    with pytest.raises(Failed, match=r"cannot create an mdev of type nvidia-233 .* No space"):
+    with pytest.raises(Failed, match=r"cannot create an mdev of type nvidia-233 .* no room"):
         t4.call("prepare", [(k, replace(b, handle_uuid=mdev(3))) for k, b in t4.shape("c", "8Q")])
     with pytest.raises(Refused, match="holds mediated devices"):
         t4.call("prepare", t4.shape("c", "WHOLE"))

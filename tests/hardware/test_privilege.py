@@ -8,14 +8,24 @@ import sys
 from pathlib import Path
 from uuid import uuid4
 
+import msgspec
 import pytest
 from oslo_privsep import capabilities
 
 from accel_agent.common.errors import Conflict, Invalid, NotFound
 from accel_agent.hardware.manager import Hardware
-from accel_agent.hardware.privileged.operations import Writer
+from accel_agent.hardware.privileged import operations
+from accel_agent.hardware.privileged.operations import (
+    CallHook,
+    Clean,
+    CreateMdev,
+    LocalWriter,
+    Program,
+    RemoveMdev,
+)
 from accel_agent.hardware.settings import read_settings
-from accel_drivers import ConfigError
+from accel_agent.rpc.messages import Binding
+from accel_drivers import ConfigError, Handle
 from accel_drivers.testing import FUNCTION_ID, INTERFACE_ID, make_scanner, scan
 from tests.hardware import acme
 from tests.hardware.fakes import gbs
@@ -35,7 +45,8 @@ EVERYTHING = {
 START = """
 import sys
 from accel_agent.config import loading
-from accel_agent.hardware import helper, work
+from accel_agent.hardware import manager as work
+from accel_agent.hardware.privileged import launcher as helper
 conf = loading.parse(loading.new_conf(), sys.argv[1:])
 """
 
@@ -49,7 +60,7 @@ def writer_for(bench, tools):
     scanner = make_scanner(f"[gpu]\nvgpu_types = {VGPU}=nvidia-222")
 
     def writer_for(sections):
-        return Writer(
+        return LocalWriter(
             read_settings(bench.read_config(**sections)), bench.tree.path, lambda: scanner
         )
 
@@ -86,37 +97,62 @@ def test_bad_settings_stop_the_start(bench, monkeypatch, options, reason):
 
 
 @pytest.mark.parametrize(
-    ("method", "arguments"),
+    "order",
     [
-        ("create_mdev", ("gpu", f"pci:{VGPU}", VGPU, "nvidia-222", UUID)),
-        ("remove_mdev", ("gpu", f"pci:{VGPU}", UUID)),
-        ("program", ("fpga", f"pci:{FPGA}", "/image", None, 9)),
-        ("prepare", ("gpu", {f"pci:{VGPU}": []}, 9)),
-        ("release", ("gpu", {f"pci:{VGPU}": []}, 9)),
+        CreateMdev("gpu", f"pci:{VGPU}", VGPU, "nvidia-222", UUID),
+        RemoveMdev("gpu", f"pci:{VGPU}", UUID),
+        Program("fpga", f"pci:{FPGA}", "/image", None, 9),
+        CallHook("gpu", "prepare", {f"pci:{VGPU}": []}, 9),
+        CallHook("gpu", "release", {f"pci:{VGPU}": []}, 9),
     ],
 )
-def test_each_function_is_off_by_default(writer_for, method, arguments):
+def test_each_function_is_off_by_default(writer_for, order):
     with pytest.raises(Conflict, match="this is off"):
-        getattr(writer_for({}), method)(*arguments)
+        writer_for({}).carry_out(order)
 
 
 @pytest.mark.parametrize(
-    ("method", "arguments", "error"),
+    ("order", "error"),
     [
-        ("create_mdev", ("gpu", f"pci:{VGPU}", VGPU, "nvidia-222", f"{UUID}\n"), Invalid),
-        ("create_mdev", ("gpu", f"pci:{VGPU}", VGPU, "nvidia-999", UUID), Invalid),
-        ("create_mdev", ("gpu", f"pci:{VGPU}", f"../devices/{VGPU}", "nvidia-222", UUID), Invalid),
-        ("remove_mdev", ("gpu", f"pci:{VGPU}", f"../{DISK}"), Invalid),
-        ("clean", ("gpu", {f"pci:{DISK}": []}), NotFound),
-        ("clean", ("gpu", {f"pci:{FPGA}": []}), NotFound),
-        ("prepare", ("gpu", {f"pci:{VGPU}": []}, 9), Invalid),
-        ("program", ("gpu", f"pci:{VGPU}", "/image", None, 9), Invalid),
-        ("program", ("fpga", f"pci:{FPGA}", "--force", None, 9), Invalid),
+        (CreateMdev("gpu", f"pci:{VGPU}", VGPU, "nvidia-222", f"{UUID}\n"), Invalid),
+        (CreateMdev("gpu", f"pci:{VGPU}", VGPU, "nvidia-999", UUID), Invalid),
+        (CreateMdev("gpu", f"pci:{VGPU}", f"../devices/{VGPU}", "nvidia-222", UUID), Invalid),
+        (RemoveMdev("gpu", f"pci:{VGPU}", f"../{DISK}"), Invalid),
+        (Clean("gpu", {f"pci:{DISK}": []}), NotFound),
+        (Clean("gpu", {f"pci:{FPGA}": []}), NotFound),
+        (CallHook("gpu", "prepare", {f"pci:{VGPU}": []}, 9), Invalid),
+        (Program("gpu", f"pci:{VGPU}", "/image", None, 9), Invalid),
+        (Program("fpga", f"pci:{FPGA}", "--force", None, 9), Invalid),
     ],
 )
-def test_arguments_are_checked_against_the_writers_own_scan(writer_for, method, arguments, error):
+def test_arguments_are_checked_against_the_writers_own_scan(writer_for, order, error):
     with pytest.raises(error):
-        getattr(writer_for(EVERYTHING), method)(*arguments)
+        writer_for(EVERYTHING).carry_out(order)
+
+
+UNIT = Binding(instance_uuid="i", handle=Handle("MDEV", VGPU, "t"), handle_uuid=UUID, start=2)
+ORDERS = [
+    CreateMdev("gpu", "key", VGPU, "t", UUID),
+    RemoveMdev("gpu", "key", UUID),
+    Program("fpga", "key", "/image", None, 9),
+    CallHook("gpu", "release", {"key": [UNIT]}, 9),
+    Clean("gpu", {"key": [UNIT]}),
+]
+
+
+def test_every_order_reaches_the_helper_as_it_was_given():
+    assert {type(order) for order in ORDERS} == set(operations.Order.__subclasses__())
+    assert [operations.decode(msgspec.json.encode(order)) for order in ORDERS] == ORDERS
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"type": "Order"}, {"method": "discover"}, {"tool_privilege": "all"}, {"uses": ["key"]}],
+)
+def test_the_helper_takes_nothing_but_an_order(change):
+    fields = msgspec.to_builtins(CallHook("gpu", "release", {"key": [UNIT]}, 9))
+    with pytest.raises(Invalid, match="malformed order"):
+        operations.decode(msgspec.json.encode(fields | change))
 
 
 def test_an_image_must_be_a_plain_file_of_the_agents(writer_for, tmp_path, monkeypatch):
@@ -126,10 +162,10 @@ def test_an_image_must_be_a_plain_file_of_the_agents(writer_for, tmp_path, monke
     os.mkfifo(tmp_path / "pipe")
     for name in ("link", "pipe"):
         with pytest.raises(Invalid, match=name):
-            writer.program("fpga", f"pci:{FPGA}", str(tmp_path / name), None, 9)
+            writer.carry_out(Program("fpga", f"pci:{FPGA}", str(tmp_path / name), None, 9))
     monkeypatch.setattr(os, "geteuid", lambda: image.stat().st_uid + 1)
     with pytest.raises(Invalid, match="not a file of the agent's own"):
-        writer.program("fpga", f"pci:{FPGA}", str(image), None, 9)
+        writer.carry_out(Program("fpga", f"pci:{FPGA}", str(image), None, 9))
 
 
 def test_this_machine_is_written_only_through_the_helper(bench):
@@ -149,7 +185,7 @@ print({"oslo_privsep", "libvirt"} & sys.modules.keys())
 
 def test_missing_privilege_names_the_drop_in(bench):
     code = """
-from accel_agent.hardware import privileged
+from accel_agent.hardware.privileged import helper_process as privileged
 privileged.drop_capabilities()
 try:
     helper.start(conf)
@@ -180,7 +216,8 @@ def test_a_card_is_programmed_through_the_real_helper(bench, tools, glance):
     code = f"""
 import time
 from oslo_privsep import capabilities
-from accel_agent.hardware import fpga, privileged
+from accel_agent.hardware import fpga
+from accel_agent.hardware.privileged import helper_process as privileged
 settings = work.read_settings(conf)
 privileged.start(conf, settings)
 print("left with", capabilities.get_caps())
@@ -228,7 +265,7 @@ def test_hooks_get_sys_admin_only_if_it_is_granted_and_wanted(bench, tools, gran
     acme.script(bench.tree, "a", "release", f"run {scrub}")
     code = f"""
 from oslo_privsep import capabilities
-from accel_agent.hardware import privileged
+from accel_agent.hardware.privileged import helper_process as privileged
 sys.path.append("{CHECKOUT}")
 from tests.hardware.acme import AcmeDriver
 capabilities.drop_all_caps_except({granted}, {granted}, [])
@@ -237,8 +274,9 @@ privileged._scanner = lambda conf: scanner
 privileged.start(conf, work.read_settings(conf))
 gpu, chip = scanner.scan(conf.agent.root).devices
 device = chip if conf.hardware.driver_work else gpu
-unit = privileged.Binding(instance_uuid="i", handle=device.handles[0], handle_uuid="h")
-print(privileged.clean(device.driver, {{device.key: [unit]}}))
+from accel_agent.hardware.privileged.operations import Binding, Clean
+unit = Binding(instance_uuid="i", handle=device.handles[0], handle_uuid="h")
+print(privileged.carry_out(Clean(device.driver, {{device.key: [unit]}})))
 """
     assert run_python(bench, code, hardware={"clean_command": f"gpu={scrub}", **options}) == "{}"
     ambient = (tools.directory / "ambient").read_text().split()[1]

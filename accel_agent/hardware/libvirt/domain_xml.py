@@ -55,7 +55,7 @@ def read_domain(uuid: str, xml: str, definition: str, running: bool) -> Domain:
 def labels_of(device: Device) -> set[str]:
     """Every way in which a domain can name the device or one of its functions."""
     if device.bus != "usb":
-        handles = [handle.address for handle in device.handles if handle.type == "PCI"]
+        handles = [handle.address for handle in device.handles if handle.is_function]
         return {device.key, *pci_labels((*device.aliases, *device.companions, *handles))}
     known = device.attributes
     ids = [f"{device.vendor_id}:{device.product_id}", *known.get("other_ids", "").split()]

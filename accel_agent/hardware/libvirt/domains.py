@@ -34,13 +34,13 @@ class Domains:
         hypervisor: Hypervisor | None,
         state: HostState,
         jobs: BackgroundJobs,
-        manages_mdevs: bool,
         wake: Callable[[], None],
     ) -> None:
         self._hypervisor = hypervisor
         self._state = state
         self._jobs = jobs
-        self._manages_mdevs = manages_mdevs
+        #: Set once an mdev has had to be undefined, which needs write access to libvirt.
+        self._undefines_mdevs = False
         self._wake = wake
         self._for_passes = Bounded("libvirt", most_stuck=1)
         self._for_work = Bounded("libvirt", most_stuck=4)
@@ -104,8 +104,13 @@ class Domains:
         self._for_work.call(WORK_TIMEOUT, work)
 
     def undefine_mdev(self, uuid: str) -> None:
-        """Does nothing without the right to."""
-        if (hypervisor := self._hypervisor) and not self._obstacle:
+        """Delete libvirt's definition of an mdev. Does nothing without write access to libvirt."""
+        if not (hypervisor := self._hypervisor):
+            return
+        self._undefines_mdevs = True
+        if not (self._may_write or self._obstacle):
+            self.call(self._read)  # This finds out whether the agent has write access.
+        if not self._obstacle:
             self.call(lambda: hypervisor.undefine_mdev(uuid))
 
     def _omissions(self) -> dict[str, str]:
@@ -130,7 +135,7 @@ class Domains:
                     return
                 raise
             obstacle = None
-            if not self._may_write and (self._manages_mdevs or any(map(_is_usb, self._scanned))):
+            if not self._may_write and (self._undefines_mdevs or any(map(_is_usb, self._scanned))):
                 try:
                     self._hypervisor.check_write_access()
                     self._may_write = True
@@ -179,8 +184,8 @@ class Domains:
 
 def is_assignable(device: Device) -> bool:
     """Whether a domain can name it."""
-    return device.bus in ("pci", "usb") or any(h.type in ("PCI", "MDEV") for h in device.handles)
+    return device.bus in ("pci", "usb") or any(h.on_pci_bus for h in device.handles)
 
 
 def _is_usb(device: Device) -> bool:
-    return any(handle.type == "USB" for handle in device.handles)
+    return any(handle.is_usb for handle in device.handles)

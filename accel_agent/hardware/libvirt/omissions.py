@@ -25,9 +25,9 @@ def is_omitted(binding: Binding, domains: Mapping[str, Domain]) -> bool:
     domain = domains.get(binding.instance_uuid.lower())
     if binding.pending or not (domain and domain.running):
         return False
-    if binding.handle.type == "MDEV":
+    if binding.handle.is_mdev:
         return mdev_label(binding.handle_uuid) not in domain.attached
     # Nova attaches no other type.
     return (
-        binding.handle.type == "PCI" and not pci_labels([binding.handle.address]) <= domain.attached
+        binding.handle.is_function and not pci_labels([binding.handle.address]) <= domain.attached
     )

@@ -82,7 +82,7 @@ class UsbAttacher:
 
     def steps(self, slots: Slots, token: str) -> Iterator[Step]:
         for uuid, slot in slots.items():
-            if pending(slot, token, "USB"):
+            if any(binding.handle.is_usb for binding in pending(slot, token)):
                 yield Step([uuid], self._prepare)
 
     def reconcile(self) -> None:

@@ -6,31 +6,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from accel_agent.common.errors import Conflict
+from accel_agent.hardware.bindings import is_carved_by_driver, needs_work
 from accel_agent.rpc.messages import Binding
-from accel_drivers import linked
 from accel_drivers.actions import pci_path
 from accel_drivers.model import Device, Handle
 
 
 class InUse(Conflict):
     """Something still uses the device, or its driver is not ready. The work can be tried again."""
-
-
-def needs_work(device: Device, binding: Binding) -> bool:
-    """A unit keeps the terms of its bind while its card joins or leaves a pool."""
-    pooled = device.link and device.link.topology in linked.POOLS
-    return binding.driver_work or (device.driver_work and not pooled)
-
-
-def is_shaped_vgpu(device: Device, binding: Binding) -> bool:
-    """Its driver made it, on a card that has shapes or had them at the bind."""
-    shaped = bool(device.shapes or not device.driver_work)
-    return binding.handle.type == "MDEV" and binding.driver_work and shaped
-
-
-def had_guest(binding: Binding) -> bool:
-    """Otherwise only its driver's `prepare` is undone. An operator's order counts as a guest."""
-    return binding.ordered or not binding.never_bound
 
 
 def takes_mdev(root: Path, device: Device, handle: Handle) -> bool:
@@ -53,7 +36,7 @@ def require_preparable(device: Device, binding: Binding) -> None:
         refuse_if_host_uses(device)
 
 
-def prove(root: Path, device: Device, binding: Binding) -> None:
+def require_same_card(root: Path, device: Device, binding: Binding) -> None:
     """Raise Conflict unless this can be the card, and a unit of it, that the instance was given."""
     for what, then, now in (
         ("identity", binding.identity, device.identity),
@@ -65,12 +48,13 @@ def prove(root: Path, device: Device, binding: Binding) -> None:
                 f"not {then}"
             )
     # After a reboot the VFs are off. The driver turns them on, and then checks the address.
-    absent = is_shaped_vgpu(device, binding) and not pci_path(root, binding.handle.address).exists()
+    on_bus = pci_path(root, binding.handle.address).exists()
+    absent = is_carved_by_driver(device, binding) and not on_bus
     if not (absent or _belongs(root, device, binding.handle)):
         raise Conflict(
             f"{binding.handle.type} {binding.handle.address} is no part of {device.name}"
         )
-    parts = _parts(root, device) if binding.handle.type == "PCI" else set()
+    parts = _parts(root, device) if binding.handle.is_function else set()
     for address in binding.companions:
         # One that has left the bus is not touched, and must not keep the card dirty for ever.
         if address not in parts and pci_path(root, address).exists():
@@ -83,7 +67,7 @@ def _belongs(root: Path, device: Device, handle: Handle) -> bool:
     # The card may have been switched between passthrough and vGPUs since.
     return (
         device.bus == "pci"
-        and handle.type in ("PCI", "MDEV")
+        and handle.on_pci_bus
         and handle.address in {device.address, *device.aliases} - {_pf(root, device)}
         and "/" not in (handle.mdev_type or "")
     )
@@ -112,10 +96,10 @@ def dirty_handles(device: Device, released: Sequence[Binding]) -> dict[Handle, S
             companions += device.companions
             if not needs_work(device, binding):
                 whole = Handle("PCI", device.address)
-                had = [whole if each.type == "MDEV" else each for each in device.handles]
+                had = [whole if each.is_mdev else each for each in device.handles]
         for handle in had:
             every = {*handles.get(handle, ()), *companions}
-            handles[handle] = sorted(every) if handle.type == "PCI" else ()
+            handles[handle] = sorted(every) if handle.is_function else ()
     return handles
 
 
@@ -124,13 +108,14 @@ def require_idle(root: Path, device: Device, released: Sequence[Binding]) -> Non
     refuse_if_host_uses(device)
     for binding in released:
         # Where units are released one by one, the user may be the guest of another unit.
-        shared = is_shaped_vgpu(device, binding) or (device.driver_work and len(device.handles) > 1)
+        one_by_one = device.driver_work and len(device.handles) > 1
+        shared = one_by_one or is_carved_by_driver(device, binding)
         if device.in_use and not shared:
             raise InUse(f"{device.name} is in use: {device.in_use}")
         if shared and (parent := device.instances.get(binding.handle_uuid)):
             refuse_if_open(root, pci_path(root, parent) / binding.handle_uuid)
     for handle, companions in dirty_handles(device, released).items():
-        if handle.type == "PCI":
+        if handle.is_function:
             if device.instances:
                 raise InUse(f"{device.name} holds mediated devices")
             refuse_if_any_open(root, [handle.address, *companions])

@@ -12,17 +12,17 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 import msgspec
 from oslo_config import cfg
 from oslo_privsep import capabilities, priv_context
 
-from accel_agent.common.errors import HardwareFailed, Unavailable
+from accel_agent.common.errors import Unavailable
 from accel_agent.config import loading
-from accel_agent.hardware.privileged.hooks import Uses
-from accel_agent.hardware.privileged.operations import Writer
+from accel_agent.hardware.privileged import operations
+from accel_agent.hardware.privileged.operations import LocalWriter, Order, Result
 from accel_agent.hardware.settings import Settings
-from accel_agent.rpc.messages import Binding
 from accel_drivers import ConfigError, Scanner
 
 LOG = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ _context = _Context(__name__, cfg_section=_SECTION, capabilities=[_CAPABILITY])
 # privsep reads only the global configuration. Its default, a thread a CPU, would let a few
 # slow cleanings hold up a bind.
 cfg.CONF.set_override("thread_pool_size", 256, _SECTION)
-_writer: Writer
+_writer: LocalWriter
 _kept = [_CAPABILITY]
 
 
@@ -72,7 +72,7 @@ def start(conf: cfg.ConfigOpts, settings: Settings) -> None:
             scanner = _scanner(loading.read_files([str(directory / file) for file in files]))
         return scanner
 
-    _writer = Writer(settings, conf.agent.root.resolve(), current_scanner)
+    _writer = LocalWriter(settings, conf.agent.root.resolve(), current_scanner)
     # Capabilities belong to threads. privsep starts one, which must not keep the agent's.
     agent = os.getpid()
     os.register_at_fork(
@@ -105,60 +105,17 @@ def _let_tools_inherit(passed_on: Sequence[int]) -> None:
             raise Unavailable(f"tools cannot be given privilege: {reason}")
 
 
-@_context.entrypoint
-def create_mdev(driver: str, key: str, parent: str, kind: str, uuid: str, /) -> bool:
-    return _writer.create_mdev(driver, key, parent, kind, uuid)
-
-
-@_context.entrypoint
-def remove_mdev(driver: str, key: str, uuid: str, /) -> bool:
-    return _writer.remove_mdev(driver, key, uuid)
-
-
-@_context.entrypoint
-def program(driver: str, key: str, image: str, function_id: str | None, seconds: float, /) -> str:
-    # The tool reads an image that a tenant may have made, so it gets no more than it needs.
-    _let_tools_inherit([_CAPABILITY])
-    return _writer.program(driver, key, image, function_id, seconds)
-
-
-def prepare(driver: str, uses: Uses, seconds: float, /) -> None:
+def carry_out(order: Order[Result], /) -> Result:
+    """Runs in the agent: send the order to the helper, and wait for its result."""
     try:
-        _prepare(driver, msgspec.json.encode(uses), seconds)
+        return cast(Result, _receive(msgspec.json.encode(order)))
     except OSError as error:
-        raise HardwareFailed(f"the {driver} driver's work was cut off: {error}") from None
-
-
-def release(driver: str, uses: Uses, seconds: float, /) -> None:
-    _release(driver, msgspec.json.encode(uses), seconds)
-
-
-def clean(driver: str, uses: Uses, /) -> dict[str, str]:
-    try:
-        return _clean(driver, msgspec.json.encode(uses))
-    except OSError as error:
-        # The helper has died, as when the service stops. The next agent starts over.
-        raise Unavailable(f"the cleaning was cut off: {error}") from None
+        raise order.cut_off(error) from None
 
 
 @_context.entrypoint
-def _prepare(driver: str, uses: bytes, seconds: float, /) -> None:
-    _let_tools_inherit(_kept)
-    _writer.prepare(driver, _decode(uses), seconds)
-
-
-@_context.entrypoint
-def _release(driver: str, uses: bytes, seconds: float, /) -> None:
-    _let_tools_inherit(_kept)
-    _writer.release(driver, _decode(uses), seconds)
-
-
-@_context.entrypoint
-def _clean(driver: str, uses: bytes, /) -> dict[str, str]:
-    _let_tools_inherit(_kept)
-    return _writer.clean(driver, _decode(uses))
-
-
-def _decode(uses: bytes) -> Uses:
-    decoded: Uses = msgspec.json.decode(uses, type=dict[str, list[Binding]])
-    return decoded
+def _receive(data: bytes, /) -> object:
+    """Runs in the helper, and is the only function there that the agent can call."""
+    order = operations.decode(data)
+    _let_tools_inherit({"none": [], "files": [_CAPABILITY], "all": _kept}[order.tool_privilege])
+    return order.run(_writer)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from oslo_config import cfg
 
-from accel_agent.hardware.privileged.operations import Writer, Writes
+from accel_agent.hardware.privileged.operations import LocalWriter, Writer
 from accel_agent.hardware.settings import Settings, read_settings
 from accel_drivers import ConfigError, Scanner
 
@@ -29,9 +29,9 @@ def start(conf: cfg.ConfigOpts) -> None:
         helper_process.drop_capabilities()
 
 
-def writer_for(settings: Settings, root: Path, scanner: Callable[[], Scanner]) -> Writes:
+def writer_for(settings: Settings, root: Path, scanner: Callable[[], Scanner]) -> Writer:
     if not (settings.needs_privilege and is_this_machine(root)):
-        return Writer(settings, root, scanner)
+        return LocalWriter(settings, root, scanner)
     from accel_agent.hardware.privileged import helper_process
 
     if not helper_process.is_started():

@@ -1,18 +1,20 @@
-"""Every write to hardware. On a real machine this runs in the privileged helper.
+"""Every write to hardware, each as one class of order. To add one, also name it in `AnyOrder`.
 
-The caller is not trusted. It names a device by driver and key, and the writer looks it up with
-a scan of its own. Paths and commands come from that scan and from the configuration.
+On a real machine an order is carried out in the privileged helper, which does not trust the agent.
+An order only names a device by driver and key. The helper finds that device with a scan of its
+own, and takes paths and commands from that scan and from the configuration.
 """
 
 import contextlib
-import errno
 import os
-import re
 import stat
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import ClassVar, Generic, Literal, Protocol, TypeVar
+
+import msgspec
 
 from accel_agent.common.errors import (
     AccelError,
@@ -23,103 +25,138 @@ from accel_agent.common.errors import (
     Unavailable,
 )
 from accel_agent.hardware import locks
+from accel_agent.hardware.bindings import had_guest, is_carved_by_driver, needs_work
 from accel_agent.hardware.privileged import checks, hooks, resets
 from accel_agent.hardware.privileged.hooks import Uses
 from accel_agent.hardware.privileged.tools import run_tool
 from accel_agent.hardware.settings import Settings
 from accel_agent.rpc.messages import Binding
-from accel_drivers import Driver, Scanner, actions
+from accel_drivers import Driver, Scanner, actions, mdev
 from accel_drivers.model import Device, Handle
 
-_UUID = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+Result = TypeVar("Result")
 
 
 class Misfit(Invalid):
-    """The image is not for this card. Another one may be."""
+    """The FPGA image was not built for this card. Another image of the same function may be."""
 
 
-class Writes(Protocol):
-    def create_mdev(self, driver: str, key: str, parent: str, kind: str, uuid: str, /) -> bool:
-        """Returns False if it existed."""
+class Order(msgspec.Struct, Generic[Result], tag=True, frozen=True, forbid_unknown_fields=True):
+    """One write that the agent asks for, about devices of one driver."""
 
-    def remove_mdev(self, driver: str, key: str, uuid: str, /) -> bool:
-        """Returns False if it did not exist."""
+    driver: str
 
-    def program(
-        self, driver: str, key: str, image: str, function_id: str | None, seconds: float, /
-    ) -> str:
-        """Load an image file, which must hold `function_id` if given. Returns its function."""
+    #: Which of the helper's capabilities the programs that this order runs may inherit.
+    tool_privilege: ClassVar[Literal["none", "files", "all"]] = "none"
 
-    def prepare(self, driver: str, uses: Uses, seconds: float, /) -> None:
-        """Call the driver's `prepare`."""
+    def run(self, host: "LocalWriter") -> Result:
+        """Check the order against the settings and a fresh scan, and then write."""
+        raise NotImplementedError
 
-    def release(self, driver: str, uses: Uses, seconds: float, /) -> None:
-        """Call the driver's `release`, after a bind that failed or for an mdev of no binding."""
-
-    def clean(self, driver: str, uses: Uses, /) -> dict[str, str]:
-        """Run `release`, the command and the reset, as far as each applies.
-
-        Returns what failed, by key. After InUse, NotFound or Unavailable it is to be asked again.
-        """
+    def cut_off(self, error: OSError) -> Exception:
+        """The error to raise in the agent if the helper dies before it answers."""
+        return error
 
 
-class Writer:
-    def __init__(self, settings: Settings, root: Path, scanner: Callable[[], Scanner]) -> None:
-        self._settings = settings
-        self._root = root
-        self._scanner = scanner
+class Writer(Protocol):
+    """A LocalWriter, or the module `helper_process`, which passes orders to the helper's."""
 
-    def create_mdev(self, driver: str, key: str, parent: str, kind: str, uuid: str, /) -> bool:
-        device = self._mdev_device(driver, key, uuid)
-        if uuid in device.instances:
-            return False
-        if not checks.takes_mdev(self._root, device, Handle("MDEV", parent, kind)):
-            raise Invalid(f"{device.name} does not offer the mdev type {kind} on {parent}")
-        types = actions.pci_path(self._root, parent) / "mdev_supported_types"
+    def carry_out(self, order: Order[Result], /) -> Result: ...
+
+
+@dataclass(frozen=True)
+class LocalWriter:
+    """Carries orders out in this process: the privileged helper, or an agent on a made-up tree."""
+
+    settings: Settings
+    root: Path
+    scanner: Callable[[], Scanner]
+
+    def carry_out(self, order: Order[Result], /) -> Result:
+        return order.run(self)
+
+    def find(self, name: str, key: str) -> tuple[Driver, Device]:
+        driver, [device] = self.find_all(name, [key])
+        return driver, device
+
+    def find_all(self, name: str, keys: Iterable[str]) -> tuple[Driver, list[Device]]:
+        """Scan now, and return the driver of this name with its devices at these keys."""
+        scanner = self.scanner()
+        scan = scanner.scan(self.root)
+        if name in scan.failed_drivers:
+            raise Unavailable(f"the {name} driver cannot look at its devices")
+        found = {device.key: device for device in scan.devices if device.driver == name}
         try:
-            actions.write_attribute(types / kind / "create", uuid)
-        except OSError as error:
-            full = error.errno in (errno.ENOSPC, errno.EUSERS)
-            why = "it has no room for another" if full else error.strerror
-            raise Conflict(f"cannot create an mdev of type {kind} on {parent}: {why}") from None
+            devices = [found[key] for key in sorted(keys)]
+        except KeyError as error:
+            raise NotFound(f"the {name} driver finds no device at {error.args[0]}") from None
+        return scanner.drivers[name], devices
+
+
+class CreateMdev(Order[bool], frozen=True):
+    """Returns False if the mdev existed already."""
+
+    key: str
+    parent: str
+    kind: str
+    uuid: str
+
+    def run(self, host: LocalWriter) -> bool:
+        device = _mdev_card(host, self.driver, self.key, self.uuid)
+        if self.uuid in device.instances:
+            return False
+        if not checks.takes_mdev(host.root, device, Handle("MDEV", self.parent, self.kind)):
+            wanted = f"the mdev type {self.kind} on {self.parent}"
+            raise Invalid(f"{device.name} does not offer {wanted}")
+        with _refusal_as(Conflict):
+            mdev.create(host.root, self.parent, self.kind, self.uuid)
         return True
 
-    def remove_mdev(self, driver: str, key: str, uuid: str, /) -> bool:
-        device = self._mdev_device(driver, key, uuid)
-        if uuid not in device.instances:
+
+class RemoveMdev(Order[bool], frozen=True):
+    """Returns False if the mdev did not exist."""
+
+    key: str
+    uuid: str
+
+    def run(self, host: LocalWriter) -> bool:
+        parent = _mdev_card(host, self.driver, self.key, self.uuid).instances.get(self.uuid)
+        if parent is None:
             return False
-        mdev = actions.pci_path(self._root, device.instances[uuid]) / uuid
-        checks.refuse_if_open(self._root, mdev)
-        try:
-            actions.write_attribute(mdev / "remove", "1")
-        except OSError as error:
-            raise Conflict(f"cannot remove the mdev {uuid}: {error.strerror}") from None
+        checks.refuse_if_open(host.root, actions.pci_path(host.root, parent) / self.uuid)
+        with _refusal_as(Conflict):
+            mdev.remove(host.root, parent, self.uuid)
         return True
 
-    def program(
-        self, driver: str, key: str, image: str, function_id: str | None, seconds: float, /
-    ) -> str:
-        _require(self._settings.program_fpgas, "program_fpgas")
-        programs, device = self._find(driver, key)
+
+class Program(Order[str], frozen=True):
+    """Load an image file into an FPGA. Returns the ID of the image's function."""
+
+    key: str
+    image: str
+    #: If given, the image must hold this function.
+    function_id: str | None
+    seconds: float
+
+    # The vendor's tool reads an image that a tenant may have made, so it gets no CAP_SYS_ADMIN.
+    tool_privilege = "files"
+
+    def run(self, host: LocalWriter) -> str:
+        _require(host.settings.program_fpgas, "program_fpgas")
+        programs, device = host.find(self.driver, self.key)
         if not isinstance(programs, actions.Programs):
-            raise Invalid(f"the {driver} driver cannot program its devices")
-        with open(_own_file(image), "rb") as file:
-            try:
-                load = programs.plan_load(device, file, Path(image))
-            except actions.Refused as error:
-                raise Misfit(str(error)) from None
-        if function_id not in (None, load.function_id):
-            raise Misfit(f"it holds the function {load.function_id}, not {function_id}")
+            raise Invalid(f"the {self.driver} driver cannot program its devices")
+        with open(_own_file(self.image), "rb") as file, _refusal_as(Misfit):
+            load = programs.plan_load(device, file, Path(self.image))
+        if self.function_id not in (None, load.function_id):
+            raise Misfit(f"it holds the function {load.function_id}, not {self.function_id}")
         checks.refuse_if_host_uses(device)
         addresses = [handle.address for handle in device.handles]
-        checks.refuse_if_any_open(self._root, [*addresses, *device.companions])
+        checks.refuse_if_any_open(host.root, [*addresses, *device.companions])
+        with _refusal_as(Misfit), locks.hold(host.root, [self.key]):
+            words = run_tool(load.command, self.seconds, _variables(host, device), load.refusals)
         try:
-            with locks.hold(self._root, [key]):
-                words = run_tool(load.command, seconds, self._variables(device), load.refusals)
-        except actions.Refused as error:
-            raise Misfit(str(error)) from None
-        try:
-            loaded = programs.loaded_function(self._find(driver, key)[1])
+            loaded = programs.loaded_function(host.find(self.driver, self.key)[1])
         except (NotFound, Unavailable) as error:
             raise HardwareFailed(f"after programming, {error}") from None
         if loaded != load.function_id and (loaded or load.confirmed_by_card):
@@ -130,19 +167,64 @@ class Writer:
             )
         return load.function_id
 
-    def prepare(self, driver: str, uses: Uses, seconds: float, /) -> None:
-        self._hook(driver, "prepare", uses, seconds)
 
-    def release(self, driver: str, uses: Uses, seconds: float, /) -> None:
-        self._hook(driver, "release", uses, seconds)
+class CallHook(Order[None], frozen=True):
+    """Call the driver's `prepare` or `release`.
 
-    def clean(self, driver: str, uses: Uses, /) -> dict[str, str]:
+    `release` comes here to undo a failed bind, or to remove an mdev that has no binding. After a
+    guest it is a part of `Clean`.
+    """
+
+    method: Literal["prepare", "release"]
+    uses: Uses
+    seconds: float
+
+    tool_privilege = "all"
+
+    def run(self, host: LocalWriter) -> None:
+        driver, method, uses = self.driver, self.method, self.uses
+        deadline = time.monotonic() + self.seconds
+        _require(driver in host.settings.driver_work, "driver_work")
+        with locks.hold(host.root, uses) as held:
+            owner, devices = host.find_all(driver, uses)
+            for device in devices:
+                if not (_needs_work(device, uses[device.key]) and hasattr(owner, method)):
+                    raise Invalid(f"{device.name} needs no work of its driver")
+                for binding in uses[device.key]:
+                    checks.require_same_card(host.root, device, binding)
+                    if method == "release":
+                        checks.require_idle(host.root, device, [binding])
+                    else:
+                        checks.require_preparable(device, binding)
+            if (left := deadline - time.monotonic()) <= 0:
+                raise Unavailable(f"bind_timeout left the {driver} driver no time to {method}")
+            hooks.run(driver, owner, method, host.root, hooks.units(devices, uses), left, held)
+
+    def cut_off(self, error: OSError) -> Exception:
+        if self.method == "release":
+            return error
+        return HardwareFailed(f"the {self.driver} driver's work was cut off: {error}")
+
+
+class Clean(Order[dict[str, str]], frozen=True):
+    """Run the driver's `release`, the operator's command and the reset, as far as each applies.
+
+    Returns the error of each device that failed, by key. InUse, NotFound and Unavailable mean that
+    the cleaning has to wait, and that the order should be given again later.
+    """
+
+    uses: Uses
+
+    tool_privilege = "all"
+
+    def run(self, host: LocalWriter) -> dict[str, str]:
+        driver, uses = self.driver, self.uses
         failures: dict[str, str] = {}
-        with locks.hold(self._root, uses) as held:
-            owner, devices = self._find_all(driver, uses)
+        with locks.hold(host.root, uses) as held:
+            owner, devices = host.find_all(driver, uses)
             for device in devices:
                 try:
-                    self._require_cleanable(device, uses[device.key])
+                    _require_cleanable(host, device, uses[device.key])
                 except checks.InUse:
                     raise
                 except Conflict as error:
@@ -151,29 +233,29 @@ class Writer:
             def hook(method: str, chosen: Iterable[Device]) -> None:
                 sound = [device for device in chosen if device.key not in failures]
                 if units := hooks.units(sound, uses):
-                    seconds = self._settings.clean_timeout
+                    seconds = host.settings.clean_timeout
                     try:
-                        hooks.run(driver, owner, method, self._root, units, seconds, held)
+                        hooks.run(driver, owner, method, host.root, units, seconds, held)
                     except checks.InUse:
                         raise
                     except Conflict as error:
                         failures.update({device.key: str(error) for device in sound})
 
             worked_on = [d for d in devices if _needs_work(d, uses[d.key])]
-            # A card with shapes is scrubbed as a whole card, which `release` would end: a PF
-            # that has its VFs back cannot be reset.
+            # When a guest had all of a card with shapes, `release` must come after the reset: it
+            # turns the VFs on again, and a PF with VFs cannot be reset. `prepare` turns them off.
             whole = [
                 device
                 for device in worked_on
-                if device.shapes and driver in self._settings.cleaned_drivers
-                if any(b.handle.type == "PCI" and checks.had_guest(b) for b in uses[device.key])
+                if device.shapes and driver in host.settings.cleaned_drivers
+                if any(map(_had_whole_card, uses[device.key]))
             ]
             hook("prepare", whole)
             hook("release", (device for device in worked_on if device not in whole))
             for device in devices:
                 try:
                     if device.key not in failures:
-                        self._scrub(device, uses[device.key])
+                        _scrub(host, device, uses[device.key])
                 except (checks.InUse, Unavailable):
                     raise
                 except AccelError as error:
@@ -181,119 +263,120 @@ class Writer:
             hook("release", whole)
         return failures
 
-    def _hook(self, driver: str, method: str, uses: Uses, seconds: float) -> None:
-        deadline = time.monotonic() + seconds
-        _require(driver in self._settings.driver_work, "driver_work")
-        with locks.hold(self._root, uses) as held:
-            owner, devices = self._find_all(driver, uses)
-            for device in devices:
-                if not (_needs_work(device, uses[device.key]) and hasattr(owner, method)):
-                    raise Invalid(f"{device.name} needs no work of its driver")
-                for binding in uses[device.key]:
-                    checks.prove(self._root, device, binding)
-                    if method == "release":
-                        checks.require_idle(self._root, device, [binding])
-                    else:
-                        checks.require_preparable(device, binding)
-            if (left := deadline - time.monotonic()) <= 0:
-                raise Unavailable(f"bind_timeout left the {driver} driver no time to {method}")
-            hooks.run(driver, owner, method, self._root, hooks.units(devices, uses), left, held)
+    def cut_off(self, error: OSError) -> Exception:
+        # The helper dies when the service stops. That is no fault: the next agent cleans again.
+        return Unavailable(f"the cleaning was cut off: {error}")
 
-    def _require_cleanable(self, device: Device, released: Sequence[Binding]) -> None:
-        settings = self._settings
-        if _needs_work(device, released):
-            _require(device.driver in settings.driver_work, "driver_work")
-        elif any(map(checks.had_guest, released)):
-            _require(device.driver in settings.cleaned_drivers, "reset_drivers or clean_command")
-        if not checks.dirty_handles(device, released):
-            raise Conflict(f"no unit of {device.name} was named for cleaning")
+
+#: All that the privileged helper can be asked to do.
+AnyOrder = CreateMdev | RemoveMdev | Program | CallHook | Clean
+
+
+def decode(data: bytes) -> AnyOrder:
+    """Read an order that the agent sent as JSON. Anything else is Invalid."""
+    try:
+        order: AnyOrder = msgspec.json.decode(data, type=AnyOrder)
+    except (msgspec.DecodeError, TypeError) as error:
+        raise Invalid(f"the privileged helper got a malformed order: {error}") from None
+    return order
+
+
+def _require_cleanable(host: LocalWriter, device: Device, released: Sequence[Binding]) -> None:
+    settings = host.settings
+    if _needs_work(device, released):
+        _require(device.driver in settings.driver_work, "driver_work")
+    elif any(map(had_guest, released)):
+        _require(device.driver in settings.cleaned_drivers, "reset_drivers or clean_command")
+    if not checks.dirty_handles(device, released):
+        raise Conflict(f"no unit of {device.name} was named for cleaning")
+    for binding in released:
+        checks.require_same_card(host.root, device, binding)
+    checks.require_idle(host.root, device, released)
+
+
+def _had_whole_card(binding: Binding) -> bool:
+    return binding.handle.whole_card and binding.handle.is_function and had_guest(binding)
+
+
+def _scrub(host: LocalWriter, found: Device, released: Sequence[Binding]) -> None:
+    """Run the operator's command and the reset on each handle that a tenant had."""
+    driver, settings = found.driver, host.settings
+
+    def check_again(handle: Handle, companions: Sequence[str]) -> tuple[Driver, Device]:
+        # Each step gets a new scan, because the step before it may have taken hours.
+        owner, device = host.find(driver, found.key)
         for binding in released:
-            checks.prove(self._root, device, binding)
-        checks.require_idle(self._root, device, released)
+            checks.require_same_card(host.root, device, binding)
+        checks.refuse_if_host_uses(device)
+        if handle.is_function:
+            checks.refuse_if_any_open(host.root, [handle.address, *companions])
+        return owner, device
 
-    def _scrub(self, found: Device, released: Sequence[Binding]) -> None:
-        """The operator's command and the reset, on each handle that a tenant had."""
-        driver = found.driver
+    command = settings.clean_commands.get(driver)
+    # A vGPU that its driver made is left out: the command and the reset would hit its neighbours.
+    scrubbed = [b for b in released if had_guest(b) and not is_carved_by_driver(found, b)]
+    for handle, companions in checks.dirty_handles(found, scrubbed).items():
+        if command:
+            variables = _variables(host, check_again(handle, companions)[1])
+            run_tool([*command, handle.address], settings.clean_timeout, variables)
+        if driver in settings.reset_drivers:
+            owner, device = check_again(handle, companions)
+            # The bus cannot reset an mdev. That is an error unless other work has cleaned it.
+            if not handle.is_mdev or isinstance(owner, actions.Resets):
+                _reset(host.root, owner, device, handle, companions)
+            elif not (command or _needs_work(device, released)):
+                raise Conflict("an mdev cannot be reset: set [hardware] clean_command")
 
-        def proven(handle: Handle, companions: Sequence[str]) -> tuple[Driver, Device]:
-            # Anew for each step, since the one before it may have taken hours.
-            owner, device = self._find(driver, found.key)
-            for binding in released:
-                checks.prove(self._root, device, binding)
-            checks.refuse_if_host_uses(device)
-            if handle.type == "PCI":
-                checks.refuse_if_any_open(self._root, [handle.address, *companions])
-            return owner, device
 
-        command = self._settings.clean_commands.get(driver)
-        # The command and the reset would hit the card's other vGPUs.
-        used = filter(checks.had_guest, released)
-        scrubbed = [each for each in used if not checks.is_shaped_vgpu(found, each)]
-        for handle, companions in checks.dirty_handles(found, scrubbed).items():
-            if command:
-                variables = self._variables(proven(handle, companions)[1])
-                run_tool([*command, handle.address], self._settings.clean_timeout, variables)
-            if driver in self._settings.reset_drivers:
-                owner, device = proven(handle, companions)
-                # The bus has no reset for an mdev, so it is enough only after other work.
-                if handle.type != "MDEV" or isinstance(owner, actions.Resets):
-                    self._reset(owner, device, handle, companions)
-                elif not (command or _needs_work(device, released)):
-                    raise Conflict("an mdev cannot be reset: set [hardware] clean_command")
+def _reset(
+    root: Path, owner: Driver, device: Device, handle: Handle, companions: Sequence[str]
+) -> None:
+    reset = owner.reset if isinstance(owner, actions.Resets) else resets.reset_on_bus
+    address = handle.address
+    try:
+        reset(root, device, handle)
+        for address in companions:
+            # A companion, such as a GPU's audio function, often has no reset method.
+            with contextlib.suppress(resets.NoReset):
+                resets.reset_function(root, address)
+    except actions.NotReady as error:
+        raise checks.InUse(f"{address} cannot be reset yet: {error}") from None
+    except actions.Refused as error:
+        raise Conflict(str(error)) from None
+    except OSError as error:
+        raise HardwareFailed(f"cannot reset {address}: {error.strerror}") from None
+    except SystemExit as error:
+        raise HardwareFailed(f"the reset of {address} exited with {error}") from None
 
-    def _reset(
-        self, owner: Driver, device: Device, handle: Handle, companions: Sequence[str]
-    ) -> None:
-        reset = owner.reset if isinstance(owner, actions.Resets) else resets.reset_on_bus
-        address = handle.address
-        try:
-            reset(self._root, device, handle)
-            for address in companions:
-                # A GPU's audio function often has none.
-                with contextlib.suppress(resets.NoReset):
-                    resets.reset_function(self._root, address)
-        except actions.NotReady as error:
-            raise checks.InUse(f"{address} cannot be reset yet: {error}") from None
-        except actions.Refused as error:
-            raise Conflict(str(error)) from None
-        except OSError as error:
-            raise HardwareFailed(f"cannot reset {address}: {error.strerror}") from None
-        except SystemExit as error:
-            raise HardwareFailed(f"the reset of {address} exited with {error}") from None
 
-    def _mdev_device(self, driver: str, key: str, uuid: str) -> Device:
-        _require(self._settings.manage_mdevs, "manage_mdevs")
-        if not _UUID.fullmatch(uuid):
-            raise Invalid(f"{uuid!r} is not a UUID")
-        return self._find(driver, key)[1]
+def _mdev_card(host: LocalWriter, driver: str, key: str, uuid: str) -> Device:
+    _require(host.settings.manage_mdevs, "manage_mdevs")
+    if not mdev.is_uuid(uuid):
+        raise Invalid(f"{uuid!r} is not a UUID")
+    return host.find(driver, key)[1]
 
-    def _find(self, name: str, key: str) -> tuple[Driver, Device]:
-        driver, [device] = self._find_all(name, [key])
-        return driver, device
 
-    def _find_all(self, name: str, keys: Iterable[str]) -> tuple[Driver, list[Device]]:
-        scanner = self._scanner()
-        scan = scanner.scan(self._root)
-        if name in scan.failed_drivers:
-            raise Unavailable(f"the {name} driver cannot look at its devices")
-        found = {device.key: device for device in scan.devices if device.driver == name}
-        try:
-            devices = [found[key] for key in sorted(keys)]
-        except KeyError as error:
-            raise NotFound(f"the {name} driver finds no device at {error.args[0]}") from None
-        return scanner.drivers[name], devices
+def _variables(host: LocalWriter, device: Device) -> dict[str, str]:
+    """The environment variables of a program that works on the device."""
+    return {
+        "ACCEL_ROOT": str(host.root),
+        "ACCEL_DEVICE": device.name,
+        "ACCEL_VENDOR_ID": device.vendor_id,
+        "ACCEL_PRODUCT_ID": device.product_id,
+    }
 
-    def _variables(self, device: Device) -> dict[str, str]:
-        return {
-            "ACCEL_ROOT": str(self._root),
-            "ACCEL_DEVICE": device.name,
-            "ACCEL_VENDOR_ID": device.vendor_id,
-            "ACCEL_PRODUCT_ID": device.product_id,
-        }
+
+@contextlib.contextmanager
+def _refusal_as(kind: type[AccelError]) -> Iterator[None]:
+    """Turn the driver library's Refused into one of the agent's errors."""
+    try:
+        yield
+    except actions.Refused as error:
+        raise kind(str(error)) from None
 
 
 def _needs_work(device: Device, bindings: Iterable[Binding]) -> bool:
-    return any(checks.needs_work(device, binding) for binding in bindings)
+    return any(needs_work(device, binding) for binding in bindings)
 
 
 def _require(enabled: bool, option: str) -> None:

@@ -20,13 +20,12 @@ class NoReset(Refused):
 
 
 def reset_on_bus(root: Path, device: Device, handle: Handle) -> None:
-    match handle.type:
-        case "PCI":
-            reset_function(root, handle.address)
-        case "USB":
-            _reset_usb(root, device)
-        case other:
-            raise Refused(f"the {device.driver} driver cannot reset a handle of type {other}")
+    if handle.is_function:
+        reset_function(root, handle.address)
+    elif handle.is_usb:
+        _reset_usb(root, device)
+    else:
+        raise Refused(f"the {device.driver} driver cannot reset a handle of type {handle.type}")
 
 
 def reset_function(root: Path, address: str) -> None:
