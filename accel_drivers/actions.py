@@ -35,7 +35,8 @@ class Load:
     command: tuple[str, ...]
     #: The tool's exit statuses that mean it has not touched the card.
     refusals: tuple[int, ...] = ()
-    #: The card always names what it holds, so one that names nothing afterwards is empty.
+    #: True if the card always reports its function. If it reports none after the load, the load has
+    #: then failed.
     confirmed_by_card: bool = False
 
 
@@ -73,16 +74,17 @@ class Unit:
     properties: Mapping[str, str]
     #: The serial that the card had at the bind, if it showed one.
     serial: str | None
-    #: Its bind has not succeeded, so no guest has had it in this use. `release` must then only
-    #: undo `prepare`, and erase nothing.
+    #: The unit's bind never succeeded, so no guest has had it since its last cleaning. `release`
+    #: must then only undo `prepare`, and erase nothing.
     never_bound: bool = False
-    #: The UUID of its mdev, if its handle is one.
+    #: The UUID of the unit's mdev, if its handle has the type MDEV.
     handle_uuid: str = ""
-    #: The device's index in its group, which the conductor may know where a scan does not.
+    #: The device's index in its group. The conductor remembers it, since a scan cannot read it
+    #: while a guest has the card.
     index: int | None = None
-    #: The first slice that it covers, if its shape has `starts`.
+    #: The first slice of the card that the unit covers, if its shape has `starts`.
     start: int | None = None
-    #: An operator has ordered the erase, so it runs even if no record shows that a guest had it.
+    #: An operator has ordered the erase, so `release` must erase even if no guest had the unit.
     ordered: bool = False
 
 
@@ -91,14 +93,15 @@ class Prepares(Protocol):
     """For devices with `driver_work`. Each call gets all of one instance's units of the driver.
 
     Both methods must be idempotent, and may block. Each call runs in a new process, on a driver
-    built anew from `self.settings`, so call `super().__init__`. Run tools with `commands.run`.
-    Whatever it leaves running is killed, and no other work starts on the device until then.
+    built anew from `self.settings`, so call `super().__init__`. Run tools with `commands.run`. Any
+    process that a call leaves running is killed, and the device stays locked until it has gone.
     """
 
     def prepare(self, root: Path, units: Sequence[Unit]) -> None:
-        """Runs at the bind and whenever the agent starts, maybe without a `release` before it.
+        """Make the units ready for their guest.
 
-        At a start, the guest may be running.
+        This runs at the bind, and again whenever the agent starts, when the guest may be running.
+        It may be called twice with no `release` in between.
 
         Raise Refused if nothing was touched. Any other error withholds the devices.
         """
@@ -115,10 +118,11 @@ class Verifies(Prepares, Protocol):
     """For work that can be lost while the agent runs, as when a vendor's service restarts."""
 
     def is_prepared(self, root: Path, units: Sequence[Unit]) -> bool:
-        """Runs after each pass, without privilege, on the units of all instances. It only reads.
+        """Whether the work for all these units, of all instances, is still in place.
 
-        If it says no, `prepare` gets them all in one call, even if there are none. That takes
-        the place of the calls when the agent starts.
+        This runs after each pass, without privilege, and must only read. If it returns False,
+        `prepare` gets all the units in one call, even if there are none. A driver with this method
+        gets no other calls of `prepare` when the agent starts.
         """
 
 

@@ -21,13 +21,13 @@ _NVME = "0108"
 
 @dataclass(frozen=True)
 class Card:
-    """A function that stands for a card, with everything that belongs to it."""
+    """The main PCI function of a card, with the other functions that belong to the card."""
 
     function: Function
     companions: Sequence[Function]
-    #: Each VF, in address order, with why it is not wanted, if it is not.
+    #: Each VF in address order, with the reason why it is not offered, or None if it is.
     vfs: Mapping[Function, str | None]
-    #: Why the function itself is not wanted. Some of its VFs may be, even so.
+    #: Why the main function is not offered, or None. Some of its VFs may be offered even so.
     refusal: str | None
 
 
@@ -47,11 +47,11 @@ def find_cards(
     plausible: Callable[[Function], bool],
     belongs: Callable[[Function, Function], bool] = is_display_companion,
 ) -> Iterator[Card | Skipped]:
-    """The cards that concern a driver, and a Skipped for each of their companions.
+    """The cards that concern a driver, and a Skipped for each of their companion functions.
 
-    `default` is True for what the driver offers without `include`, the reason for what it
-    notices and leaves, and False for the rest. A vendor or an address in `include` adds only
-    what is `plausible`, whereas `vendor:product` adds anything but a bridge.
+    `default` says what happens to a function without `include`: True offers it, a reason skips it
+    with that reason, and False ignores it. A vendor or an address in `include` adds only functions
+    that are `plausible`, whereas `vendor:product` adds anything but a bridge.
     """
     bus, selection = machine.pci, machine.selection
     refusals: dict[Function, str | None] = {}
@@ -102,7 +102,7 @@ def named_by_ids(machine: Machine, function: Function) -> bool:
 
 
 def _vfs_by_pf(machine: Machine, functions: Iterable[Function]) -> dict[Function, list[Function]]:
-    """Follows the links both ways, so that one lost link does not turn a VF into a card."""
+    """Read both `physfn` and `virtfn`, so that one lost link does not turn a VF into a card."""
     bus = machine.pci
     found: dict[Function, set[Function]] = defaultdict(set)
     for function in functions:
@@ -127,7 +127,7 @@ def refuse(card: Card, reason: str) -> Iterator[Skipped]:
 def pf_or_vfs(
     machine: Machine, card: Card, describe: Callable[[Function, Sequence[Function]], Device]
 ) -> Iterator[Device | Skipped]:
-    """The card's VFs if it has any, otherwise the card. `describe` also gets the companions."""
+    """Offer the card's VFs if it has any, or else the card. `describe` gets the companions too."""
     if not card.vfs:
         if card.refusal:
             yield Skipped(card.function.key, card.refusal)
@@ -142,7 +142,7 @@ def pf_or_vfs(
 def _vf_refusal(
     machine: Machine, pf: Function, vf: Function, refusals: Mapping[Function, str | None]
 ) -> str | None:
-    """A VF follows its PF, unless a selector names the VF more closely than by vendor."""
+    """Why a VF is not offered. A VF follows its PF, unless `include` names its ID or address."""
     selection = machine.selection
     named = selection.included(vf.target)
     if reason := selection.exclusion(vf.target):
@@ -174,12 +174,18 @@ def describe(
     attributes: Mapping[str, str | None] | None = None,
     **fields: Any,
 ) -> Device:
-    """A device that is given to a guest whole: as `attached`, by default the function itself.
+    """Describe a PCI function as a Device, with the checks of its health and of passthrough.
 
-    With it the guest is `given` other functions, by default all of `companions`, but a management
-    function only as `management`. `vfs` are those that belong to this device rather than being
-    devices themselves. `findings` are the driver's own about its health. A `mediated` card stays
-    with the host, so the checks before a passthrough are left out.
+    The guest's handle is `attached`, by default the function itself. The guest also gets the
+    functions in `given`, by default all `companions`. A card's management function is left out,
+    unless it is passed as `management`. `vfs` are the VFs that belong to this device and are not
+    devices themselves. `findings` are the driver's own verdicts on its health, and warnings.
+
+    A `mediated` card stays with the host, so the passthrough checks are left out. With
+    `turns_vfs_off`, VFs are no obstacle, because the driver's `prepare` turns them off.
+
+    `attributes` are added to the usual ones. Any other keyword sets that field of the Device, such
+    as `keeps_data=False` or `handles=()`.
     """
     bus = machine.pci
     attached = attached or function
@@ -277,14 +283,16 @@ def in_order(functions: Iterable[Function]) -> list[Function]:
 
 
 def serial_of(function: Function) -> str | None:
-    """From one source for each kind of card: two sources would make one card look like two."""
+    """The card's serial. Each kind of card has one source, or one card could look like two."""
     if function.pci_class == _NVME:
-        # Absent under vfio-pci. The PCI serial that remains there is another number.
+        # A drive on vfio-pci shows no NVMe serial. Its PCI serial is a different number, and so is
+        # no substitute.
         serials = map(function.sysfs.text, function.find("nvme", r"nvme\d+", "serial"))
         return meaningful(next(serials, None))
     serial = function.text("serial_number")
     if function.vendor == catalog.AMD:
-        # amdgpu puts its own serial_number over the PCI core's, whose form is 00-11-22-...
+        # amdgpu replaces the PCI core's serial_number with its own. Only amdgpu's is used, and the
+        # core's is known by its form, 00-11-22-...
         from_core = serial is not None and serial.count("-") == 7
         serial = function.text("unique_id") or (None if from_core else serial)
     return meaningful(serial)

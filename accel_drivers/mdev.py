@@ -16,13 +16,13 @@ from accel_drivers.pci import Function
 _TYPES = "mdev_supported_types"
 _TYPE_NAME = r"[\w.+-]+"
 _UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-#: No card comes near this, so a larger count is garbage.
+#: No card holds this many mdevs, so a larger count in sysfs is garbage.
 _MAX_INSTANCES = 4096
 
 
 @dataclass(frozen=True)
 class MdevType:
-    """What a card can hold of one type."""
+    """One mdev type of one card, and how many mdevs of that type the card can hold."""
 
     type: str
     #: The vendor's name for the type, such as `GRID T4-2B`.
@@ -34,25 +34,25 @@ class MdevType:
     limit: int | None
     #: The card's mdevs of every type, as `instances` gives them.
     existing: Mapping[str, tuple[str, str | None]]
-    #: Each parent is then a VF, and holds one mdev.
+    #: The parents are VFs, each of which holds one mdev. Otherwise the PF holds them all.
     on_vfs: bool
 
     @property
     def blocked(self) -> str | None:
-        """Set if the card neither has nor can get an mdev of this type."""
+        """Why the card neither has nor can get an mdev of this type, or None."""
         if self.available or any(kind == self.type for _, kind in self.existing.values()):
             return None
         return f"it has no room for {self.type}"
 
     @property
     def total(self) -> int:
-        """The units to offer. Every mdev that exists takes one, which leaves `available` free."""
+        """The units to offer: those that are available, plus one for each existing mdev."""
         counted = self.available + len(self.existing)
         return max(1, self._capped((self.limit or counted) if self.blocked else counted))
 
     @property
     def capacity(self) -> int | None:
-        """How many fit an empty card. None if mdevs of other types hide that."""
+        """How many fit an empty card. None if mdevs of other types make that unknown."""
         if not self.limit and any(kind != self.type for _, kind in self.existing.values()):
             return None
         return self._capped(self.limit or self.available + len(self.existing))
@@ -143,16 +143,17 @@ def parents(functions: Sequence[Function]) -> dict[str, str]:
 
 
 def spelling(name: str) -> str:
-    """The same for `T4-2B`, `t4-2b` and a trait's `T4_2B`."""
+    """A normal form of a type's name, equal for `T4-2B`, `t4-2b` and a trait's `T4_2B`."""
     return re.sub(r"[\s_]+", "-", name.lower())
 
 
 def find_type(
     functions: Sequence[Function], wanted: str, *, card: Sequence[Function] = ()
 ) -> MdevType | None:
-    """`wanted` is a type (`nvidia-222`), its name (`GRID T4-2B`) or the last word of that.
+    """Find a type by its directory (`nvidia-222`), its name (`GRID T4-2B`) or its last word.
 
-    `functions` are the PF and then the VFs that may be used. `card` adds those that may not.
+    `functions` are the PF and then the VFs that may be used. `card` also has the excluded VFs,
+    whose mdevs take room too.
     """
     offered = {function: types(function) for function in functions}
     holders = {kind: function for function, kinds in offered.items() for kind in kinds}
@@ -168,7 +169,7 @@ def find_type(
 
 
 def all_types(functions: Sequence[Function]) -> list[MdevType]:
-    """One for each type. `functions` are the PF and then its VFs."""
+    """All of a card's types. `functions` are the PF and then its VFs."""
     offered = {function: types(function) for function in functions}
     every = sorted({kind for kinds in offered.values() for kind in kinds})
     existing = instances(functions) if every else {}

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-#: Leaves room for "@" and a hash of the host in Placement's 200 characters.
+#: The longest name of a device. It leaves room for "@" and a hash of the host in Placement's 200
+#: characters.
 MAX_NAME_LENGTH = 160
-#: Of each of a device's attributes, traits and warnings.
+#: The most attributes, the most traits and the most warnings that a device may have.
 MAX_ATTRIBUTES = 1000
-#: Of one driver on one host.
+#: The most devices that one driver may report on one host.
 MAX_DEVICES = 10_000
 #: The metadata of a field that RPC 1.0 lacks.
 SINCE_1_1 = {"since": "1.1"}
@@ -16,11 +17,12 @@ SINCE_1_1 = {"since": "1.1"}
 SINCE_1_2 = {"since": "1.2"}
 
 # The entries of `Device.users`, apart from the UUIDs of libvirt domains.
-#: The host has mounted one of its disks, or swaps to it.
+#: The host has mounted one of the device's disks, or swaps to it.
 HOST = "host"
-#: The host has assembled LVM or RAID volumes from it, as udev does unasked with a guest's.
+#: The host has assembled LVM or RAID volumes from the device. udev does that by itself, even with
+#: volumes that a guest made.
 VOLUMES = "volumes"
-#: A process has it open, which may be a guest's QEMU.
+#: A process has the device open. That process may be a guest's QEMU.
 PROCESS = "process"
 
 
@@ -89,8 +91,9 @@ class Link:
     index: int | None = None
     #: For `listed`: the sets of indices that work.
     sets: tuple[tuple[int, ...], ...] = field(default=(), metadata=SINCE_1_1)
-    #: The addresses of the devices that it reaches directly, as over NVLink. None if that cannot
-    #: be read now. In a pool the conductor remembers these, the index and the sets.
+    #: The addresses of the devices that this one reaches directly, as over NVLink. None if that
+    #: cannot be read now, as while a guest has the card. For a pool, the conductor remembers the
+    #: last known peers, index and sets.
     peers: tuple[str, ...] | None = field(default=None, metadata=SINCE_1_1)
 
 
@@ -99,11 +102,12 @@ class Shape:
     """One way to offer a card of a pool: whole, or as vGPUs of one size."""
 
     resource_class: str
-    #: The most that fit an empty card. With 0, the conductor takes the shape as it last saw it.
+    #: How many units fit an empty card. 0 means unknown now: the conductor then keeps the shape as
+    #: it was last reported.
     total: int
-    #: All units in use on a card are of one family.
+    #: Shapes of one family can share a card. A card never serves two families at once.
     family: str
-    #: At least `total`. The same addresses, in the same order, throughout a family.
+    #: At least `total` handles. All shapes of a family list the same addresses in the same order.
     handles: tuple[Handle, ...] = ()
     #: Where shapes share a family: how many slices a unit covers, and where it may start.
     size: int = 1
@@ -114,7 +118,7 @@ class Shape:
 class Board:
     """What goes to an instance that takes all devices of a board, such as its NVSwitches."""
 
-    #: The PCI addresses of all of its devices, offered or not.
+    #: The PCI addresses of all devices on the board, offered or not.
     devices: tuple[str, ...]
     functions: tuple[str, ...]
 
@@ -136,7 +140,8 @@ class Device:
     kind: str
     vendor_id: str
     product_id: str
-    #: This and the traits are Placement names, which `custom` makes. CUSTOM_ACCEL_* is the agent's.
+    #: The class and the traits are Placement's names, which `custom` makes. Names that begin with
+    #: CUSTOM_ACCEL_ are reserved for the agent.
     resource_class: str
     total: int = 1
     traits: tuple[str, ...] = ()
@@ -155,47 +160,49 @@ class Device:
     health: Health = Health()
     warnings: tuple[str, ...] = ()
     link: Link | None = None
-    #: One for each unit, in a stable order. There may be more than `total`, or none if the
+    #: One handle for each unit, in a stable order. There may be more than `total`, or none if the
     #: device cannot be given to a guest.
     handles: tuple[Handle, ...] = ()
     #: The mdevs that exist on the device, whoever made them: UUID to parent address.
     instances: Mapping[str, str] = field(default_factory=dict)
     #: Other PCI addresses by which another service could offer this device, such as its PF.
     aliases: tuple[str, ...] = ()
-    #: It leaves the bus for a moment in normal use, as when it loads its firmware.
+    #: The device leaves the bus for a moment in normal use, as when it loads its firmware.
     reenumerates: bool = False
     #: Free text. Selectors also match the space-separated `vendor:product` pairs in `other_ids`.
     attributes: Mapping[str, str] = field(default_factory=dict)
-    #: What the host itself uses it for. It is withheld, and never erased.
+    #: What the host itself uses the device for. Such a device is withheld, and never erased.
     host_use: str | None = field(default=None, metadata=SINCE_1_1)
-    #: Who has it open. It is withheld unless an instance is bound to it.
+    #: Who has the device open. Such a device is withheld, unless an instance is bound to it.
     in_use: str | None = field(default=None, metadata=SINCE_1_1)
     #: Whether a guest's data outlives the guest. None if the driver cannot tell now, so read it
     #: with `accel_drivers.retention.keeps_data`, which then goes by the IDs.
     keeps_data: bool | None = field(default=None, metadata=SINCE_1_1)
-    #: The operator lets it go from one instance to the next with its data. The library sets this.
+    #: The operator lets the device go to the next instance uncleaned. The library sets this.
     reuse_uncleaned: bool = field(default=False, metadata=SINCE_1_1)
-    #: Its driver's `prepare` and `release` must run for each use.
+    #: The driver's `prepare` and `release` must run for each use of the device.
     driver_work: bool = field(default=False, metadata=SINCE_1_1)
     #: False if `release` only undoes `prepare`, so that data which the device keeps stays on it.
     release_erases: bool = field(default=True, metadata=SINCE_1_1)
     #: The card's other PCI functions that a guest gets with a PCI handle, such as its audio.
     companions: tuple[str, ...] = field(default=(), metadata=SINCE_1_1)
     board: Board | None = field(default=None, metadata=SINCE_1_1)
-    #: The host's switches, even while there is no `board`. A guest that has them keeps them.
+    #: The addresses of the host's NVSwitches, even while `board` is None, so that a guest which
+    #: already has them keeps them.
     switches: tuple[str, ...] = field(default=(), metadata=SINCE_1_1)
     #: Errors over the card's whole life, by a singular name such as "uncorrected ECC error".
     #: The conductor remembers them, and a rise is a lasting fault.
     error_counts: Mapping[str, int] = field(default_factory=dict, metadata=SINCE_1_1)
-    #: All ways to offer it in its pool, in place of its own class, total and handles. They need
-    #: `driver_work`.
+    #: The ways to offer the card in its pool. They replace its own class, total and handles, and
+    #: they need `driver_work`.
     shapes: tuple[Shape, ...] = field(default=(), metadata=SINCE_1_1)
-    #: Who was really seen using it: HOST, VOLUMES, PROCESS, and the UUIDs of the libvirt domains
-    #: that name it. `host_use` and `in_use` also give precautions, such as a boot display. If the
-    #: device keeps data, a user that is not its tenant has it held as `new`. A plug-in's `in_use`
-    #: counts as PROCESS unless it fills this. Only the agent adds domains.
+    #: Who was really seen using the device: HOST, VOLUMES, PROCESS, and the UUIDs of the libvirt
+    #: domains that name it, which only the agent adds. `host_use` and `in_use` are wider: they are
+    #: also set as a precaution, as for a boot display. A device that keeps data gets the hold `new`
+    #: if it has a user other than its tenant. If a plug-in sets `in_use` and leaves this empty, the
+    #: user is taken to be PROCESS.
     users: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
-    #: The UUIDs of those of its mdevs that a libvirt domain names. The agent sets this.
+    #: The UUIDs of the device's mdevs that a libvirt domain names. The agent sets this.
     open_mdevs: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
 
     def __post_init__(self) -> None:
@@ -203,7 +210,7 @@ class Device:
             object.__setattr__(self, "identity", f"{self.vendor_id}:{self.product_id}")
 
     def but(self, **changes: Any) -> Self:
-        """`dataclasses.replace` without its checks, which would be a sixth of a scan's time."""
+        """A changed copy. `dataclasses.replace` checks more, and would take a sixth of a scan."""
         changed = object.__new__(type(self))
         vars(changed).update(vars(self), **changes)
         return changed
@@ -223,7 +230,7 @@ class Device:
 
     @property
     def defect(self) -> str | None:
-        """Why it cannot be offered, whoever has it open."""
+        """Why the device cannot be offered, leaving aside that someone has it open."""
         failure = (self.health.reason or "failed") if self.health.state == "failed" else None
         return self.host_use or self.withheld or failure
 

@@ -10,7 +10,7 @@ from accel_drivers.model import Device
 
 
 def is_drive(device: Device) -> bool:
-    """A drive may hold the host's own data, with no sign of it that a scan could see."""
+    """Whether the device is a drive, which may hold the host's data with no sign in a scan."""
     return device.kind == "NVME" or device.attributes.get("pci_class", "").startswith("01")
 
 

@@ -1,4 +1,4 @@
-"""Run the steps of one bind so that it either succeeds or says truly what it left behind."""
+"""Run the steps of one bind. If a step fails, undo the others and name any broken device."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -16,17 +16,18 @@ from accel_drivers.names import printable
 from accel_drivers.pci import DEVICES, Function
 from accel_drivers.sysfs import Sysfs
 
-#: Shares of `bind_timeout`. The rest is for the passes before and after, and for the answer.
+#: The shares of `bind_timeout` by which the work, and then any undoing, must end. The rest is left
+#: for the passes before and after, and for the reply.
 SHARE_FOR_WORK, _SHARE_WITH_UNDO = 0.85, 0.95
 
 
 @dataclass(frozen=True)
 class Step:
-    """Both functions get the step's devices, which are locked, and a deadline."""
+    """One piece of a bind's work. `do` and `undo` get its devices, locked, and a deadline."""
 
-    #: Their UUIDs.
+    #: The UUIDs of the devices that the step works on.
     devices: Sequence[str]
-    #: Returns whether a device changed. Any error but HardwareFailed means that none did.
+    #: Returns whether a device changed. An error other than HardwareFailed means that none did.
     do: Callable[[Slots, float], bool]
     #: None if the change cannot be taken back.
     undo: Callable[[Slots, float], None] | None = None
@@ -38,7 +39,10 @@ def pending(slot: Slot, token: str) -> list[Binding]:
 
 
 def require_alive(root: Path, slots: Slots, token: str) -> None:
-    """A card can die in its sleep, where no scan looks. Reading its header wakes it."""
+    """Raise Conflict if a card of this bind has fallen off the PCI bus.
+
+    Scans do not wake a sleeping card, and so cannot see that it has died. Reading its header does.
+    """
     sysfs, dead = Sysfs(root), {}
     for uuid, slot in slots.items():
         addresses = {
@@ -47,7 +51,7 @@ def require_alive(root: Path, slots: Slots, token: str) -> None:
             if slot.device and binding.handle.on_pci_bus
             for address in (binding.handle.address, *binding.companions)
         }
-        # A healthy VF's IDs read as all ones, so only its PF can tell.
+        # Even a healthy VF's IDs read as all ones, so its PF is read instead.
         for address in sorted({Function(sysfs, each).physfn or each for each in addresses}):
             header = sysfs.data(f"{DEVICES}/{address}/config", 16) or b""
             if len(header) >= 4 and not header.strip(b"\xff"):
@@ -59,7 +63,7 @@ def require_alive(root: Path, slots: Slots, token: str) -> None:
 
 
 class Bind:
-    """`asked` has the devices as they were when the steps were chosen."""
+    """One bind, or one programming. `asked` has the devices as they were when it began."""
 
     def __init__(
         self, root: Path, state: HostState, asked: Slots, token: str, bind_timeout: float
@@ -73,8 +77,10 @@ class Bind:
         self._undo_deadline = started + bind_timeout * _SHARE_WITH_UNDO
 
     def run(self, steps: Sequence[Step]) -> bool:
-        """Returns whether a device changed. HardwareFailed names the devices that are left in an
-        unknown state. The others are as they were, except that an FPGA keeps its new image.
+        """Run the steps, and return whether a device changed.
+
+        HardwareFailed names the devices that are left in an unknown state. After any error the
+        other devices are as they were, except that an FPGA keeps its new image.
         """
         self._require_ready(steps)
         done: list[Step] = []
@@ -92,7 +98,8 @@ class Bind:
         for slot in asked.values():
             device = slot.present()
             for binding in pending(slot, self._token):
-                # A bind without steps touches nothing, so the conductor's holds can refuse it.
+                # A bind without steps touches no hardware, so it is left to the conductor to refuse
+                # it if the device has a hold.
                 reason = _obstacle(slot, binding) if steps else None
                 if binding.handle_uuid in device.open_mdevs:
                     reason = f"a libvirt domain still names its mdev {binding.handle_uuid}"
@@ -100,7 +107,8 @@ class Bind:
                     raise Conflict(f"{device.name} is withheld: {reason}", "device_withheld")
         worked_on = {uuid for step in steps for uuid in step.devices}
         for uuid, slot in asked.items():
-            # A step queues behind this agent's own work, such as the release of another unit.
+            # Wait for this agent's own work on the device, such as the release of another unit. A
+            # lock that is still held after that belongs to a process which was left behind.
             with self._state.locked(worked_on & {uuid}, self._deadline):
                 if locks.is_held(self._root, slot.directive.key):
                     raise Conflict(f"earlier work on {slot.directive.name} has not ended")
@@ -110,7 +118,7 @@ class Bind:
         broken = set(failed.devices if isinstance(cause, HardwareFailed) else ())
         words = str(cause)
         for step in reversed(done):
-            # A card that was programmed works, and its traits say what it holds.
+            # Programming has no undo. That is safe: the card works, and its traits name the image.
             if step.undo is None or broken.issuperset(step.devices):
                 continue
             if error := attempt(partial(self._locked, step, step.undo, self._undo_deadline)):
@@ -118,7 +126,7 @@ class Bind:
                 words += f", and undoing the bind failed: {printable(error)}"
         if broken:
             return HardwareFailed(words, devices=sorted(broken))
-        # Nova does not wait for a bind to be tried again.
+        # InUse means "try again later", but Nova never retries a bind, so the error is final.
         return Conflict(words) if isinstance(cause, InUse) else cause
 
     def _locked(
@@ -126,7 +134,7 @@ class Bind:
     ) -> bool | None:
         with self._state.locked(step.devices, deadline) as slots:
             for uuid in step.devices:
-                # Otherwise the device may be another instance's by now.
+                # If the directives have changed, the device may be another instance's by now.
                 if uuid not in slots or self._work(slots[uuid]) != self._work(self._asked[uuid]):
                     raise Conflict("the bind was undone while it waited for a device")
             return work(slots, deadline)
@@ -144,6 +152,7 @@ def _obstacle(slot: Slot, binding: Binding) -> str | None:
     in_use = None if shared else device.in_use
     if not directive.moving:
         return device.host_use or device.withheld or in_use
-    # The scan judges a moving card on its new terms, but the claim binds on the old ones. So the
-    # old type's vGPUs may be why it is withheld, and no obstacle to passthrough stops a vGPU.
+    # A moving card's configuration has changed, and the scan judges it by the new one, while Nova's
+    # claim was granted under the old one. So `withheld` is ignored: its cause may be just the vGPUs
+    # of the old type. Other users of the card matter only to a guest that takes all of it.
     return (device.host_use or in_use) if binding.handle.whole_card else None

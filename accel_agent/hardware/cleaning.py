@@ -1,4 +1,4 @@
-"""Clean what was released, once for each time that it is asked, and tell the conductor."""
+"""Clean the devices that the conductor asks for, once for each request, and report the result."""
 
 import logging
 from collections import defaultdict
@@ -21,7 +21,8 @@ from accel_drivers.names import printable
 
 LOG = logging.getLogger(__name__)
 
-#: Takes a device's UUID, the token, and the error if there was one.
+#: Tells the conductor that a cleaning has ended. It takes the device's UUID, the cleaning's token,
+#: and the error or None.
 Report = Callable[[str, str, str | None], None]
 
 
@@ -68,8 +69,10 @@ def _require_unused(task: _Task) -> None:
 
 
 class Cleaner:
-    """A pass that overlapped the end of a cleaning still asks for it, when the device may already
-    be the next tenant's. So a success is remembered until a pass no longer asks.
+    """Runs the cleanings that the directives ask for, as background jobs.
+
+    A pass that began before a cleaning ended still asks for that cleaning, although the device may
+    belong to the next tenant by then. So a success is remembered until no directive asks for it.
     """
 
     def __init__(
@@ -100,7 +103,8 @@ class Cleaner:
             for token in (slot.directive.cleaning, *(b.uuid for b in slot.directive.released))
         }
         for key, outcome in list(self._outcomes.items()):
-            # An operator who clears a failure has it tried again under the same token.
+            # Forget a failure once it is reported: when an operator clears it, the conductor asks
+            # again with the same token.
             if key not in asked or (outcome.error and outcome.reported):
                 del self._outcomes[key]
         for job, driver in {(t.job, t.device.driver) for t in _tasks(self._state.slots)}:
@@ -130,20 +134,22 @@ class Cleaner:
             raise next(iter(waits.values()))
 
     def _is_still_running(self, task: _Task) -> bool:
-        """A command that has succeeded may have left a child behind, which holds the lock."""
+        """Whether a successful command has left a child process, which still locks the device."""
         outcome = self._outcomes.get(task.id)
         succeeded = outcome is not None and not (outcome.error or outcome.reported)
         return succeeded and locks.is_held(self._root, task.device.key)
 
     def _clean(self, tasks: Sequence[_Task]) -> None:
-        """Raises if it has to wait, as for a guest that has not let go."""
+        """Record each task's outcome, or raise if the work must wait, as for a running guest."""
         uses: dict[str, list[Binding]] = defaultdict(list)
         for task in tasks:
             self._take_back(task.slot)
-            # Only this process sees libvirt's domains. A bound unit's guest is no obstacle.
+            # The helper's scan does not see libvirt's domains, so they are checked here. If other
+            # units of the card are bound, their guests explain `in_use`.
             if task.device.in_use and not task.slot.directive.bindings:
                 raise InUse(f"{task.device.name} is in use: {task.device.in_use}")
-            # Nova defines an mdev that it finds missing, and libvirt then makes it at each boot.
+            # If Nova ever found this mdev missing, it defined the mdev in libvirt, which would then
+            # create it again at each boot of the host.
             for each in task.released:
                 if is_carved_by_driver(task.device, each):
                     self._undefine_mdev(each.handle_uuid)

@@ -1,6 +1,6 @@
-"""Have drivers prepare their units: at the bind, and again when that work may be lost.
+"""Call drivers' `prepare`: at the bind, and again whenever its effect may have been lost.
 
-Their `release` is part of cleaning.
+`release` is called here only to undo a failed bind. After a guest it is a part of `cleaning`.
 """
 
 import logging
@@ -30,7 +30,7 @@ LOG = logging.getLogger(__name__)
 
 
 def with_obstacle(device: Device, listed: Collection[str], drivers: Mapping[str, Driver]) -> Device:
-    """The device, withheld if it needs work that would not be done."""
+    """Withhold a device that needs its driver's work if that work is off or not implemented."""
     name = device.driver
     if not device.driver_work:
         return device
@@ -63,8 +63,9 @@ class DriverWork:
         self._listed = listed
         self._seconds = seconds
         self._wake = wake
-        #: The attachments that this process has prepared, and why it could not prepare others.
+        #: The UUIDs of the attachments that this process has prepared.
         self._prepared: set[str] = set()
+        #: Why an attachment could not be prepared again, by its UUID.
         self._failures: dict[str, str] = {}
 
     def steps(self, slots: Slots, token: str) -> Iterator[Step]:
@@ -101,7 +102,7 @@ class DriverWork:
                     self._jobs.ask(driver, name, partial(self._restore, driver, instance))
 
     def failures(self) -> dict[str, str]:
-        """By device key."""
+        """Why a bound device could not be prepared again, by device key."""
         return {
             slot.directive.key: failure
             for slot in self._state.slots.values()
@@ -113,7 +114,7 @@ class DriverWork:
         return binding.uuid in self._failures
 
     def _work(self, slot: Slot) -> list[Binding]:
-        """The bindings that need work or, their device being out of sight, may need it."""
+        """The bindings that need work. If the scan lacks the device, all that may need it."""
         device, listed = slot.device, slot.directive.driver in self._listed
         return [b for b in slot.directive.bindings if (needs_work(device, b) if device else listed)]
 
@@ -121,7 +122,11 @@ class DriverWork:
         return [binding for binding in self._work(slot) if binding.pending == token]
 
     def _instances(self, slots: Slots, driver: str) -> dict[str, Uses]:
-        """A driver gets all of an instance's units or none. A missing card has its own hold."""
+        """The bound units of one driver, by instance.
+
+        A driver gets all of an instance's units or none, so an instance with a missing card is left
+        out. That card already has the hold `missing`.
+        """
         found: dict[str, dict[str, list[Binding]]] = defaultdict(dict)
         incomplete = set()
         for slot in slots.values():
@@ -170,30 +175,34 @@ class DriverWork:
             if not is_prepared(slots, uses):
                 self._writer.carry_out(CallHook(driver, "prepare", uses, self._seconds))
                 if not is_prepared(slots, uses):
-                    raise Conflict(f"the {driver} driver's work does not last")
+                    raise Conflict(
+                        f"the {driver} driver prepared its devices, but finds that work lost"
+                    )
                 LOG.info("Prepared the %s devices again", driver)
                 self._wake()
 
-        # The usual case takes no lock, so it holds up no bind.
+        # Usually nothing is lost. That is checked without locks, so that it holds up no bind.
         seen = self._state.slots
         every = _merged(self._instances(seen, driver).values())
         if is_prepared(seen, every):
             self._record(every, None)
             return
         with self._state.locked(self._holders(driver)) as slots:
-            # While this waited, an instance may have been bound to devices that are not locked.
+            # While this thread waited for the locks, an instance may have been bound to other
+            # devices, which are not locked. That instance is left out.
             keys = {slot.directive.key for slot in slots.values() if slot.device}
             latest = self._instances(self._state.slots, driver).values()
             instances = [uses for uses in latest if uses.keys() <= keys]
             error = attempt(partial(prepare, slots, _merged(instances)))
             for uses in instances:
-                # One instance's fault must not keep the others from their devices.
+                # If the joint call failed, try each instance alone, so that one instance's fault
+                # does not keep the others from their devices.
                 self._record(uses, error and attempt(partial(prepare, slots, uses)))
         if error:
             raise error
 
     def _verify_for_bind(self, driver: str, slots: Slots, deadline: float) -> bool:
-        """A service that has restarted may take no new work until it has the old again."""
+        """Restore lost work first: a restarted Fabric Manager takes no new work until then."""
         if not self._failures:
             attempt(partial(self._verify, driver))
         return False
@@ -212,7 +221,7 @@ class DriverWork:
         before = self.failures()
         for uuid in _attachments(uses):
             if error:
-                # The first words stay, since each change of them costs a pass and a report.
+                # Keep the first error message, because each new one costs a pass and a report.
                 self._failures.setdefault(uuid, printable(error))
             else:
                 self._failures.pop(uuid, None)

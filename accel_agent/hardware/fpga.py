@@ -20,7 +20,7 @@ LOG = logging.getLogger(__name__)
 
 
 class Fpgas:
-    """`images` is None where programming is off."""
+    """The programming step of a bind. `images` is None if `program_fpgas` is off."""
 
     def __init__(
         self, writer: Writer, images: Images | None, scanner: Callable[[], Scanner]
@@ -39,7 +39,8 @@ class Fpgas:
         device = slot.present()
         driver = self._scanner().drivers.get(device.driver)
         function = wanted_function(programming)
-        # An image that is named is always loaded: two builds can share one function ID.
+        # An image that is asked for by its ID is always loaded, because two builds can share one
+        # function ID.
         if (
             function
             and not (programming.bitstream_id or programming.reload)
@@ -94,7 +95,8 @@ def _load(
     started = time.monotonic()
     with images.download(image, deadline) as path:
         seconds = deadline - time.monotonic()
-        # A tool that is killed half way costs the card; a refusal costs only this bind.
+        # Do not start with little time left. A tool that is killed half way leaves the card
+        # unusable, whereas a refusal fails only this bind.
         if seconds < (deadline - started) / 10:
             raise Unavailable("the download left too little of bind_timeout for programming")
         try:

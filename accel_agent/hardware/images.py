@@ -20,7 +20,7 @@ from accel_agent.hardware.settings import Settings
 from accel_drivers.names import printable
 
 FUNCTION_PROPERTY = "accel:function_id"
-#: One function is built once for each kind of card.
+#: The most images to try for one function, which has an image for each kind of card.
 MOST_CANDIDATES = 20
 _CHUNK = 1 << 16
 #: By default Glance lists no community images, and no shared ones that were not accepted.
@@ -59,7 +59,10 @@ class Images:
         return responses.read("Glance", response, Image)
 
     def by_function(self, function_id: str) -> list[Image]:
-        """Newest first. Any tenant can label an image, so only trusted ones count."""
+        """The images of a function, newest first.
+
+        Any tenant can label an image, so only public images and those of `image_owners` count.
+        """
         owned = ({"owner": owner, **_ALL_VISIBLE} for owner in self._settings.image_owners)
         trusted = [{"visibility": "public"}, *owned]
         spellings = (function_id, str(uuid.UUID(function_id)))
@@ -119,7 +122,7 @@ class Images:
             raise Invalid(f"{name} is larger than [hardware] max_image_size, {limit >> 20} MiB")
 
     def _get(self, path: str, name: str, **arguments: Any) -> Response:
-        # Logging would read the whole body.
+        # keystoneauth's logging would read the whole image into memory.
         response = self._glance.request("GET", path, log=False, **arguments)
         if response.status_code == 200:
             return response

@@ -1,4 +1,4 @@
-"""Background work by name: at most one thread for each, tried again until it succeeds."""
+"""Named background jobs. Each has at most one thread, and is retried until it succeeds."""
 
 import logging
 import random
@@ -21,8 +21,9 @@ def log_failure(subject: str, error: Exception) -> None:
 
 
 class BackgroundJobs:
-    """A job must look up what is wanted when it runs, since that can be long after it was asked
-    for. One that hangs holds its own thread and stops nothing else.
+    """Runs each job in a thread of its own, so a job that hangs stops no other.
+
+    A job can run long after it was asked for, so it must read the latest directives when it runs.
     """
 
     def __init__(self) -> None:
@@ -33,7 +34,10 @@ class BackgroundJobs:
         self._closed = False
 
     def ask(self, driver: str, name: str, job: Callable[[], None]) -> None:
-        """`name` completes "Cannot ". If the job is running, it runs once more afterwards."""
+        """Run the job soon. If a job of this name is running, run it once more afterwards.
+
+        `name` follows "Cannot" in the log, as in "update the mdevs of gpu_0000:3b:00.0".
+        """
         with self._changed:
             if self._closed:
                 return
@@ -51,7 +55,7 @@ class BackgroundJobs:
             return sorted(text for owner, text in self._problems.values() if owner == driver)
 
     def close(self) -> None:
-        """Start nothing more. What is running is not waited for."""
+        """Start no more jobs. This does not wait for those that are running."""
         with self._changed:
             self._closed = True
             self._changed.notify_all()

@@ -1,7 +1,8 @@
 """A lock on each device that works across processes, for everything that changes the device.
 
-A lock is a socket's abstract name. The kernel frees it when its last holder ends, so it also
-covers a tool that has outlived its deadline, or the agent that started it.
+A lock is a Unix socket that is bound to an abstract name. The kernel frees the name when the last
+process with that socket ends. Tools inherit the socket, so the device stays locked while a tool
+outlives its deadline, or outlives the agent that started it.
 """
 
 import contextlib
@@ -36,10 +37,10 @@ def hold(root: Path, keys: Iterable[str]) -> Iterator[list[int]]:
 
 
 def is_held(root: Path, key: str) -> bool:
-    """It asks without taking the lock, so two binds on one vGPU card do not refuse each other."""
+    """Test the lock without taking it, so that two binds on one card do not refuse each other."""
     with socket.socket(socket.AF_UNIX) as caller:
         caller.setblocking(False)
-        # The holder never accepts, so after the first caller the answer is EAGAIN.
+        # The holder never accepts a connection, so its queue fills, and later callers get EAGAIN.
         return caller.connect_ex(_name(root, key)) in (0, errno.EAGAIN)
 
 

@@ -1,4 +1,4 @@
-"""What the agent calls: add to its scans, and bring the hardware in line with the directives."""
+"""The agent's entry to this package: add to its scans, and make the hardware follow directives."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -29,10 +29,10 @@ class Attacher(Protocol):
     """One kind of work that makes a bound unit usable."""
 
     def steps(self, slots: Slots, token: str) -> Iterator[bind_steps.Step]:
-        """Its part in the bind with this token."""
+        """The steps that this work adds to the bind with this token."""
 
     def reconcile(self) -> None:
-        """Start background work for what the latest pass shows to be amiss."""
+        """Start background jobs wherever the hardware differs from the latest directives."""
 
 
 class Hardware:
@@ -70,7 +70,8 @@ class Hardware:
         )
         images = Images(conf, settings) if settings.program_fpgas else None
         self._fpgas = Fpgas(writer, images, scanner)
-        # In the order of a bind's steps. A driver may have to open a card for its mdevs.
+        # A bind's steps run in this order: a driver may have to set a card up before it takes
+        # mdevs.
         mdevs = Mdevs(state, jobs, writer, undefine, settings)
         self._attachers: list[Attacher] = [self._usb, self._driver_work, mdevs]
 
@@ -80,7 +81,7 @@ class Hardware:
 
     @property
     def erased_drivers(self) -> tuple[str, ...]:
-        """Those whose cleaning removes data, which a reset of the bus does not."""
+        """The drivers whose cleaning removes a tenant's data. A reset by the bus alone does not."""
         drivers = self._scanner().drivers
         return tuple(
             name
@@ -93,7 +94,7 @@ class Hardware:
         self._hypervisor.close()
 
     def amend(self, scan: Scan) -> Scan:
-        """The scan, with what drivers cannot know: domains, these settings, and failing work."""
+        """Add what drivers cannot know: libvirt's domains, `[hardware]`, and failing jobs."""
         listed, drivers = self._settings.driver_work, self._scanner().drivers
         devices = [driver_work.with_obstacle(d, listed, drivers) for d in scan.devices]
         if not self._settings.manage_mdevs:
@@ -112,7 +113,7 @@ class Hardware:
         return replace(scan, devices=tuple(devices), verdicts=verdicts)
 
     def failed_attachments(self) -> dict[str, str]:
-        """By device key, why a bound device's guest lacks it, or cannot use it."""
+        """Why a guest lacks a device that is bound to it, or cannot use it, by device key."""
         found = {
             **self._domains.omissions(),
             **self._usb.failures(),
@@ -121,7 +122,7 @@ class Hardware:
         return dict(sorted(found.items()))
 
     def failed_bindings(self) -> tuple[str, ...]:
-        """Where guests share a device in `failed_attachments`, the bindings that are affected."""
+        """For the devices in `failed_attachments` that guests share, the affected bindings."""
         shared = (s.directive.bindings for s in self._state.slots.values())
         return tuple(
             each.uuid
@@ -131,11 +132,11 @@ class Hardware:
         )
 
     def without_domain(self, instances: set[str]) -> set[str]:
-        """Those for which libvirt surely has no domain, running or stopped."""
+        """The instances for which libvirt surely has no domain, running or stopped."""
         return self._domains.without_domain(instances)
 
     def reconcile(self, scan: Scan, directives: Sequence[Directive]) -> None:
-        """Returns at once. Call it in the order of the passes."""
+        """Take a pass's result and start background jobs. Calls must be in the passes' order."""
         self._state.update(scan, directives)
         for attacher in self._attachers:
             attacher.reconcile()
@@ -146,15 +147,15 @@ class Hardware:
         """Do the work of one bind or programming. Returns whether a device changed."""
         slots = self._state.slots
         steps = [step for attacher in self._attachers for step in attacher.steps(slots, token)]
-        # Last, since it alone cannot be undone.
+        # Programming comes last, because it is the only step that cannot be undone.
         steps += self._fpgas.steps(slots, token)
         try:
-            # First, so that the time that a card takes to wake counts against the deadline.
+            # The Bind starts the clock, so the time that a card takes to wake counts too.
             bind = bind_steps.Bind(self._root, self._state, slots, token, self._bind_timeout)
             bind_steps.require_alive(self._root, slots, token)
             return bind.run(steps)
         except Exception:
-            # Even a failure can leave a card with another function, and so other traits.
+            # Ask for a pass: even a failed bind can leave an FPGA with a new image, and new traits.
             self._wake()
             raise
 

@@ -1,6 +1,6 @@
-"""Keep an mdev for each bound vGPU, and none of ours besides.
+"""With `manage_mdevs`, keep an mdev for each bound unit, and remove our mdevs that have none.
 
-On a card with shapes the driver makes them, and removes even the spare ones.
+On a card with shapes, the driver's `prepare` makes the mdevs and its `release` removes them.
 """
 
 import logging
@@ -23,7 +23,10 @@ LOG = logging.getLogger(__name__)
 
 
 def withhold_if_reused(device: Device) -> Device:
-    """Nova passes an mdev from tenant to tenant. Only a vGPU is known to be cleared then."""
+    """Withhold a card whose mdevs Nova would hand from one tenant to the next uncleaned.
+
+    Without `manage_mdevs`, Nova reuses an mdev. Only a vGPU is known to be cleared in between.
+    """
     if device.kind != "MDEV" or retention.keeps_data(device) or device.reuse_uncleaned:
         return device
     reason = (
@@ -64,7 +67,7 @@ class Mdevs:
     def _replace(self, binding: Binding, slots: Slots, deadline: float) -> bool:
         [slot] = slots.values()
         device = slot.present()
-        # The unit's UUID is stable, so one that exists is the last tenant's.
+        # A unit always has the same mdev UUID, so an mdev that exists now was the last tenant's.
         self._writer.carry_out(RemoveMdev(device.driver, device.key, binding.handle_uuid))
         self._create(device, binding)
         return True
@@ -97,7 +100,8 @@ class Mdevs:
             LOG.info("Created the mdev %s on %s", binding.handle_uuid, device.name)
 
     def _remove(self, device: Device, mdev: str) -> None:
-        # The definition first: once the mdev is gone, no directive names it again.
+        # Delete libvirt's definition first. Once the mdev is gone no directive names it, so a
+        # failure would never be retried.
         self._undefine(mdev)
         if self._driver_removes(device):
             handle = Handle("MDEV", device.instances[mdev])
@@ -118,11 +122,11 @@ class Mdevs:
         return bool(device.shapes) and device.driver in self._settings.driver_work
 
     def _differences(self, slot: Slot) -> tuple[list[str], list[Binding]]:
-        """The mdevs to remove, and the bindings that lack one. Binds in progress make their own."""
+        """The mdevs to remove, and the bindings that lack one. A running bind makes its own."""
         if (device := slot.device) is None:
             return [], []
         bindings = [each for each in slot.directive.bindings if each.handle.is_mdev]
-        # One that a stopped domain names stays, since that keeps its unit from other tenants.
+        # An mdev that a stopped domain names is kept, so that its unit goes to no other tenant.
         taken = {*(each.handle_uuid for each in bindings), *device.open_mdevs}
         spare = [mdev for mdev in slot.directive.spare_mdevs if mdev not in taken]
         if self._driver_removes(device):

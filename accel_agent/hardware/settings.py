@@ -46,7 +46,7 @@ def read_settings(conf: cfg.ConfigOpts) -> Settings:
         clean_timeout=group.clean_timeout,
         libvirt_uri=group.libvirt_uri or None,
     )
-    # A misspelt name would silently hand one tenant's data to the next.
+    # With a misspelt driver's name, its devices would silently go to the next tenant uncleaned.
     enabled = [name.lower() for name in conf.agent.enabled_drivers]
     if unknown := sorted({*settings.cleaned_drivers, *settings.driver_work} - {*enabled}):
         raise ConfigError(
@@ -60,7 +60,7 @@ def read_settings(conf: cfg.ConfigOpts) -> Settings:
 
 def _commands(entries: list[str]) -> dict[str, tuple[str, ...]]:
     commands = {}
-    # Several may stand under one option, on indented lines.
+    # One `clean_command` option may hold several entries, on indented lines.
     each = (entry for value in entries for entry in re.split(r",?\n(?=[\w-]+=)", value))
     for entry in filter(None, each):
         name, _, line = entry.partition("=")

@@ -13,10 +13,12 @@ from accel_drivers.model import Device, Scan
 
 @dataclass(frozen=True)
 class Slot:
+    """One device: what the conductor says about it, and what the scan found there."""
+
     directive: Directive
-    #: None if it is out of sight, or if what is there may be another card.
+    #: None if the scan lacks the device, or if the card at its address may be a different one.
     device: Device | None
-    #: Its driver could not look, so nothing says what is at its address.
+    #: The driver's scan failed, so it is unknown what is at the device's address.
     driver_failed: bool = False
 
     def present(self) -> Device:
@@ -49,11 +51,12 @@ class HostState:
 
     @contextlib.contextmanager
     def locked(self, uuids: Iterable[str], deadline: float | None = None) -> Iterator[Slots]:
-        """Yields these devices as they are once the locks are held.
+        """Lock these devices against this agent's other threads, and yield their latest state.
 
-        Act only on that: while a job waited, its device may have gone to another instance.
+        Use only what is yielded: while the caller waited, a device may have gone to another
+        instance.
         """
-        # In one order, so that two callers with several devices cannot deadlock.
+        # Locks are taken in sorted order, so that two callers cannot deadlock.
         ordered = sorted(set(uuids))
         with contextlib.ExitStack() as held:
             for uuid in ordered:

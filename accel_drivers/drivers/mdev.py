@@ -39,7 +39,7 @@ class MdevDriver(PciBusDriver):
             if pf is None:
                 machine.warnings.append(f"{_OPTION}: {address} matches nothing")
             elif pf.physfn:
-                # The VFs of one card share its capacity, so they are counted together.
+                # The VFs of one card share its capacity, so only the whole card can be a device.
                 machine.warnings.append(f"{_OPTION}: {address} is a VF; name its PF {pf.physfn}")
             elif not (pf.vendor and pf.product):
                 yield Skipped(pf.key, cards.UNREADABLE)

@@ -130,7 +130,7 @@ def test_a_lost_report_is_repeated_without_cleaning_again(bench, scrub, tools, m
 def test_turning_cleaning_off_does_not_call_a_dirty_card_clean(bench, scrub):
     bench.start()
     bench.reconcile(bench.dirty())
-    assert "this is off on this host" in bench.reports[0][2]
+    assert "this work is off on this host" in bench.reports[0][2]
 
 
 @pytest.fixture
@@ -156,8 +156,8 @@ MOUNTED = "the host has mounted it"
     [
         ({}, {"identity": "144d:a808"}, "its identity is 144d:a808, not 10de:"),
         ({"serial": "A"}, {"serial": "B"}, "its serial is B, not A"),
-        ({"handle": Handle("PCI", "0000:af:00.0")}, {}, "0000:af:00.0 is no part of"),
-        ({"handle": Handle("PCI", f"../devices/{GPU}")}, {}, "is no part of"),
+        ({"handle": Handle("PCI", "0000:af:00.0")}, {}, "0000:af:00.0 is not a part of"),
+        ({"handle": Handle("PCI", f"../devices/{GPU}")}, {}, "is not a part of"),
         ({"serial": "A"}, {"serial": None}, None),
         ({}, {"withheld": "MIG partitions it"}, None),
     ],
@@ -292,7 +292,7 @@ def test_the_pf_of_a_vf_is_not_its_to_reset(bench, scrub):
     assert "0000:5e:00.0" in bench.scan().devices[1].aliases
     released = bench.binding(index=1, handle=Handle("PCI", "0000:5e:00.0"))
     bench.reconcile(bench.directive(1, cleaning=TOKEN, released=(released,)))
-    assert "is no part of" in bench.reports[0][2]
+    assert "is not a part of" in bench.reports[0][2]
 
 
 @pytest.mark.parametrize("record_is_lost", [False, True])

@@ -177,7 +177,7 @@ def test_a_lost_record_means_the_whole_card(bench, core, binding, reset):
 
 @pytest.mark.parametrize("companion", [STRANGER, f"../devices/{AUDIO}", ""])
 def test_a_companion_must_be_the_cards_own(bench, core, companion):
-    assert "is no part of" in clean(bench, companions=(companion,))
+    assert "is not a part of" in clean(bench, companions=(companion,))
     assert core.writes == []
 
 
@@ -185,7 +185,7 @@ def test_a_pf_is_no_companion_of_its_vf(bench):
     bench.tree.add_gpu(GPU, "1002:740f", files=RESETTABLE)
     bench.tree.add_vfs(GPU, 1, "1002:7410")
     bench.start(hardware={"reset_drivers": "gpu"})
-    assert f"{GPU} is no part of" in clean(bench, companions=(GPU,))
+    assert f"{GPU} is not a part of" in clean(bench, companions=(GPU,))
 
 
 def test_cleaning_waits_for_an_open_companion(bench, core, monkeypatch, caplog):

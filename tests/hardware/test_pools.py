@@ -435,5 +435,5 @@ def test_a_made_up_root_never_has_this_machines_gpus_changed(hgx, monkeypatch):
 def test_a_vgpu_on_another_cards_vf_is_refused(bench):
     node = Node(bench, gpu_hosts.a100s, count=2, mig=False, vfs=1)
     [(key, ours)] = node.shape("a", "10C")
-    with pytest.raises(Conflict, match="is no part of"):
+    with pytest.raises(Conflict, match="is not a part of"):
         node.bind([(key, replace(ours, handle=node.devices[1].shapes[1].handles[0]))])

@@ -107,7 +107,7 @@ def test_bad_settings_stop_the_start(bench, monkeypatch, options, reason):
     ],
 )
 def test_each_function_is_off_by_default(writer_for, order):
-    with pytest.raises(Conflict, match="this is off"):
+    with pytest.raises(Conflict, match="this work is off"):
         writer_for({}).carry_out(order)
 
 

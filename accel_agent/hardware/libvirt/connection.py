@@ -28,7 +28,7 @@ def _library() -> Any:
     """The libvirt module with its event loop, of which a process has one."""
     import libvirt
 
-    # Errors arrive as exceptions. By default each would be printed as well.
+    # libvirt raises its errors as exceptions. Without this handler it would print each as well.
     libvirt.registerErrorHandler(lambda *_: None, None)
     libvirt.virEventRegisterDefaultImpl()
 
@@ -50,7 +50,8 @@ def _require_default() -> None:
         return
     if any(os.access(socket, os.F_OK) for socket in sockets):
         raise NoLibvirt(f"libvirt's socket is closed to the agent: {JOIN_GROUP}")
-    # A daemon that was stopped takes its sockets along, but leaves this and its domains.
+    # A stopped daemon removes its sockets, but leaves the directory `qemu`, and its guests keep
+    # running. So that directory tells a stopped libvirt from an absent one.
     error = Unavailable if os.access(SOCKETS / "qemu", os.F_OK) else NoLibvirt
     raise error(f"libvirt has no socket in {SOCKETS}: start it, or set [hardware] libvirt_uri")
 
@@ -74,7 +75,7 @@ class Hypervisor:
         self._writer = _Connection(lambda _: _library().open(uri or DEFAULT_URI))
 
     def domains(self) -> dict[str, Domain]:
-        """Running or not, by UUID."""
+        """All domains, running or not, by UUID."""
         if not self._uri:
             _require_default()
         domains = {}
@@ -89,7 +90,8 @@ class Hypervisor:
             pass
 
     def attach(self, hostdev: Hostdev) -> None:
-        # Only to the live domain: Nova rewrites the definition, and the numbers do not last.
+        # Attach only to the running domain. Nova rewrites the stored definition, and the device's
+        # USB numbers change when it is plugged in again.
         with self._writer.use() as connection:
             connection.lookupByUUIDString(hostdev.domain).attachDeviceFlags(
                 hostdev_xml(hostdev), _library().VIR_DOMAIN_AFFECT_LIVE
@@ -101,7 +103,8 @@ class Hypervisor:
             try:
                 domain.detachDeviceFlags(hostdev_xml(hostdev), _library().VIR_DOMAIN_AFFECT_LIVE)
             except _library().libvirtError:
-                # The guest may just have stopped or let go, and the codes for that vary.
+                # The guest may just have stopped or given the device up. libvirt's error codes for
+                # that vary, so look whether the device is still attached.
                 if hostdev in _read(domain).usb:
                     raise
             # libvirt reports success once it has asked, even if QEMU has not let go.
@@ -118,7 +121,7 @@ class Hypervisor:
                         mdev.undefine()
 
     def close(self) -> None:
-        """Stop passing events on. The socket closes with the process, since closing can block."""
+        """Stop reporting events. The connections are left open, because closing one can block."""
         self._changed = lambda _: None
 
     def _open_reader(self, releases: list[Callable[[], object]]) -> Any:
@@ -145,9 +148,9 @@ class Hypervisor:
 
 
 class _Connection:
-    """Opened when it is first used, and again once it has died.
+    """A connection to libvirt that opens at its first use, and again after it has died.
 
-    `open` gets a list, to which it adds what must be called before the connection is closed.
+    `open` gets a list, to which it adds the functions to call before the connection is closed.
     """
 
     def __init__(self, open: Callable[[list[Callable[[], object]]], Any]) -> None:
@@ -176,7 +179,8 @@ class _Connection:
                 self._releases.pop(0)()
         connection = self._open(self._releases)
         self._releases.append(connection.close)
-        # Turns a frozen daemon into an error. Drivers without a daemon do not support it.
+        # Keep-alives turn a frozen daemon into an error. A libvirt driver without a daemon, such as
+        # test://, does not support them.
         with contextlib.suppress(libvirt.libvirtError):
             connection.setKeepAlive(10, 6)
         self._connection = connection
@@ -190,7 +194,7 @@ def _read(domain: Any) -> Domain:
 
 @contextlib.contextmanager
 def _unless_gone() -> Iterator[None]:
-    """libvirt may drop a domain or an mdev just after it has listed it."""
+    """Ignore the error for a domain or an mdev that has vanished since libvirt listed it."""
     libvirt = _library()
     try:
         yield

@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 
 from accel_drivers.model import Device
 
-#: Marks a hostdev as ours. libvirt keeps the aliases that begin with `ua-`.
+#: The start of the alias of each hostdev that the agent attaches. libvirt keeps only aliases that
+#: begin with `ua-`.
 OUR_ALIAS = "ua-accel-"
 _XHCI_MODELS = ("qemu-xhci", "nec-xhci")
 
@@ -17,7 +18,7 @@ class Hostdev:
 
     domain: str
     alias: str
-    #: The host's bus and device number, unless it is named in another way.
+    #: The USB bus and device number on the host. None if the XML names the device by port or IDs.
     numbers: tuple[int, int] | None
 
 
@@ -25,10 +26,10 @@ class Hostdev:
 class Domain:
     uuid: str
     name: str
-    #: The host's devices that it has or would take at its next start, as `labels_of` spells
-    #: them. The USB devices that the agent attached are left out.
+    #: The host's devices that the domain has, or would take at its next start, as labels such as
+    #: `pci:0000:3b:00.0`. The USB devices that the agent attached are left out.
     labels: frozenset[str]
-    #: Those of `labels` that it has now, if it is running.
+    #: The labels of the devices that the domain has now. Empty unless it is running.
     attached: frozenset[str]
     #: A paused domain counts as running.
     running: bool
@@ -76,7 +77,7 @@ def mdev_label(uuid: str) -> str:
 
 def hostdev_xml(hostdev: Hostdev) -> str:
     element = ElementTree.Element("hostdev", mode="subsystem", type="usb")
-    # Optional, so that a suspended guest resumes even if the device has re-enumerated.
+    # The device is optional, so a suspended guest resumes even if the USB numbers have changed.
     source = ElementTree.SubElement(element, "source", startupPolicy="optional")
     bus, device = hostdev.numbers or (0, 0)
     ElementTree.SubElement(source, "address", bus=str(bus), device=str(device))

@@ -24,9 +24,10 @@ _UNANSWERED = "libvirt has not answered since the agent started, so a domain may
 
 
 class Domains:
-    """While libvirt fails, its last answer stands, so that no device opens or closes over that.
+    """The agent's view of libvirt's domains.
 
-    Until its first answer any card may be a domain's, so all count as in use.
+    While libvirt fails, its last answer is used, so that an outage changes no device's offer.
+    Before its first answer any card may belong to a domain, so all cards count as in use.
     """
 
     def __init__(
@@ -49,11 +50,12 @@ class Domains:
         self._may_write = False
         #: Why the agent cannot change domains, where that is known.
         self._obstacle = None if hypervisor else "[hardware] libvirt_uri is not set"
-        #: The devices of the last scan, and what the pass was told of them.
+        #: The last scan's devices, then those devices and the omissions as the last pass got them.
+        #: When libvirt's news changes either, another pass is started.
         self._scanned: Sequence[Device] = ()
         self._told: Sequence[Device] = ()
         self._told_omissions: Mapping[str, str] = {}
-        #: What went wrong when the last pass asked.
+        #: Why the last pass got no answer from libvirt, if it got none.
         self.problem: str | None = None
 
     @property
@@ -61,7 +63,7 @@ class Domains:
         return self._domains is None and self._obstacle is not None
 
     def mark(self, devices: Sequence[Device]) -> list[Device]:
-        """The devices, with what libvirt says of them now."""
+        """Ask libvirt, and return the devices with the domains that use each filled in."""
         self._scanned, self.problem = devices, None
         error = self._ask() if any(map(is_assignable, devices)) else None
         self._told = told = self._marked()
@@ -71,7 +73,7 @@ class Domains:
         return told
 
     def omissions(self) -> Mapping[str, str]:
-        """For a pass: by device key, the running holders whose domains lack the device."""
+        """For a pass: by device key, a reason that names the running guests which lack it."""
         self._told_omissions = found = self._omissions()
         return found
 
@@ -89,7 +91,7 @@ class Domains:
         return {instance for instance in instances if instance.lower() not in self._domains}
 
     def refresh(self) -> None:
-        """In the background, until libvirt answers. It starts a pass if a device is affected."""
+        """Read the domains in a background job, and start a pass if a device is affected."""
 
         def job() -> None:
             self._read()
@@ -123,7 +125,7 @@ class Domains:
 
     def _read(self) -> None:
         assert self._hypervisor
-        # One at a time, so that an older answer never replaces a newer one.
+        # Only one thread reads at a time, so that an older answer never replaces a newer one.
         with self._reading:
             try:
                 domains = self._hypervisor.domains()
@@ -172,7 +174,7 @@ class Domains:
         )
 
     def _unless_taken(self, board: Board) -> Board | None:
-        """A service VM that runs the fabric may have the switches, and leave the cards free."""
+        """None if a domain has the board's NVSwitches but no GPU, as Fabric Manager's VM does."""
         functions, cards = pci_labels(board.functions), pci_labels(board.devices)
         named = (domain.labels for domain in (self._domains or {}).values())
         return None if any(each & functions and not each & cards for each in named) else board
@@ -183,7 +185,7 @@ class Domains:
 
 
 def is_assignable(device: Device) -> bool:
-    """Whether a domain can name it."""
+    """Whether a libvirt domain can name the device."""
     return device.bus in ("pci", "usb") or any(h.on_pci_bus for h in device.handles)
 
 

@@ -8,7 +8,7 @@ from accel_agent.rpc.messages import Binding
 
 
 def find_omissions(slots: Slots, domains: Mapping[str, Domain]) -> dict[str, str]:
-    """The reason, by device key. A device that is out of sight has a hold of its own."""
+    """A reason for each such device, by key. A device that the scan lacks is `missing` instead."""
     found = {}
     for slot in slots.values():
         lacking = {b.instance_uuid for b in slot.directive.bindings if is_omitted(b, domains)}
@@ -27,7 +27,7 @@ def is_omitted(binding: Binding, domains: Mapping[str, Domain]) -> bool:
         return False
     if binding.handle.is_mdev:
         return mdev_label(binding.handle_uuid) not in domain.attached
-    # Nova attaches no other type.
+    # Nova attaches only mdevs and PCI functions, so it cannot have omitted anything else.
     return (
         binding.handle.is_function and not pci_labels([binding.handle.address]) <= domain.attached
     )

@@ -35,19 +35,20 @@ def _alias(slot: Slot) -> str:
 
 
 def _holder(slot: Slot) -> str | None:
-    """The instance that it is bound to, once the bind has succeeded."""
+    """The instance that the device is bound to, once the bind has succeeded."""
     return next((b.instance_uuid.lower() for b in slot.directive.bindings if not b.pending), None)
 
 
 def _plan(slot: Slot, domains: Running) -> tuple[list[Hostdev], Hostdev | None]:
     """What to detach, and then what to attach."""
     if slot.directive.awaits_release and not slot.directive.bindings:
-        # It has an allocation, and the conductor has lost the record of whose.
+        # Placement has an allocation for the device, but the conductor has lost the binding, as
+        # after a restored database. Whichever guest has the device keeps it.
         return [], None
     ours = [each for d in domains.values() for each in d.usb if each.alias == _alias(slot)]
     holder = _holder(slot)
     if slot.device is None:
-        # The holder may well still have it, as after a mistake in a selector.
+        # The scan lacks the device, perhaps only through a wrong `include`, so its guest keeps it.
         return [each for each in ours if each.domain != holder], None
     wanted = None
     if holder and holder in domains:
@@ -77,7 +78,7 @@ class UsbAttacher:
         self._domains = domains
         self._wake = wake
         self._working = threading.Lock()
-        #: By device key and instance.
+        #: Why an attachment failed, by device key and instance.
         self._failures: dict[tuple[str, str | None], str] = {}
 
     def steps(self, slots: Slots, token: str) -> Iterator[Step]:
@@ -90,20 +91,20 @@ class UsbAttacher:
             self._jobs.ask(slots[0].directive.driver, "update the guests' USB devices", self._sync)
 
     def failures(self) -> dict[str, str]:
-        """By device key."""
+        """Why a bound USB device is not usable in its guest, by device key."""
         held = {(slot.directive.key, _holder(slot)) for slot in self._slots()}
         return {use[0]: failure for use, failure in self._failures.items() if use in held}
 
     def domain_changed(self, domain: str | None) -> None:
         bindings = [binding for slot in self._slots() for binding in slot.directive.bindings]
         if affected := any(binding.instance_uuid.lower() == domain for binding in bindings):
-            # The last directives may be from before the bind had succeeded.
+            # Ask for a pass: the last directives may still show this guest's bind as pending.
             self._wake()
         if affected or domain is None:
             self.reconcile()
 
     def take_back(self, slot: Slot) -> None:
-        """Return once no guest has a USB device but the one that it is bound to."""
+        """Detach a USB device from every guest but the one that it is bound to, and wait."""
         if _is_usb(slot) and not self._domains.absent:
             self._domains.call(partial(self._take_back, slot))
 
@@ -130,7 +131,7 @@ class UsbAttacher:
                 except AccelError as error:
                     problems.append(f"{slot.directive.name}: {error}")
                     if guest:
-                        # The first words stay, since each change of them costs a report.
+                        # Keep the first error message, because each new one costs a report.
                         use = slot.directive.key, holder
                         failures[use] = self._failures.get(use, str(error))
                 if guest and not guest.has_xhci:

@@ -1,4 +1,7 @@
-"""The writer's checks that a device, as its own scan shows it, is the one that is meant."""
+"""The safety checks before a write: is this the right card, and is nobody using it?
+
+They judge the device as the privileged helper's own scan shows it.
+"""
 
 import errno
 import os
@@ -17,7 +20,11 @@ class InUse(Conflict):
 
 
 def takes_mdev(root: Path, device: Device, handle: Handle) -> bool:
-    """A card still serves the guests of its old vGPU type after its configuration has changed."""
+    """Whether the card can hold this mdev.
+
+    A type that the card no longer offers still counts, because guests that were bound before the
+    configuration changed need their mdevs.
+    """
     types = pci_path(root, handle.address) / "mdev_supported_types"
     return handle in device.handles or (
         _belongs(root, device, handle) and (types / (handle.mdev_type or "-") / "create").exists()
@@ -25,19 +32,22 @@ def takes_mdev(root: Path, device: Device, handle: Handle) -> bool:
 
 
 def refuse_if_host_uses(device: Device) -> None:
-    """Whatever its serial says: the host may have taken over a drive that a tenant once had."""
+    """Raise InUse even if the serial matches: the host may have mounted a tenant's old drive."""
     if device.host_use:
         raise InUse(f"{device.name} is not touched while the host uses it: {device.host_use}")
 
 
 def require_preparable(device: Device, binding: Binding) -> None:
-    """A guest that has the card needs its unit prepared again, even if the host uses a part."""
+    """Refuse to prepare a device that the host uses, unless the serial shows a guest's own card.
+
+    That guest needs its unit prepared again after a restart, even if the host uses a part of it.
+    """
     if binding.pending or not (binding.serial and binding.serial == device.serial):
         refuse_if_host_uses(device)
 
 
 def require_same_card(root: Path, device: Device, binding: Binding) -> None:
-    """Raise Conflict unless this can be the card, and a unit of it, that the instance was given."""
+    """Raise Conflict if the card is not the one that the instance had, or lacks its unit."""
     for what, then, now in (
         ("identity", binding.identity, device.identity),
         ("serial", binding.serial, device.serial),
@@ -47,18 +57,19 @@ def require_same_card(root: Path, device: Device, binding: Binding) -> None:
                 f"{device.name} is not the card that the instance had: its {what} is {now}, "
                 f"not {then}"
             )
-    # After a reboot the VFs are off. The driver turns them on, and then checks the address.
+    # After a reboot the VFs are off, so a vGPU's parent is absent. The driver turns them on, and
+    # then checks the address itself.
     on_bus = pci_path(root, binding.handle.address).exists()
     absent = is_carved_by_driver(device, binding) and not on_bus
     if not (absent or _belongs(root, device, binding.handle)):
         raise Conflict(
-            f"{binding.handle.type} {binding.handle.address} is no part of {device.name}"
+            f"{binding.handle.type} {binding.handle.address} is not a part of {device.name}"
         )
     parts = _parts(root, device) if binding.handle.is_function else set()
     for address in binding.companions:
-        # One that has left the bus is not touched, and must not keep the card dirty for ever.
+        # A companion that has left the bus is passed over, or its card would stay dirty for ever.
         if address not in parts and pci_path(root, address).exists():
-            raise Conflict(f"PCI {address} is no part of {device.name}")
+            raise Conflict(f"PCI {address} is not a part of {device.name}")
 
 
 def _belongs(root: Path, device: Device, handle: Handle) -> bool:
@@ -80,14 +91,15 @@ def _parts(root: Path, device: Device) -> set[str]:
 
 
 def _pf(root: Path, device: Device) -> str:
-    """A VF's aliases include its PF, a reset of which would hit all the other VFs."""
+    """The address of the device's PF, if it is a VF. Resetting the PF would hit all its VFs."""
     return (pci_path(root, device.address) / "physfn").resolve().name
 
 
 def dirty_handles(device: Device, released: Sequence[Binding]) -> dict[Handle, Sequence[str]]:
-    """Those that the tenants had, each with its companions.
+    """The handles to clean, each with its companion functions.
 
-    Where that record is lost, any way of having the card.
+    These are the handles that the tenants had. If the record of a tenant is lost, they are all
+    handles of the device, and the whole card in place of its mdevs.
     """
     handles: dict[Handle, Sequence[str]] = {}
     for binding in released:
@@ -127,13 +139,17 @@ def refuse_if_any_open(root: Path, addresses: Iterable[str]) -> None:
 
 
 def refuse_if_open(root: Path, device: Path) -> None:
-    """VFIO lets one process open a group. Removing an mdev that is open would block."""
+    """Raise InUse if a guest has the PCI function or the mdev at this path open.
+
+    VFIO lets only one process open an IOMMU group, so trying to open the group tells.
+    """
     unknown = f"cannot tell if {device.name} is in use"
     try:
         group = (device / "iommu_group").readlink().name
         os.close(os.open(root / "dev/vfio" / group, os.O_RDWR))
     except FileNotFoundError:
-        # Without CONFIG_VFIO_GROUP a device is opened through its own node, which does not tell.
+        # A kernel without CONFIG_VFIO_GROUP has only a node for each device, and opening that does
+        # not reveal another user.
         if (device / "vfio-dev").exists():
             raise Conflict(f"{unknown}: /dev/vfio has no node for its IOMMU group") from None
     except OSError as error:

@@ -1,7 +1,7 @@
-"""The privileged helper: a Writer for the real machine, in a process of its own.
+"""The privileged helper: the process that carries out the orders of `operations`.
 
-It is forked before the agent speaks to anyone, and keeps the `[hardware]` settings of that
-moment. The agent then gives up every capability, and can only ask for the functions here.
+The agent forks the helper before it connects to anything, and then gives up every capability. The
+helper keeps the `[hardware]` settings of that moment, so the agent cannot change them.
 """
 
 import contextlib
@@ -37,15 +37,16 @@ class _Context(priv_context.PrivContext):
         if method is priv_context.Method.FORK:
             super().start(method)
             return
-        # privsep replaces a dead helper through sudo. Only a new agent has the right to fork one.
+        # privsep would replace a dead helper through sudo, which we do not allow. This agent has
+        # dropped its capabilities, so only a restarted agent can fork a new helper.
         LOG.error("The privileged helper has exited; stopping, so that systemd starts both again")
         os.kill(os.getpid(), signal.SIGTERM)
         raise Unavailable("the agent's privileged helper has exited")
 
 
 _context = _Context(__name__, cfg_section=_SECTION, capabilities=[_CAPABILITY])
-# privsep reads only the global configuration. Its default, a thread a CPU, would let a few
-# slow cleanings hold up a bind.
+# privsep reads only the global configuration. With its default of one thread for each CPU, a few
+# slow cleanings would hold up a bind.
 cfg.CONF.set_override("thread_pool_size", 256, _SECTION)
 _writer: LocalWriter
 _kept = [_CAPABILITY]
@@ -65,7 +66,7 @@ def start(conf: cfg.ConfigOpts, settings: Settings) -> None:
     scanner, directory = _scanner(conf), Path.cwd()
 
     def current_scanner() -> Scanner:
-        """The selectors follow the files, as the agent's do after SIGHUP, unless they are bad."""
+        """Reread the drivers' options, as the agent does at SIGHUP. Bad files are ignored."""
         nonlocal scanner
         with contextlib.suppress(ConfigError, cfg.Error):
             files, _ = loading.split_sources(sys.argv[1:])
@@ -73,13 +74,14 @@ def start(conf: cfg.ConfigOpts, settings: Settings) -> None:
         return scanner
 
     _writer = LocalWriter(settings, conf.agent.root.resolve(), current_scanner)
-    # Capabilities belong to threads. privsep starts one, which must not keep the agent's.
+    # Capabilities belong to threads. Right after the fork, privsep starts a thread in the agent, so
+    # the agent must drop its capabilities before that thread inherits them.
     agent = os.getpid()
     os.register_at_fork(
         after_in_parent=lambda: drop_capabilities() if os.getpid() == agent else None
     )
     _context.start(priv_context.Method.FORK)
-    # Again, because a failure in a fork hook is ignored.
+    # Python ignores a failure in a fork hook, so drop them again where a failure is raised.
     drop_capabilities()
 
 
@@ -96,7 +98,10 @@ def _scanner(conf: cfg.ConfigOpts) -> Scanner:
 
 
 def _let_tools_inherit(passed_on: Sequence[int]) -> None:
-    """Tools open root's device nodes, and privsep lets no capability survive exec."""
+    """Make these capabilities ambient, so that the programs which this thread runs have them.
+
+    Such programs open root's device nodes, and privsep by itself lets no capability survive exec.
+    """
     capabilities.drop_all_caps_except(_kept, _kept, passed_on)
     for capability in passed_on:
         arguments = map(ctypes.c_ulong, (_PR_CAP_AMBIENT_RAISE, capability, 0, 0))

@@ -1,6 +1,7 @@
-"""The program that `hooks.run` starts: it forks the hook, and ends only after all it started.
+"""The program that `hooks.run` starts to call a driver's `prepare` or `release`, its hook.
 
-It holds the devices' locks until then, so no other work starts while a tool may be writing.
+The program forks the hook, and exits only when every process that the hook started has gone. It
+holds the devices' locks until then, so no other work starts while a tool may still be writing.
 """
 
 import contextlib
@@ -16,14 +17,15 @@ import psutil
 
 from accel_drivers.actions import NotReady, Refused
 
-#: How the hook ended, and the words.
+#: How the hook failed, and its error message.
 Failure = tuple[Literal["not ready", "refused", "failed"], str]
 
 _PR_SET_CHILD_SUBREAPER = 36
 
 
 def main(caller: Connection) -> None:
-    # Tools run in sessions of their own. This makes them our children when the hook dies.
+    # Tools run in sessions of their own. As a subreaper, this process inherits them when the hook
+    # dies, and so can kill them.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
     hook = multiprocessing.get_context("fork").Process(
         target=_call, args=[caller.recv_bytes(), caller]
@@ -33,7 +35,7 @@ def main(caller: Connection) -> None:
         hook.join()
         status = hook.exitcode or 0
         ending = f"exited with {status}" if status >= 0 else f"was killed by signal {-status}"
-        # The caller reads only one answer, so this counts only if the hook sent none.
+        # The caller reads only the first answer, so this one counts only if the hook sent none.
         with contextlib.suppress(OSError):
             caller.send(("failed", f"it {ending}"))
     with contextlib.suppress(ChildProcessError):

@@ -18,10 +18,11 @@ from accel_drivers.actions import Unit
 from accel_drivers.model import Device
 from accel_drivers.names import printable
 
-#: How long a hook's processes get to go. One that is stuck in the kernel keeps its locks.
+#: How long to wait for a hook's processes to exit. A process that is stuck in the kernel outlasts
+#: this, and keeps the devices locked.
 _EXIT_SECONDS = 10
 
-#: Units of one driver, by device key.
+#: The bindings that one driver is to work on, by device key.
 Uses = Mapping[str, Sequence[Binding]]
 
 
@@ -55,8 +56,10 @@ def run(
     seconds: float,
     locks: Sequence[int],
 ) -> None:
-    """Raises HardwareFailed, unless the driver says that it touched nothing: then InUse if it
-    asks to be called again, or else plain Conflict.
+    """Call `method` of the driver called `name`. The process inherits the descriptors in `locks`.
+
+    A failure raises HardwareFailed. If the driver says that it touched nothing, the error is InUse
+    for NotReady, and plain Conflict for Refused.
     """
     ours, theirs = multiprocessing.Pipe()
     with theirs:
@@ -76,7 +79,7 @@ def run(
     except (EOFError, OSError):
         failure = "failed", "its process was killed"
     finally:
-        # The process takes this as the order to kill the hook and all that the hook started.
+        # When the pipe closes, `hook_process` kills the hook and all that the hook started.
         ours.close()
         with contextlib.suppress(subprocess.TimeoutExpired, ProcessLookupError):
             if process.wait(_EXIT_SECONDS):

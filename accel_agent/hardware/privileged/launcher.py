@@ -1,6 +1,6 @@
 """Decide who writes to hardware: the privileged helper, or this process on a made-up tree.
 
-`privileged` is imported only where it is needed, since it loads oslo.privsep.
+`helper_process` is imported only where it is needed, because it loads oslo.privsep.
 """
 
 import contextlib
@@ -16,14 +16,14 @@ from accel_drivers import ConfigError, Scanner
 
 
 def start(conf: cfg.ConfigOpts) -> None:
-    """Call before any thread starts. It forks the helper, if the settings need one."""
+    """Fork the helper if the settings need one. Call this before any thread starts."""
     settings = read_settings(conf)
     if settings.needs_privilege and is_this_machine(conf.agent.root):
         from accel_agent.hardware.privileged import helper_process
 
         helper_process.start(conf, settings)
     elif _has_ambient_capability():
-        # The drop-in is installed, and nothing needs it.
+        # systemd's drop-in hardware.conf grants a capability that no setting needs.
         from accel_agent.hardware.privileged import helper_process
 
         helper_process.drop_capabilities()

@@ -189,7 +189,7 @@ class CallHook(Order[None], frozen=True):
             owner, devices = host.find_all(driver, uses)
             for device in devices:
                 if not (_needs_work(device, uses[device.key]) and hasattr(owner, method)):
-                    raise Invalid(f"{device.name} needs no work of its driver")
+                    raise Invalid(f"{device.name} needs no work by its driver")
                 for binding in uses[device.key]:
                     checks.require_same_card(host.root, device, binding)
                     if method == "release":
@@ -381,7 +381,7 @@ def _needs_work(device: Device, bindings: Iterable[Binding]) -> bool:
 
 def _require(enabled: bool, option: str) -> None:
     if not enabled:
-        raise Conflict(f"this is off on this host: see [hardware] {option}")
+        raise Conflict(f"this work is off on this host: see [hardware] {option}")
 
 
 def _own_file(path: str) -> int:

@@ -29,7 +29,7 @@ def reset_on_bus(root: Path, device: Device, handle: Handle) -> None:
 
 
 def reset_function(root: Path, address: str) -> None:
-    """Most of the host's drivers do not notice a reset, so the driver is unbound meanwhile."""
+    """Reset a PCI function. Its host driver is unbound meanwhile, as most do not notice a reset."""
     function, path = Function(Sysfs(root), address), actions.pci_path(root, address)
     no_reset = NoReset(f"the kernel knows no way to reset {address}")
     if not (path / "reset").exists():
@@ -42,11 +42,12 @@ def reset_function(root: Path, address: str) -> None:
     except OSError as error:
         raise (no_reset if error.errno == errno.ENOTTY else error) from None
     finally:
-        # Also if it had no driver: an earlier try may have been killed after the unbind.
+        # Probe even if the function had no driver: an earlier attempt may have been killed between
+        # the unbind and the probe.
         if not for_guests:
             with contextlib.suppress(OSError):
                 actions.write_attribute(root / _PROBE, address)
-    # The write succeeds even if the driver rejects the card.
+    # The write to drivers_probe succeeds even if the driver rejects the card.
     if function.driver and not (path / "driver").is_symlink():
         raise OSError(errno.ENODEV, f"{function.driver} did not take {address} back afterwards")
 
@@ -58,7 +59,8 @@ def _unbind(root: Path, function: Function) -> None:
     try:
         actions.write_attribute(root / function.directory / "driver/unbind", function.address)
     except OSError as error:
-        # Every kernel has that file. In a made-up tree without it, a driver is only a link.
+        # A real kernel always has drivers_probe. Without it this is a made-up tree, in which there
+        # is nothing to unbind.
         if error.errno == errno.ENOENT and not (root / _PROBE).exists():
             return
         advice = "; install this release's etc/systemd/hardware.conf"
@@ -73,6 +75,7 @@ def _reset_usb(root: Path, device: Device) -> None:
         try:
             fcntl.ioctl(node, _USBDEVFS_RESET)
         except OSError as error:
-            # A device that loses its firmware comes back as another, and the old node is gone.
+            # A device that loses its firmware in the reset returns under another number, so its old
+            # node is gone. The reset has worked.
             if error.errno != errno.ENODEV:
                 raise

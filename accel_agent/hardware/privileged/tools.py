@@ -13,7 +13,11 @@ def run_tool(
     variables: Mapping[str, str],
     refusals: Collection[int] = (),
 ) -> str:
-    """Return its last words once it has exited with 0. Conflict means that it never started."""
+    """Return the end of the program's output if it exits with 0.
+
+    An exit status in `refusals` raises Refused, and any other raises HardwareFailed. Plain Conflict
+    means that the program could not be started.
+    """
     try:
         result = commands.run(command, seconds, variables=variables)
     except OSError as error:

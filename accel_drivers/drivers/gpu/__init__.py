@@ -143,7 +143,7 @@ def _offer(
     if not vgpu_type and not (pf.vendor == catalog.NVIDIA and card.vfs):
         yield from cards.pf_or_vfs(machine, card, whole)
         return
-    # NVIDIA's VFs carry vGPUs. None of them works as a GPU by itself.
+    # An NVIDIA VF is only a carrier for a vGPU, and does not work as a GPU by itself.
     chosen = [vf for vf, refusal in card.vfs.items() if not refusal and _is_named_vgpu(machine, vf)]
     for vf in chosen:
         device = describe(vf, ())
@@ -189,7 +189,7 @@ def _offer_shapes(
 
 
 def _is_named_vgpu(machine: Machine, vf: Function) -> bool:
-    """The operator has put a vendor-specific vGPU on the VF and named its address."""
+    """Whether the operator has put a vendor-specific vGPU on the VF, and included its address."""
     return bool(
         machine.selection.included(vf.target, at_least=Precision.ADDRESS)
         and vendor_vfio.current_type(vf)
@@ -206,7 +206,7 @@ def _describe(
     mediated: bool = False,
     turns_vfs_off: bool = False,
 ) -> Device:
-    """`facts` and `signs` are the PF's."""
+    """Describe a GPU or one of its VFs. `facts` and `signs` are those of the PF."""
     vendor = catalog.VENDORS.get(gpu.vendor, gpu.vendor)
     traits = [custom(vendor, gpu.product), custom("GPU", vendor)]
     if gpu.vendor == catalog.NVIDIA:
@@ -244,7 +244,10 @@ def _describe(
 
 
 def _keeps_data(gpu: Function, facts: nvml.Facts) -> bool | None:
-    """None unless the ECC mode was read, so that a move to vfio-pci does not hide ECC being off."""
+    """A GPU keeps data unless ECC is on, and the catalog says that ECC clears this model.
+
+    None if the mode cannot be read, as on vfio-pci. The conductor then remembers if it kept data.
+    """
     ecc_on = not facts["ecc_off"] if "ecc_off" in facts else amd.has_ecc_on(gpu)
     if ecc_on is None:
         return None

@@ -19,12 +19,12 @@ _UNPLACED = Usage(
 
 
 def has_started(gpu: Function) -> bool:
-    """amdgpu makes `drm` last. Until then its other files may be missing or empty."""
+    """Whether amdgpu has finished starting the GPU. `drm` is the last directory that it makes."""
     return gpu.driver == "amdgpu" and bool(gpu.find("drm", r"card\d+"))
 
 
 def has_ecc_on(gpu: Function) -> bool | None:
-    """None where amdgpu does not tell: for a VF, or a card that it has not started."""
+    """Whether memory ECC is on. None for a VF, or for a card that amdgpu has not started."""
     if gpu.physfn or not has_started(gpu):
         return None
     mask = re.match(r"feature mask: 0x([0-9a-f]+)", gpu.text("ras/features") or "")
@@ -42,7 +42,8 @@ def in_use(sysfs: Sysfs, gpus: Sequence[Function]) -> dict[str, Usage]:
         for node in sysfs.find(f"{_KFD}/topology/nodes", r"\d+")
     }
     busy_slots = {slots.get(gpu_id) for gpu_id in busy}
-    # KFD hides a GPU's node from a process that may not open the GPU.
+    # KFD hides a GPU's node from a process that may not open the GPU. If the busy GPU is hidden
+    # from the agent, it may be any of them, so all count as in use.
     unplaced = {gpu.address: _UNPLACED for gpu in bound if None in busy_slots}
     return unplaced | {gpu.address: _SEEN for gpu in bound if gpu.slot in busy_slots}
 
@@ -57,7 +58,7 @@ def _busy_ids(sysfs: Sysfs) -> set[int]:
 
 
 def _slot(sysfs: Sysfs, node: str) -> str | None:
-    """Without the function, since a partition's number takes its place."""
+    """A KFD node's PCI slot. The function is left out: KFD puts a partition's number there."""
     lines = re.findall(r"^(\w+) ([0-9]{1,20})$", sysfs.text(f"{node}/properties") or "", re.M)
     properties = {name: int(value) for name, value in lines}
     if (location := properties.get("location_id")) is None:

@@ -13,7 +13,7 @@ from accel_drivers.model import Board
 from accel_drivers.pci import Function
 
 _GPUS_A_BOARD = 8
-#: Either shows that Fabric Manager runs. The second is systemd's, which anyone may see.
+#: Either file shows that Fabric Manager runs. The second is systemd's, and needs no privilege.
 _FABRIC_MANAGER = (
     "run/nvidia-fabricmanager/nv-fabricmanager.pid",
     "run/systemd/units/invocation:nvidia-fabricmanager.service",
@@ -36,7 +36,9 @@ _DESIGNS = {
 
 
 def find(machine: Machine) -> Board | None:
-    """Two boards of one host are wired to each other, and so count as one."""
+    """The host's GPU board, if a guest can have it. Two boards are wired together, and count as
+    one.
+    """
     nvidia = [f for f in machine.pci if f.vendor == catalog.NVIDIA]
     switches = [function for function in nvidia if catalog.is_nvswitch(function)]
     if not switches or any(machine.selection.exclusion(switch.target) for switch in switches):
@@ -58,7 +60,7 @@ def find(machine: Machine) -> Board | None:
 
 
 def _incomplete(gpus: Sequence[Function], expected: int) -> str | None:
-    """A GPU that has left the bus could return, and go to another tenant."""
+    """Why the board is incomplete. An absent GPU could return and link a second tenant to it."""
     if len(gpus) != expected or len({gpu.ids for gpu in gpus}) > 1:
         return f"they connect {expected} GPUs of one model, and those are not what the host shows"
     return None

@@ -1,6 +1,6 @@
-"""What the vendors' drivers know about a GPU's health. Nothing here wakes one.
+"""What the vendors' drivers know about a GPU's health. Nothing here wakes a sleeping GPU.
 
-Whatever is missing or garbled says nothing.
+A file or an answer that is missing or garbled is ignored, and never counts as a fault.
 """
 
 import re
@@ -27,24 +27,25 @@ _NVML_WORN_OUT = {
     "unrepairable": "NVML says that its memory cannot be repaired",
     "sram_worn": "its uncorrected SRAM errors have passed NVIDIA's threshold",
 }
-#: NVIDIA lets new work start meanwhile, and giving the whole GPU to a guest resets it.
+#: These repairs are only warnings: NVIDIA lets new work start while they are pending, and giving
+#: the whole GPU to a guest resets it, which completes them.
 _NVML_PENDING = {
     "remap_pending": "a row remapping",
     "retirement_pending": "a page retirement",
     "repair_pending": "a repair",
 }
-#: A guest's driver can clear the first, but not the other two.
+#: Counters over the GPU's whole life. A guest's driver can clear the ECC count, but not the others.
 _NVML_LIFETIME = {
     "ecc_lifetime": _ECC_ERROR,
     "remapped": "uncorrectable row remapping",
     "retired_double": "double-bit page retirement",
 }
-#: By `nvmlDeviceGpuRecoveryAction_t`. The one that is left out concerns a fabric of several hosts.
+#: By `nvmlDeviceGpuRecoveryAction_t`. Action 5 is left out: it concerns a fabric of several hosts.
 _NVML_RECOVERIES = {
     **dict.fromkeys((1, 3, 4, 6), _NEEDS_RESET),
     **dict.fromkeys((2, 7), Health("failed", "NVML says that the host needs a reboot")),
 }
-#: The lowest limit that NVIDIA's DCGM has had.
+#: A GPU with this many retired pages is worn out. It is the lowest limit that DCGM has used.
 _MAX_RETIRED_PAGES = 60
 
 #: `aca_<block>` replaces `<block>_err_count` on the MI300 and later.
@@ -52,7 +53,7 @@ _RAS_FILE = r"(\w+)_err_count|aca_(\w+)"
 #: A deferred error is an uncorrected one in data that nothing has read yet.
 _RAS_COUNTERS = {"ue": "uncorrected", "de": "deferred"}
 _BAD_PAGE = "0x[0-9a-f]{8} : 0x[0-9a-f]{8} : ([RPF])\n"
-#: One read from sysfs holds no more lines.
+#: The most lines of the table of bad pages that fit one read from sysfs.
 _VISIBLE_BAD_PAGES = 146
 
 _I915_MEMORY = {
@@ -64,7 +65,8 @@ _I915_MEMORY = {
 @dataclass
 class Signs:
     findings: list[Health] = field(default_factory=list)
-    #: Without counts, which can rise at every scan.
+    #: Warnings hold no counts, because a count that rises at each scan would cost a report each
+    #: time.
     warnings: list[str] = field(default_factory=list)
     #: For `Device.error_counts`: only counters that survive a reset and a reboot.
     counts: dict[str, int] = field(default_factory=dict)
@@ -125,7 +127,7 @@ def _nvml(facts: Facts, signs: Signs) -> None:
 
 
 def _ras_counters(gpu: Function, signs: Signs) -> None:
-    """They count from when amdgpu took the GPU, and reading one asks the hardware."""
+    """Read amdgpu's error counters, which start at its bind. A read would wake a sleeping GPU."""
     for path in [] if gpu.asleep else gpu.find("ras", _RAS_FILE):
         block = path.rpartition("/")[2].removeprefix("aca_").removesuffix("_err_count")
         text = gpu.sysfs.text(path) or ""
@@ -136,7 +138,7 @@ def _ras_counters(gpu: Function, signs: Signs) -> None:
 
 
 def _bad_pages(gpu: Function, signs: Signs) -> None:
-    """The card's EEPROM keeps them, so they include those that a guest's driver found."""
+    """Read the bad pages. The card's EEPROM keeps them, including those that a guest found."""
     data = gpu.sysfs.data(f"{gpu.directory}/ras/gpu_vram_bad_pages")
     if data is None or not amd.has_started(gpu):
         return
@@ -154,7 +156,7 @@ def _bad_pages(gpu: Function, signs: Signs) -> None:
 
 
 def _i915(gpu: Function, signs: Signs) -> None:
-    """Only Intel's own i915, for Flex and Max, has these files."""
+    """Read the health files of Intel's out-of-tree i915, for Flex and Max. Linux's lacks them."""
     sysfs = gpu.sysfs
     for card in gpu.find("drm", r"card\d+"):
         memory = sysfs.text(f"{card}/device_memory_health") or ""

@@ -17,7 +17,7 @@ _POLL_SECONDS = 0.05
 
 
 class Failed(Exception):
-    """A card may be left half changed."""
+    """A change to a GPU failed after it had begun, so the card may be left half changed."""
 
 
 def wait_for(condition: Callable[[], object], seconds: float) -> bool:
@@ -31,7 +31,7 @@ def wait_for(condition: Callable[[], object], seconds: float) -> bool:
 
 @contextlib.contextmanager
 def shared_lock(root: Path) -> Iterator[None]:
-    """For scans. It waits in the kernel, and so goes before any change that is waiting."""
+    """The lock for scans. A scan waits in the kernel, and so goes before a change, which polls."""
     with contextlib.ExitStack() as held:
         # A capture may lack the directory, or lie on a file system without locks.
         with contextlib.suppress(OSError):
@@ -41,8 +41,10 @@ def shared_lock(root: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def sole_lock(root: Path) -> Iterator[None]:
-    """For changes. sriov-manage fails while any process has NVML loaded, and a scan during it
-    would see half the VFs.
+    """The lock for changes, which keeps scans out.
+
+    sriov-manage fails while any process has NVML loaded, and a scan during it would see only some
+    of the VFs.
     """
 
     def take() -> bool:
@@ -60,7 +62,7 @@ def sole_lock(root: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _lockable(root: Path) -> Iterator[int]:
-    """A directory of sysfs carries the lock, since each of the agent's processes can open that."""
+    """Open the directory that carries the lock. It is in sysfs, which every process can open."""
     descriptor = os.open(root / pci.DEVICES, os.O_RDONLY | os.O_DIRECTORY)
     try:
         yield descriptor

@@ -1,4 +1,4 @@
-"""Run `nvml_script`, and read its answers."""
+"""Run `nvml_script`, at most once a scan or once a change, and read its answers."""
 
 import functools
 import importlib.util
@@ -35,7 +35,8 @@ class VgpuType:
     name: str
     #: How many fit an empty card.
     most: int
-    #: It needs a GPU instance. The size and the starts of that are known only with MIG on.
+    #: The type needs a MIG GPU instance. `size` and `starts` describe that instance, and are known
+    #: only while MIG is on.
     mig: bool
     size: int = 1
     starts: tuple[int, ...] = ()
@@ -45,7 +46,7 @@ class VgpuType:
 class Gpu:
     """What pools need to know about one GPU."""
 
-    #: Why NVML says nothing of it.
+    #: Why NVML says nothing about this GPU.
     problem: str | None = None
     #: False if NVML could not even be asked, as when nvidia-ml-py is not installed.
     installed: bool = True
@@ -106,7 +107,7 @@ def ask(
 
 
 def _askable(gpus: Sequence[Function]) -> list[str]:
-    """The addresses of the GPUs on NVIDIA's driver. None if one sleeps: NVML would wake it."""
+    """The addresses of the GPUs on NVIDIA's driver. Empty if one sleeps: NVML would wake it."""
     bound = [gpu for gpu in gpus if gpu.driver == "nvidia"]
     return [] if any(gpu.asleep for gpu in bound) else [gpu.address for gpu in bound]
 

@@ -24,7 +24,7 @@ from pathlib import Path
 from typing import Any
 
 _NO_DRIVER, _NO_LIBRARY, _GPU_IS_LOST = 9, 12, 15
-#: The errors that say that this GPU, driver or user lacks a feature: invalid argument, not
+#: NVML's errors which mean that this GPU, driver or user lacks a feature: invalid argument, not
 #: supported, no permission, no such function, no data, no ECC under vGPU, and two about versions.
 _LACKING = {2, 3, 4, 13, 21, 22, 25, 26}
 _UNCORRECTED = 1
@@ -60,7 +60,7 @@ def probe(nvml: Any, address: str) -> dict[str, object]:
         "mig": lambda gpu: nvml.nvmlDeviceGetMigMode(gpu)[0],
         "ecc": lambda gpu: nvml.nvmlDeviceGetTotalEccErrors(gpu, _UNCORRECTED, _SINCE_RESET),
         "ecc_lifetime": lambda gpu: nvml.nvmlDeviceGetTotalEccErrors(gpu, _UNCORRECTED, _LIFETIME),
-        # The mode now, and after the next reset, which giving the GPU to a guest causes.
+        # ECC must be on both now and after the next reset, which giving the GPU to a guest causes.
         "ecc_off": lambda gpu: not all(nvml.nvmlDeviceGetEccMode(gpu)),
         "remapped": lambda gpu: nvml.nvmlDeviceGetRemappedRows(gpu)[1],
         "remap_pending": lambda gpu: nvml.nvmlDeviceGetRemappedRows(gpu)[2],
@@ -96,7 +96,7 @@ def probe(nvml: Any, address: str) -> dict[str, object]:
 
 
 def _code(error: Exception) -> int:
-    """0 if the error is not NVML's, as when an older nvidia-ml-py lacks a function."""
+    """NVML's error code. 0 for other errors, as when an older nvidia-ml-py lacks a function."""
     return getattr(error, "value", 0)
 
 
@@ -135,7 +135,8 @@ def create(nvml: Any, address: str, type_id: str, start: str, *keep: str) -> dic
     place = next((each for each in places if each.start == int(start)), None)
     if not (profile and place):
         raise ValueError(f"no GPU instance for nvidia-{type_id} can start at slice {start}")
-    # The driver gives a new vGPU any free instance of its profile, so only ours may be free.
+    # NVIDIA's driver gives a new vGPU any free instance of its profile. So unused instances of that
+    # profile are destroyed, as are those in the way, and the new one is the only choice.
     for instance, info in _spare(nvml, gpu, keep):
         if _overlap(info.placement, place) or (info.profileId == wanted and "unknown" not in keep):
             _destroy(nvml, instance)
@@ -191,7 +192,7 @@ def _type(nvml: Any, gpu: Any, type_id: int, profiles: dict[int, Any]) -> dict[s
         "mig": profile not in (None, _NO_PROFILE),
     }
     if profile in profiles and (places := _places(nvml, gpu, profile)):
-        # A profile with media engines has many starts, and one instance.
+        # A profile with media engines may start at many slices, but fits only once.
         facts["most"] = profiles[profile].instanceCount
         facts |= {"size": places[0].size, "starts": sorted(each.start for each in places)}
     return facts
@@ -203,7 +204,7 @@ def _open(nvml: Any, address: str) -> Any:
 
 
 def _if_supported(nvml: Any, function: str, *arguments: object) -> Any:
-    """None where the GPU, its driver or nvidia-ml-py lacks it."""
+    """Call an NVML function. Returns None if the GPU, its driver or nvidia-ml-py lacks it."""
     lacking = (
         nvml.NVML_ERROR_NOT_SUPPORTED,
         nvml.NVML_ERROR_INVALID_ARGUMENT,
@@ -218,7 +219,7 @@ def _if_supported(nvml: Any, function: str, *arguments: object) -> Any:
 
 
 def _mig(nvml: Any, gpu: Any) -> Sequence[int]:
-    """The mode now, and after the next reset."""
+    """The MIG mode now, and after the next reset."""
     return _if_supported(nvml, "nvmlDeviceGetMigMode", gpu) or (0, 0)
 
 

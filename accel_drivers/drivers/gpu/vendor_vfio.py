@@ -28,9 +28,10 @@ def creatable_types(vfs: Iterable[Function]) -> dict[int, str]:
 
 
 def why_unattachable(bus: Bus, vf: Function) -> str | None:
-    """Nova has libvirt move a function to the VFIO driver that suits it, unless it is on it.
+    """Why libvirt would destroy the VF's vGPU when it starts a guest, or None if it would not.
 
-    Before 10.0 that is always vfio-pci. Since then `modules.alias` decides.
+    libvirt moves a function to a VFIO driver, unless it is on that driver already. Before 10.0 the
+    driver is always vfio-pci. Since then `modules.alias` decides, and can name `nvidia`.
     """
     sysfs = vf.sysfs
     for directory in ("usr/lib64", *sysfs.find("usr/lib", r"\w+-linux-gnu")):
@@ -49,7 +50,7 @@ def why_unattachable(bus: Bus, vf: Function) -> str | None:
 
 
 def _chosen_driver(aliases: str, modalias: str) -> str | None:
-    """That of the matching alias which leaves the fewest fields open."""
+    """The driver that libvirt picks: that of the matching alias with the fewest wildcards."""
     matching = [pair for pair in _ALIAS.findall(aliases) if fnmatch.fnmatchcase(modalias, pair[0])]
     matching.sort(key=lambda pair: len(re.findall(r"[a-z]\*", pair[0])))
     return matching[0][1].replace("-", "_") if matching else None

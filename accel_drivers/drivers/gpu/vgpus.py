@@ -37,7 +37,7 @@ class Choices:
 
 
 def _with_names_joined(values: Iterable[str]) -> Iterator[str]:
-    """Spaces may stand for commas, but a name such as `GRID T4-4Q` has them too."""
+    """Split the option at spaces as at commas, but keep a name such as `GRID T4-4Q` together."""
     for value in values:
         items: list[str] = []
         for word in words([value]):
@@ -58,7 +58,7 @@ class VgpuType:
 
 
 def types_of(bus: Bus, pf: Function) -> list[VgpuType]:
-    """All of a card's types, for people. It reads too much for a scan."""
+    """All of a card's types, for `accel discover`. Scans do not call this: it reads many files."""
     vfs = list(filter(None, map(bus.get, pf.virtfns)))
     found = [
         VgpuType(kind.type, printable(kind.name, 255), kind.capacity, kind.room)

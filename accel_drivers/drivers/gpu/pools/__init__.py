@@ -36,12 +36,13 @@ OPTIONS = (
 
 @contextlib.contextmanager
 def at_rest(machine: Machine, types: Mapping[str, Sequence[str]]) -> Iterator[Machine]:
-    """The machine, while no card with shapes is being changed."""
+    """Yield the machine for a scan, and meanwhile keep any card with shapes from being changed."""
     if not types:
         yield machine
         return
     with host_tools.shared_lock(machine.sysfs.root):
-        # The shared listing may be from before a change that this has waited for.
+        # List the PCI bus anew. The listing that all drivers share may be older than a change that
+        # this scan has just waited for.
         yield replace(machine, _bus=functools.cache(lambda: Bus(machine.sysfs)))
 
 
@@ -78,7 +79,7 @@ class Pools:
     def with_shapes(
         self, card: Card, shared: Device, whole: Device, facts: Mapping[str, object], fixed: bool
     ) -> Device:
-        """`fixed` says that `[gpu] vgpu_types` names the card too."""
+        """Describe a card with its shapes. `fixed` says that `[gpu] vgpu_types` names it too."""
         pf = card.function
         if pf.ids in self._fabrics:
             reason = (

@@ -1,4 +1,7 @@
-"""Open a card for a vGPU or for passthrough, and close it again. The lock must be held."""
+"""Set a card with shapes up for a vGPU or for passthrough, and undo that afterwards.
+
+The caller must hold `host_tools.sole_lock` for any change.
+"""
 
 import contextlib
 import shutil
@@ -28,7 +31,7 @@ def _card_was_touched() -> Iterator[None]:
 
 
 class CardSetup:
-    """Reads anew each time, since its own methods change what there is to read."""
+    """One card. Nothing is cached, because the methods change what sysfs shows."""
 
     def __init__(self, root: Path, address: str) -> None:
         self._root = root
@@ -36,7 +39,7 @@ class CardSetup:
         self._address = address
 
     def check(self, unit: Unit) -> None:
-        """Raise Refused if `open` cannot be right for the unit."""
+        """Raise Refused, before anything is changed, if the card cannot be set up for the unit."""
         mdevs, handle = self._mdevs(), unit.handle
         if handle.whole_card:
             if mdevs:
@@ -49,13 +52,13 @@ class CardSetup:
         if self._pf.parked:
             raise Refused(f"{self._address} is on {self._pf.driver}, not on the vGPU host driver")
 
-    def has(self, unit: Unit) -> bool:
+    def is_set_up(self, unit: Unit) -> bool:
         if unit.handle.whole_card:
             return not self._pf.virtfns
         return self._sysfs.exists(self._path(unit.handle.address, unit.handle_uuid))
 
-    def open(self, unit: Unit) -> None:
-        if self.has(unit):
+    def set_up(self, unit: Unit) -> None:
+        if self.is_set_up(unit):
             return
         if not unit.handle.whole_card:
             self._add_vgpu(unit)
@@ -64,12 +67,12 @@ class CardSetup:
         if self._pf.virtfns:
             raise host_tools.Failed(f"sriov-manage left the VFs of {self._address} on")
 
-    def close(self, unit: Unit) -> None:
+    def undo(self, unit: Unit) -> None:
         pf = self._pf
         if not unit.handle.whole_card:
             self._remove_vgpu(unit)
         elif unit.device.shapes and pf.driver == "nvidia" and pf.number("sriov_totalvfs"):
-            # Only with its VFs on does it show its sizes.
+            # Turn the VFs on again after passthrough, because only they show the vGPU sizes.
             if not pf.virtfns:
                 self._enable_vfs()
             elif not unit.instance_uuid:
@@ -78,11 +81,11 @@ class CardSetup:
     def _add_vgpu(self, unit: Unit) -> None:
         parent, kind = unit.handle.address, unit.handle.mdev_type or ""
         if parent != self._address:
-            # Only if they are off, since sriov-manage destroys the card's GPU instances.
+            # Run sriov-manage only if the VFs are off: it destroys the card's GPU instances.
             if not self._pf.virtfns:
                 self._enable_vfs()
             if parent not in self._pf.virtfns:
-                raise host_tools.Failed(f"{parent} is no VF of {self._address}")
+                raise host_tools.Failed(f"{parent} is not a VF of {self._address}")
         others: tuple[int, ...] = ()
         if unit.start is not None:
             type_id = kind.removeprefix("nvidia-")
@@ -102,7 +105,9 @@ class CardSetup:
             self._tidy()
 
     def _tidy(self) -> None:
-        """With no record of their places, GPU instances are unused only on a card without mdevs."""
+        """Destroy all GPU instances if the card has no mdev. This is for a unit whose record is
+        lost.
+        """
         if self._pf.driver == "nvidia" and self._pf.virtfns and not self._mdevs():
             self._nvml("destroy", "all")
 

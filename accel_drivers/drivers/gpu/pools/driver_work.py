@@ -1,5 +1,6 @@
-"""`prepare` and `release`. They go by the units and the hardware, and not by the configuration,
-which may have changed since the bind.
+"""The gpu driver's `prepare`, `release` and `is_prepared`, for fabrics and for shapes.
+
+They go by the units and the hardware, because the configuration may have changed since the bind.
 """
 
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ from accel_drivers.sysfs import Sysfs
 
 def is_prepared(root: Path, units: Sequence[Unit], pooled: bool) -> bool:
     on_fabric, others = _split_by_fabric(units)
-    if not all(CardSetup(root, unit.device.address).has(unit) for unit in others):
+    if not all(CardSetup(root, unit.device.address).is_set_up(unit) for unit in others):
         return False
     return not _concerns_fabric(root, on_fabric, pooled) or fabric.is_active(root, on_fabric)
 
@@ -29,7 +30,8 @@ def prepare(root: Path, units: Sequence[Unit], pooled: bool) -> None:
             raise Refused(f"the module ID of {unit.device.address} is unknown")
     for unit in others:
         CardSetup(root, unit.device.address).check(unit)
-    # With no units, the call is for a Fabric Manager that waits for an empty list.
+    # A call with no units is for a restarted Fabric Manager, which waits for the list of active
+    # partitions even if that list is empty.
     if _concerns_fabric(root, on_fabric, pooled and not units):
         with host_tools.sole_lock(root):
             fabric.activate(root, on_fabric)
@@ -37,9 +39,9 @@ def prepare(root: Path, units: Sequence[Unit], pooled: bool) -> None:
     for unit in others:
         try:
             with host_tools.sole_lock(root):
-                CardSetup(root, unit.device.address).open(unit)
+                CardSetup(root, unit.device.address).set_up(unit)
         except NotReady as error:
-            # A refusal would tell the agent that the bind's earlier units need no release.
+            # NotReady would tell the agent that nothing was touched, but earlier units were set up.
             raise (host_tools.Failed(error) if touched else error) from None
         touched = True
 
@@ -48,14 +50,14 @@ def release(root: Path, units: Sequence[Unit]) -> None:
     on_fabric, others = _split_by_fabric(units)
     for unit in others:
         with host_tools.sole_lock(root):
-            CardSetup(root, unit.device.address).close(unit)
+            CardSetup(root, unit.device.address).undo(unit)
     if on_fabric:
         with host_tools.sole_lock(root):
             fabric.deactivate(root, on_fabric)
 
 
 def _split_by_fabric(units: Sequence[Unit]) -> tuple[list[Unit], list[Unit]]:
-    """The units on a fabric, and the others."""
+    """Split the units into whole GPUs behind NVSwitches, and all others."""
     on_fabric, others = [], []
     for unit in units:
         link = unit.device.link

@@ -20,9 +20,9 @@ from accel_drivers.sysfs import Sysfs
 MOST_GPUS = 64
 
 _LIST_SECONDS = 5
-#: How fmpm ends while Fabric Manager starts, or waits for the activated list after a restart.
+#: fmpm's exit while Fabric Manager starts, or waits for the list of active partitions.
 _NOT_CONFIGURED = "exited with 248"
-#: How fmpm ends when it cannot connect to Fabric Manager.
+#: fmpm's exit status when it cannot connect to Fabric Manager.
 _NO_CONNECTION = 247
 #: B200 and B300 boards, whose switches lie behind a network adapter and not on PCI.
 _HIDDEN_SWITCHES = frozenset({"10de:2901", "10de:2909", "10de:3182"})
@@ -54,7 +54,7 @@ def models(bus: Bus) -> set[str]:
     """The `vendor:product` of the GPUs that lie behind NVSwitches, whatever driver has them."""
     nvidia = [function for function in bus if function.vendor == catalog.NVIDIA]
     gpus = Counter(f.ids for f in nvidia if catalog.is_gpu(f) and not f.physfn)
-    # A board has 8 or 16 GPUs, which outnumber any cards beside it.
+    # The board's model is the commonest one: its 8 or 16 GPUs outnumber any other cards.
     board = gpus.most_common(1) if any(map(catalog.is_nvswitch, nvidia)) else []
     return {ids for ids, _ in board} | (gpus.keys() & _HIDDEN_SWITCHES)
 
@@ -78,7 +78,7 @@ def sets(sysfs: Sysfs) -> tuple[tuple[int, ...], ...]:
 
 
 def is_active(root: Path, units: Sequence[Unit]) -> bool:
-    """False if `activate` has something to do, or nothing shows the units' partitions active."""
+    """Whether the units' partitions are known to be active, and `activate` has nothing to do."""
     try:
         partitions = _read(Sysfs(root))
     except NoAnswer as error:
@@ -103,7 +103,8 @@ def activate(root: Path, units: Sequence[Unit]) -> None:
         raise Refused(f"Fabric Manager has no partition of exactly the modules {modules}")
     _, inactive = _switch_on(root, partitions, wanted)
     if inactive:
-        # It may have restarted. Only a running guest's partition is sure to be set up still.
+        # Fabric Manager may have restarted, and wait to be told which partitions are active. Only a
+        # running guest's partition is sure to be set up still.
         running = {unit.index for unit in units if unit.device.address in open_gpus}
         live = [
             p for p in _list(root) if p.is_active or (p.indices in wanted and p.indices & running)
@@ -134,7 +135,8 @@ def _switch_on(
     absent = [each for each in partitions if each.indices in wanted and not each.is_active]
     if not absent:
         return "", []
-    # These GPUs are one instance's now, so whoever else had them is gone.
+    # Deactivate any partition that overlaps a wanted one. Its GPUs have a new instance, so the
+    # partition's own instance is gone.
     for stale in partitions:
         if stale.is_active and any(stale.indices & each.indices for each in absent):
             _fmpm(root, "-d", stale.partition_id)
@@ -144,7 +146,10 @@ def _switch_on(
 
 
 def _tell_activated(root: Path, live: Sequence[Partition], open_gpus: Collection[str]) -> None:
-    """A partition that the list leaves out would be taken from its guest."""
+    """Tell a restarted Fabric Manager which partitions are active.
+
+    Fabric Manager takes an unlisted partition from its guest, so an incomplete list is refused.
+    """
     if len(open_gpus) > sum(len(each.indices) for each in live):
         raise Refused(
             "Fabric Manager may be waiting for its activated partitions, and those of some running "
@@ -175,8 +180,10 @@ def _read(sysfs: Sysfs) -> list[Partition]:
 
 
 def _list(root: Path) -> list[Partition]:
-    """Without an answer the work waits. That is safe even between two changes, since `activate`
-    and `deactivate` go by what is active, and `activate` ends partitions that were left behind.
+    """List the partitions, or raise NotReady so that the work is tried again later.
+
+    A retry is safe even between two changes: `activate` and `deactivate` go by what is active, and
+    `activate` ends partitions that were left behind.
     """
     result = host_tools.run(root, "fmpm", "-l")
     if result.failure:

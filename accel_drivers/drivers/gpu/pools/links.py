@@ -18,7 +18,7 @@ def nearby(bus: Bus, members: Sequence[Device], known: Mapping[str, nvml.Gpu]) -
     for device, gpu in zip(members, gpus, strict=True):
         peers = known[gpu.address].peers if gpu.address in known else _hive(bus, gpu)
         if peers is not None:
-            # On POWER, a link also leads to the CPU.
+            # Keep only peers of the same model. On POWER machines, an NVLink also leads to the CPU.
             peers = tuple(p for p in peers if (far := bus.get(p)) and far.ids == gpu.ids)
         yield replace(device, link=Link(_group(device), linked.NEARBY, len(members), peers=peers))
 

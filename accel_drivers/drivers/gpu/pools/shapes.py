@@ -1,4 +1,7 @@
-"""The ways to offer a card whose vGPU size each request chooses. None depends on its mdevs."""
+"""The shapes of a card: whole, or as vGPUs of each size in `[gpu] shapes`.
+
+A card's shapes do not depend on the mdevs that it holds now.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -19,7 +22,7 @@ _VFS_OFF = "its VFs are off, so no vGPU size can be read; run sriov-manage -e wh
 
 
 class _Unfit(Exception):
-    """Why the card is withheld."""
+    """The card cannot have its shapes. The message is the reason for withholding it."""
 
 
 def parse(values: Iterable[str] | None) -> dict[str, list[str]]:
@@ -48,7 +51,11 @@ def describe(
     facts: Mapping[str, object],
     known: nvml.Gpu | None,
 ) -> Device:
-    """`shared` is the card as vGPUs would use it, and `whole` as passthrough would."""
+    """Describe the card with its shapes.
+
+    `shared` describes the card for vGPUs and `whole` for passthrough. `known` is NVML's survey of
+    it.
+    """
     pf = card.function
     existing = mdev.parents([pf, *card.vfs])
     parents = _parents(card)
@@ -70,7 +77,8 @@ def describe(
     except _Unfit as error:
         shapes, problem = list(map(_unsized, names)), str(error)
     if not (mig or obstacle):
-        # Only NVML shows persistence mode, and the MIG mode that any card with SR-IOV may be in.
+        # Persistence mode, and MIG on a card with SR-IOV, rule the whole card out, and only NVML
+        # shows them. If NVML should have answered and did not, the total is 0, which means unknown.
         answered = bool(known and not known.problem)
         sure = answered or not (_has_sriov(pf) or (known and known.installed))
         shapes.insert(0, Shape(WHOLE, int(sure), "whole", whole.handles if sure else ()))
@@ -108,7 +116,7 @@ def _has_sriov(pf: Function) -> bool:
 
 
 def _parents(card: Card) -> list[Function]:
-    """The functions that take mdevs. None while some VFs are still to come."""
+    """The functions that take mdevs. Empty until all the VFs have appeared with their types."""
     pf = card.function
     if mdev.types(pf):
         return [pf]
@@ -139,7 +147,7 @@ def _require_fit(card: Card, known: nvml.Gpu | None, parents: Sequence[Function]
 def _shape(
     pf: Function, name: str, parents: Sequence[Function], known: nvml.Gpu | None
 ) -> Shape | None:
-    """None if the type does not suit the card's MIG mode."""
+    """The shape for one vGPU type, or None if the type does not suit the card's MIG mode."""
     found = mdev.find_type([*dict.fromkeys((pf, *parents))], name) if parents else None
     menu = known.types if known else ()
     wanted = mdev.spelling(found.type if found else name)

@@ -1,0 +1,17 @@
+---
+features:
+  - |
+    For driver authors, ``cards.describe`` takes ``attributes``, which are added
+    to the usual ones, and any further field of ``Device``, such as
+    ``keeps_data=False``. A ``Handle`` has the properties ``is_function``,
+    ``is_mdev``, ``is_usb``, ``on_pci_bus`` and ``whole_card``.
+upgrade:
+  - |
+    A host with a GPU pool starts one NVML process in a scan, not two, and
+    ``[gpu] nvml_timeout`` covers all of its questions. Raise the option if each
+    of the two took more than half of it. Existing captures are read as before.
+  - |
+    A plug-in's device that offers mdevs, and leaves ``keeps_data`` unset, counts
+    as a card of vGPUs if it is NVIDIA's or has the attribute ``vgpu_type``. It
+    then keeps no data, as under the ``gpu`` driver. If such a device does keep
+    data, have its driver set ``keeps_data=True``.
