@@ -105,6 +105,21 @@ def test_an_mdev_that_libvirt_drops_meanwhile_counts_as_undefined(bench, libvirt
     assert (bench.waits_for(), kernel.mdevs) == ("", set())
 
 
+@pytest.mark.parametrize(("access", "undefines"), [("write", 1), ("read", 0)])
+def test_an_mdev_is_removed_even_where_it_cannot_be_undefined(
+    bench, libvirt, monkeypatch, access, undefines
+):
+    kernel, uuid, calls = Kernel(bench.tree, monkeypatch), add_mdev(bench), []
+    name = f"mdev_{uuid.replace('-', '_')}_0000_af_00_0"
+    defined = SimpleNamespace(
+        name=lambda: name, isPersistent=lambda: True, undefine=lambda: calls.append(name)
+    )
+    libvirt.node_devices, libvirt.access = [defined], access
+    bench.start(**MANAGED)
+    bench.ask(bench.directive(1, spare_mdevs=(uuid,)))
+    assert (bench.waits_for(), kernel.mdevs, len(calls)) == ("", set(), undefines)
+
+
 @pytest.mark.parametrize("index", [0, 1], ids=["pci", "mdev"])
 def test_a_guest_that_runs_without_its_device_shows_until_it_is_rebooted(bench, libvirt, index):
     directive = bound(bench, index)
