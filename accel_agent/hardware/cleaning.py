@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from accel_agent.hardware.privileged.checks import InUse, refuse_if_host_uses
 from accel_agent.hardware.privileged.operations import Clean, Writer
 from accel_agent.hardware.state import HostState, Slot, Slots
 from accel_agent.rpc.messages import Binding
-from accel_drivers.model import Device
+from accel_drivers.model import PROCESS, Device
 from accel_drivers.names import printable
 
 LOG = logging.getLogger(__name__)
@@ -109,6 +109,20 @@ class Cleaner:
                 del self._outcomes[key]
         for job, driver in {(t.job, t.device.driver) for t in _tasks(self._state.slots)}:
             self._jobs.ask(driver, job, partial(self._run, job))
+
+    def overlook(self, devices: Sequence[Device]) -> list[Device]:
+        """Do not report the cleaner's own process as a user of the device that it cleans.
+
+        A scan can reach the conductor after the cleaning's result. The conductor would then take
+        the process for a stranger, and hold the clean device as `new`.
+        """
+        cleaned = {task.device.key for task in _tasks(self._state.slots)}
+        return [
+            replace(device, users=tuple(user for user in device.users if user != PROCESS))
+            if device.key in cleaned
+            else device
+            for device in devices
+        ]
 
     def _run(self, job: str) -> None:
         uuids = [t.slot.directive.uuid for t in _tasks(self._state.slots) if t.job == job]

@@ -99,6 +99,7 @@ class Hardware:
         devices = [driver_work.with_obstacle(d, listed, drivers) for d in scan.devices]
         if not self._settings.manage_mdevs:
             devices = list(map(withhold_if_reused, devices))
+        devices = self._cleaner.overlook(devices)
         if self._guests:
             devices = self._domains.mark(devices)
         assignable = {device.driver for device in devices if is_assignable(device)}

@@ -59,6 +59,18 @@ def test_a_reset_is_written_and_reported(bench, scrub):
     assert (bench.reports, bench.wakes) == ([(directive.uuid, TOKEN, None)], 1)
 
 
+def test_the_cleaners_process_is_not_reported_as_a_user(bench, scrub):
+    bench.tree.remove(GPU)
+    bench.tree.add_gpu(GPU, driver="vfio-pci")
+    directive = bench.dirty()
+    bench.hardware.reconcile(bench.scan(), [directive])
+    bench.tree.set(GPU, {"enable": 1})
+    [device] = bench.scan().devices
+    assert (bool(device.in_use), device.users) == (True, ())
+    bench.hardware.reconcile(bench.scan(), [replace(directive, cleaning=None, released=())])
+    assert bench.scan().devices[0].users == ("process",)
+
+
 def test_a_card_without_a_reset_is_not_called_clean(bench, scrub):
     reset_file(bench).unlink()
     bench.start(hardware={"reset_drivers": "gpu"})
