@@ -1,6 +1,7 @@
 """Fixtures for the real neighbours. docs/testing.md describes them."""
 
 import contextlib
+import gc
 import os
 
 import pytest
@@ -13,7 +14,7 @@ from tests.support.cloud import Cloud
 from tests.support.databases import MariaDB, PostgreSQL
 from tests.support.keystone import Keystone
 from tests.support.nova import Nova
-from tests.support.placement import Placement
+from tests.support.placement import QuickPlacement
 from tests.support.processes import MissingService
 from tests.support.rabbitmq import RabbitMQ
 from tests.support.standins import Glance
@@ -35,6 +36,12 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: "keystone" not in item.fixturenames)
 
 
+def pytest_collection_finish():
+    """Keep the garbage collector from walking all imported modules again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 @contextlib.contextmanager
 def skip_if_missing():
     try:
@@ -53,7 +60,7 @@ def serve(server_class, *args):
 @pytest.fixture(scope="session")
 def placement():
     """Shared by all tests, so give each host a name of its own."""
-    yield from serve(Placement)
+    yield from serve(QuickPlacement)
 
 
 @pytest.fixture(scope="session")

@@ -80,7 +80,7 @@ class Api:
 
     def boot(self, node, name=GPU, amount=1, headers=ADMIN):
         """Claim, create and bind. Returns the instance and its requests."""
-        instance, provider = node.claim(name, amount), node.providers()[name]
+        instance, provider = node.claim(name, amount), node.provider(name)
         [resource_class] = provider.inventories
         uuids = self.new_requests({f"resources:{resource_class}": amount}, headers=headers)
         patch = binding(uuids, node, provider.uuid, instance)

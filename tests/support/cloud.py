@@ -19,7 +19,7 @@ from accel_agent.conductor.service import Conductor
 from accel_agent.config import loading
 from accel_agent.db import queries, schema
 from accel_agent.db.database import Database
-from accel_agent.db.models import Attachment, Base, Host, Profile, Request
+from accel_agent.db.models import Attachment, Base, Host, Profile, Request, now
 from accel_agent.placement.client import Placement
 from accel_agent.rpc import interfaces
 from accel_agent.rpc.messages import PROTOCOL, Target
@@ -39,6 +39,41 @@ def new_uuid():
 
 def placement_section(url):
     return {"auth_type": "admin_token", "token": "admin", "endpoint": url, "timeout": 120}
+
+
+class _CompiledStatements:
+    """One cache for all SQLite engines, since each test has a new engine."""
+
+    def __init__(self):
+        self._cache = sa.util.LRUCache(2000)
+
+    def get(self, key):
+        return self._cache.get(key[1:])  # A key starts with the engine's own dialect object.
+
+    def __setitem__(self, key, compiled):
+        self._cache[key[1:]] = compiled
+
+
+_SQLITE_STATEMENTS = _CompiledStatements()
+#: The bytes of a migrated, empty SQLite file. By date, since a migration stores the date.
+_empty_sqlite = {}
+
+
+def _create_tables(database):
+    """A new SQLite file is a copy of the first, since migrating takes a fifth of a test's time."""
+    engine = database.engine
+    if engine.name != "sqlite":
+        schema.upgrade(database)
+        return
+    file, today = Path(engine.url.database), now().date()
+    if file.exists():
+        schema.upgrade(database)
+    elif today in _empty_sqlite:
+        file.write_bytes(_empty_sqlite[today])
+    else:
+        schema.upgrade(database)
+        _empty_sqlite[today] = file.read_bytes()
+    engine.update_execution_options(compiled_cache=_SQLITE_STATEMENTS)
 
 
 class Wire:
@@ -100,7 +135,7 @@ class Cloud:
         self.config = render_config(sections) + config
         self.conf = self.read_config("")
         self.database = Database(self.conf)
-        schema.upgrade(self.database)
+        _create_tables(self.database)
         self.statements = []
         sa.event.listen(self.database.engine, "before_cursor_execute", self._note_statement)
         self.placement_client = Placement(self.conf)
@@ -242,15 +277,23 @@ class Node:
 
     def providers(self):
         """From Placement, without the root. Those of this host go by device or group name."""
-        tree = self.cloud.placement.tree(self.root_uuid).values()
-        return {p.name.removesuffix(f"@{self.name}"): p for p in tree if p.parent}
+        return {name: self.cloud.placement.complete(p) for name, p in self._listed().items()}
+
+    def provider(self, name):
+        """providers()[name], without reading the others."""
+        return self.cloud.placement.complete(self._listed()[name])
+
+    def _listed(self):
+        tree = self.cloud.placement.listed(self.root_uuid)
+        suffix = f"@{self.name}"
+        return {p["name"].removesuffix(suffix): p for p in tree if p["parent_provider_uuid"]}
 
     def offered(self):
         """total - reserved, for each provider that has inventory."""
         return {
-            name: sum(stock["total"] - stock["reserved"] for stock in provider.inventories.values())
-            for name, provider in self.providers().items()
-            if provider.inventories
+            name: sum(stock["total"] - stock["reserved"] for stock in inventories.values())
+            for name, provider in self._listed().items()
+            if (inventories := self.cloud.placement.inventories(provider["uuid"]))
         }
 
     def devices(self):
@@ -272,13 +315,13 @@ class Node:
 
     def claim(self, name, amount=1, instance=None):
         """Allocate in Placement, as the scheduler would. Returns the instance, or None."""
-        instance, provider = instance or new_uuid(), self.providers()[name]
-        resources = {provider.uuid: dict.fromkeys(provider.inventories, amount)}
+        instance, uuid = instance or new_uuid(), self._listed()[name]["uuid"]
+        resources = {uuid: dict.fromkeys(self.cloud.placement.inventories(uuid), amount)}
         return instance if self.cloud.placement.claim(instance, resources) else None
 
     def boot(self, name, amount=1, **profile):
         """Claim and bind, as Nova would. Returns the instance."""
-        instance, provider = self.claim(name, amount), self.providers()[name]
+        instance, provider = self.claim(name, amount), self.provider(name)
         assert instance, f"Placement does not offer {amount} of {name}"
         [resource_class] = provider.inventories
         requests = self.cloud.new_requests({f"resources:{resource_class}": amount, **profile})

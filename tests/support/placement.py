@@ -2,13 +2,15 @@
 
 import os
 import signal
+import sys
 from dataclasses import dataclass
 from uuid import uuid4
 
 import requests
 
-from accel_agent.standalone.placement import EmbeddedPlacement
+from accel_agent.standalone.placement import READY, EmbeddedPlacement
 from tests.support import janitor
+from tests.support.environments import GUEST_PATH
 from tests.support.processes import Server, free_port
 
 
@@ -68,8 +70,14 @@ class PlacementClient:
 
     def tree(self, root_uuid):
         """Every provider of the tree by name, the root included."""
-        listed = self.get("/resource_providers", in_tree=root_uuid)["resource_providers"]
-        return {found["name"]: self._complete(found) for found in listed}
+        return {found["name"]: self.complete(found) for found in self.listed(root_uuid)}
+
+    def listed(self, root_uuid):
+        """The tree as Placement lists it in one call, without inventories and traits."""
+        return self.get("/resource_providers", in_tree=root_uuid)["resource_providers"]
+
+    def inventories(self, uuid):
+        return self.get(f"/resource_providers/{uuid}/inventories")["inventories"]
 
     def candidates(self, query):
         """For a query string or a dict, a list of what claim() takes."""
@@ -103,14 +111,15 @@ class PlacementClient:
     def release(self, consumer):
         self.delete(f"/allocations/{consumer}")
 
-    def _complete(self, listed):
+    def complete(self, listed):
+        """The Provider for one entry of listed()."""
         path = f"/resource_providers/{listed['uuid']}"
         return Provider(
             name=listed["name"],
             uuid=listed["uuid"],
             parent=listed["parent_provider_uuid"],
             generation=listed["generation"],
-            inventories=self.get(f"{path}/inventories")["inventories"],
+            inventories=self.inventories(listed["uuid"]),
             traits=frozenset(self.get(f"{path}/traits")["traits"]),
         )
 
@@ -149,6 +158,23 @@ class Placement(Server, PlacementClient):
 
     def resume(self):
         os.kill(self.pid, signal.SIGCONT)
+
+
+class QuickPlacement(Placement):
+    """The same server with less work for each request: see guest/quick_placement.py."""
+
+    @property
+    def pid(self):
+        return self.process.pid if self.process and self.process.running else None
+
+    def start(self):
+        options = ["--port", self.port, "--database", self.database_url, "--no-fsync"]
+        command = [sys.executable, "-P", GUEST_PATH / "quick_placement.py", *options]
+        self.process = self.spawn(command, self.log_file.name)
+        self.process.wait_for_log(READY)
+
+    def stop(self):
+        Server.stop(self)
 
 
 def _decoded(response):
