@@ -1,26 +1,23 @@
 """Fixtures for the real neighbours. docs/testing.md describes them."""
 
-import contextlib
 import gc
 import os
 
 import pytest
 
 from accel_agent.hardware.privileged import hooks
-from tests.conductor.binding.support import Tool
 from tests.support import environments, gpu_hosts, nvme_cli
 from tests.support.api import Api
 from tests.support.cloud import Cloud
 from tests.support.databases import MariaDB, PostgreSQL
+from tests.support.fixtures import serve, skip_if_missing
 from tests.support.keystone import Keystone
 from tests.support.nova import Nova
 from tests.support.placement import QuickPlacement
-from tests.support.processes import MissingService
 from tests.support.rabbitmq import RabbitMQ
 from tests.support.standins import Glance
 from tests.support.steps import NVME_CONFIG, insert_drive
-
-IN_CI = os.environ.get("CI") == "true"
+from tests.support.tools import Tool
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -40,21 +37,6 @@ def pytest_collection_finish():
     """Keep the garbage collector from walking all imported modules again and again."""
     gc.freeze()
     gc.set_threshold(20_000)
-
-
-@contextlib.contextmanager
-def skip_if_missing():
-    try:
-        yield
-    except MissingService as missing:
-        if IN_CI:
-            pytest.fail(f"{missing}; CI may not skip a service", pytrace=False)
-        pytest.skip(str(missing))
-
-
-def serve(server_class, *args):
-    with skip_if_missing(), server_class(*args) as server:
-        yield server
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.conftest import skip_if_missing
+from tests.support.fixtures import skip_if_missing
 from tests.support.processes import CHECKOUT, VENV_BIN, find_program
 
 SHIPPED = CHECKOUT / "etc/systemd"

@@ -11,6 +11,7 @@ from accel_agent.db.charges import Charge
 from accel_agent.db.models import Attachment, DeviceRow, Host, now
 from tests.support import as_nova, gpu_hosts
 from tests.support.processes import render_config
+from tests.support.steps import restart_agent
 
 DEVICES_A_HOST, HOSTS_A_RACK = 8, 25
 DEVICES_A_RACK = DEVICES_A_HOST * HOSTS_A_RACK
@@ -45,7 +46,7 @@ def make_rack(api):
 
     def add(sort, group, build, boots):
         node = api.cloud.add_node(next(names))
-        as_nova.reconfigure(node, render_config(build(node.tree)))
+        restart_agent(node, render_config(build(node.tree)))
         if sort not in profiles:
             profiles[sort] = api.new_profile(group(node) if callable(group) else group)
         for _ in range(boots):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.cloud import Cloud
+from tests.support.steps import cost
 
 SIZES = (2, 24)
 
@@ -16,19 +17,6 @@ def gpu_node(cloud, count):
     for number in range(count):
         node.tree.add_gpu(f"0000:{0x10 + number:02x}:00.0")
     return node
-
-
-def cost(cloud, action):
-    cloud.proxy.reset()
-    cloud.statements.clear()
-    cloud.reports.calls.clear()
-    action()
-    return Counter(
-        http=len(cloud.proxy.requests),
-        writes=len(cloud.proxy.writes),
-        rpc=len(cloud.reports.calls),
-        sql=len(cloud.statements),
-    )
 
 
 def test_an_idle_pass_costs_the_same_on_any_host(placement, database_url, tmp_path):

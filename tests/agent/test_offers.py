@@ -7,8 +7,9 @@ from accel_agent.common.errors import Conflict
 from accel_drivers import Device, Handle, Scan, Verdict
 from tests.support.api import REQUESTS
 from tests.support.cloud import new_uuid
+from tests.support.constants import NOWHERE
 from tests.support.hosts import A100, GPU_A, A, B, clear, gpu_node, holds, serial
-from tests.support.steps import NOWHERE, addresses, grants, node_with, reconfigure
+from tests.support.steps import addresses, grants, node_with, reconfigure
 
 
 def test_a_card_that_another_process_has_open_is_withheld_unless_it_is_bound(cloud):

@@ -9,10 +9,10 @@ from accel_agent.common.errors import Conflict, NoAnswer, Unavailable
 from accel_agent.db.models import Attribute, Host, now
 from accel_agent.records import uuids as derived
 from tests.support.cloud import new_uuid, unique
+from tests.support.constants import GROUP
 from tests.support.hosts import (
     GPU_A,
     GPU_B,
-    GROUP,
     SERVER_ERROR,
     A,
     B,

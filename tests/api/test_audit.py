@@ -3,8 +3,9 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from accel_agent.db.models import Attachment, Host, Request, now
-from tests.support.api import GPU, GROUP, OTHER_GPU
+from tests.support.api import GPU, OTHER_GPU
 from tests.support.cloud import new_uuid
+from tests.support.constants import GROUP
 from tests.support.proxy import Answer
 
 

@@ -7,8 +7,9 @@ import pytest
 
 from accel_agent.api.app import create_app
 from accel_agent.common.errors import Unavailable
-from tests.support.api import ADMIN, GPU, GROUP, OTHER_GPU, REQUESTS
+from tests.support.api import ADMIN, GPU, OTHER_GPU, REQUESTS
 from tests.support.cloud import new_uuid, unique
+from tests.support.constants import GROUP
 
 LATEST = ADMIN | {"OpenStack-API-Version": "accelerator 2.3"}
 

@@ -7,8 +7,9 @@ import sqlalchemy as sa
 
 from accel_agent.api.accel.holders import Reader
 from accel_agent.db.models import Host, now
-from tests.support.api import GPU, GROUP, OTHER_GPU
+from tests.support.api import GPU, OTHER_GPU
 from tests.support.cloud import new_uuid
+from tests.support.constants import GROUP
 from tests.support.proxy import Answer, Hang
 
 CHIPS = [f"inferentia_0000:00:{slot}.0" for slot in ("1c", "1d", "1e", "1f")]

@@ -6,18 +6,15 @@ import sqlalchemy as sa
 
 from accel_agent.db import queries
 from accel_agent.db.models import UNKNOWN_CARD, Attachment, DeviceRow
-from tests.conductor.binding.support import NOWHERE, address_of
-from tests.support.api import GPU, GROUP, OTHER_GPU, REQUESTS, binding, unbinding
+from tests.support.api import GPU, OTHER_GPU, REQUESTS, binding, unbinding
 from tests.support.cloud import new_uuid
+from tests.support.constants import GROUP, NOWHERE
 from tests.support.proxy import Answer
+from tests.support.steps import addresses
 
 
 def states(api, **query):
     return [arq["state"] for arq in api.get(REQUESTS, **query)["arqs"]]
-
-
-def addresses(api, instance):
-    return [address_of(arq) for arq in api.get(REQUESTS, instance=instance)["arqs"]]
 
 
 def test_a_profile_gives_one_request_for_each_unit(shared_api):

@@ -11,7 +11,8 @@ import pytest
 from accel_agent.api.accel import inventory, unbound_allocations
 from accel_agent.db.models import DeviceRow
 from tests.support import gpu_hosts
-from tests.support.api import GPU, GROUP, OTHER_GPU
+from tests.support.api import GPU, OTHER_GPU
+from tests.support.constants import GROUP
 from tests.support.processes import render_config
 from tests.support.proxy import Answer
 from tests.support.steps import settle

@@ -14,10 +14,11 @@ from oslo_upgradecheck.upgradecheck import Code
 from accel_agent.cli import upgrade_check
 from accel_agent.rpc.messages import PROTOCOL
 from accel_drivers.testing import Tree
-from tests.conftest import skip_if_missing
 from tests.support.api import ADMIN, REQUESTS, Api
 from tests.support.cloud import Cloud, Node, new_uuid, unique
-from tests.support.hosts import GPU_A, GROUP, A, B, C, holds, vouch
+from tests.support.constants import GROUP
+from tests.support.fixtures import skip_if_missing
+from tests.support.hosts import GPU_A, A, B, C, holds, vouch
 from tests.support.processes import CHECKOUT, LOOPBACK, MissingService, free_port, wait_until
 from tests.support.services import Services
 from tests.support.steps import grants, settle

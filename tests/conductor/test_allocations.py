@@ -9,7 +9,8 @@ from accel_agent.db.models import Attachment, Host, now
 from accel_agent.placement.client import Placement
 from accel_agent.records import leftovers
 from tests.support.cloud import new_uuid, unique
-from tests.support.hosts import GPU_A, GROUP, A, chip_node, clear, edit, holds, serial, vouch
+from tests.support.constants import GROUP
+from tests.support.hosts import GPU_A, A, chip_node, clear, edit, holds, serial, vouch
 from tests.support.steps import fall_silent, grants, node_with, reconfigure, settle
 
 

@@ -4,8 +4,9 @@ import sqlalchemy as sa
 
 from accel_agent.db.models import Attachment, now
 from accel_agent.placement import revisions
-from tests.agent.test_cost import cost
-from tests.support.hosts import GPU_A, GROUP, A, chip_node
+from tests.support.constants import GROUP
+from tests.support.hosts import GPU_A, A, chip_node
+from tests.support.steps import cost
 
 
 def test_a_bind_costs_the_same_whatever_the_history(cloud):

@@ -6,7 +6,8 @@ from accel_agent.common.errors import AccelError, Conflict
 from accel_agent.rpc.messages import Target
 from tests.support import as_nova, gpu_hosts
 from tests.support.cloud import new_uuid
-from tests.support.hosts import GPU_A, GROUP, A, B, holds, vouch
+from tests.support.constants import GROUP
+from tests.support.hosts import GPU_A, A, B, holds, vouch
 from tests.support.steps import grants, node_with, settle
 
 POOL = "gpu_group_10de_1eb8"

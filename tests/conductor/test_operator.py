@@ -8,11 +8,11 @@ import sqlalchemy as sa
 
 from accel_agent.common.errors import Conflict, NoAnswer, Unavailable
 from accel_agent.db.models import Host, now
+from tests.support.constants import GROUP
 from tests.support.hosts import (
     CHIPS,
     GPU_A,
     GPU_B,
-    GROUP,
     A,
     B,
     assert_settled,

@@ -9,9 +9,10 @@ from accel_agent.common.errors import Conflict, Unavailable
 from accel_agent.db.models import DeviceRow, now
 from accel_drivers.drivers.gpu import GpuDriver
 from tests.support.api import NOVA_COMPUTE, REQUESTS
+from tests.support.constants import NOWHERE
 from tests.support.hosts import GPU_A, GPU_B, A, B, gpu_node, holds, serial
 from tests.support.proxy import Answer
-from tests.support.steps import NOWHERE, addresses, fall_silent, grants, settle
+from tests.support.steps import addresses, fall_silent, grants, settle
 
 UNAUTHORISED = Answer(401, {"error": {"code": 401}})
 

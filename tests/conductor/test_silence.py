@@ -6,11 +6,12 @@ from accel_agent.common.errors import Unavailable
 from accel_agent.conductor import silence
 from accel_agent.db.models import Host
 from tests.support.api import NOVA_COMPUTE, REQUESTS, user
+from tests.support.constants import NOWHERE
 from tests.support.hosts import GPU_A, GPU_B, A, B, clear, gpu_node, holds
 from tests.support.processes import wait_until
 from tests.support.proxy import Answer
 from tests.support.services import Services
-from tests.support.steps import NOWHERE, addresses, fall_silent, grants, stop_reporting
+from tests.support.steps import addresses, fall_silent, grants, stop_reporting
 
 
 def test_a_silent_hosts_devices_are_withheld_until_it_reports(cloud, api):

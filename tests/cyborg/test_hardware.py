@@ -7,12 +7,12 @@ import pytest
 
 from accel_drivers.testing.peripherals import add_drive, add_nic, add_partition
 from accel_drivers.testing.tree import FUNCTION_ID
-from tests.conductor.binding.support import offered
 from tests.cyborg.legacy import add_trait, set_stock
 from tests.hardware.fakes import Kernel
 from tests.support import nvme_cli
-from tests.support.api import GPU, GROUP, REQUESTS
-from tests.support.hosts import clean, vouch
+from tests.support.api import GPU, REQUESTS
+from tests.support.constants import GROUP
+from tests.support.hosts import clean, offered, vouch
 from tests.support.processes import render_config, wait_until
 
 AT = "0000:3b:00.0"

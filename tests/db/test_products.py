@@ -6,7 +6,7 @@ import pytest
 
 from accel_agent.db import products
 from accel_drivers.model import Shape
-from tests.db.test_schema import GPU
+from tests.db.samples import GPU
 
 NAMED = replace(GPU, attributes={"vgpu_type": "nvidia-230", "vgpu_name": "GRID T4-1Q"})
 POOLED = replace(GPU, shapes=(Shape("PGPU", 1, "whole"),))

@@ -6,33 +6,11 @@ from alembic import autogenerate, migration
 from oslo_db.exception import DBDuplicateEntry
 from sqlalchemy.orm import Session
 
-from accel_agent.config import loading
 from accel_agent.db import models, schema
-from accel_agent.db.database import Database
-from accel_drivers import ConfigError, model
+from accel_drivers import ConfigError
+from tests.db.samples import GPU
 from tests.support.cloud import new_uuid
-
-GPU = model.Device(
-    driver="gpu",
-    bus="pci",
-    address="0000:3b:00.0",
-    kind="GPU",
-    vendor_id="10de",
-    product_id="1eb8",
-    resource_class="PGPU",
-    model="Tesla \0 🙂",
-    traits=("CUSTOM_A",),
-    health=model.Health("failed", "2 errors", lasting=True),
-    link=model.Link("gpu_group0", "chain", 4, 0),
-    handles=(model.Handle("MDEV", "0000:3b:00.0", "nvidia-1"),),
-    instances={"a": "0000:3b:00.0"},
-)
-
-
-def connect(url, directory):
-    file = directory / "database.conf"
-    file.write_text(f"[database]\nconnection = {url}\n")
-    return Database(loading.read_files([str(file)]))
+from tests.support.databases import connect
 
 
 @pytest.fixture

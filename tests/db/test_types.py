@@ -7,7 +7,7 @@ import pytest
 
 from accel_agent.db.types import DeviceJson
 from accel_drivers import Health
-from tests.db.test_schema import GPU
+from tests.db.samples import GPU
 
 
 def test_text_that_is_not_unicode_survives():

@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import dataclass, field
 
-from tests.support.hosts import GROUP
+from tests.support.constants import GROUP
 
 
 @dataclass

@@ -18,13 +18,13 @@ from accel_agent.conductor.service import Conductor
 from accel_agent.db.database import Database
 from accel_agent.rpc import interfaces
 from tests.support.cloud import Cloud, Wire
+from tests.support.constants import GROUP
 from tests.support.hosts import (
     A100,
     CHIP_INDICES,
     CHIPS,
     GPU_A,
     GPU_B,
-    GROUP,
     A,
     B,
     assert_settled,

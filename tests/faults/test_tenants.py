@@ -24,13 +24,13 @@ from accel_drivers.drivers.gpu import GpuDriver
 from accel_drivers.drivers.inferentia import InferentiaDriver
 from accel_drivers.drivers.pci import PciDriver
 from accel_drivers.testing import peripherals
-from tests.conductor.binding.support import address_of
 from tests.support import hosts
-from tests.support.api import REQUESTS, Api
+from tests.support.api import REQUESTS, Api, address_of
 from tests.support.cloud import new_uuid, unique
-from tests.support.hosts import CHIPS, GROUP, SERVER_ERROR, A, B
+from tests.support.constants import GROUP, NOWHERE
+from tests.support.hosts import CHIPS, SERVER_ERROR, A, B
 from tests.support.placement_tables import PlacementTables
-from tests.support.steps import NOWHERE, fall_silent
+from tests.support.steps import fall_silent
 
 STEPS = int(os.environ.get("ACCEL_TEST_STEPS", 250))
 EPISODE = 250

@@ -1,7 +1,6 @@
 """A Hardware on a made-up tree, with directives that the test writes."""
 
 import os
-import threading
 import uuid
 
 import pytest
@@ -15,12 +14,8 @@ from accel_drivers import BUILT_IN, Scanner
 from accel_drivers.testing import Tree
 from tests.hardware import fakes
 from tests.hardware.libvirt_stand_in import Libvirt
-from tests.support.processes import render_config, wait_until
-
-INSTANCE = "aaaaaaaa-0000-4000-8000-000000000001"
-OTHER_INSTANCE = "bbbbbbbb-0000-4000-8000-000000000002"
-TOKEN = "the token"
-LIBVIRT = {"libvirt_uri": "test:///default"}
+from tests.support.constants import INSTANCE, TOKEN
+from tests.support.processes import job_threads, render_config, wait_until
 
 
 class Tools:
@@ -127,10 +122,6 @@ class Bench:
 
     def _wake(self):
         self.wakes += 1
-
-
-def job_threads():
-    return [thread for thread in threading.enumerate() if thread.name.startswith("job")]
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ import json
 import os
 import struct
 import threading
-from pathlib import Path
 from uuid import UUID
 
 from accel_drivers import actions
 from accel_drivers.testing import INTERFACE_ID
+from tests.support.tools import install_tool
 
 SHELL = "xilinx_u250_gen3x16_xdma_shell_3_1"
 
@@ -75,15 +75,6 @@ def partition(*interface_ids):
     strings = 56 + len(nodes)
     header = 0xD00DFEED, strings + len(names), 56, strings, 40, 17, 16, 0, len(names), len(nodes)
     return struct.pack(">10I16x", *header) + nodes + names
-
-
-def install_tool(directory, name, script):
-    """Each run adds a line with its name and arguments to the file `calls` beside it."""
-    tool = Path(directory, name)
-    tool.parent.mkdir(exist_ok=True)
-    tool.write_text(f'#!/bin/sh\necho "{name} $*" >> "{tool.parent}/calls"\n{script}\n')
-    tool.chmod(0o755)
-    return tool
 
 
 def install_vendor_tools(directory):

@@ -10,8 +10,8 @@ from accel_agent.hardware.settings import read_settings
 from accel_drivers import actions
 from accel_drivers.drivers.gpu import GpuDriver
 from accel_drivers.model import Handle
-from tests.hardware.conftest import TOKEN, job_threads
-from tests.support.processes import render_config, wait_until
+from tests.support.constants import TOKEN
+from tests.support.processes import job_threads, render_config, wait_until
 
 GPU = "0000:3b:00.0"
 

@@ -11,8 +11,8 @@ from accel_agent.hardware.privileged import launcher
 from accel_drivers.actions import usb_numbers
 from accel_drivers.drivers.gpu import GpuDriver
 from accel_drivers.model import Board, Device
-from tests.hardware.conftest import INSTANCE, LIBVIRT, OTHER_INSTANCE
 from tests.hardware.libvirt_stand_in import pci_hostdev, usb_hostdev
+from tests.support.constants import INSTANCE, LIBVIRT, OTHER_INSTANCE
 from tests.support.processes import wait_until
 
 GPU, OTHER_GPU = "0000:3b:00.0", "0000:af:00.0"

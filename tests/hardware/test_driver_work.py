@@ -12,7 +12,7 @@ from accel_agent.common.errors import Conflict, HardwareFailed
 from accel_agent.hardware.privileged import hooks
 from accel_agent.rpc.messages import Programming
 from tests.hardware import acme
-from tests.hardware.conftest import OTHER_INSTANCE, TOKEN
+from tests.support.constants import OTHER_INSTANCE, TOKEN
 from tests.support.processes import wait_until
 
 FAULTS = {

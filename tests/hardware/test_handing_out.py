@@ -7,9 +7,10 @@ import pytest
 from accel_agent.common.errors import Conflict, HardwareFailed, Unavailable
 from accel_drivers.scanning import loader
 from tests.hardware import acme
-from tests.hardware.conftest import LIBVIRT, OTHER_INSTANCE, job_threads
 from tests.hardware.libvirt_stand_in import pci_hostdev
+from tests.support.constants import LIBVIRT, OTHER_INSTANCE
 from tests.support.processes import CHECKOUT, render_config, wait_until
+from tests.support.steps import settle
 
 GPU = "0000:3b:00.0"
 
@@ -46,10 +47,8 @@ def node(add_plug_in):
     return node
 
 
-def settle(node):
-    node.sync()
-    wait_until(lambda: not job_threads())
-    node.sync()
+def settled_offer(node):
+    settle(node)
     return node.offered()
 
 
@@ -68,7 +67,7 @@ def test_a_unit_is_prepared_restored_and_released_before_the_next_use(node):
     wait_until(lambda: len(acme.calls(node.tree)) == 3)
     assert node.claim("acme_a") is None
     acme.script(node.tree, "a", "release", "succeed")
-    assert settle(node) == {"acme_a": 1}
+    assert settled_offer(node) == {"acme_a": 1}
 
     assert acme.calls(node.tree) == ["prepare a0", "prepare a0", "release a0"]
     for _, [unit] in acme.log(node.tree):
@@ -80,27 +79,30 @@ def test_a_failed_prepare_withholds_the_unit_until_a_clear_and_a_release(cloud, 
     acme.script(node.tree, "a", "prepare", "die")
     with pytest.raises(HardwareFailed):
         node.boot("acme_a")
-    assert (settle(node), acme.calls(node.tree)) == ({"acme_a": 0}, ["prepare a0"])
+    assert (settled_offer(node), acme.calls(node.tree)) == ({"acme_a": 0}, ["prepare a0"])
     assert "killed by signal 9" in node.devices()["acme_a"].reasons()
     cloud.operations.clear_device(node.devices()["acme_a"].uuid)
-    assert (settle(node), acme.calls(node.tree)) == ({"acme_a": 1}, ["prepare a0", "release a0"])
+    assert (settled_offer(node), acme.calls(node.tree)) == (
+        {"acme_a": 1},
+        ["prepare a0", "release a0"],
+    )
 
 
 def test_a_refusal_leaves_the_unit_on_offer(node):
     acme.script(node.tree, "a", "prepare", "refuse")
     with pytest.raises(Conflict, match="not today"):
         node.boot("acme_a")
-    assert (settle(node), acme.calls(node.tree)) == ({"acme_a": 1}, ["prepare a0"])
+    assert (settled_offer(node), acme.calls(node.tree)) == ({"acme_a": 1}, ["prepare a0"])
 
 
 def test_a_failed_release_is_tried_again_after_a_clear(cloud, node):
     acme.script(node.tree, "a", "release", "exit")
     node.delete(node.boot("acme_a"))
-    assert settle(node) == {"acme_a": 0}
+    assert settled_offer(node) == {"acme_a": 0}
     assert "failed to release: SystemExit" in node.devices()["acme_a"].reasons()
     acme.script(node.tree, "a", "release", "succeed")
     cloud.operations.clear_device(node.devices()["acme_a"].uuid)
-    assert settle(node) == {"acme_a": 1}
+    assert settled_offer(node) == {"acme_a": 1}
 
 
 def test_a_prepared_bind_outlives_a_failure_of_the_pass_after_it(cloud, node):
@@ -150,7 +152,7 @@ def test_the_guides_drivers_bind(add_plug_in, tmp_path, monkeypatch):
         node.tree.add_pci(GPU, "acce:0001", "120000", files={"acme/mode": b"", "acme/wipe": b""})
         node.sync()
         node.delete(node.boot(name, **{"accel:mode": "fast"}))
-        assert settle(node) == {name: 1}
+        assert settled_offer(node) == {name: 1}
         files = node.tree.path / node.tree.directory(GPU) / "acme"
         assert [(files / each).read_text() for each in ("mode", "wipe")] == written
 
@@ -168,7 +170,7 @@ def test_a_card_returns_with_the_unbind_and_not_while_a_domain_names_it(libvirt,
     assert node.offered() == {name: 1}
 
     libvirt.define(OTHER_INSTANCE, pci_hostdev(GPU))
-    assert settle(node) == {name: 0}
+    assert settled_offer(node) == {name: 0}
     assert "instance-b names it" in node.devices()[name].reasons()
 
 
@@ -185,4 +187,4 @@ def test_a_guest_without_xhci_shows_on_its_usb_device(libvirt, add_node):
     settle(node)
     assert (list(libvirt.usb()), bool(node.devices()[name].reasons())) == ([instance], False)
     node.delete(instance)
-    assert (settle(node), libvirt.usb()) == ({name: 1}, {})
+    assert (settled_offer(node), libvirt.usb()) == ({name: 1}, {})

@@ -8,9 +8,9 @@ import sqlalchemy as sa
 from accel_agent.common.errors import Conflict
 from accel_agent.db.models import Host
 from accel_agent.hardware.state import HostState
-from tests.hardware.conftest import OTHER_INSTANCE, TOKEN, job_threads
 from tests.hardware.fakes import Kernel
-from tests.support.processes import render_config, wait_until
+from tests.support.constants import OTHER_INSTANCE, TOKEN
+from tests.support.processes import job_threads, render_config, wait_until
 
 GPU = "0000:3b:00.0"
 FOREIGN = "0f0f0f0f-0000-4000-8000-000000000000"

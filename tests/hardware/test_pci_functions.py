@@ -11,7 +11,7 @@ from accel_agent.hardware.privileged import checks
 from accel_drivers import actions
 from accel_drivers.drivers.gpu import GpuDriver
 from accel_drivers.model import Board
-from tests.hardware.conftest import TOKEN
+from tests.support.constants import TOKEN
 from tests.support.processes import wait_until
 
 GPU, AUDIO, SWITCH, STRANGER = "0000:3b:00.0", "0000:3b:00.1", "0000:c1:00.0", "0000:d1:00.0"

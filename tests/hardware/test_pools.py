@@ -19,8 +19,8 @@ from accel_drivers.drivers.gpu.host_tools import Failed
 from accel_drivers.drivers.gpu.nvml import Answers
 from accel_drivers.drivers.gpu.pools import card_setup
 from accel_drivers.testing import make_scanner
-from tests.hardware.conftest import TOKEN
 from tests.support import gpu_hosts, nvml
+from tests.support.constants import TOKEN
 from tests.support.processes import render_config, wait_until
 
 FIRST = "0000:18:00.0"

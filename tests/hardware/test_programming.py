@@ -7,8 +7,8 @@ import pytest
 from accel_agent.common.errors import Conflict, HardwareFailed, Invalid, NotFound, Unavailable
 from accel_agent.rpc.messages import Programming
 from accel_drivers.testing import FUNCTION_ID, INTERFACE_ID
-from tests.hardware.conftest import TOKEN
 from tests.hardware.fakes import SHELL, gbs, partition, xclbin
+from tests.support.constants import TOKEN
 from tests.support.processes import free_port, render_config, wait_until
 
 CARD = "0000:5e:00.0"

@@ -8,9 +8,9 @@ from accel_agent.common.errors import Conflict
 from accel_drivers import CannotLook
 from accel_drivers.actions import usb_numbers
 from accel_drivers.drivers.gpu import GpuDriver
-from tests.hardware.conftest import INSTANCE, LIBVIRT, OTHER_INSTANCE, TOKEN
 from tests.hardware.fakes import Kernel
 from tests.hardware.libvirt_stand_in import LibvirtError, mdev_hostdev, pci_hostdev, usb_hostdev
+from tests.support.constants import INSTANCE, LIBVIRT, OTHER_INSTANCE, TOKEN
 
 GPU, VGPU = "0000:3b:00.0", "0000:af:00.0"
 SECTIONS = {"gpu": {"vgpu_types": f"{VGPU}=nvidia-222"}, "hardware": LIBVIRT}

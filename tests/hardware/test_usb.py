@@ -9,9 +9,9 @@ from accel_agent.common.errors import Conflict, Unavailable
 from accel_agent.hardware.libvirt import domains
 from accel_agent.hardware.libvirt.connection import Hypervisor
 from accel_drivers.actions import usb_numbers
-from tests.hardware.conftest import INSTANCE, LIBVIRT, OTHER_INSTANCE, TOKEN, job_threads
 from tests.hardware.libvirt_stand_in import LibvirtError, usb_hostdev
-from tests.support.processes import wait_until
+from tests.support.constants import INSTANCE, LIBVIRT, OTHER_INSTANCE, TOKEN
+from tests.support.processes import job_threads, wait_until
 
 KEYBOARD = (1, 77)
 

@@ -26,10 +26,10 @@ from accel_agent.rpc import transport
 from accel_agent.standalone.placement import SETTINGS
 from accel_drivers import ConfigError
 from accel_drivers.testing.tree import Tree
-from tests.conftest import skip_if_missing
 from tests.hardware import fakes
 from tests.install import cloud, guide
 from tests.install.machine import Machine, link_dependencies
+from tests.support.fixtures import skip_if_missing
 from tests.support.glance import RealGlance
 from tests.support.processes import LOOPBACK, Process, find_program, free_port, wait_until
 

@@ -5,7 +5,7 @@ import json
 import requests
 
 from accel_agent.conductor.telemetry import gauges
-from tests.conftest import skip_if_missing
+from tests.support.fixtures import skip_if_missing
 from tests.support.processes import CHECKOUT, LOOPBACK, Process, find_program, free_port
 
 RULES = CHECKOUT / "etc/prometheus-rules.yaml"

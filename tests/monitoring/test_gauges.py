@@ -17,8 +17,9 @@ from accel_agent.units import available
 from accel_drivers import linked
 from accel_drivers.model import Handle, Link
 from tests.monitoring.support import gauge
-from tests.support.api import GPU, GROUP, OTHER_GPU, Api
+from tests.support.api import GPU, OTHER_GPU, Api
 from tests.support.cloud import Cloud, new_uuid
+from tests.support.constants import GROUP
 from tests.units.model import EXCLUSIVE
 
 VGPU_CARD = "0000:d8:00.0"

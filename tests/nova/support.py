@@ -4,7 +4,7 @@ hypervisor was handed, and at the allocations.
 
 from collections import Counter
 
-from tests.conductor.binding.support import address_of
+from tests.support.api import address_of
 from tests.support.processes import wait_until
 
 
@@ -51,3 +51,11 @@ def found_no_host(server):
 def shelve(nova, server_id, user="demo"):
     nova.act(server_id, "shelve", user=user, until="SHELVED_OFFLOADED")
     wait_until(lambda: not nova.placement.allocations(server_id), 60, "the allocations to go")
+
+
+def evacuate(nova, accel, server_id, target):
+    """Returns the requests that the hypervisor there got."""
+    assert nova.act(server_id, "evacuate", {}, "admin")["status"] == "ACTIVE"
+    # Nova records the new host only after the server has become ACTIVE.
+    wait_until(lambda: accel.host_of(nova.server(server_id)) is target, 60, "the new host")
+    return handed_over(nova, accel, nova.server(server_id))

@@ -7,21 +7,22 @@ import pytest
 import sqlalchemy as sa
 
 from accel_agent.db.models import Host, now
-from tests.conductor.binding.support import FPGA, GROUP, NEW_FUNCTION, PGPU, THIRD_GPU, address_of
 from tests.hardware.fakes import gbs
-from tests.nova.support import allocated, boot, found_no_host, handed_over, handles, on, shelve
+from tests.nova.support import (
+    allocated,
+    boot,
+    evacuate,
+    found_no_host,
+    handed_over,
+    handles,
+    on,
+    shelve,
+)
+from tests.support.api import address_of
+from tests.support.constants import FPGA, GROUP, NEW_FUNCTION, NOWHERE, PGPU, THIRD_GPU
 from tests.support.processes import Process, wait_until
 
-NOWHERE = [("PCI", "ffff:ff:1f.7")]
 HARD = {"type": "HARD"}
-
-
-def evacuate(nova, accel, server_id, target):
-    """Returns the requests that the hypervisor there got."""
-    assert nova.act(server_id, "evacuate", {}, "admin")["status"] == "ACTIVE"
-    # Nova records the new host only after the server has become ACTIVE.
-    wait_until(lambda: accel.host_of(nova.server(server_id)) is target, 60, "the new host")
-    return handed_over(nova, accel, nova.server(server_id))
 
 
 def results(nova, server_id):
@@ -55,7 +56,7 @@ def test_a_hard_reboot_is_not_handed_a_card_that_was_swapped_in(nova, accel):
     accel.sync(host)
     nova.act(server["id"], "reboot", HARD, "admin")
 
-    assert handles(host.compute.attached(server["id"])) == NOWHERE
+    assert handles(host.compute.attached(server["id"])) == [("PCI", NOWHERE)]
     nova.delete(server["id"], "admin")
     host.tree.remove(THIRD_GPU)
     host.tree.add_gpu(THIRD_GPU)
@@ -70,7 +71,7 @@ def test_a_tenant_whose_card_is_gone_gets_another_by_shelving_and_unshelving(nov
     host.tree.remove(lost)
     accel.sync(host)
     nova.act(server["id"], "os-start")
-    assert handles(host.compute.attached(server["id"])) == NOWHERE
+    assert handles(host.compute.attached(server["id"])) == [("PCI", NOWHERE)]
 
     shelve(nova, server["id"])
     assert host.stock(f"gpu_{lost}")["reserved"] == 1

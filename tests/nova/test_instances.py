@@ -3,10 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
-from tests.conductor.binding.support import FPGA, GROUP, NEW_FUNCTION, PGPU, VGPU
 from tests.hardware.fakes import gbs
-from tests.nova.conftest import VGPU_CARD
+from tests.nova.deployment import VGPU_CARD
 from tests.nova.support import allocated, boot, found_no_host, handed_over, handles, shelve
+from tests.support.constants import FPGA, GROUP, NEW_FUNCTION, PGPU, VGPU
 
 
 def live(nova, accel, groups, check):

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from accel_agent.common.errors import Conflict
 from accel_agent.conductor import silence
 from accel_agent.db.models import Host, now
-from tests.conductor.binding.support import FPGA, GPU, GROUP, PGPU
 from tests.support.cloud import new_uuid
+from tests.support.constants import FPGA, GPU, GROUP, PGPU
 from tests.support.placement import PlacementClient
 from tests.support.processes import LOOPBACK, Server, free_port, render_config
 

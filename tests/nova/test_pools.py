@@ -2,10 +2,11 @@
 
 import pytest
 
-from tests.conductor.binding.support import THIRD_GPU, address_of
 from tests.nova.support import boot, on, shelve
 from tests.support import gpu_hosts
+from tests.support.api import address_of
 from tests.support.cloud import unique
+from tests.support.constants import THIRD_GPU
 from tests.support.processes import wait_until
 
 pytestmark = pytest.mark.slow

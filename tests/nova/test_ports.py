@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.conductor.binding.support import PGPU, address_of
-from tests.nova.conftest import PHYSICAL_NETWORK
+from tests.nova.deployment import PHYSICAL_NETWORK
 from tests.nova.support import allocated, boot
+from tests.support.api import address_of
+from tests.support.constants import PGPU
 from tests.support.processes import wait_until
 
 pytestmark = pytest.mark.slow

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.conductor.binding.support import PGPU
 from tests.nova.support import handed_over, shelve
+from tests.support.constants import PGPU
 
 pytestmark = pytest.mark.slow
 

@@ -5,9 +5,9 @@ import copy
 import pytest
 
 from accel_agent.common.names import TURN
-from tests.conductor.binding.support import PGPU
 from tests.nova.support import handed_over
 from tests.support.cloud import unique
+from tests.support.constants import PGPU
 from tests.support.keystone import REGION
 from tests.support.nova import START_TIMEOUT
 from tests.support.processes import LOOPBACK, free_port, render_config

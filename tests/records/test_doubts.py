@@ -7,9 +7,9 @@ import sqlalchemy as sa
 
 from accel_agent.db.models import Attachment, now
 from accel_drivers.testing.peripherals import add_partition, park_drive
+from tests.support.constants import NOWHERE
 from tests.support.hosts import GPU_A, A, B, C, clear, holds, serial, vouch
 from tests.support.steps import (
-    NOWHERE,
     addresses,
     fall_silent,
     grants,

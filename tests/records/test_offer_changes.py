@@ -4,9 +4,10 @@ import pytest
 
 from tests.support import as_nova, gpu_hosts
 from tests.support.api import REQUESTS
-from tests.support.hosts import GPU_A, GROUP, A, chip, chip_node, holds
+from tests.support.constants import GROUP
+from tests.support.hosts import GPU_A, A, chip, chip_node, holds
 from tests.support.processes import render_config
-from tests.support.steps import node_with, reconfigure
+from tests.support.steps import node_with, reconfigure, restart_agent
 
 SMALL, LARGE = (f"[gpu]\nvgpu_types = {A}=nvidia-{number}\n" for number in (222, 234))
 RENAMED = "[gpu]\nresource_classes = 10de=CUSTOM_OTHER\n"
@@ -68,6 +69,6 @@ def test_a_claim_binds_on_a_card_that_is_leaving_its_shapes(api):
         profile = api.new_profile({"resources:CUSTOM_VGPU_T4_4Q": 1})
         as_nova.boot(api, node, profile)
         server = as_nova.claim(api, node, profile)
-        as_nova.reconfigure(node, render_config({"hardware": {"driver_work": "gpu"}}))
+        restart_agent(node, render_config({"hardware": {"driver_work": "gpu"}}))
         as_nova.bind(api, server)
         assert len(node.host.mdevs) == 2

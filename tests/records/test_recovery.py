@@ -2,7 +2,8 @@
 
 from accel_agent.db.models import Attribute
 from tests.support.cloud import new_uuid
-from tests.support.hosts import GPU_A, GPU_B, GROUP, A, B, chip, chip_node
+from tests.support.constants import GROUP
+from tests.support.hosts import GPU_A, GPU_B, A, B, chip, chip_node
 from tests.support.processes import wait_until
 
 

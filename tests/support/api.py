@@ -7,13 +7,15 @@ from falcon import testing
 from accel_agent.api.app import create_app
 from accel_agent.api.http.server import ApiServer
 from tests.support.cloud import Cloud, unique
+from tests.support.constants import PGPU
+from tests.support.hosts import provider_of
 
 GPU = "gpu_0000:3b:00.0"
 OTHER_GPU = "gpu_0000:af:00.0"
-GROUP = "inferentia_group0"
 REQUESTS = "/accelerator_requests"
 
 ADMIN = {"X-Auth-Token": "admin"}
+THROUGH_NOVA = {"X-Auth-Token": "user:tenant", "X-Service-Token": "nova"}
 NOVA_COMPUTE = {"User-Agent": "nova-compute keystoneauth1/5.10.0 python-requests/2.32.3"}
 
 
@@ -23,6 +25,8 @@ def user(project, roles="member", *, through_nova=False):
 
 
 class Api:
+    """The real API in the test's process. A path leaves out `/v2`."""
+
     def __init__(self, cloud, conf=None):
         self.cloud = cloud
         self.conf = conf or cloud.conf
@@ -45,11 +49,13 @@ class Api:
             self.app, method, prefix + path, json=json, headers=headers, **more
         )
 
-    def expect(self, status, method, path, json=None, headers=ADMIN, **more):
-        """Returns the body, or the message of an error."""
+    def expect(self, status, method, path, json=None, headers=ADMIN, *, code=None, **more):
+        """Returns the body, or the message of an error. `code` is the error's `error_code`."""
         response = self.send(method, path, json, headers, **more)
         assert response.status_code == status, response.text
-        return response.json["error"]["message"] if status >= 400 else response.json
+        if code:
+            assert code_of(response) == code, response.text
+        return message_of(response) if status >= 400 else response.json
 
     def get(self, path, headers=ADMIN, **params):
         return self.expect(200, "GET", path, None, headers, params=params or None)
@@ -71,7 +77,7 @@ class Api:
         return node
 
     def new_profile(self, *groups):
-        profile = {"name": unique("profile"), "groups": list(groups or [{"resources:PGPU": 1}])}
+        profile = {"name": unique("profile"), "groups": list(groups or [PGPU])}
         return self.expect(201, "POST", "/device_profiles", [profile])["name"]
 
     def new_requests(self, *groups, headers=ADMIN):
@@ -87,11 +93,50 @@ class Api:
         self.expect(202, "PATCH", REQUESTS, patch, headers)
         return instance, uuids
 
+    def findings(self):
+        return self.get("/accel/audit")["findings"]
+
+    # The rest are the calls that Nova makes for a tenant.
+
+    def create(self, *groups):
+        """Returns the UUIDs of the requests of a new profile."""
+        return self.new_requests(*groups, headers=THROUGH_NOVA)
+
+    def bind(self, instance, hostname, providers):
+        """`providers` maps each request to its provider. Returns the response."""
+        patch = {
+            uuid: _placing(hostname, provider, instance) for uuid, provider in providers.items()
+        }
+        return self.send("PATCH", REQUESTS, patch, THROUGH_NOVA)
+
+    def bind_new(self, instance, node, name, *groups):
+        """Bind all requests of a new profile to the device or group of that name."""
+        providers = dict.fromkeys(self.create(*groups), provider_of(node, name))
+        return self.bind(instance, node.name, providers)
+
+    def list(self, instance):
+        """Returns the response."""
+        return self.send("GET", REQUESTS, None, THROUGH_NOVA, params={"instance": instance})
+
+    def bound(self, instance):
+        requests = self.list(instance).json["arqs"]
+        assert {request["state"] for request in requests} <= {"Bound"}
+        return requests
+
+    def addresses(self, instance):
+        return [address_of(request) for request in self.bound(instance)]
+
+    def delete(self, instance):
+        self.expect(204, "DELETE", REQUESTS, None, THROUGH_NOVA, params={"instance": instance})
+
 
 def binding(uuids, node, provider, instance):
-    place = {"/hostname": node.name, "/device_rp_uuid": provider, "/instance_uuid": instance}
-    patch = [{"op": "add", "path": path, "value": value} for path, value in place.items()]
-    return dict.fromkeys(uuids, patch)
+    return dict.fromkeys(uuids, _placing(node.name, provider, instance))
+
+
+def _placing(hostname, provider, instance):
+    place = {"/hostname": hostname, "/device_rp_uuid": provider, "/instance_uuid": instance}
+    return [{"op": "add", "path": path, "value": value} for path, value in place.items()]
 
 
 def unbinding(uuids):
@@ -103,3 +148,19 @@ def unbinding(uuids):
 def new_api(placement, directory, database_url=None):
     with Cloud(placement, database_url or f"sqlite:///{directory}/accel.db", directory) as cloud:
         yield Api(cloud)
+
+
+def set_attribute(api, row, key, value):
+    api.expect(201, "POST", "/attributes", {"deployable_id": row.id, "key": key, "value": value})
+
+
+def address_of(request):
+    return "{domain}:{bus}:{device}.{function}".format(**request["attach_handle_info"])
+
+
+def message_of(response):
+    return response.json["error"]["message"]
+
+
+def code_of(response):
+    return response.json["error"]["error_code"]

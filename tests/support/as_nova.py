@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from tests.conductor.binding.support import address_of
-from tests.support.api import ADMIN, REQUESTS, binding
+from tests.support.api import ADMIN, REQUESTS, address_of, binding
 from tests.support.cloud import new_uuid
 from tests.support.processes import render_config, wait_until
+from tests.support.steps import restart_agent
 
 
 @dataclass
@@ -27,16 +27,8 @@ def start(api, builder, **options):
     """A node with one of the hosts in `gpu_hosts`, which is its `host`."""
     node = api.cloud.add_node()
     node.host = builder(node.tree, **options)
-    reconfigure(node, render_config(node.host.config))
+    restart_agent(node, render_config(node.host.config))
     return node
-
-
-def reconfigure(node, config):
-    if node.agent:
-        node.agent.stop()
-    node.config = config
-    node.keep_agent()
-    node.sync()
 
 
 def candidates(api, node, profile, limit=None):
@@ -90,7 +82,7 @@ def delete(api, server):
     api.cloud.placement.release(server.uuid)
 
 
-def settle(node):
+def finish_releases(node):
     """Wait for the releases that are under way, and publish them."""
     wait_until(lambda: not any(row.released for row in node.devices().values()), 120, "releases")
     node.sync()

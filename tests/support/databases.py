@@ -8,6 +8,8 @@ from pathlib import Path
 import psutil
 import sqlalchemy
 
+from accel_agent.config import loading
+from accel_agent.db.database import Database
 from tests.support import janitor
 from tests.support.processes import LOOPBACK, MissingService, Server, find_program, free_port
 
@@ -161,3 +163,9 @@ class PostgreSQL(DatabaseServer):
             janitor.forget(pid)
         self._paused = ()
         super().resume()
+
+
+def connect(url, directory):
+    file = directory / "database.conf"
+    file.write_text(f"[database]\nconnection = {url}\n")
+    return Database(loading.read_files([str(file)]))

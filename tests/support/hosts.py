@@ -8,6 +8,7 @@ from oslo_db.exception import DBConnectionError
 from accel_agent.common import names
 from accel_agent.common.errors import NoAnswer
 from accel_agent.placement import revisions
+from tests.support.constants import GROUP
 from tests.support.placement_tables import stored
 from tests.support.proxy import Answer, Drop
 
@@ -15,7 +16,6 @@ A, B, C = "0000:3b:00.0", "0000:5e:00.0", "0000:af:00.0"
 GPU_A, GPU_B, GPU_C = (f"gpu_{address}" for address in (A, B, C))
 T4, A100 = "10de:1eb8", "10de:20b0"
 CHIPS = [f"0000:00:{slot:02x}.0" for slot in range(28, 32)]
-GROUP = "inferentia_group0"
 #: With these a chip keeps its index while others are missing.
 CHIP_INDICES = f"[inferentia]\nindices = {','.join(f'{a}={i}' for i, a in enumerate(CHIPS))}\n"
 SERVER_ERROR = Answer(500, {"errors": [{"code": "placement.undefined_code", "detail": "it broke"}]})
@@ -73,6 +73,11 @@ def clean(node, name):
 def holds(node):
     """The kinds of hold on each device that has any."""
     return {name: set(row.holds) for name, row in node.devices().items() if row.holds}
+
+
+def holds_on(node, name):
+    """The holds on one device, each with its reason."""
+    return node.devices()[name].holds
 
 
 def uuids(node):
@@ -175,3 +180,23 @@ class Saboteur:
             if self._lasting:
                 self._dead.add(neighbour)
         return self._countdown == 0 or neighbour in self._dead
+
+
+def provider_of(node, name):
+    """Found in the database, which is much quicker than reading Placement's tree."""
+    rows = node.devices()
+    if name in rows:
+        return rows[name].uuid
+    return next(r.group_uuid for r in rows.values() if r.spec.link and r.spec.link.group == name)
+
+
+def offered(node, name):
+    """total - reserved of one provider."""
+    path = f"/resource_providers/{provider_of(node, name)}/inventories"
+    [stock] = node.cloud.placement.get(path)["inventories"].values()
+    return stock["total"] - stock["reserved"]
+
+
+def taken(node):
+    """The names of the devices that a request holds, or is being given."""
+    return sorted(name for name, row in node.devices().items() if row.bindings)

@@ -12,6 +12,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -239,3 +240,7 @@ def render_config(sections):
         f"[{section}]\n" + "".join(f"{name} = {value}\n" for name, value in options.items())
         for section, options in sections.items()
     )
+
+
+def job_threads():
+    return [thread for thread in threading.enumerate() if thread.name.startswith("job")]

@@ -158,3 +158,7 @@ class Neutron(StandIn):
 
 def _matches(image, name, value):
     return value in image["tags"] if name == "tag" else str(image.get(name)) == value
+
+
+def glance_options(glance):
+    return {"auth_type": "admin_token", "token": "admin", "endpoint": glance.url}

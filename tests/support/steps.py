@@ -1,19 +1,17 @@
 """Time passing, and what Placement would grant."""
 
+from collections import Counter
 from datetime import timedelta
 
 import sqlalchemy as sa
 
 from accel_agent.db.models import Host, now
 from accel_drivers.testing.peripherals import add_drive
-from tests.conductor.binding.support import address_of
-from tests.hardware.conftest import job_threads
 from tests.support import nvme_cli
-from tests.support.api import REQUESTS
+from tests.support.api import REQUESTS, address_of
 from tests.support.hosts import A
+from tests.support.processes import job_threads
 
-#: The address at which no device can be.
-NOWHERE = "ffff:ff:1f.7"
 NVME_CONFIG = "[nvme]\ninclude = 144d:a80a\n[hardware]\ndriver_work = nvme\n"
 
 
@@ -55,20 +53,51 @@ def node_with(cloud, add, config=""):
     return node
 
 
-def reconfigure(node, config):
-    node.agent.stop()
+def restart_agent(node, config):
+    """A new agent with this configuration makes its first pass."""
+    if node.agent:
+        node.agent.stop()
     node.config = config
     node.keep_agent()
-    settle(node)
+    node.sync()
+
+
+def reconfigure(node, config):
+    """The same, and then the work that the pass starts, and the pass that follows that."""
+    restart_agent(node, config)
+    _finish_work(node)
 
 
 def settle(node):
     """A pass, the work that it starts, and the pass that follows that."""
-    for _ in range(2):
-        node.sync()
-        for thread in job_threads():
-            thread.join(60)
+    node.sync()
+    _finish_work(node)
+
+
+def _finish_work(node):
+    _join_jobs()
+    node.sync()
+    _join_jobs()
+
+
+def _join_jobs():
+    for thread in job_threads():
+        thread.join(60)
 
 
 def addresses(api, instance):
     return [address_of(request) for request in api.get(REQUESTS, instance=instance)["arqs"]]
+
+
+def cost(cloud, action):
+    """The calls and statements that `action()` makes."""
+    cloud.proxy.reset()
+    cloud.statements.clear()
+    cloud.reports.calls.clear()
+    action()
+    return Counter(
+        http=len(cloud.proxy.requests),
+        writes=len(cloud.proxy.writes),
+        rpc=len(cloud.reports.calls),
+        sql=len(cloud.statements),
+    )

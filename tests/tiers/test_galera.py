@@ -9,10 +9,10 @@ import sqlalchemy as sa
 
 from accel_agent.db import queries
 from accel_agent.db.models import Host, Profile
-from tests.conductor.binding.support import PGPU
-from tests.conftest import skip_if_missing
 from tests.support.cloud import Cloud, new_uuid
+from tests.support.constants import PGPU
 from tests.support.databases import GaleraNode
+from tests.support.fixtures import skip_if_missing
 
 
 @pytest.fixture(scope="module")

@@ -2,11 +2,18 @@
 
 import pytest
 
-from tests.conductor.binding.support import PGPU, VGPU
-from tests.conftest import serve
-from tests.nova.conftest import VGPU_CARD, Deployment
-from tests.nova.support import allocated, boot, found_no_host, handed_over, handles, shelve
-from tests.nova.test_failures import evacuate
+from tests.nova.deployment import VGPU_CARD, Deployment
+from tests.nova.support import (
+    allocated,
+    boot,
+    evacuate,
+    found_no_host,
+    handed_over,
+    handles,
+    shelve,
+)
+from tests.support.constants import PGPU, VGPU
+from tests.support.fixtures import serve
 from tests.support.keystone import Keystone
 from tests.support.nova import Nova
 from tests.support.services import Services

@@ -11,14 +11,10 @@ from tests.support.proxy import HttpProxy
 from tests.support.services import Services
 from tests.vm import image
 from tests.vm.control import ControlPlane
-from tests.vm.machine import HOST_ADDRESS, PATIENCE, PCI_SLOTS, USB_CONTROLLER, Machine
+from tests.vm.machine import HOST_ADDRESS, PATIENCE, Machine
+from tests.vm.names import DROP_INS, EDGE_TPU, EDGE_TPU_PATH, VIRSH
 
 HOST = "guest"
-DROP_INS = "/etc/systemd/system/accel-agent.service.d"
-GPU, VGPU = (f"gpu_{PCI_SLOTS[slot]}" for slot in (1, 2))
-EDGE_TPU = f"usb_{USB_CONTROLLER}-1"
-EDGE_TPU_PATH = "/sys/bus/usb/devices/2-1"
-VIRSH = "virsh -qc qemu:///system"
 
 _RESET_EDGE_TPU = f"""
 node=/dev/$(sed -n s/DEVNAME=//p {EDGE_TPU_PATH}/uevent)

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from tests.vm.conftest import DROP_INS, EDGE_TPU, GPU
 from tests.vm.devices import Gpu
 from tests.vm.image import GUEST_FILES
 from tests.vm.machine import AER_DEVICE, AER_PORT, PCI_SLOTS
+from tests.vm.names import DROP_INS, EDGE_TPU, GPU
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.hardware.libvirt_stand_in import pci_hostdev
-from tests.vm.conftest import DROP_INS, EDGE_TPU, EDGE_TPU_PATH, GPU, VGPU, VIRSH
 from tests.vm.devices import Gpu
 from tests.vm.machine import PCI_SLOTS
+from tests.vm.names import DROP_INS, EDGE_TPU, EDGE_TPU_PATH, GPU, VGPU, VIRSH
 
 CAP_DAC_OVERRIDE = 1 << 1
 SECTIONS = {

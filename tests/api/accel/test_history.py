@@ -11,9 +11,11 @@ from accel_agent.db.events import Event
 from accel_agent.db.models import Attachment, now
 from accel_agent.records import history
 from tests.support import as_nova
-from tests.support.api import GPU, GROUP, new_api
+from tests.support.api import GPU, new_api
 from tests.support.cloud import new_uuid
+from tests.support.constants import GROUP
 from tests.support.hosts import serial
+from tests.support.steps import restart_agent
 
 ADDRESS = GPU.removeprefix("gpu_")
 
@@ -118,9 +120,9 @@ def test_an_instance_with_a_dead_card_is_told_what_to_do(api):
 def test_cleaning_and_an_operators_word_are_told_apart(api):
     node = api.cloud.add_node(config="[hardware]\nclean_command = gpu=/bin/true\n")
     node.tree.add_gpu(ADDRESS)
-    as_nova.reconfigure(node, node.config)
+    restart_agent(node, node.config)
     node.delete(node.boot(GPU))
-    as_nova.settle(node)
+    as_nova.finish_releases(node)
     node.tree.set_aer(ADDRESS, fatal=1)
     node.sync()
     api.expect(200, "POST", f"/accel/devices/{GPU}@{node.name}/clear")

@@ -12,6 +12,7 @@ from accel_agent.units import fit as counting
 from tests.support import as_nova, gpu_hosts
 from tests.support.api import GPU, OTHER_GPU, new_api, user
 from tests.support.processes import render_config
+from tests.support.steps import restart_agent
 
 VGPUS = {"0000:d8:00.0": 4, "0000:d9:00.0": 3}
 T4, H100 = {"trait:CUSTOM_NVIDIA_1EB8": "required"}, {"trait:CUSTOM_NVIDIA_2330": "required"}
@@ -25,7 +26,7 @@ def plain(api, config=""):
     node = api.cloud.add_node()
     for number in range(6):
         node.tree.add_gpu(f"0000:1{number}:00.0", "10de:2331" if number < 2 else "10de:1eb8")
-    as_nova.reconfigure(node, config)
+    restart_agent(node, config)
     return node
 
 
@@ -33,14 +34,14 @@ def vgpus(api):
     node = api.cloud.add_node()
     for address, total in VGPUS.items():
         node.tree.add_vgpu_parent(address, capacity=total)
-    as_nova.reconfigure(node, render_config({"gpu": {"vgpu_types": "10de:1eb8=nvidia-222"}}))
+    restart_agent(node, render_config({"gpu": {"vgpu_types": "10de:1eb8=nvidia-222"}}))
     return node
 
 
 def chips(api):
     node = api.cloud.add_node()
     node.tree.add_neuron("inf1", 16)
-    as_nova.reconfigure(node, "")
+    restart_agent(node, "")
     return node
 
 
@@ -94,7 +95,7 @@ def test_a_profile_boots_exactly_as_often_as_the_check_says(api, kind, monkeypat
         dice.shuffle(servers)
         for _ in range(len(servers) * 2 // 3 + 1 if servers else 0):
             as_nova.delete(api, servers.pop())
-        as_nova.settle(node)
+        as_nova.finish_releases(node)
     assert booted > 3
 
 
@@ -143,7 +144,7 @@ def test_a_list_counts_alike_hosts_and_profiles_once_and_bounds_each_page(api, m
         node = api.cloud.add_node()
         for slot in range(2):
             node.tree.add_gpu(f"0000:{number + 1}{slot}:00.0")
-        as_nova.reconfigure(node, "[gpu]\npool = true\n")
+        restart_agent(node, "[gpu]\npool = true\n")
     expected = {api.new_profile(ask("PGPU", 1, traits)): 6 for traits in ({}, T4) * 3}
     counts, count = [], counting.count
     monkeypatch.setattr(counting, "count", lambda *given: counts.append(1) or count(*given))

@@ -17,10 +17,11 @@ from accel_agent.db.models import Attachment, now
 from accel_agent.db.types import DeviceJson
 from accel_agent.records import billing
 from accel_drivers.model import Device, Handle
-from tests.db.test_schema import connect
 from tests.support import as_nova, gpu_hosts
 from tests.support.api import GPU, OTHER_GPU, REQUESTS, new_api, user
 from tests.support.cloud import new_uuid
+from tests.support.databases import connect
+from tests.support.steps import restart_agent
 
 A, B, C, D = (f"0000:{bus}:00.0" for bus in ("3b", "5e", "86", "af"))
 T4, A100_40GB, A100_80GB = "10de:1eb8", "10de:20f1", "10de:20b5"
@@ -59,7 +60,7 @@ def test_usage_is_that_of_a_simple_model(placement, database_url, tmp_path, cloc
         node = api.cloud.add_node()
         for address, ids in CARDS.items():
             node.tree.add_gpu(address, ids)
-        as_nova.reconfigure(node, "")
+        restart_agent(node, "")
         profile, running, uses = api.new_profile(), [], []
         for _ in range(24):
             clock[0] += timedelta(seconds=dice.randrange(400_000))
@@ -115,7 +116,7 @@ def test_whatever_has_another_price_has_another_row(placement, database_url, tmp
         node.tree.add_vgpu_parent(A, "nvidia-230", 16, name="GRID T4-1Q")
         node.tree.add_vgpu_parent(B, "nvidia-234", 1, name="GRID T4-16Q")
         node.tree.add_gpu(C, A100_40GB), node.tree.add_gpu(D, A100_80GB)
-        as_nova.reconfigure(node, f"[gpu]\nvgpu_types = {A}=nvidia-230,{B}=nvidia-234\n")
+        restart_agent(node, f"[gpu]\nvgpu_types = {A}=nvidia-230,{B}=nvidia-234\n")
         bills = Bills(api, clock)
         for address in (A, A, B, C, D):
             node.boot(f"gpu_{address}")

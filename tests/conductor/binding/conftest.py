@@ -2,23 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.conductor.binding.support import (
-    FPGA,
-    FPGACONF,
-    GPU,
-    OTHER_FPGA,
-    OTHER_GPU,
-    THIRD_GPU,
-    Api,
-    Tool,
-    glance_options,
-)
+from tests.support.constants import FPGA, GPU, OTHER_FPGA, OTHER_GPU, THIRD_GPU
 from tests.support.processes import render_config
-
-
-@pytest.fixture
-def api(cloud):
-    return Api(cloud.conf, cloud.database, cloud.operations, cloud.placement_client)
+from tests.support.standins import glance_options
+from tests.support.tools import FPGACONF, Tool
 
 
 @pytest.fixture

@@ -2,18 +2,10 @@
 
 import pytest
 
-from tests.conductor.binding.support import (
-    GPU,
-    NOWHERE,
-    OTHER_GPU,
-    PGPU,
-    REQUESTS,
-    THIRD_GPU,
-    message_of,
-    provider_of,
-    taken,
-)
+from tests.support.api import REQUESTS, THROUGH_NOVA, message_of
 from tests.support.cloud import new_uuid, unique
+from tests.support.constants import GPU, NOWHERE, OTHER_GPU, PGPU, THIRD_GPU
+from tests.support.hosts import provider_of, taken
 from tests.support.proxy import Answer
 
 NAMES = [f"gpu_{address}" for address in (GPU, OTHER_GPU, THIRD_GPU)]
@@ -44,7 +36,8 @@ def test_when_the_second_of_three_fails_none_is_bound_and_deleting_can_be_repeat
     assert f"{NAMES[1]} has no free unit" in message_of(response)
     assert taken(gpu_node) == [NAMES[1]]
 
-    statuses = [api.call("DELETE", REQUESTS, arqs=",".join(requests)).status_code for _ in "12"]
+    path = f"{REQUESTS}?arqs={','.join(requests)}"
+    statuses = [api.send("DELETE", path, None, THROUGH_NOVA).status_code for _ in "12"]
     assert statuses == [204, 404]
     api.delete(instance)
     api.delete(instance)

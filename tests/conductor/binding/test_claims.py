@@ -6,17 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from accel_drivers.testing.peripherals import add_nic
-from tests.support.api import GPU, REQUESTS, Api, binding
+from tests.support.api import GPU, REQUESTS, binding
 from tests.support.cloud import new_uuid, unique
 from tests.support.placement import Placement, PlacementClient
 
 NIC, VF = "0000:ca:00.0", {"resources:CUSTOM_NIC": 1}
 SETTING = "allocation_conflict_retry_count = 1"
-
-
-@pytest.fixture
-def api(cloud):
-    return Api(cloud)
 
 
 @pytest.mark.parametrize(

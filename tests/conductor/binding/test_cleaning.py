@@ -4,11 +4,13 @@ import pytest
 
 from accel_agent.agent import passes
 from accel_agent.records.holds import Hold
-from tests.conductor.binding.support import GPU, GROUP, PGPU, Tool, message_of, offered, provider_of
+from tests.support.api import message_of
 from tests.support.cloud import new_uuid
-from tests.support.hosts import vouch
+from tests.support.constants import GPU, GROUP, PGPU
+from tests.support.hosts import holds_on, offered, provider_of, vouch
 from tests.support.processes import wait_until
 from tests.support.proxy import Answer
+from tests.support.tools import Tool
 
 NAME = f"gpu_{GPU}"
 
@@ -37,10 +39,6 @@ def node(cloud, scrub):
     return node
 
 
-def holds(node):
-    return set(node.devices()[NAME].holds)
-
-
 def assert_closed(api, node):
     assert node.claim(NAME) is None
     assert "must be cleaned" in message_of(api.bind_new(new_uuid(), node, NAME, PGPU))
@@ -48,14 +46,14 @@ def assert_closed(api, node):
 
 def assert_opens_once_cleaned(node, scrub):
     scrub.go_on()
-    wait_until(lambda: not holds(node))
+    wait_until(lambda: not holds_on(node, NAME))
     node.sync()
     assert node.claim(NAME)
 
 
 def test_a_device_is_withheld_from_its_bind_until_it_is_clean(cloud, api, node, scrub):
     instance = node.boot(NAME)
-    assert (holds(node), node.claim(NAME), scrub.runs) == ({Hold.DIRTY}, None, 0)
+    assert (set(holds_on(node, NAME)), node.claim(NAME), scrub.runs) == ({Hold.DIRTY}, None, 0)
     assert api.addresses(instance) == [GPU]
 
     # It is reserved by the time that Nova gives up the allocation.
@@ -76,7 +74,7 @@ def test_a_failed_cleaning_is_tried_again_when_an_operator_clears_it(cloud, api,
     scrub.break_down()
     scrub.go_on()
     node.delete(node.boot(NAME))
-    wait_until(lambda: Hold.FAULT in holds(node))
+    wait_until(lambda: Hold.FAULT in holds_on(node, NAME))
     node.sync()
     assert "the card is on fire" in node.devices()[NAME].reasons()
     assert_closed(api, node)
@@ -118,7 +116,7 @@ def test_the_late_report_of_an_earlier_cleaning_opens_nothing(cloud, api, node, 
     node.delete(node.boot(NAME))
     [earlier] = node.devices()[NAME].released
     scrub.go_on()
-    wait_until(lambda: not holds(node))
+    wait_until(lambda: not holds_on(node, NAME))
     node.sync()
 
     scrub.stall()
@@ -140,7 +138,7 @@ def test_a_device_that_was_bound_before_cleaning_was_turned_on_is_cleaned(api, g
 def test_a_failed_bind_needs_no_cleaning(api, node, scrub):
     group = PGPU | {"accel:bitstream_id": new_uuid()}
     assert api.bind_new(new_uuid(), node, NAME, group).status_code == 409
-    assert (holds(node), offered(node, NAME), scrub.runs) == (set(), 1, 0)
+    assert (set(holds_on(node, NAME)), offered(node, NAME), scrub.runs) == (set(), 1, 0)
 
 
 def test_dirty_chips_are_left_out_of_their_group(api, neuron_node, scrub):

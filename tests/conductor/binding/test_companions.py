@@ -5,16 +5,10 @@ from dataclasses import replace
 import pytest
 
 from accel_drivers import Board
-from tests.conductor.binding.support import (
-    ADMIN,
-    GPU,
-    NOWHERE,
-    OTHER_GPU,
-    PGPU,
-    REQUESTS,
-    provider_of,
-)
+from tests.support.api import REQUESTS
 from tests.support.cloud import new_uuid
+from tests.support.constants import GPU, NOWHERE, OTHER_GPU, PGPU
+from tests.support.hosts import provider_of
 
 AUDIO, SWITCHES = "0000:3b:00.1", ("0000:c4:00.0", "0000:c5:00.0")
 
@@ -46,8 +40,8 @@ def test_companions_are_listed_after_their_card_and_go_with_its_request(api, nod
     assert api.addresses(instance) == [GPU, AUDIO]
     assert api.bound(instance) == [card, audio]
     assert audio["companion_of"] == card["uuid"] != audio["uuid"]
-    assert api.call("DELETE", REQUESTS, headers=ADMIN, arqs=card["uuid"]).status_code == 204
-    assert api.bound(instance) == api.call("GET", REQUESTS, headers=ADMIN).json["arqs"] == []
+    assert api.send("DELETE", REQUESTS, params={"arqs": card["uuid"]}).status_code == 204
+    assert api.bound(instance) == api.get(REQUESTS)["arqs"] == []
 
 
 def test_an_instance_that_is_bound_already_keeps_what_it_has(api, node):

@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from tests.conductor.binding.support import GPU, PGPU
 from tests.support.cloud import new_uuid
+from tests.support.constants import GPU, PGPU
 from tests.support.processes import render_config, wait_until
 from tests.support.proxy import Answer, Drop, HttpProxy
 

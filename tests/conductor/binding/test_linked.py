@@ -6,8 +6,10 @@ from collections import Counter
 
 import pytest
 
-from tests.conductor.binding.support import GROUP, message_of, offered, provider_of, taken
-from tests.support.cloud import new_uuid
+from tests.support.api import message_of
+from tests.support.cloud import new_uuid, unique
+from tests.support.constants import GROUP
+from tests.support.hosts import offered, provider_of, taken
 
 INFERENTIA, TRAINIUM = "CUSTOM_INFERENTIA", "CUSTOM_TRAINIUM"
 STEPS = int(os.environ.get("ACCEL_TEST_STEPS", "40"))
@@ -102,7 +104,7 @@ def test_a_profile_that_no_set_can_meet_is_refused(api):
         ([chips(1, TRAINIUM), chips(1, TRAINIUM)], 400),
         ([chips(2, TRAINIUM), chips(2, TRAINIUM)], 201),
     ]:
-        assert api.create_profile(*groups).status_code == status
+        api.expect(status, "POST", "/device_profiles", [{"name": unique(), "groups": groups}])
 
 
 class Traffic:

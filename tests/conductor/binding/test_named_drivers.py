@@ -12,9 +12,9 @@ from accel_drivers.testing.peripherals import (
     park_drive,
     start_drive,
 )
-from tests.conductor.binding.support import ADMIN, address_of, message_of, provider_of
 from tests.support import nvme_cli
-from tests.support.hosts import vouch
+from tests.support.api import address_of, message_of
+from tests.support.hosts import holds_on, provider_of, vouch
 from tests.support.processes import wait_until
 
 CARD, OTHER = "0000:18:00.0", "0000:19:00.0"
@@ -142,10 +142,6 @@ def use_drive(node):
     node.sync()
 
 
-def holds(node):
-    return node.devices()[DRIVE].holds
-
-
 def test_a_drive_is_offered_again_only_after_an_erase_has_succeeded(api, node):
     instance, request = boot(api, node, DRIVE, NVME)
     assert (request["attach_handle_type"], address_of(request)) == ("PCI", CARD)
@@ -155,14 +151,14 @@ def test_a_drive_is_offered_again_only_after_an_erase_has_succeeded(api, node):
 
     node.drive.set(outcome=nvme_cli.FAILED)
     delete(api, node, instance)
-    wait_until(lambda: Hold.FAULT in holds(node))
-    assert "ended with the status 3" in holds(node)[Hold.FAULT]
+    wait_until(lambda: Hold.FAULT in holds_on(node, DRIVE))
+    assert "ended with the status 3" in holds_on(node, DRIVE)[Hold.FAULT]
     assert node.claim(DRIVE) is None
 
     node.drive.set(outcome=nvme_cli.DONE)
-    cleared = api.call("POST", f"/v2/accel/devices/{provider_of(node, DRIVE)}/clear", {}, ADMIN)
+    cleared = api.send("POST", f"/accel/devices/{provider_of(node, DRIVE)}/clear", {})
     assert cleared.status_code < 300, cleared.text
-    wait_until(lambda: Hold.DIRTY not in holds(node))
+    wait_until(lambda: Hold.DIRTY not in holds_on(node, DRIVE))
     assert node.drive["dirty"] == []
     node.sync()
     boot(api, node, DRIVE, NVME)

@@ -1,15 +1,18 @@
 """A slow bind between real processes: it may outlast every timeout but `bind_timeout`."""
 
 import time
+from types import SimpleNamespace
 
 from accel_agent.db import queries
 from accel_agent.placement.client import Placement
 from accel_agent.records.holds import Hold
 from accel_drivers.testing import Tree
-from tests.conductor.binding.support import FPGA, NEW_FUNCTION, Api, glance_options, message_of
 from tests.hardware.fakes import gbs
+from tests.support.api import Api, message_of
 from tests.support.cloud import new_uuid, unique
+from tests.support.constants import FPGA, NEW_FUNCTION
 from tests.support.services import Services
+from tests.support.standins import glance_options
 
 #: Each side then shows that it is alive twice in this time.
 SILENCE = 6
@@ -33,7 +36,8 @@ def test_a_bind_waits_for_a_living_agent_and_not_for_a_dead_one(
         operations = services.operations()
         services.conf.set_override("rpc_response_timeout", SILENCE)
         impatient = services.operations()
-        api = Api(services.conf, services.database, impatient, Placement(services.conf))
+        parts = {"conf": services.conf, "database": services.database, "operations": impatient}
+        api = Api(SimpleNamespace(**parts, placement_client=Placement(services.conf)))
         card = placement.tree(root)[f"fpga_{FPGA}@{host}"].uuid
 
         def start_bind(instance, run):

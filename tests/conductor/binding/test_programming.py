@@ -3,19 +3,11 @@
 import pytest
 
 from accel_agent.records.holds import Hold
-from tests.conductor.binding.support import (
-    ADMIN,
-    FPGA,
-    NEW_FUNCTION,
-    OTHER_FPGA,
-    message_of,
-    offered,
-    provider_of,
-    taken,
-)
 from tests.hardware.fakes import gbs
+from tests.support.api import message_of
 from tests.support.cloud import new_uuid
-from tests.support.hosts import vouch
+from tests.support.constants import FPGA, NEW_FUNCTION, OTHER_FPGA
+from tests.support.hosts import offered, provider_of, taken, vouch
 
 NAME, OTHER_NAME = f"fpga_{FPGA}", f"fpga_{OTHER_FPGA}"
 PLAIN = {"resources:FPGA": 1}
@@ -32,7 +24,7 @@ def loading(image):
 
 def program(api, node, image):
     body = [{"op": "replace", "path": "/program", "value": [{"image_uuid": image}]}]
-    return api.call("PATCH", f"/v2/deployables/{provider_of(node, NAME)}/program", body, ADMIN)
+    return api.send("PATCH", f"/deployables/{provider_of(node, NAME)}/program", body)
 
 
 def functions(node):

@@ -11,16 +11,10 @@ from accel_agent.conductor.service import Conductor
 from accel_agent.db.database import Database
 from accel_agent.db.models import Attachment
 from accel_agent.rpc import objects
-from tests.conductor.binding.support import (
-    GPU,
-    GROUP,
-    PGPU,
-    message_of,
-    offered,
-    provider_of,
-    taken,
-)
+from tests.support.api import message_of
 from tests.support.cloud import Cloud, new_uuid
+from tests.support.constants import GPU, GROUP, PGPU
+from tests.support.hosts import offered, provider_of, taken
 
 NAME = f"gpu_{GPU}"
 

@@ -7,20 +7,10 @@ import sqlalchemy as sa
 
 from accel_agent.db.models import Attachment, DeviceRow, now
 from accel_agent.records.holds import Hold
-from tests.conductor.binding.support import (
-    ADMIN,
-    FPGA,
-    GPU,
-    GROUP,
-    OTHER_GPU,
-    PGPU,
-    THIRD_GPU,
-    message_of,
-    offered,
-    provider_of,
-    taken,
-)
+from tests.support.api import message_of
 from tests.support.cloud import new_uuid
+from tests.support.constants import FPGA, GPU, GROUP, OTHER_GPU, PGPU, THIRD_GPU
+from tests.support.hosts import offered, provider_of, taken
 from tests.support.proxy import Answer
 
 NAME, OTHER_NAME = f"gpu_{GPU}", f"gpu_{OTHER_GPU}"
@@ -81,7 +71,7 @@ def test_requests_that_nova_never_deleted_stay_until_the_audit_frees_them(cloud,
     findings = {finding["instance_uuid"]: finding["problem"] for finding in api.findings()}
     assert findings == {gone: "leftover"}
     bound = [request.uuid for request in cloud.requests(state="Bound")]
-    api.call("POST", "/v2/accel/audit/free", {"requests": bound}, ADMIN)
+    api.send("POST", "/accel/audit/free", {"requests": bound})
     assert taken(gpu_node) == [OTHER_NAME]
     assert cloud.placement.allocations(running)
     assert api.addresses(gpu_node.boot(NAME)) == [GPU]

@@ -3,8 +3,10 @@
 import pytest
 
 from accel_drivers import actions
-from tests.conductor.binding.support import GPU, VGPU, address_of, message_of, offered
+from tests.support.api import address_of, message_of
 from tests.support.cloud import new_uuid
+from tests.support.constants import GPU, VGPU
+from tests.support.hosts import offered
 from tests.support.processes import wait_until
 
 NAME = f"gpu_{GPU}"

@@ -39,7 +39,7 @@ def test_a_fabric_gives_partitions_and_activates_them_for_as_long_as_they_are_he
 
     for server in (one, two):
         as_nova.delete(api, server)
-    as_nova.settle(node)
+    as_nova.finish_releases(node)
     assert (node.host.fabric.active, as_nova.on_offer(node)) == ([], {H100S: {"PGPU": 8}})
 
 
@@ -77,7 +77,7 @@ def test_an_emptied_card_takes_another_size_or_goes_whole(api):
         size = name.rpartition("_")[2]
         assert node.host.mdevs == ({request["attach_handle_uuid"]: f"T4-{size}"} if beside else {})
         as_nova.delete(api, server)
-        as_nova.settle(node)
+        as_nova.finish_releases(node)
     assert (as_nova.on_offer(node), node.host.mdevs) == (empty, {})
 
 
@@ -111,13 +111,13 @@ def test_a_whole_card_that_keeps_data_is_not_taken_as_erased_by_its_release(api)
 
     node = as_nova.start(api, desktop)
     as_nova.delete(api, as_nova.boot(api, node, api.new_profile(ask(SMALL))))
-    as_nova.settle(node)
+    as_nova.finish_releases(node)
     as_nova.delete(api, as_nova.boot(api, node, api.new_profile(ask(WHOLE))))
     node.sync()
     [card] = node.devices().values()
     assert (as_nova.on_offer(node), "keeps its tenant's data" in card.holds["dirty"]) == ({}, True)
     api.cloud.operations.clear_devices((card.uuid,), True, True, False)
-    as_nova.settle(node)
+    as_nova.finish_releases(node)
     assert as_nova.on_offer(node)["gpu_group_10de_1e30"][WHOLE] == 1
 
 
@@ -143,7 +143,7 @@ class Traffic:
             self.done["claim"] += 1
         elif not (self.claimed or self.bound or self.unbound):
             # No loop runs here to publish a release that has ended since the last pass.
-            as_nova.settle(self.node)
+            as_nova.finish_releases(self.node)
             assert as_nova.on_offer(self.node)
 
     def bind(self, server):
@@ -205,7 +205,7 @@ def test_every_granted_claim_binds(api, builder, options, asks, check):
         traffic.unbind(server)
     for server in traffic.unbound:
         traffic.release(server)
-    as_nova.settle(node)
+    as_nova.finish_releases(node)
     print(dict(traffic.done))
     assert traffic.done["bind"]
     assert (as_nova.on_offer(node), node.host.mdevs) == (empty, {})

@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.agent.test_cost import cost
-from tests.conductor.pools.test_changes import PGPU, POOLED, set_attribute
 from tests.support import as_nova, gpu_hosts
+from tests.support.api import set_attribute
+from tests.support.constants import PGPU, POOLED
+from tests.support.steps import cost, restart_agent
 
 pytestmark = pytest.mark.usefixtures("stand_ins")
 
@@ -15,7 +16,7 @@ def with_gpus(api, count, config=""):
     node = api.cloud.add_node()
     for number in range(count):
         node.tree.add_gpu(f"0000:1{number}:00.0")
-    as_nova.reconfigure(node, config)
+    restart_agent(node, config)
     return node
 
 
@@ -54,7 +55,7 @@ def test_a_profile_never_gets_the_card_of_a_pool_whose_trait_it_forbids(api):
 
     for server in granted:
         as_nova.delete(api, server)
-    as_nova.settle(node)
+    as_nova.finish_releases(node)
     assert (as_nova.claim(api, node, profile), fits(api, profile)) == (None, {sound.name: 1})
     assert as_nova.boot(api, sound, profile)
     assert as_nova.boot(api, node, api.new_profile({"resources:PGPU": 3}))

@@ -2,37 +2,32 @@
 
 import pytest
 
-from tests.conductor.binding.support import address_of
 from tests.support import as_nova, gpu_hosts
-from tests.support.api import REQUESTS
+from tests.support.api import REQUESTS, address_of, set_attribute
+from tests.support.constants import PGPU, POOLED, WORK
 from tests.support.processes import render_config
+from tests.support.steps import restart_agent
 
 pytestmark = pytest.mark.usefixtures("stand_ins")
 
-PGPU = {"resources:PGPU": 1}
-POOLED, WORK = "[gpu]\npool = true\n", "[hardware]\ndriver_work = gpu\n"
 CARD = "0000:18:00.0"
 
 
 def one_card(api, config):
     node = api.cloud.add_node()
     node.tree.add_gpu(CARD, driver="nvidia")
-    as_nova.reconfigure(node, config)
+    restart_agent(node, config)
     return node
-
-
-def set_attribute(api, row, key, value):
-    api.expect(201, "POST", "/attributes", {"deployable_id": row.id, "key": key, "value": value})
 
 
 def test_a_guest_keeps_its_boards_switches_and_nobody_else_is_offered_them(api):
     node = api.cloud.add_node()
     gpu_hosts.hgx(node.tree)
-    as_nova.reconfigure(node, "")
+    restart_agent(node, "")
     server = as_nova.boot(api, node, api.new_profile(*[PGPU] * 8))
     assert len(server.addresses) == 12
     for config in (POOLED + WORK, "[gpu]\nshapes = 10de:2330=X\n", "[pci]\ninclude = 10de:22a3\n"):
-        as_nova.reconfigure(node, config)
+        restart_agent(node, config)
         listed = api.get(REQUESTS, instance=server.uuid)["arqs"]
         assert (list(map(address_of, listed)), as_nova.on_offer(node)) == (server.addresses, {})
 
@@ -42,7 +37,7 @@ def test_a_card_is_not_cleaned_under_a_tenant_that_the_records_lack(api, before,
     cloud, cleaner = api.cloud, "[hardware]\nclean_command = gpu=/bin/true\n"
     node = one_card(api, after + cleaner)
     backup = cloud.backup()
-    as_nova.reconfigure(node, before + cleaner)
+    restart_agent(node, before + cleaner)
     server = as_nova.boot(api, node, api.new_profile(PGPU))
     node.agent.stop()
     cloud.restore(backup)
@@ -54,14 +49,14 @@ def test_a_card_is_not_cleaned_under_a_tenant_that_the_records_lack(api, before,
 
     cloud.placement.release(server.uuid)
     assert node.sync().devices[0].released
-    as_nova.settle(node)
+    as_nova.finish_releases(node)
     assert list(as_nova.on_offer(node).values()) == [{"PGPU": 1}]
 
 
 def test_a_restored_pool_member_is_not_offered_beside_vgpus_that_the_records_lack(api):
     node = as_nova.start(api, gpu_hosts.t4s, count=1)
     backup, fixed = api.cloud.backup(), "[gpu]\nvgpu_types = 10de:1eb8=T4-4Q\n"
-    as_nova.reconfigure(node, fixed)
+    restart_agent(node, fixed)
     assert as_nova.boot(api, node, api.new_profile({"resources:VGPU": 1}))
     api.cloud.restore(backup)
     for _ in range(2):
@@ -72,7 +67,7 @@ def test_a_restored_pool_member_is_not_offered_beside_vgpus_that_the_records_lac
 def test_a_card_whose_tenant_turned_ecc_off_is_dirty_although_it_moves(api):
     node = one_card(api, "")
     server = as_nova.boot(api, node, api.new_profile(PGPU))
-    as_nova.reconfigure(node, POOLED)
+    restart_agent(node, POOLED)
     node.tree.record_answer("nvml", f'{{"{CARD}": {{"ecc_off": 1}}}}')
     as_nova.delete(api, server)
     node.sync()
@@ -85,7 +80,7 @@ def test_a_release_that_erases_nothing_does_not_hide_that_ecc_was_turned_off(api
     server = as_nova.boot(api, node, api.new_profile({"resources:CUSTOM_GPU_WHOLE": 1}))
     if seen_late:
         as_nova.delete(api, server)
-        as_nova.settle(node)
+        as_nova.finish_releases(node)
     node.tree.record_answer("nvml", f'{{"{CARD}": {{"ecc_off": 1}}}}')
     if not seen_late:
         as_nova.delete(api, server)
@@ -99,7 +94,7 @@ def test_a_running_guests_place_on_the_fabric_outlives_a_switch_that_is_taken_ba
     server = as_nova.boot(api, node, api.new_profile({"resources:PGPU": 2}))
     node.host.start_guest(*server.addresses)
     for config in (WORK, render_config(node.host.config)):
-        as_nova.reconfigure(node, config)
+        restart_agent(node, config)
     indices = [node.devices()[f"gpu_{address}"].spec.link.index for address in server.addresses]
     assert indices == [0, 2]
 
@@ -129,5 +124,5 @@ def test_a_profile_keeps_off_a_fabric_that_it_names_by_an_operators_trait(api):
 def test_a_claim_that_binds_while_its_cards_leave_a_fabric_gets_no_switches(api):
     node = as_nova.start(api, gpu_hosts.hgx)
     server = as_nova.claim(api, node, api.new_profile({"resources:PGPU": 8}))
-    as_nova.reconfigure(node, WORK)
+    restart_agent(node, WORK)
     assert sorted(as_nova.bind(api, server).addresses) == sorted(node.host.cards)

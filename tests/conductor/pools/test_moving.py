@@ -7,11 +7,12 @@ import pytest
 from accel_agent.records import pools
 from accel_drivers import Device, Link
 from tests.support import as_nova, gpu_hosts
+from tests.support.constants import PGPU
 from tests.support.processes import render_config, wait_until
+from tests.support.steps import restart_agent
 
 POOL, POOLED = "gpu_group_10de_1eb8", "[gpu]\npool = true\n"
 CARDS = [f"0000:{bus}:00.0" for bus in ("18", "28", "38", "48")]
-PGPU = {"resources:PGPU": 1}
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def test_a_host_with_guests_becomes_a_pool_and_back(api, node):
     running, building = as_nova.boot(api, node, profile), as_nova.claim(api, node, profile)
     before = allocations(node, running, building)
 
-    as_nova.reconfigure(node, POOLED)
+    restart_agent(node, POOLED)
     assert as_nova.on_offer(node) == {POOL: {"PGPU": 2}}
     as_nova.bind(api, building)
     assert set(pooled(node)).isdisjoint(running.addresses + building.addresses)
@@ -63,7 +64,7 @@ def test_a_host_with_guests_becomes_a_pool_and_back(api, node):
     assert as_nova.on_offer(node) == {POOL: {"PGPU": 3}}
 
     in_pool, late = as_nova.boot(api, node, profile), as_nova.claim(api, node, profile)
-    as_nova.reconfigure(node, "")
+    restart_agent(node, "")
     assert list(as_nova.on_offer(node)) == []
     as_nova.bind(api, late)
     [free] = set(CARDS) - {*building.addresses, *in_pool.addresses, *late.addresses}
@@ -76,7 +77,7 @@ def test_a_host_with_guests_becomes_a_pool_and_back(api, node):
 
 
 def test_a_pair_comes_from_one_numa_node(api, node):
-    as_nova.reconfigure(node, POOLED)
+    restart_agent(node, POOLED)
     profile = api.new_profile({"resources:PGPU": 2})
     assert [as_nova.boot(api, node, profile).addresses for _ in "ab"] == [CARDS[::2], CARDS[1::2]]
 
@@ -85,12 +86,12 @@ def test_a_pair_comes_from_one_numa_node(api, node):
 @pytest.mark.parametrize("lost", [False, True])
 def test_a_database_that_never_knew_the_pool_offers_none_of_its_cards(api, node, config, lost):
     cloud, backup = api.cloud, api.cloud.backup()
-    as_nova.reconfigure(node, POOLED)
+    restart_agent(node, POOLED)
     server = as_nova.boot(api, node, api.new_profile(PGPU))
     cloud.restore(backup)
     if lost:
         cloud.lose_database()
-    as_nova.reconfigure(node, config)
+    restart_agent(node, config)
     node.sync()
     assert as_nova.on_offer(node) == {}
     cloud.placement.release(server.uuid)
@@ -104,13 +105,13 @@ def test_a_vgpu_outlives_the_removal_of_its_size_and_a_reboot(api):
     server = as_nova.boot(api, node, api.new_profile({"resources:CUSTOM_VGPU_T4_4Q": 1}))
     mdevs, hardware = node.host.mdevs, render_config({"hardware": {"driver_work": "gpu"}})
     node.host.reboot()
-    as_nova.reconfigure(node, hardware)
+    restart_agent(node, hardware)
     wait_until(lambda: node.host.mdevs == mdevs, 60, "its mdev")
     [other] = node.host.cards.keys() - server.addresses
     assert as_nova.on_offer(node) == {f"gpu_{other}": {"PGPU": 1}}
 
     as_nova.delete(api, server)
-    as_nova.settle(node)
+    as_nova.finish_releases(node)
     assert (node.host.mdevs, len(as_nova.on_offer(node))) == ({}, 2)
 
 

@@ -5,11 +5,11 @@ import pytest
 import accel_agent
 from accel_agent.common.errors import HostRefused, Unavailable
 from tests.support.cloud import unique
+from tests.support.constants import GROUP
 from tests.support.hosts import (
     CHIPS,
     GPU_A,
     GPU_B,
-    GROUP,
     A,
     B,
     assert_settled,

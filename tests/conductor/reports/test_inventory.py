@@ -3,13 +3,13 @@
 import pytest
 
 from accel_agent.common.errors import Conflict, NoAnswer
+from tests.support.constants import GROUP
 from tests.support.hosts import (
     A100,
     CHIPS,
     GPU_A,
     GPU_B,
     GPU_C,
-    GROUP,
     A,
     B,
     C,
