@@ -20,6 +20,18 @@ from tests.support.steps import NVME_CONFIG, insert_drive
 from tests.support.tools import Tool
 
 
+def pytest_addoption(parser):
+    parser.addoption("--fast", action="store_true", help="only test_*_tables.py and tests/units")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """With --fast the other test modules are not even imported."""
+    if not config.getoption("--fast") or not collection_path.match("test_*.py"):
+        return None
+    is_fast = collection_path.match("test_*_tables.py") or collection_path.match("tests/units/*")
+    return None if is_fast else True
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Keep each module on one xdist worker, and all that need Keystone on the same one."""

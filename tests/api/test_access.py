@@ -81,7 +81,7 @@ def test_a_project_neither_sees_nor_changes_the_requests_of_another(api, through
 
     assert api.get(REQUESTS, other) == {"arqs": []}
     for uuid in (bound, unbound):
-        api.expect(404, "GET", f"{REQUESTS}/{uuid}", None, other)
+        api.expect(404, "GET", f"{REQUESTS}/{uuid}", None, other, code="accel.not_found")
         api.expect(404, "DELETE", f"{REQUESTS}/{uuid}", None, other)
         api.expect(404, "DELETE", f"{REQUESTS}?arqs={uuid}", None, other)
     api.expect(refused, "PATCH", REQUESTS, unbinding([bound]), other)
@@ -121,7 +121,7 @@ def test_only_an_admin_binds_for_another_project(api):
     version = {"OpenStack-API-Version": "accelerator 2.1"}
 
     assert "2.1" in api.expect(406, "PATCH", REQUESTS, patch, ADMIN)
-    api.expect(403, "PATCH", REQUESTS, patch, member | version)
+    api.expect(403, "PATCH", REQUESTS, patch, member | version, code="accel.forbidden")
     api.expect(202, "PATCH", REQUESTS, patch, ADMIN | version)
     assert api.get(f"{REQUESTS}/{uuid}", user("b"))["project_id"] == "b"
 

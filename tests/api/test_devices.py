@@ -129,7 +129,9 @@ def test_attributes_that_would_do_nothing_or_harm_are_refused(api):
     assert "must start with CUSTOM_" in refusal(400, "trait7", "COMPUTE_MANAGED_PCI_DEVICE")
     assert "no deployable" in refusal(404, "rack", "b7", deployable=999)
     [drivers] = api.get("/attributes", key="rc")["attributes"]
-    assert "is the driver's" in api.expect(409, "DELETE", f"/attributes/{drivers['uuid']}")
+    assert "is the driver's" in api.expect(
+        409, "DELETE", f"/attributes/{drivers['uuid']}", code="accel.conflict"
+    )
     assert attributes(api) == before
 
 
@@ -147,7 +149,7 @@ def test_an_attribute_is_stored_while_the_agent_is_down(api):
 
     made = api.expect(201, "POST", "/attributes", body)
 
-    assert made["uuid"] in api.expect(409, "POST", "/attributes", body)
+    assert made["uuid"] in api.expect(409, "POST", "/attributes", body, code="accel.duplicate")
     node.sync()
     assert "CUSTOM_GOLD" in node.providers()[GPU].traits
 

@@ -38,7 +38,9 @@ def test_a_project_has_a_limit_of_unbound_requests_even_in_a_race(
         bodies = [{"device_profile_name": api.new_profile(MANY)} for _ in range(8)]
         answers = list(pool.map(lambda body: api.send("POST", REQUESTS, body, user("a")), bodies))
         assert sorted(answer.status_code for answer in answers) == [201] * 4 + [409] * 4
-        assert "limit of 1024" in api.expect(409, "POST", REQUESTS, bodies[0], user("a"))
+        assert "limit of 1024" in api.expect(
+            409, "POST", REQUESTS, bodies[0], user("a"), code="accel.too_many_requests"
+        )
         api.expect(201, "POST", REQUESTS, bodies[0], user("b"))
 
 

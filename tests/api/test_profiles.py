@@ -26,9 +26,9 @@ def test_a_profile_s_life(api_on_each_engine):
     for identifier in ("two_fpgas", made["uuid"], made["uuid"].upper()):
         assert api.get(f"{PROFILES}/{identifier}") == {"device_profile": made}
 
-    assert "exists already" in api.expect(409, "POST", PROFILES, [given])
+    assert "exists already" in api.expect(409, "POST", PROFILES, [given], code="accel.duplicate")
     clash = given | {"name": "other", "uuid": made["uuid"]}
-    assert "has the UUID" in api.expect(409, "POST", PROFILES, [clash])
+    assert "has the UUID" in api.expect(409, "POST", PROFILES, [clash], code="accel.duplicate")
 
     api.expect(204, "DELETE", f"{PROFILES}/two_fpgas")
     assert [one["name"] for one in api.get(PROFILES)["device_profiles"]] == ["TWO_FPGAS"]
@@ -38,7 +38,9 @@ def test_deleting_several_deletes_all_or_none(api):
     _, [bound] = api.boot(api.add_node())
     idle, used = api.new_profile(), api.get(f"{REQUESTS}/{bound}")["device_profile_name"]
 
-    message = api.expect(409, "DELETE", f"{PROFILES}?value={idle},{used}&force=true")
+    message = api.expect(
+        409, "DELETE", f"{PROFILES}?value={idle},{used}&force=true", code="accel.profile_in_use"
+    )
     assert message == f"the device profile {used} is in use by 1 accelerator request"
     assert '"absent"' in api.expect(404, "DELETE", f"{PROFILES}?value={idle},absent")
     api.expect(400, "DELETE", f"{PROFILES}/")

@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from accel_agent.api.http import inputs
-from tests.support.api import ADMIN, GPU
+from tests.support.api import ADMIN, GPU, code_of
 
 VERSION = "OpenStack-API-Version"
 
@@ -55,7 +55,9 @@ def test_microversions(shared_api, asked, served):
 
 @pytest.mark.parametrize("asked", ["accelerator 2.4", "accelerator 1.0", "compute 2.1", "x"])
 def test_other_microversions_are_refused(shared_api, asked):
-    message = shared_api.expect(406, "GET", "/devices", None, ADMIN | {VERSION: asked})
+    message = shared_api.expect(
+        406, "GET", "/devices", None, ADMIN | {VERSION: asked}, code="accel.unsupported_version"
+    )
     assert "accelerator 2.3" in message
 
 
@@ -88,7 +90,9 @@ def test_the_health_check_follows_the_database_and_tells_no_details(api):
     with api.cloud.database.engine.begin() as connection:
         connection.execute(sa.text("DROP TABLE hosts"))
 
-    message = api.expect(503, "GET", "/healthcheck", headers={}, prefix="")
+    message = api.expect(
+        503, "GET", "/healthcheck", headers={}, prefix="", code="accel.unavailable"
+    )
     assert message == "the database cannot be used"
 
 
@@ -96,7 +100,7 @@ def test_a_bug_shows_its_request_id_and_no_traceback(api, monkeypatch):
     monkeypatch.setattr(api.cloud.database, "transact", lambda work: {}["secret"])
     response = api.send("GET", "/devices")
 
-    assert response.status_code == 500
+    assert (response.status_code, code_of(response)) == (500, "accel.unexpected")
     assert response.headers["X-OpenStack-Request-ID"] in response.json["error"]["message"]
     assert "secret" not in response.text
 
@@ -117,7 +121,8 @@ def test_a_bug_shows_its_request_id_and_no_traceback(api, monkeypatch):
     ids=["empty", "cut", "binary", "deep", "33-deep", "32-deep", "long-number", "twice", "large"],
 )
 def test_bad_bodies(shared_api, body, status, words):
-    assert words in shared_api.expect(status, "POST", "/device_profiles", body=body)
+    code = {400: "accel.invalid_input", 413: "accel.too_large"}[status]
+    assert words in shared_api.expect(status, "POST", "/device_profiles", body=body, code=code)
 
 
 @pytest.mark.parametrize(
@@ -135,4 +140,5 @@ def test_bad_bodies(shared_api, body, status, words):
     ],
 )
 def test_bad_paths_and_queries(shared_api, method, path, status, words):
-    assert words in shared_api.expect(status, method, path)
+    codes = {400: "accel.invalid_input", 404: "accel.not_found", 405: "accel.method_not_allowed"}
+    assert words in shared_api.expect(status, method, path, code=codes[status])

@@ -73,7 +73,7 @@ def test_a_patch_binds_all_or_nothing(api):
     patch = binding([first], node, providers[GPU].uuid, instance)
     patch |= binding([second], node, providers[OTHER_GPU].uuid, instance)
 
-    assert "disabled" in api.expect(409, "PATCH", REQUESTS, patch)
+    assert "disabled" in api.expect(409, "PATCH", REQUESTS, patch, code="accel.device_withheld")
     assert states(api) == ["Initial", "Initial"]
 
 
@@ -156,7 +156,12 @@ def test_a_bind_in_progress_is_not_resolved(api):
 
     api.cloud.execute(sa.update(Attachment).values(pending=new_uuid()))
 
-    api.expect(423, "GET", f"{REQUESTS}?instance={instance}&bind_state=resolved")
+    api.expect(
+        423,
+        "GET",
+        f"{REQUESTS}?instance={instance}&bind_state=resolved",
+        code="accel.bind_in_progress",
+    )
     assert states(api, instance=instance) == ["BindStarted"]
     api.expect(400, "GET", f"{REQUESTS}?bind_state=bound")
 

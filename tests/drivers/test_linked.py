@@ -68,7 +68,11 @@ def test_claims_within_the_largest_free_set_bind_in_any_order(topology, size):
         room = largest_free(topology, size, free)
         while room:
             count = rng.choice([count for count in counts if count <= room])
-            free, room = free - set(pick(topology, size, free, count)), room - count
+            chosen = pick(topology, size, free, count)
+            assert chosen, f"no set of {count} among {free}, although {room} were on offer"
+            assert len(chosen) == count
+            assert set(chosen) <= free
+            free, room = free - set(chosen), room - count
 
 
 def test_a_chain_of_four():

@@ -192,8 +192,9 @@ def test_a_dirty_card_is_not_forgotten_until_it_is_vouched_for(cloud, eraser, ha
     node.delete(instance)
     uuid = node.devices()[FPGA].uuid
     for forget, what in (("purge_device", uuid), ("delete_host", node.name)):
-        with pytest.raises(Conflict, match="is dirty or"):
+        with pytest.raises(Conflict, match="is dirty or") as refusal:
             getattr(cloud.operations, forget)(what)
+        assert refusal.value.error_code == "device_dirty"
     vouch(node, FPGA)
     cloud.operations.purge_device(uuid)
     assert [each.device_name for each in cloud.attachments()] == [f"{FPGA}@{node.name}"]

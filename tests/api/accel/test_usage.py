@@ -208,7 +208,7 @@ def test_a_period_is_whole_or_refused(api, clock):
             api.cloud.database.transact(lambda s: expiry.expire(timedelta(days=days), s))
 
     def refusal(**period):
-        return api.expect(400, "GET", "/accel/usage", params=period)
+        return api.expect(400, "GET", "/accel/usage", params=period, code="accel.period_expired")
 
     assert "because of [conductor] history_days" in refusal(start="2020-01-01", end="2020-02-01")
     node, start = api.add_node(gpus=2), clock[0]

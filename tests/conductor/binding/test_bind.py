@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.api import REQUESTS, THROUGH_NOVA, message_of
+from tests.support.api import REQUESTS, THROUGH_NOVA, code_of, message_of
 from tests.support.cloud import new_uuid, unique
 from tests.support.constants import GPU, NOWHERE, OTHER_GPU, PGPU, THIRD_GPU
 from tests.support.hosts import provider_of, taken
@@ -71,6 +71,8 @@ def test_class_traits_host_and_provider_are_checked(cloud, api, gpu_node):
     ]:
         response = api.bind(new_uuid(), hostname, dict.fromkeys(api.create(group), uuid))
         assert (response.status_code, words in message_of(response)) == (status, True), response
+        if "resource class" in words or "trait" in words:
+            assert code_of(response) == "accel.profile_mismatch"
     assert taken(gpu_node) == []
     assert gpu_node.offered() == dict.fromkeys(NAMES, 1)
 
@@ -96,6 +98,7 @@ def test_a_bound_request_cannot_be_bound_again(api, gpu_node):
     for name in NAMES[:2]:
         response = api.bind(instance, gpu_node.name, {request: provider_of(gpu_node, name)})
         assert "already bound" in message_of(response)
+        assert code_of(response) == "accel.already_bound"
     assert api.addresses(instance) == [GPU]
 
 
