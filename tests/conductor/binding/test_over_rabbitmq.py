@@ -54,7 +54,7 @@ def test_a_bind_waits_for_a_living_agent_and_not_for_a_dead_one(
         [request] = api.bound(instance)
         operations.unbind((request["uuid"],), True)
         placement.release(instance)
-        operations.clear_device(card)
+        operations.clear_devices((card,), True, True, False)  # device clear --data-erased
 
         bind = start_bind(new_uuid(), 2)
         agent.kill()
