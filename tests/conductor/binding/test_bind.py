@@ -49,7 +49,7 @@ def test_a_card_that_left_since_the_last_pass_undoes_the_whole_bind(api, gpu_nod
     instance = new_uuid()
     requests, response = bind_three(api, gpu_node, instance)
     assert response.status_code == 409
-    assert f"{NAMES[1]} is withheld: missing" in message_of(response)
+    assert f"{NAMES[1]} is missing" in message_of(response)
     assert taken(gpu_node) == api.bound(instance) == []
 
     # The requests can be used again.
