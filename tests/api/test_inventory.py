@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from accel_agent.api.accel.holders import Reader
+from accel_agent.api.holders import Reader
 from accel_agent.db.models import Host, now
 from tests.support.api import GPU, OTHER_GPU
 from tests.support.cloud import new_uuid

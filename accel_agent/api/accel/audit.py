@@ -10,7 +10,7 @@ from enum import StrEnum
 import sqlalchemy as sa
 from oslo_log import log
 
-from accel_agent.api.accel.holders import Holders, Reader
+from accel_agent.api.holders import Holders, Reader
 from accel_agent.api.http import inputs
 from accel_agent.api.http.call import PAGE_SIZE, Call, Json
 from accel_agent.common.errors import Unavailable

@@ -9,8 +9,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from accel_agent.api.accel import holders, usage
-from accel_agent.api.accel.holders import Reader
+from accel_agent.api import holders
+from accel_agent.api.accel import usage
+from accel_agent.api.holders import Reader
 from accel_agent.api.http import device_lookup, inputs, parameters
 from accel_agent.api.http.call import PAGE_SIZE, Call, Json, timestamp
 from accel_agent.common.errors import NotFound

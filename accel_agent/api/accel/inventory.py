@@ -7,8 +7,9 @@ from functools import partial
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from accel_agent.api.accel import device_filters, holders
-from accel_agent.api.accel.holders import Holders, Reader
+from accel_agent.api import holders
+from accel_agent.api.accel import device_filters
+from accel_agent.api.holders import Holders, Reader
 from accel_agent.api.http import inputs, parameters
 from accel_agent.api.http.call import Call, Json, timestamp
 from accel_agent.api.v2 import devices, requests

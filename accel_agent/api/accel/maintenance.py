@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from sqlalchemy.orm import Session
 
 from accel_agent.api.accel import device_filters, inventory
-from accel_agent.api.accel.holders import Holders, Reader
+from accel_agent.api.holders import Holders, Reader
 from accel_agent.api.http import device_lookup, inputs, parameters
 from accel_agent.api.http.call import Call, Json
 from accel_agent.api.v2 import devices

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from accel_agent.api.accel import holders
-from accel_agent.api.accel.holders import Reader
+from accel_agent.api import holders
+from accel_agent.api.holders import Reader
 from accel_agent.api.http.call import Call
 from accel_agent.common.names import MANAGED, TURN
 from accel_agent.placement.client import Placement

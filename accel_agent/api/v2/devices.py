@@ -4,7 +4,7 @@ import json
 
 import sqlalchemy as sa
 
-from accel_agent.api.accel.holders import Holders, Reader
+from accel_agent.api.holders import Holders, Reader
 from accel_agent.api.http.call import Call, Json, harmless
 from accel_agent.common.errors import NotFound
 from accel_agent.db import listings
