@@ -17,11 +17,12 @@ from oslo_log import log
 from oslo_policy import opts as policy_options
 
 from accel_agent.api import routes, versions
-from accel_agent.api.http import auth, cors, inputs
+from accel_agent.api.http import auth, cors
 from accel_agent.api.http.call import Call
 from accel_agent.api.http.errors import error_body
 from accel_agent.api.http.policy import Policy
 from accel_agent.api.http.shelved_servers import ShelvedServers
+from accel_agent.common import inputs
 from accel_agent.common.errors import AccelError, Invalid, Unavailable
 from accel_agent.db.database import Database
 from accel_agent.placement.client import Placement

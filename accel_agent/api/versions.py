@@ -2,9 +2,9 @@
 
 import microversion_parse
 
-from accel_agent.api.http import inputs
 from accel_agent.api.http.call import Call, Json
 from accel_agent.api.http.errors import NotAcceptable
+from accel_agent.common import inputs
 
 SERVICE_TYPE = "accelerator"
 VERSION_HEADER = "OpenStack-API-Version"

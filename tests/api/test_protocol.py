@@ -5,7 +5,7 @@ import json
 import pytest
 import sqlalchemy as sa
 
-from accel_agent.api.http import inputs
+from accel_agent.common import inputs
 from tests.support.api import ADMIN, GPU, code_of
 
 VERSION = "OpenStack-API-Version"

@@ -6,8 +6,8 @@ import pytest
 import requests
 from waitress import receiver
 
-from accel_agent.api.http import inputs
 from accel_agent.api.http.server import ApiServer
+from accel_agent.common import inputs
 from accel_drivers import ConfigError
 from tests.support.api import ADMIN, GPU
 from tests.support.processes import Process, free_port

@@ -5,8 +5,8 @@ import unicodedata
 
 import pytest
 
-from accel_agent.api.http import inputs
 from accel_agent.api.http.call import harmless
+from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid
 from accel_agent.config import loading
 from accel_drivers import ConfigError

@@ -11,8 +11,8 @@ import sqlalchemy as sa
 from oslo_log import log
 
 from accel_agent.api.holders import Holders, Reader
-from accel_agent.api.http import inputs
 from accel_agent.api.http.call import PAGE_SIZE, Call, Json
+from accel_agent.common import inputs
 from accel_agent.common.errors import Unavailable
 from accel_agent.common.names import provider_name
 from accel_agent.db import listings, queries

@@ -10,8 +10,9 @@ from sqlalchemy.orm import Session
 
 from accel_agent import units
 from accel_agent.api.accel import unbound_allocations
-from accel_agent.api.http import inputs, parameters
+from accel_agent.api.http import parameters
 from accel_agent.api.http.call import Call, Json
+from accel_agent.common import inputs
 from accel_agent.common.errors import NotFound
 from accel_agent.common.names import TURN
 from accel_agent.db import listings, paging

@@ -7,7 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from accel_agent.api.http import inputs, parameters
+from accel_agent.api.http import parameters
+from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid, NotFound
 from accel_agent.db import listings
 from accel_agent.db.listings import Condition

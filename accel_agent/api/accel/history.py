@@ -12,8 +12,9 @@ from sqlalchemy.orm import Session
 from accel_agent.api import holders
 from accel_agent.api.accel import usage
 from accel_agent.api.holders import Reader
-from accel_agent.api.http import device_lookup, inputs, parameters
+from accel_agent.api.http import device_lookup, parameters
 from accel_agent.api.http.call import PAGE_SIZE, Call, Json, timestamp
+from accel_agent.common import inputs
 from accel_agent.common.errors import NotFound
 from accel_agent.db.events import Event, EventKind
 from accel_agent.db.models import Attachment, DeviceRow, Host

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, defer, undefer
 
 from accel_agent.api.accel import conductor_status
-from accel_agent.api.http import inputs
 from accel_agent.api.http.call import Call, Json, timestamp
+from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid
 from accel_agent.db import listings, paging
 from accel_agent.db.models import DeviceRow, Host

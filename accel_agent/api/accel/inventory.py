@@ -10,9 +10,10 @@ from sqlalchemy.orm import Session
 from accel_agent.api import holders
 from accel_agent.api.accel import device_filters
 from accel_agent.api.holders import Holders, Reader
-from accel_agent.api.http import inputs, parameters
+from accel_agent.api.http import parameters
 from accel_agent.api.http.call import Call, Json, timestamp
 from accel_agent.api.v2 import devices, requests
+from accel_agent.common import inputs
 from accel_agent.common.names import provider_name
 from accel_agent.db import listings, paging, queries
 from accel_agent.db.listings import Condition, Listed

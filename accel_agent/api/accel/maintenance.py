@@ -7,9 +7,10 @@ from sqlalchemy.orm import Session
 
 from accel_agent.api.accel import device_filters, inventory
 from accel_agent.api.holders import Holders, Reader
-from accel_agent.api.http import device_lookup, inputs, parameters
+from accel_agent.api.http import device_lookup, parameters
 from accel_agent.api.http.call import Call, Json
 from accel_agent.api.v2 import devices
+from accel_agent.common import inputs
 from accel_agent.common.errors import Conflict, Invalid, NotFound, Unavailable
 from accel_agent.db import listings
 from accel_agent.db.listings import Listed

@@ -7,15 +7,15 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from accel_agent.api.accel import device_filters
-from accel_agent.api.http import inputs
 from accel_agent.api.http.call import Call, Json
 from accel_agent.api.v2 import profiles
-from accel_agent.api.v2.profile_groups import MAX_GROUPS
+from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid, NotFound
 from accel_agent.common.names import FUNCTION
 from accel_agent.db import listings
 from accel_agent.db.models import DeviceRow
 from accel_agent.db.paging import Page
+from accel_agent.units.profile_groups import MAX_GROUPS
 
 
 class _Choice(NamedTuple):

@@ -11,10 +11,11 @@ import falcon
 from oslo_context.context import RequestContext
 from sqlalchemy.orm import Session
 
-from accel_agent.api.http import device_lookup, inputs
+from accel_agent.api.http import device_lookup
 from accel_agent.api.http.errors import TooLarge
 from accel_agent.api.http.policy import Policy
 from accel_agent.api.http.shelved_servers import ShelvedServers
+from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid
 from accel_agent.db.database import Database
 from accel_agent.db.paging import Page

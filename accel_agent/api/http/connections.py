@@ -18,9 +18,8 @@ from oslo_context import context
 from oslo_log import log
 from waitress import channel, parser, receiver, server, task  # type: ignore[import-untyped]
 
-from accel_agent.api.http import inputs
 from accel_agent.api.http.errors import error_body
-from accel_agent.common import private_parts
+from accel_agent.common import inputs, private_parts
 from accel_drivers.names import printable
 
 LOG = log.getLogger(__name__)

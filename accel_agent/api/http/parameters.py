@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-from accel_agent.api.http import inputs
+from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid
 
 _TAG = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")

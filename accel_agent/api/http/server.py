@@ -9,8 +9,8 @@ from wsgiref.types import WSGIApplication
 from oslo_config import cfg
 from waitress import server, wasyncore  # type: ignore[import-untyped]
 
-from accel_agent.api.http import auth, connections, inputs, thread_limits
-from accel_agent.common import private_parts
+from accel_agent.api.http import auth, connections, thread_limits
+from accel_agent.common import inputs, private_parts
 from accel_drivers import ConfigError
 
 #: For a request to arrive, and for a connection to stay idle.

@@ -6,9 +6,9 @@ import sqlalchemy as sa
 from oslo_log import log
 from sqlalchemy.orm import Session
 
-from accel_agent.api.http import device_lookup, inputs
+from accel_agent.api.http import device_lookup
 from accel_agent.api.http.call import Call, Json, harmless
-from accel_agent.common import names
+from accel_agent.common import inputs, names
 from accel_agent.common.errors import AccelError, Conflict, Invalid, NotFound
 from accel_agent.db import paging, queries
 from accel_agent.db.models import Attribute, DeviceRow, Host

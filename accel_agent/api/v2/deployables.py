@@ -9,8 +9,8 @@ import msgspec
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from accel_agent.api.http import inputs
 from accel_agent.api.http.call import Call, Json, harmless
+from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid, NotFound
 from accel_agent.common.names import provider_name
 from accel_agent.db import listings, paging, types

@@ -8,13 +8,13 @@ from uuid import uuid4
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from accel_agent.api.http import inputs, parameters
+from accel_agent.api.http import parameters
 from accel_agent.api.http.call import PAGE_SIZE, Call, Json
-from accel_agent.api.v2 import profile_groups
+from accel_agent.common import inputs
 from accel_agent.common.errors import AccelError, Conflict, Invalid, NotFound, Unavailable
 from accel_agent.db import paging, pool_terms, queries
 from accel_agent.db.models import Profile, Request
-from accel_agent.units import matching, profile_keys
+from accel_agent.units import matching, profile_groups, profile_keys
 from accel_drivers.names import counted, printable
 
 _NAME = re.compile(r"[a-zA-Z0-9_-]+")

@@ -1,11 +1,11 @@
 """Read the body of a PATCH of accelerator requests."""
 
-from accel_agent.api.http import inputs
 from accel_agent.api.http.call import Call
 from accel_agent.api.http.errors import NotAcceptable
-from accel_agent.api.v2.profile_groups import MAX_UNITS
+from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid
 from accel_agent.rpc.messages import Target
+from accel_agent.units.profile_groups import MAX_UNITS
 
 _PLACE = ("/hostname", "/device_rp_uuid", "/instance_uuid")
 _PROJECT = "/project_id"

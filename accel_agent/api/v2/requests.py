@@ -11,10 +11,10 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, contains_eager
 
 from accel_agent import units
-from accel_agent.api.http import inputs
 from accel_agent.api.http.call import PAGE_SIZE, Call, Json, timestamp
 from accel_agent.api.http.errors import Locked
 from accel_agent.api.v2 import profiles, request_patch
+from accel_agent.common import inputs
 from accel_agent.common.errors import Conflict, Invalid, NotFound, Unavailable
 from accel_agent.db import calls, paging, queries
 from accel_agent.db.listings import Condition

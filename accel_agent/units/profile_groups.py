@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 
-from accel_agent.api.http import inputs
-from accel_agent.common import names
+from accel_agent.common import inputs, names
 from accel_agent.common.errors import Invalid
 from accel_agent.units import profile_keys
 from accel_agent.units.profile_keys import BITSTREAM, FUNCTION, RESOURCES, TURNS, amounts
