@@ -6,14 +6,13 @@ from collections.abc import Iterable, Sequence
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from accel_agent.api.v2 import profile_groups
 from accel_agent.common.errors import Invalid
 from accel_agent.cyborg.database import source
 from accel_agent.cyborg.database.cards import CyborgCard
 from accel_agent.cyborg.database.progress import RecordKind, Tally
 from accel_agent.db.models import DeviceRow, Host, Profile, Request, RequestState, now
 from accel_agent.records import attachments
-from accel_agent.units import profile_keys
+from accel_agent.units import profile_groups, profile_keys
 
 
 def store_profiles(
