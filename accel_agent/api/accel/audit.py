@@ -6,13 +6,15 @@ Allocations belong to Nova, so the audit never deletes one.
 from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
 from enum import StrEnum
+from typing import Annotated
 
 import sqlalchemy as sa
+from msgspec import Meta
 from oslo_log import log
 
 from accel_agent.api.holders import Holders, Reader
+from accel_agent.api.http import bodies
 from accel_agent.api.http.call import PAGE_SIZE, Call, Json
-from accel_agent.common import inputs
 from accel_agent.common.errors import Unavailable
 from accel_agent.common.names import provider_name
 from accel_agent.db import listings, queries
@@ -49,6 +51,10 @@ class Finding:
     freeable: bool = False
 
 
+class FreeRequests(bodies.Body):
+    requests: Annotated[list[bodies.Uuid], Meta(min_length=1, max_length=PAGE_SIZE)]
+
+
 def index(call: Call) -> Json:
     page, host = call.page(HOSTS_A_PAGE), call.query.get("host")
     listing = call.transact(lambda session: listings.devices_by_host(session, page, host))
@@ -58,15 +64,12 @@ def index(call: Call) -> Json:
     return call.paged("findings", [asdict(finding) for finding in findings], listing.next_marker)
 
 
-def free(call: Call) -> Json:
+def free(call: Call, body: FreeRequests) -> Json:
     """Delete the named requests that are still leftovers, or have been unbound for too long.
 
     Each is checked again, since it may have been bound or allocated after the audit listed it.
     """
-    named = inputs.fields(call.body(), "the body", ["requests"])["requests"]
-    uuids = [
-        inputs.uuid(uuid, "each request") for uuid in inputs.items(named, "requests", PAGE_SIZE)
-    ]
+    uuids = body.requests
     is_named = Request.uuid.in_(uuids)
     holding = DeviceRow.id.in_(sa.select(Attachment.device_id).join(Request).where(is_named))
     listing = call.transact(lambda session: listings.devices(session, Page(), holding))
