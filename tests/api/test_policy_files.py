@@ -85,6 +85,7 @@ def site(tmp_path):
         (f'{RULE}: "(role:admin role:editor)"', "parentheses"),
         (f'{RULE}: "not rule:absent"', "absent, which is not defined"),
         ('"admin": "role:admin or rule:reader"', "circle"),
+        ('"admin": "not rule:reader"', "circle"),
     ],
 )
 def test_a_mistake_is_refused_by_file_line_and_rule(site, name, line, words):

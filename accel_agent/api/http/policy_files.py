@@ -1,11 +1,10 @@
 """Find and read the operator's policy files.
 
-oslo.policy would take `!` without quotes, `false` or no value to mean everyone, and would pass
-over a misspelt rule or a missing file, each without a word.
+oslo.policy's own reader hides mistakes. It lets everyone pass a rule whose value is `false`, blank
+or `!` without quotes, and it silently ignores a misspelt rule or a missing file.
 """
 
 import difflib
-import graphlib
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -14,13 +13,14 @@ from pathlib import Path
 import yaml
 from oslo_config import cfg
 from oslo_context.context import RequestContext
+from oslo_policy import policy
 
 from accel_drivers import ConfigError
 from accel_drivers.names import printable
 
 _GROUP = "oslo_policy"
 SUFFIXES = (".yaml", ".yml", ".json")
-#: Names beside the configuration that are surely meant to be read.
+#: Files beside the configuration, such as policy.yml, that an operator surely wants to be read.
 _MEANT = {
     "policy_file": re.compile(r"policy\.(ya?ml|json)(\.txt)?", re.IGNORECASE),
     "policy_dirs": re.compile(r"policy\.d", re.IGNORECASE),
@@ -45,7 +45,7 @@ class Rule:
 
 
 def read(conf: cfg.ConfigOpts) -> dict[Path, str]:
-    """The text of each file. Later ones override earlier ones."""
+    """The text of each policy file, in order: a later file's rules override an earlier file's."""
     try:
         files = [*_find(conf, "policy_file", conf[_GROUP].policy_file)]
         for name in conf[_GROUP].policy_dirs:
@@ -67,10 +67,7 @@ def parse(texts: Mapping[Path, str], defaults: Mapping[str, str]) -> dict[str, R
             raise rule.mistake(f"is unknown, and no rule refers to it. {_hint(rule, defaults)}")
     for rule in written:
         _check_grammar(rule)
-        for name in REFERENCE.findall(rule.check):
-            if name not in rules and name not in defaults:
-                raise rule.mistake(f"refers to {name}, which is not defined")
-    _check_circles(rules, defaults)
+    _check_references(rules, defaults)
     return rules
 
 
@@ -143,7 +140,8 @@ def _hint(rule: Rule, known: Collection[str]) -> str:
 
 
 def _check_grammar(rule: Rule) -> None:
-    """oslo.policy takes what it cannot understand as false, which `not` turns into everyone."""
+    """oslo.policy takes a check that it cannot parse as false, so `not` of it admits everyone."""
+    # Each check becomes x, each `and` or `or` &, and each `not` ~. A valid rule reduces to one x.
     shape = ""
     for word in rule.check.split():
         term = word.lstrip("(").rstrip(")")
@@ -161,15 +159,27 @@ def _check_grammar(rule: Rule) -> None:
         raise rule.mistake("cannot be parsed: look at its `and`, `or`, `not` and parentheses")
 
 
-def _check_circles(rules: Mapping[str, Rule], defaults: Mapping[str, str]) -> None:
-    checks = {**defaults, **{name: rule.check for name, rule in rules.items()}}
-    graph = {name: REFERENCE.findall(check) for name, check in checks.items()}
-    try:
-        graphlib.TopologicalSorter(graph).prepare()
-    except graphlib.CycleError as error:
-        circle = error.args[1][::-1]
-        rule = next(rules[name] for name in circle if name in rules)
-        raise rule.mistake(f"is in a circle of references: {', '.join(circle)}") from None
+def _check_references(rules: Mapping[str, Rule], defaults: Mapping[str, str]) -> None:
+    """Have oslo.policy look for references to undefined rules, and for circles of references."""
+    enforcer = policy.Enforcer(cfg.ConfigOpts(), use_conf=False)
+
+    def add(checks: Mapping[str, str]) -> None:
+        # `check_rules` does not look behind a `not`, so it is given only each check's references.
+        references = {
+            name: " or ".join(f"rule:{other}" for other in REFERENCE.findall(check))
+            for name, check in checks.items()
+        }
+        enforcer.set_rules(policy.Rules.from_dict(references), overwrite=False)
+
+    add({**defaults, **dict.fromkeys(rules, "@")})
+    # `check_rules` says only yes or no. Adding one rule at a time shows which line is to blame.
+    for rule in rules.values():
+        add({rule.name: rule.check})
+        if not enforcer.check_rules():
+            names = REFERENCE.findall(rule.check)
+            if undefined := [name for name in names if name not in enforcer.rules]:
+                raise rule.mistake(f"refers to {undefined[0]}, which is not defined")
+            raise rule.mistake(f"is in a circle of references, through {' or '.join(names)}")
 
 
 def _mistake(file: Path, line: int, problem: str) -> ConfigError:
