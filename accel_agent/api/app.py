@@ -16,11 +16,12 @@ from oslo_context.context import RequestContext
 from oslo_log import log
 from oslo_policy import opts as policy_options
 
-from accel_agent.api import routes, versions
-from accel_agent.api.http import auth, cors
+from accel_agent.api import routes
+from accel_agent.api.http import auth, bodies, cors, microversions
 from accel_agent.api.http.call import Call
 from accel_agent.api.http.errors import error_body
 from accel_agent.api.http.policy import Policy
+from accel_agent.api.http.route import PUBLIC_PATHS, Route
 from accel_agent.api.http.shelved_servers import ShelvedServers
 from accel_agent.common import inputs
 from accel_agent.common.errors import AccelError, Invalid, Unavailable
@@ -31,11 +32,11 @@ from accel_drivers.names import printable
 
 LOG = log.getLogger(__name__)
 
-#: The longest of a path's fields and of the query's values, such as a list of UUIDs.
+#: The limit for a field of the path or a value of the query. It leaves room for 1,000 UUIDs.
 _MAX_ARGUMENT_LENGTH = 40_000
 _REQUEST_ID = re.compile(r"req-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+#: The key in the WSGI environment under which an error's message is kept for the log.
 _REFUSAL = "accel.refusal"
-_PUBLIC_PATHS = {route.path.rstrip("/") for route in routes.PUBLIC}
 
 
 def list_opts() -> list[tuple[Any, list[cfg.Opt]]]:
@@ -51,7 +52,7 @@ def create_app(
     *,
     remote_conductor: bool = False,
 ) -> WSGIApplication:
-    """A remote conductor can be down while the API runs, so its heartbeat is looked for."""
+    """With `remote_conductor`, answers warn when no conductor has written a heartbeat lately."""
     services = database, operations, placement, ShelvedServers(conf)
     settings = Policy(conf), conf.api.max_unbound_requests, remote_conductor
     new_call = partial(Call, *services, *settings)
@@ -60,7 +61,7 @@ def create_app(
     public, guarded = cors.allowing(conf, public), cors.allowing(conf, guarded)
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        is_public = environ.get("PATH_INFO", "").rstrip("/") in _PUBLIC_PATHS
+        is_public = environ.get("PATH_INFO", "").rstrip("/") in PUBLIC_PATHS
         start_response = _traced(environ, start_response, log.DEBUG if is_public else log.INFO)
         return (public if is_public else guarded)(environ, start_response)
 
@@ -88,7 +89,7 @@ def _traced(environ: WSGIEnvironment, start_response: StartResponse, level: int)
 
 
 def _falcon_app(
-    table: list[routes.Route], new_call: Callable[..., Call], prefixes: list[str]
+    table: list[Route], new_call: Callable[..., Call], prefixes: list[str]
 ) -> WSGIApplication:
     app = falcon.App()
     app.req_options.strip_url_path_trailing_slash = True
@@ -104,35 +105,37 @@ def _falcon_app(
 
 
 def _serve(
-    route: routes.Route,
+    route: Route,
     new_call: Callable[..., Call],
     http: falcon.Request,
     response: falcon.Response,
     /,
     **fields: str,
 ) -> None:
-    response.vary = [versions.VERSION_HEADER]
-    response.set_header("OpenStack-API-Minimum-Version", versions.VERSIONS[0])
-    response.set_header("OpenStack-API-Maximum-Version", versions.VERSIONS[-1])
-    minor = versions.minor_version(http.get_header(versions.VERSION_HEADER))
-    version = f"{versions.SERVICE_TYPE} {versions.VERSIONS[minor]}"
-    response.set_header(versions.VERSION_HEADER, version)
+    response.vary = [microversions.VERSION_HEADER]
+    response.set_header("OpenStack-API-Minimum-Version", microversions.VERSIONS[0])
+    response.set_header("OpenStack-API-Maximum-Version", microversions.VERSIONS[-1])
+    minor = microversions.minor_version(http.get_header(microversions.VERSION_HEADER))
+    version = f"{microversions.SERVICE_TYPE} {microversions.VERSIONS[minor]}"
+    response.set_header(microversions.VERSION_HEADER, version)
 
-    # Without authentication, the headers that name the caller are only the caller's word.
+    # Nothing has checked the token on a public route, so headers such as X-Roles may be forged.
     environ = http.env if route.rule else {k: v for k, v in http.env.items() if "HTTP_" not in k}
     call = new_call(http, RequestContext.from_environ(environ), minor, {})
     if route.rule:
         call.require(route.rule)
         call.query.update(_query(route, http))
-    arguments = {
+    arguments: dict[str, Any] = {
         name: _argument(value, f"the {name} in the path") for name, value in fields.items()
     }
+    if route.body:
+        arguments["body"] = bodies.read(http, route.body)
     try:
         body = route.handler(call, **arguments)
     except Unavailable as error:
         if not route.rule or error.error_code or call.may("request:read_host"):
             raise
-        # The words of a database's or a broker's client name its address.
+        # The error may hold the address of the database or the broker, which tenants must not see.
         http.env[_REFUSAL] = str(error)
         raise Unavailable(
             "a service behind the API did not answer: try again, or give an operator the "
@@ -143,7 +146,7 @@ def _serve(
         response.data = json.dumps(body, check_circular=False).encode()
 
 
-def _query(route: routes.Route, http: falcon.Request) -> dict[str, str]:
+def _query(route: Route, http: falcon.Request) -> dict[str, str]:
     query = {}
     for name, value in http.params.items():
         if name not in route.query:

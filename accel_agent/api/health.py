@@ -1,4 +1,4 @@
-"""The health check. Only the database counts: without the conductor or Placement, reads work."""
+"""The health check. It tests only the database, since the API can read with nothing else."""
 
 import math
 import secrets
@@ -17,10 +17,10 @@ from accel_agent.db.models import Host
 
 LOG = log.getLogger(__name__)
 
-#: Seconds between trial writes, however many callers ask. They need no token.
+#: The least seconds between trial writes. Anyone can call the check, so it must stay cheap.
 WRITE_INTERVAL = 5
 _TIMEOUT = 5
-#: More than a page of any engine, and less than MariaDB's TEXT takes.
+#: Larger than one storage page of any database engine, and small enough for MariaDB's TEXT.
 _TRIAL_BYTES = 20_000
 
 
@@ -61,11 +61,11 @@ def check(call: Call) -> Json:
 
 
 def _write(session: Session) -> None:
-    """Commit a row that is gone again before anyone can see it. No host has this ID or name."""
+    """Insert and delete a made-up host in one transaction, so that nobody else ever sees it."""
     trial = Host.id == -1
     session.execute(sa.insert(Host).values(id=-1, name=" health check"))
-    # A small row fits into the pages that a full database has. The large one is rolled back, to
-    # keep it out of the replication log.
+    # A database on a full disk still has room for a small row, so the row is made large. That
+    # update is rolled back, to keep it out of the replication log.
     with session.begin_nested() as savepoint:
         session.execute(
             sa.update(Host).where(trial).values(last_error=secrets.token_hex(_TRIAL_BYTES // 2))

@@ -25,6 +25,7 @@ def load(conf: cfg.ConfigOpts) -> WSGIApplication:
         schema.require_current(database)
     except Unavailable as error:
         LOG.warning("Starting, although %s", error)
-    # Long lists set off full collections, which would each walk all that the libraries loaded.
+    # Building a long list of devices triggers full garbage collections. After this, they skip
+    # the many objects that the libraries made when they were imported.
     gc.freeze()
     return app

@@ -1,10 +1,6 @@
-"""Every route, with the policy rule that guards it. Each is served with and without `/v2`."""
+"""Every route, with its policy rule, query and body. The OpenAPI description is made from these."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from functools import partial
-
-from accel_agent.api import health, versions
+from accel_agent.api import health, openapi, versions
 from accel_agent.api.accel import (
     audit,
     capacity,
@@ -16,108 +12,160 @@ from accel_agent.api.accel import (
     profile_writer,
     usage,
 )
-from accel_agent.api.http.call import Json
-from accel_agent.api.v2 import attributes, deployables, devices, profiles, requests
+from accel_agent.api.http.call import Call, Json
+from accel_agent.api.http.route import Route
+from accel_agent.api.v2 import attributes, deployables, devices, profiles, request_patch, requests
 
 
-@dataclass(frozen=True)
-class Route:
-    method: str
-    path: str
-    #: Takes the Call, and the fields of the path by name.
-    handler: Callable[..., Json | None]
-    #: None for the few that need no token.
-    rule: str | None
-    status: int = 200
-    #: The query parameters that it takes.
-    query: Collection[str] = ()
+def _describe(call: Call) -> Json:
+    return openapi.describe([*PUBLIC, *GUARDED], call.base_url.removesuffix("/v2"))
 
 
-def _read(path: str, handler: Callable[..., Json], rule: str, *filters: str) -> Route:
-    return Route("GET", path, handler, rule, query=filters)
-
-
-def _list(path: str, handler: Callable[..., Json], rule: str, *filters: str) -> Route:
-    return _read(path, handler, rule, *filters, "limit", "marker")
-
-
-def _switch(path: str, handler: Callable[..., Json], rule: str) -> list[Route]:
-    """The handler is first told whether to disable."""
-    actions = ("disable", "enable")
-    return [Route("POST", f"{path}/{a}", partial(handler, a == "disable"), rule) for a in actions]
-
-
-PUBLIC = [
-    Route("GET", "/", versions.root, None),
-    Route("GET", "/v2", versions.version, None),
-    Route("GET", "/healthcheck", health.check, None),
-    Route("HEAD", "/healthcheck", health.check, None),
-]
-
-_DEPLOYABLE = "/deployables/{device}"
-_PROFILES = "/device_profiles"
+_PAGED = ("limit", "marker")
 _REQUESTS = "/accelerator_requests"
 
+# Each route has its method, path, handler and policy rule on one line, and the rest on the next.
+# fmt: off
+
+#: The routes that need no token.
+PUBLIC = [
+    Route("GET", "/", versions.root, None,
+          "List the API's versions"),
+    Route("GET", "/v2", versions.version, None,
+          "Show the range of microversions"),
+    Route("GET", "/healthcheck", health.check, None,
+          "Check that the database can be written"),
+    Route("HEAD", "/healthcheck", health.check, None,
+          "Check that the database can be written"),
+]
+
+#: The routes that need a token. Each is served with and without `/v2` before its path.
 GUARDED = [
     # Cyborg's v2 API.
-    _list("/devices", devices.index, "device:read", *devices.FILTERS),
-    Route("GET", "/devices/{device}", devices.show, "device:read"),
-    Route("POST", "/devices/{device}/disable", devices.disable, "device:disable", 204),
-    Route("POST", "/devices/{device}/enable", devices.enable, "device:disable", 204),
-    _list("/deployables", deployables.index, "deployable:read", *deployables.FILTERS),
-    Route("GET", _DEPLOYABLE, deployables.show, "deployable:read"),
-    Route("PATCH", _DEPLOYABLE + "/program", deployables.program, "deployable:program"),
-    Route("PATCH", _DEPLOYABLE + "/program/{repeated}", deployables.program, "deployable:program"),
-    _list("/attributes", attributes.index, "attribute:read", *attributes.FILTERS),
-    Route("POST", "/attributes", attributes.create, "attribute:write", 201),
-    Route("GET", "/attributes/{attribute}", attributes.show, "attribute:read"),
-    Route("DELETE", "/attributes/{attribute}", attributes.delete, "attribute:write", 204),
-    _list(_PROFILES, profiles.index, "profile:read", "name"),
-    Route("POST", _PROFILES, profiles.create, "profile:write", 201),
-    Route("DELETE", _PROFILES, profiles.delete_many, "profile:write", 204, ["value", "force"]),
-    Route("GET", _PROFILES + "/{profile}", profiles.show, "profile:read"),
-    Route("DELETE", _PROFILES + "/{profile}", profiles.delete, "profile:write", 204, ["force"]),
-    _list(_REQUESTS, requests.index, "request:read", *requests.FILTERS),
-    Route("POST", _REQUESTS, requests.create, "request:write", 201),
-    Route("PATCH", _REQUESTS, requests.patch, "request:bind", 202),
-    Route("DELETE", _REQUESTS, requests.delete_many, "request:write", 204, ["arqs", "instance"]),
-    Route("GET", _REQUESTS + "/{request}", requests.show, "request:read"),
-    Route("PATCH", _REQUESTS + "/{request}", requests.patch, "request:bind", 202),
-    Route("DELETE", _REQUESTS + "/{request}", requests.delete, "request:write", 204),
-    # Ours, for `openstack accel`.
-    _list("/accel/devices", inventory.list_devices, "inventory:read", *inventory.DEVICE_FILTERS),
-    Route("GET", "/accel/devices/{device}", inventory.show_device, "inventory:read"),
-    Route("DELETE", "/accel/devices/{device}", inventory.purge, "device:purge"),
-    *_switch("/accel/devices/{device}", maintenance.change_device, "device:disable"),
-    *_switch("/accel/maintenance", maintenance.change_many, "device:disable"),
-    _read("/accel/devices/{device}/history", history.of_device, "history:read", *history.FILTERS),
-    Route("POST", "/accel/devices/{device}/clear", maintenance.clear_device, "device:clear"),
-    Route("POST", "/accel/devices/{device}/clean", maintenance.clean_device, "device:clean"),
-    Route("POST", "/accel/maintenance/clear", maintenance.clear_many, "device:clear"),
-    Route("POST", "/accel/maintenance/clean", maintenance.clean_many, "device:clean"),
-    _list("/accel/hosts", hosts.index, "inventory:read"),
-    Route("GET", "/accel/hosts/{host}", hosts.show, "inventory:read"),
-    Route("DELETE", "/accel/hosts/{host}", hosts.delete, "host:delete"),
-    *_switch("/accel/hosts/{host}", maintenance.change_host, "host:disable"),
-    Route("POST", "/accel/hosts/{host}/clear", hosts.clear, "host:clear"),
-    Route("POST", "/accel/hosts/{host}/identify", hosts.identify, "host:clear"),
-    Route("POST", "/accel/hosts/{host}/sync", hosts.sync, "host:sync"),
-    _list("/accel/capacity", capacity.index, "inventory:read", *capacity.FILTERS),
-    _list("/accel/requests", inventory.list_requests, "inventory:read", *inventory.REQUEST_FILTERS),
-    _list("/accel/audit", audit.index, "inventory:read", "host"),
-    Route("POST", "/accel/audit/free", audit.free, "audit:free"),
-    _list("/accel/profiles", profile_check.index, "profile:check"),
-    Route("POST", "/accel/profiles", profile_writer.create, "profile:write", 201),
-    Route(
-        "DELETE",
-        "/accel/profiles/{profile}",
-        profiles.delete_and_tell,
-        "profile:write",
-        200,
-        ["force"],
-    ),
-    Route("GET", "/accel/profiles/{profile}/fit", profile_check.show, "profile:check"),
-    _list("/accel/instances", usage.held, "usage:read", "project"),
-    Route("GET", "/accel/instances/{instance}", history.of_instance, "history:read"),
-    _read("/accel/usage", usage.index, "usage:read", *usage.FILTERS),
+    Route("GET", "/devices", devices.index, "device:read",
+          "List devices", query=(*devices.FILTERS, *_PAGED)),
+    Route("GET", "/devices/{device}", devices.show, "device:read",
+          "Show a device"),
+    Route("POST", "/devices/{device}/disable", devices.disable, "device:disable",
+          "Disable a device", 204),
+    Route("POST", "/devices/{device}/enable", devices.enable, "device:disable",
+          "Enable a device", 204),
+
+    Route("GET", "/deployables", deployables.index, "deployable:read",
+          "List deployables", query=(*deployables.FILTERS, *_PAGED)),
+    Route("GET", "/deployables/{device}", deployables.show, "deployable:read",
+          "Show a deployable"),
+    Route("PATCH", "/deployables/{device}/program", deployables.program, "deployable:program",
+          "Load an image into an FPGA", body=deployables.ProgramPatch),
+    Route("PATCH", "/deployables/{device}/program/{repeated}", deployables.program,
+          "deployable:program",
+          "Load an image into an FPGA, by openstacksdk's path", body=deployables.ProgramPatch),
+
+    Route("GET", "/attributes", attributes.index, "attribute:read",
+          "List attributes", query=(*attributes.FILTERS, *_PAGED)),
+    Route("POST", "/attributes", attributes.create, "attribute:write",
+          "Give a deployable an attribute", 201, body=attributes.NewAttribute),
+    Route("GET", "/attributes/{attribute}", attributes.show, "attribute:read",
+          "Show an attribute"),
+    Route("DELETE", "/attributes/{attribute}", attributes.delete, "attribute:write",
+          "Delete an attribute that an operator created", 204),
+
+    Route("GET", "/device_profiles", profiles.index, "profile:read",
+          "List device profiles", query=("name", *_PAGED)),
+    Route("POST", "/device_profiles", profiles.create, "profile:write",
+          "Create a device profile", 201, body=profiles.OneNewProfile),
+    Route("DELETE", "/device_profiles", profiles.delete_many, "profile:write",
+          "Delete all of the named device profiles, or none", 204, query=("value", "force")),
+    Route("GET", "/device_profiles/{profile}", profiles.show, "profile:read",
+          "Show a device profile"),
+    Route("DELETE", "/device_profiles/{profile}", profiles.delete, "profile:write",
+          "Delete a device profile", 204, query=("force",)),
+
+    Route("GET", _REQUESTS, requests.index, "request:read",
+          "List accelerator requests", query=(*requests.FILTERS, *_PAGED)),
+    Route("POST", _REQUESTS, requests.create, "request:write",
+          "Create a request for each unit of a device profile", 201, body=requests.NewRequests),
+    Route("PATCH", _REQUESTS, requests.patch, "request:bind",
+          "Bind or unbind accelerator requests", 202, body=request_patch.Patches),
+    Route("DELETE", _REQUESTS, requests.delete_many, "request:write",
+          "Delete the named requests, or an instance's", 204, query=("arqs", "instance")),
+    Route("GET", _REQUESTS + "/{request}", requests.show, "request:read",
+          "Show an accelerator request"),
+    Route("PATCH", _REQUESTS + "/{request}", requests.patch, "request:bind",
+          "Bind or unbind one accelerator request", 202, body=request_patch.Patches),
+    Route("DELETE", _REQUESTS + "/{request}", requests.delete, "request:write",
+          "Delete an accelerator request", 204),
+
+    # The routes of `openstack accel`.
+    Route("GET", "/accel/devices", inventory.list_devices, "inventory:read",
+          "List devices with their holders", query=(*inventory.DEVICE_FILTERS, *_PAGED)),
+    Route("GET", "/accel/devices/{device}", inventory.show_device, "inventory:read",
+          "Show all that is known of a device"),
+    Route("DELETE", "/accel/devices/{device}", inventory.purge, "device:purge",
+          "Delete a device and its resource provider"),
+    Route("GET", "/accel/devices/{device}/history", history.of_device, "history:read",
+          "List what happened to a device", query=history.FILTERS),
+    Route("POST", "/accel/devices/{device}/disable", maintenance.disable_device, "device:disable",
+          "Disable a device", body=maintenance.DisableOne),
+    Route("POST", "/accel/devices/{device}/enable", maintenance.enable_device, "device:disable",
+          "Enable a device", body=maintenance.EnableOne),
+    Route("POST", "/accel/devices/{device}/clear", maintenance.clear_device, "device:clear",
+          "End a device's fault, or vouch for its data", body=maintenance.ClearOne),
+    Route("POST", "/accel/devices/{device}/clean", maintenance.clean_device, "device:clean",
+          "Erase a device with its host's cleaner", body=maintenance.CleanOne),
+
+    Route("POST", "/accel/maintenance/disable", maintenance.disable_many, "device:disable",
+          "Disable the devices that names and filters choose", body=maintenance.DisableMany),
+    Route("POST", "/accel/maintenance/enable", maintenance.enable_many, "device:disable",
+          "Enable the devices that names and filters choose", body=maintenance.EnableMany),
+    Route("POST", "/accel/maintenance/clear", maintenance.clear_many, "device:clear",
+          "Clear the devices that names and filters choose", body=maintenance.ClearMany),
+    Route("POST", "/accel/maintenance/clean", maintenance.clean_many, "device:clean",
+          "Erase the devices that names and filters choose", body=maintenance.ManyDevices),
+
+    Route("GET", "/accel/hosts", hosts.index, "inventory:read",
+          "List hosts", query=_PAGED),
+    Route("GET", "/accel/hosts/{host}", hosts.show, "inventory:read",
+          "Show a host, with what its drivers skipped"),
+    Route("DELETE", "/accel/hosts/{host}", hosts.delete, "host:delete",
+          "Delete a host, its devices and their resource providers"),
+    Route("POST", "/accel/hosts/{host}/disable", maintenance.disable_host, "host:disable",
+          "Disable all devices of a host", body=maintenance.DisableOne),
+    Route("POST", "/accel/hosts/{host}/enable", maintenance.enable_host, "host:disable",
+          "Enable a host", body=maintenance.EnableOne),
+    Route("POST", "/accel/hosts/{host}/clear", hosts.clear, "host:clear",
+          "Vouch for a silent host's cards, or accept that the host was reinstalled"),
+    Route("POST", "/accel/hosts/{host}/identify", hosts.identify, "host:clear",
+          "Say whether a host was renamed or is a clone", body=hosts.IdentifyHost),
+    Route("POST", "/accel/hosts/{host}/sync", hosts.sync, "host:sync",
+          "Make a host's agent run a pass", body=hosts.SyncHost),
+
+    Route("GET", "/accel/capacity", capacity.index, "inventory:read",
+          "Count the units that are used, withheld and free", query=(*capacity.FILTERS, *_PAGED)),
+    Route("GET", "/accel/requests", inventory.list_requests, "inventory:read",
+          "List requests with their devices", query=(*inventory.REQUEST_FILTERS, *_PAGED)),
+    Route("GET", "/accel/audit", audit.index, "inventory:read",
+          "List the requests and allocations that disagree", query=("host", *_PAGED)),
+    Route("POST", "/accel/audit/free", audit.free, "audit:free",
+          "Delete those of the named requests that are leftovers", body=audit.FreeRequests),
+
+    Route("GET", "/accel/profiles", profile_check.index, "profile:check",
+          "List device profiles, with how many instances of each could boot now", query=_PAGED),
+    Route("POST", "/accel/profiles", profile_writer.create, "profile:write",
+          "Create a device profile for a model", 201, body=profile_writer.ProfileForModel),
+    Route("DELETE", "/accel/profiles/{profile}", profiles.delete_and_tell, "profile:write",
+          "Delete a device profile, and answer with its name", query=("force",)),
+    Route("GET", "/accel/profiles/{profile}/fit", profile_check.show, "profile:check",
+          "Say how many instances of a device profile could boot now, or why none could"),
+
+    Route("GET", "/accel/instances", usage.held, "usage:read",
+          "List the units that instances hold, with their health", query=("project", *_PAGED)),
+    Route("GET", "/accel/instances/{instance}", history.of_instance, "history:read",
+          "Explain what happened to an instance's accelerators"),
+    Route("GET", "/accel/usage", usage.index, "usage:read",
+          "Add up the time for which projects held units", query=usage.FILTERS),
+
+    Route("GET", "/accel/openapi.json", _describe, "openapi:read",
+          "Describe this API in OpenAPI 3.1"),
 ]
+# fmt: on

@@ -1,17 +1,16 @@
-"""Check what callers send. Each function returns the clean value or raises Invalid."""
+"""Check single values that come from outside, such as a name in a request to the API.
+
+Each check returns the tidied value, or raises Invalid. `what` is the value's name in the error.
+"""
 
 import json
 import re
-from collections.abc import Collection
 from typing import Any
 
 from accel_agent.common.errors import Invalid
 from accel_agent.common.names import MANAGED
 from accel_drivers.names import class_problem, control_in, printable, trait_problem
 
-MAX_BODY_BYTES = 1024 * 1024
-#: Of lists and objects. The deepest valid body has 4.
-MAX_DEPTH = 32
 MAX_NAME_LENGTH = 255
 MAX_TEXT_LENGTH = 4000
 #: The largest integer that every database takes as an ID.
@@ -28,52 +27,10 @@ def shown(value: object) -> str:
     return printable(json.dumps(value, ensure_ascii=False), 80)
 
 
-def parse_json(body: bytes) -> Any:
-    try:
-        value = json.loads(body, object_pairs_hook=_without_repeats)
-        if _is_shallow(value):
-            return value
-    except RecursionError:
-        pass
-    except ValueError as error:
-        raise Invalid(f"the body is not JSON: {printable(error, 100)}") from None
-    raise Invalid(f"the body is nested too deeply: the limit is {MAX_DEPTH} levels")
-
-
-def _is_shallow(value: object, levels: int = MAX_DEPTH) -> bool:
-    if not isinstance(value, list | dict):
-        return True
-    members = value.values() if isinstance(value, dict) else value
-    return levels > 0 and all(_is_shallow(member, levels - 1) for member in members)
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in members:
-            raise Invalid(f"the body gives {shown(key)} twice in one object")
-        members[key] = value
-    return members
-
-
 def mapping(value: object, what: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise Invalid(f"{what} must be an object, not {shown(value)}")
     return value
-
-
-def fields(
-    value: object, what: str, required: Collection[str], optional: Collection[str] = ()
-) -> dict[str, Any]:
-    members = mapping(value, what)
-    for key in members:
-        if key not in required and key not in optional:
-            known = ", ".join([*required, *optional])
-            raise Invalid(f"{what} has the unknown field {shown(key)}; it takes {known}")
-    for key in required:
-        if key not in members:
-            raise Invalid(f"{what} lacks {key}")
-    return members
 
 
 def items(value: object, what: str, most: int) -> list[Any]:
@@ -87,7 +44,7 @@ def items(value: object, what: str, most: int) -> list[Any]:
 
 
 def line(value: object, what: str, most: int = MAX_NAME_LENGTH, *, empty: bool = False) -> str:
-    """Text on one line, without the spaces around it."""
+    """One line of text, without the spaces around it."""
     text = prose(value, what, most)
     if control_in(text):
         raise Invalid(f"{what} must be on one line")
@@ -97,6 +54,7 @@ def line(value: object, what: str, most: int = MAX_NAME_LENGTH, *, empty: bool =
 
 
 def prose(value: object, what: str, most: int = MAX_TEXT_LENGTH) -> str:
+    """Text that may have line breaks and tabs, but no other control characters."""
     if not isinstance(value, str):
         raise Invalid(f"{what} must be a string, not {shown(value)}")
     if len(value) > most:
@@ -118,7 +76,7 @@ def uuid(value: object, what: str) -> str:
 
 
 def is_number(value: object) -> bool:
-    """Clients send numbers as strings too."""
+    """Both 2 and "2" count, because clients send numbers as strings too."""
     return isinstance(value, int | str) and bool(_DIGITS.fullmatch(str(value).strip()))
 
 
@@ -141,7 +99,7 @@ def resource_class(value: object) -> str:
 
 
 def trait(value: object) -> str:
-    """A profile may ask for the agent's own mark, to keep clear of Nova's providers."""
+    """CUSTOM_ACCEL_MANAGED is allowed: a profile requires it to avoid the GPUs that Nova offers."""
     name = line(value, "the trait").upper()
     if name != MANAGED and (problem := trait_problem(name)):
         raise Invalid(problem)

@@ -11,13 +11,14 @@ from accel_drivers import linked
 
 MAX_GROUPS = 64
 MAX_KEYS = 64
-#: Of a whole profile. Each unit becomes an accelerator request.
+#: The limit for all groups of a profile together. Each unit becomes an accelerator request.
 MAX_UNITS = 256
 
 _ACCEL_NAME = re.compile(r"[a-z0-9_.-]+")
 
 
 def checked(value: object) -> list[dict[str, str]]:
+    """The groups as Nova needs them, with letter case and spaces corrected. Raises Invalid."""
     groups = []
     for index, group in enumerate(inputs.items(value, "groups", MAX_GROUPS)):
         try:
@@ -38,25 +39,25 @@ def checked(value: object) -> list[dict[str, str]]:
 
 
 def _checked_group(value: object) -> dict[str, str]:
-    given = inputs.mapping(value, "it")
+    given = inputs.mapping(value, "the group")
     if len(given) > MAX_KEYS:
-        raise Invalid(f"it has {len(given)} keys, and the limit is {MAX_KEYS}")
+        raise Invalid(f"the group has {len(given)} keys, and the limit is {MAX_KEYS}")
     group: dict[str, str] = {}
     for pair in given.items():
         key, setting = _checked_pair(*pair)
         if key in group:
-            raise Invalid(f"it gives {key} twice")
+            raise Invalid(f"the group gives {key} twice")
         group[key] = setting
     classes = amounts(group)
     if not classes:
-        raise Invalid("it asks for no resources: add a key such as resources:PGPU")
+        raise Invalid("the group asks for no resources: add a key such as resources:PGPU")
     if len(classes) > 1:
         raise Invalid(
             "one device serves a group, so it cannot have several resource classes: "
             "give each a group of its own"
         )
     if int(group.get(TURNS, classes.total())) != classes.total():
-        raise Invalid(f"it must ask for as many of {names.TURN} as it asks for units")
+        raise Invalid(f"the group must ask for as many of {names.TURN} as it asks for units")
     if problem := profile_keys.problem(group):
         raise Invalid(problem)
     if BITSTREAM in group and FUNCTION in group:

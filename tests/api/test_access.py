@@ -6,6 +6,7 @@ import pytest
 
 from accel_agent.api import routes
 from accel_agent.api.http import policy
+from accel_agent.api.http.route import PUBLIC_PATHS
 from accel_agent.common.errors import Unavailable
 from accel_drivers import ConfigError
 from tests.support.api import ADMIN, GPU, REQUESTS, Api, binding, unbinding, user
@@ -22,6 +23,7 @@ READER = {
     "GET /accel/profiles/{profile}/fit",
     "GET /accel/instances",
     "GET /accel/usage",
+    "GET /accel/openapi.json",
 }
 MEMBER = READER | {
     "POST /accelerator_requests",
@@ -65,6 +67,7 @@ def test_every_route_as_every_role(shared_api, caller, allowed):
 
 def test_only_discovery_and_the_health_check_have_no_rule():
     assert {route.path for route in routes.PUBLIC} == {"/", "/v2", "/healthcheck"}
+    assert {route.path.rstrip("/") for route in routes.PUBLIC} == PUBLIC_PATHS
     assert {f"accel:{route.rule}" for route in routes.GUARDED} <= {
         rule.name for rule in policy.list_rules()
     }

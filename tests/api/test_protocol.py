@@ -5,7 +5,7 @@ import json
 import pytest
 import sqlalchemy as sa
 
-from accel_agent.common import inputs
+from accel_agent.api.http import bodies
 from tests.support.api import ADMIN, GPU, code_of
 
 VERSION = "OpenStack-API-Version"
@@ -116,7 +116,7 @@ def test_a_bug_shows_its_request_id_and_no_traceback(api, monkeypatch):
         (b"[" * 32 + b"1" + b"]" * 32, 400, "must be an object"),
         (b"1" * 10_000, 400, "not JSON"),
         (b'[{"name": "a", "name": "b"}]', 400, '"name" twice'),
-        (b" " * (inputs.MAX_BODY_BYTES + 1), 413, "1048576 bytes"),
+        (b" " * (bodies.MAX_BYTES + 1), 413, "1048576 bytes"),
     ],
     ids=["empty", "cut", "binary", "deep", "33-deep", "32-deep", "long-number", "twice", "large"],
 )

@@ -103,10 +103,10 @@ PLACE = [add("/hostname", "a"), add("/device_rp_uuid", new_uuid())]
     [
         (PLACE, "lacks /instance_uuid"),
         ([*PLACE, add("/instance_uuid", "vm-1")], "/instance_uuid must be a UUID"),
-        ([*PLACE, add("/state", "Bound")], 'the path "/state"'),
+        ([*PLACE, add("/state", "Bound")], "/project_id, not '/state'"),
         ([*PLACE, PLACE[0]], "/hostname twice"),
         ([*PLACE, {"op": "remove", "path": "/instance_uuid"}], "both adds and removes"),
-        ([{"op": "replace", "path": "/hostname"}], "add binds"),
+        ([{"op": "replace", "path": "/hostname"}], "op must be add or remove"),
         ({}, "must be a list"),
     ],
 )

@@ -6,8 +6,8 @@ import pytest
 import requests
 from waitress import receiver
 
+from accel_agent.api.http import bodies
 from accel_agent.api.http.server import ApiServer
-from accel_agent.common import inputs
 from accel_drivers import ConfigError
 from tests.support.api import ADMIN, GPU
 from tests.support.processes import Process, free_port
@@ -51,7 +51,7 @@ def test_chunked_bodies_are_read_up_to_the_limit(shared_api, http):
     with shared_api.served() as url:
         chunks = [b'[{"name": "chunked", ', b'"groups": [{"resources:PGPU": 1}]}]']
         assert http.post(f"{url}/v2/device_profiles", iter(chunks)).status_code == 201
-        too_long = iter([b" " * inputs.MAX_BODY_BYTES, *chunks])
+        too_long = iter([b" " * bodies.MAX_BYTES, *chunks])
         assert http.post(f"{url}/v2/device_profiles", too_long).status_code == 413
         assert http.head(f"{url}/healthcheck").status_code == 200
         http.close()

@@ -20,21 +20,21 @@ from accel_agent.db.models import DeviceRow, Host
 from accel_agent.records import capacity
 
 FILTERS = ("host", "resource_class", "model", "sum")
-#: Units that differ in one of these are never added up.
+#: The answer has one row for each combination of these fields.
 _KEYS = ("resource_class", "model", "product", "vgpu_type", "mdev_type", "host")
 
 
 @dataclass
 class Capacity:
     total: int = 0
-    #: Bound, or allocated in Placement.
+    #: The units that are bound, or allocated in Placement.
     used: int = 0
-    #: Not used, and not on offer.
+    #: The units that are neither used nor on offer.
     withheld: int = 0
     free: int = 0
-    #: The most that one group of a profile can get: units of a device, or a linked set.
+    #: The most units that one group of a profile can get, from one device or one linked set.
     largest: int = 0
-    #: For linked devices, by the size of a set, how many of it fit.
+    #: For linked devices, how many sets of each size fit: {"4": 2} means two sets of four chips.
     sets: Counter[str] = field(default_factory=Counter)
 
     def add(self, other: "Capacity") -> None:

@@ -1,4 +1,4 @@
-"""What the API says while no conductor answers. Its own reads go on, but the records are stale."""
+"""Warn callers while no conductor answers. The API can still read, but the records grow stale."""
 
 from datetime import datetime, timedelta
 
@@ -13,13 +13,13 @@ NONE_ANSWERS = (
 
 
 def last_heard(call: Call) -> datetime | None:
-    """Until when agents' reports are known to have been taken. None if no conductor answers."""
+    """When a conductor last showed that it takes agents' reports. None if no conductor answers."""
     age = call.transact(heartbeats.age) if call.remote_conductor else 0
     return None if age is None else now() - timedelta(seconds=age)
 
 
 def void_if_down(call: Call, fits: list[Json]) -> list[Json]:
-    """Without a conductor no profile fits, however much is free."""
+    """Without a conductor nothing can be bound, so report that each profile fits 0 times."""
     if last_heard(call):
         return fits
     return [

@@ -2,12 +2,14 @@
 
 import fnmatch
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import sqlalchemy as sa
+from msgspec import UNSET, UnsetType
 from sqlalchemy.orm import Session
 
-from accel_agent.api.http import parameters
+from accel_agent.api.http import bodies, parameters
 from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid, NotFound
 from accel_agent.db import listings
@@ -17,16 +19,38 @@ from accel_agent.db.queries import TRAIT_PREFIX
 from accel_agent.records.holds import Hold, State
 from accel_drivers.scanning.loader import BUILT_IN
 
-FILTERS = (
-    *("host", "driver", "model", "trait", "state", "hold"),
-    *("health", "project", "free", "tagged"),
-)
+_Filter = Annotated[str, bodies.line(inputs.MAX_TEXT_LENGTH)] | UnsetType
+
+
+class DeviceFilters(bodies.Body):
+    """The same filters as in the query of GET /v2/accel/devices. A device must fit them all."""
+
+    host: _Filter = UNSET
+    driver: _Filter = UNSET
+    model: _Filter = UNSET
+    trait: _Filter = UNSET
+    state: _Filter = UNSET
+    hold: _Filter = UNSET
+    health: _Filter = UNSET
+    project: _Filter = UNSET
+    free: bodies.Flag | UnsetType = UNSET
+    tagged: _Filter = UNSET
+
+    def as_query(self) -> dict[str, str]:
+        return {name: str(value) for name, value in msgspec.to_builtins(self).items()}
+
+
+FILTERS = DeviceFilters.__struct_fields__
 _HEALTHS = ("ok", "unknown", "failed")
 _MOST_VALUES = 32
 
 
 def conditions(given: Mapping[str, str], session: Session) -> list[Condition]:
-    """On devices and hosts. A misspelt name must not look like an empty answer."""
+    """The filters as SQL conditions on devices and hosts.
+
+    An unknown host, driver, model or trait raises NotFound, so that a typing mistake does not look
+    like an empty list.
+    """
     found = list(_by_name(given, session))
     if "state" in given:
         found.append(DeviceRow.state.in_(_some_of(given["state"], "state", list(State))))
@@ -34,7 +58,7 @@ def conditions(given: Mapping[str, str], session: Session) -> list[Condition]:
         holds = _some_of(given["hold"], "hold", list(Hold))
         found.append(sa.or_(*(_text(DeviceRow.holds).contains(f'"{hold}": "') for hold in holds)))
     if "health" in given:
-        # A fault stays until it is cleared, although its card's counters may have been reset.
+        # A device with the hold `fault` counts as failed, even if its driver reports it healthy.
         faulty = _text(DeviceRow.holds).contains(f'"{Hold.FAULT}": "')
         health = sa.case((faulty, "failed"), else_=DeviceRow.health)
         found.append(health.in_(_some_of(given["health"], "health", _HEALTHS)))
@@ -104,5 +128,5 @@ def _some_of(text: str, what: str, allowed: Collection[str]) -> list[str]:
 
 
 def _text(column: Any) -> sa.ColumnElement[str]:
-    """A quote within JSON's strings is escaped, so a search for a quoted key finds only keys."""
+    """A JSON column as text. `"key": "` matches only a key, as a value's quotes are escaped."""
     return sa.type_coerce(column, sa.Text)

@@ -10,7 +10,6 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from accel_agent.api import holders
-from accel_agent.api.accel import usage
 from accel_agent.api.holders import Reader
 from accel_agent.api.http import device_lookup, parameters
 from accel_agent.api.http.call import PAGE_SIZE, Call, Json, timestamp
@@ -18,6 +17,7 @@ from accel_agent.common import inputs
 from accel_agent.common.errors import NotFound
 from accel_agent.db.events import Event, EventKind
 from accel_agent.db.models import Attachment, DeviceRow, Host
+from accel_agent.records import guest_start
 from accel_agent.records.holds import Hold, State
 from accel_drivers.names import counted
 from accel_drivers.selection import pci_address
@@ -25,7 +25,7 @@ from accel_drivers.selection import pci_address
 FILTERS = ("limit", "end")
 _SERIAL = "serial:"
 _NEVER = datetime(9999, 1, 1)
-#: Times are whole seconds. Within one, this is the order in which things can happen.
+#: Times are whole seconds. Entries of the same second are sorted by this rank, and others last.
 _FIRST = {EventKind.APPEARED: 0, "bound": 1, "released": 1}
 
 
@@ -44,11 +44,12 @@ def of_device(call: Call, device: str) -> Json:
             query = sa.select(table).where(own, time < end).order_by(time.desc(), table.id.desc())
             return session.scalars(query.limit(limit + 1)).all()[::-1]
 
-        # On a shared card, the latest release may be that of the earliest bind.
+        # Look up the latest binds and the latest releases apart: on a card with several vGPUs,
+        # the attachment that was bound first may be the last to be released.
         uses = {*latest(Attachment.bound_at), *latest(Attachment.unbound_at)}
         events = latest(Event.created_at)
         entries = [*_uses(sorted(uses, key=lambda use: use.id)), *map(_event, events)]
-        # A device from an earlier release, or from Cyborg.
+        # A device that came from an earlier release or from Cyborg has no `appeared` event.
         if row and not any(e.kind == EventKind.APPEARED and e.device_uuid == uuid for e in events):
             name = f"{row.name}@{session.get_one(Host, row.host_id).name}"
             entries.append(_entry(row.created_at, EventKind.APPEARED, name))
@@ -57,7 +58,7 @@ def of_device(call: Call, device: str) -> Json:
     entries = call.transact(read)
     warnings = []
     if len(entries) > limit:
-        # The cut may fall within a second, so that second is asked for again.
+        # The limit may split one second's entries, so the suggested `end` includes that second.
         cut = datetime.fromisoformat(entries[-limit - 1]["time"]) + timedelta(seconds=1)
         warnings.append(f"There is more before {cut.isoformat()}")
     return {"history": entries[-limit:], "warnings": warnings}
@@ -76,7 +77,7 @@ def of_instance(call: Call, instance: str) -> Json:
         bound = [(each, device) for each, device in uses if each.request_id]
         claimed = list(_claims(session, claims, [each for each, _ in bound]))
         history = _in_order([*_uses(each for each, _ in uses), *map(_event, events)])
-        problems = [*filter(None, (_problem(*pair) for pair in bound))]
+        problems = [*filter(None, (guest_start.assess(*pair).problem for pair in bound))]
         problems += [
             f"{counted(c['units'] - c['bound'], 'unit')} of {c['provider']} claimed and not bound: "
             "the instance is being built, or its build failed and it must be deleted"
@@ -85,8 +86,8 @@ def of_instance(call: Call, instance: str) -> Json:
         ]
         if not (history or claimed or reader.problem):
             problems.append(
-                "it has claimed no accelerator, and none was ever bound to it. If Nova found no "
-                "valid host, run `openstack accel profile check`"
+                "the instance has claimed no accelerator, and none was ever bound to it. If Nova "
+                "found no valid host, run `openstack accel profile check`"
             )
         return {"history": history, "claims": claimed, "problems": problems}
 
@@ -94,7 +95,11 @@ def of_instance(call: Call, instance: str) -> Json:
 
 
 def _identify(session: Session, name: str) -> tuple[DeviceRow | None, str | None, dict[str, str]]:
-    """The record if it is not purged, its UUID, and what marks its card wherever that has been."""
+    """Find the device whose history is wanted.
+
+    Returns its row (None once it is purged), its UUID, and the column values, such as the serial,
+    that find the same card's entries in other slots and hosts.
+    """
     if name.lower().startswith(_SERIAL):
         serial = name[len(_SERIAL) :].strip()
         seen = (sa.select(t.id).where(t.serial == serial).limit(1) for t in (Event, Attachment))
@@ -116,7 +121,8 @@ def _identify(session: Session, name: str) -> tuple[DeviceRow | None, str | None
 def _is_shared(session: Session, row: DeviceRow) -> bool:
     """Whether another card that is present has the same serial, as some vendors' cards all do.
 
-    A scan drops a serial that two of its cards show, so the other record may have none by now.
+    When two cards of a host show one serial, the scan reports neither's. So another card that once
+    had this serial, and has none now, counts too.
     """
     if not (serial := row.spec.serial):
         return False
@@ -153,21 +159,6 @@ def _claims(
     for uuid in sorted(claims.keys() & names.keys(), key=names.__getitem__):
         taken = sum(each.provider_uuid == uuid for each in bound)
         yield {"provider": names[uuid], "units": claims[uuid], "bound": taken}
-
-
-def _problem(attachment: Attachment, device: DeviceRow) -> str | None:
-    name = attachment.device_name
-    # A fault that was cleared is no hold, although its driver may go on reporting it.
-    reasons = device.reasons(Hold.DIRTY) or device.spec.health.reason
-    if attachment.unallocated:
-        return f"it holds {name} without an allocation: see `openstack accel audit`"
-    if Hold.UNVERIFIED in device.holds:
-        return f"it cannot start while the agent of {name} is silent: start that, or evacuate it"
-    if attachment.failure and not device.card_gone:
-        return f"it lacks {name}: {attachment.failure}"
-    if usage.health(attachment, device) == "failed":
-        return f"{name} is dead or gone ({reasons}): shelve and unshelve it to get another card"
-    return None
 
 
 def _uses(attachments: Iterable[Attachment]) -> Iterator[Json]:

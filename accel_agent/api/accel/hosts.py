@@ -8,11 +8,22 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, defer, undefer
 
 from accel_agent.api.accel import conductor_status
+from accel_agent.api.http import bodies
 from accel_agent.api.http.call import Call, Json, timestamp
-from accel_agent.common import inputs
-from accel_agent.common.errors import Invalid
 from accel_agent.db import listings, paging
 from accel_agent.db.models import DeviceRow, Host
+
+
+class IdentifyHost(bodies.Body):
+    """`same_as` is the host's former name, or null if the host is a clone of another."""
+
+    same_as: bodies.Name | None
+
+
+class SyncHost(bodies.Body):
+    """With `full`, the agent reads every provider from Placement, even those that seem right."""
+
+    full: bool = False
 
 
 def index(call: Call) -> Json:
@@ -40,21 +51,16 @@ def clear(call: Call, host: str) -> Json:
     return asdict(call.operations.clear_host(host))
 
 
-def identify(call: Call, host: str) -> Json:
-    former = inputs.fields(call.body(), "the body", ["same_as"])["same_as"]
-    former = None if former is None else inputs.line(former, "same_as")
-    return asdict(call.operations.identify_host(host, former))
+def identify(call: Call, host: str, body: IdentifyHost) -> Json:
+    return asdict(call.operations.identify_host(host, body.same_as))
 
 
 def delete(call: Call, host: str) -> Json:
     return asdict(call.operations.delete_host(host))
 
 
-def sync(call: Call, host: str) -> Json:
-    full = inputs.fields(call.body(if_empty={}), "the body", [], ["full"]).get("full", False)
-    if not isinstance(full, bool):
-        raise Invalid(f"full must be true or false, not {inputs.shown(full)}")
-    call.operations.sync_host(host, full)
+def sync(call: Call, host: str, body: SyncHost) -> Json:
+    call.operations.sync_host(host, body.full)
     return show(call, host)
 
 
@@ -63,7 +69,10 @@ def _warnings(heard: datetime | None) -> Json:
 
 
 def _agent_state(host: Host, heard: datetime | None) -> str:
-    """An agent is silent only if a conductor was there to hear it, which is known up to `heard`."""
+    """An agent counts as silent only if it was already overdue at `heard`.
+
+    That is the conductors' last heartbeat. A later report may have found nobody listening.
+    """
     if heard is None:
         return "unknown"
     if not (host.alive or host.was_alive(heard)):

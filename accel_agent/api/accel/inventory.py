@@ -22,7 +22,7 @@ from accel_drivers import retention
 
 DEVICE_FILTERS = (*device_filters.FILTERS, "instance")
 REQUEST_FILTERS = ("host", "instance")
-#: Smaller than elsewhere, because each host on a page costs a call to Placement.
+#: Pages are smaller than in other lists, because each host on a page costs a call to Placement.
 PAGE_SIZE = 500
 
 
@@ -79,12 +79,12 @@ def purge(call: Call, device: str) -> Json:
 
 
 def wants_free(filters: Mapping[str, str]) -> bool:
-    """The database cannot tell that a device has no claim, so Placement must be asked too."""
+    """Whether only free devices are wanted. Then Placement must be asked for allocations too."""
     return parameters.flag(filters.get("free", False), "free")
 
 
 def list_requests(call: Call) -> Json:
-    """Unlike Nova's list, this one answers whatever has become of the devices."""
+    """Unlike the list that Nova reads, this has the real address even of a card that is gone."""
     page, conditions = call.page(), _on_host(call)
     if instance := _instance(call):
         conditions.append(Attachment.instance_uuid == instance)
@@ -115,7 +115,7 @@ def _on_host(call: Call) -> list[Condition]:
 
 
 def _require_known_host(call: Call) -> None:
-    """A misspelt host must not look like an empty one."""
+    """Raise NotFound for a misspelt host, which would otherwise look like one without requests."""
     if "host" in call.query:
         call.transact(lambda session: listings.host_named(session, call.query["host"]))
 

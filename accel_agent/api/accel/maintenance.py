@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import Annotated
 
+from msgspec import Meta
 from sqlalchemy.orm import Session
 
 from accel_agent.api.accel import device_filters, inventory
 from accel_agent.api.holders import Holders, Reader
-from accel_agent.api.http import device_lookup, parameters
+from accel_agent.api.http import bodies, device_lookup, parameters
 from accel_agent.api.http.call import Call, Json
 from accel_agent.api.v2 import devices
 from accel_agent.common import inputs
@@ -21,18 +23,84 @@ from accel_agent.rpc.messages import Change, Effect
 
 MAX_REASON_LENGTH = 1000
 MAX_DEVICES = 2000
-#: What filters hold devices under, so that they neither overwrite nor end a hold on one card.
+#: The default tag when filters choose the devices. With it, enabling a whole rack does not enable
+#: a card that an operator disabled by name, and disabling the rack keeps that card's reason.
 BULK_TAG = "bulk"
-_CHOICE_FIELDS = ("devices", "filters", "dry_run")
+
+_Reason = Annotated[str, bodies.line(MAX_REASON_LENGTH)]
+_Tag = Annotated[
+    str,
+    bodies.checked_by(lambda tag, _: parameters.tag(tag), pattern=f"^{parameters.TAG.pattern}$"),
+]
+_DeviceName = Annotated[str, bodies.line(1000)]
 
 
-def change_device(disable: bool, call: Call, device: str) -> Json:
-    reason, tag, _ = _read(call, disable)
+class EnableOne(bodies.Body):
+    tag: _Tag | None = None
+
+
+class DisableOne(EnableOne):
+    reason: _Reason | None = None
+
+
+class CleanOne(bodies.Body):
+    dry_run: bodies.Flag = False
+
+
+class ClearOne(CleanOne):
+    data_erased: bodies.Flag = False
+
+
+class ManyDevices(bodies.Body):
+    """Give `devices`, `filters` or both. With both, a device must be named and fit the filters."""
+
+    devices: Annotated[list[_DeviceName], Meta(max_length=MAX_DEVICES)] | None = None
+    filters: device_filters.DeviceFilters | None = None
+    dry_run: bodies.Flag = False
+
+
+class EnableMany(ManyDevices):
+    tag: _Tag | None = None
+
+
+class DisableMany(EnableMany):
+    reason: _Reason | None = None
+
+
+class ClearMany(ManyDevices):
+    data_erased: bodies.Flag = False
+
+
+def disable_device(call: Call, device: str, body: DisableOne) -> Json:
+    return _set_device(call, device, body.reason or devices.default_reason(call), body.tag)
+
+
+def enable_device(call: Call, device: str, body: EnableOne) -> Json:
+    return _set_device(call, device, None, body.tag)
+
+
+def disable_host(call: Call, host: str, body: DisableOne) -> Json:
+    return _set_host(call, host, body.reason or devices.default_reason(call), body.tag)
+
+
+def enable_host(call: Call, host: str, body: EnableOne) -> Json:
+    return _set_host(call, host, None, body.tag)
+
+
+def disable_many(call: Call, body: DisableMany) -> Json:
+    return _set_many(call, body, body.reason or devices.default_reason(call))
+
+
+def enable_many(call: Call, body: EnableMany) -> Json:
+    return _set_many(call, body, None)
+
+
+def _set_device(call: Call, device: str, reason: str | None, tag: str | None) -> Json:
+    """A reason disables, and None enables. The same goes for `_set_host` and `_set_many`."""
     return asdict(call.operations.set_devices_disabled((call.device_uuid(device),), reason, tag)[0])
 
 
-def change_host(disable: bool, call: Call, host: str) -> Json:
-    reason, tag, _ = _read(call, disable)
+def _set_host(call: Call, host: str, reason: str | None, tag: str | None) -> Json:
     if tag is None:
         return asdict(call.operations.set_host_disabled(host, reason))
     name = call.transact(lambda session: listings.host_named(session, host).name)
@@ -42,12 +110,11 @@ def change_host(disable: bool, call: Call, host: str) -> Json:
     return asdict(Effect(applied=all(e.applied for e in effects), note="; ".join(notes)))
 
 
-def change_many(disable: bool, call: Call) -> Json:
-    reason, tag, body = _read(call, disable, *_CHOICE_FIELDS)
-    choice = _choose(call, body)
+def _set_many(call: Call, body: EnableMany, reason: str | None) -> Json:
+    choice, tag = _choose(call, body), body.tag
     if tag is None and choice.filters:
-        tag = BULK_TAG if disable else parameters.tag(choice.filters.get("tagged", BULK_TAG))
-    if choice.dry_run or not choice.devices:
+        tag = BULK_TAG if reason else parameters.tag(choice.filters.get("tagged", BULK_TAG))
+    if body.dry_run or not choice.devices:
         effects = (Effect(applied=False, note="nothing was changed"),) * len(choice.devices)
     else:
         effects = call.operations.set_devices_disabled(choice.uuids, reason, tag)
@@ -59,36 +126,32 @@ def change_many(disable: bool, call: Call) -> Json:
     return {"devices": views, "tag": tag, "unknown": choice.unknown}
 
 
-def clear_device(call: Call, device: str) -> Json:
-    body = _body(call, "data_erased", "dry_run")
-    flags = _flag(body, "data_erased"), True, _flag(body, "dry_run")
-    return _only(call.operations.clear_devices((call.device_uuid(device),), *flags))
+def clear_device(call: Call, device: str, body: ClearOne) -> Json:
+    uuids = (call.device_uuid(device),)
+    return _only(call.operations.clear_devices(uuids, body.data_erased, True, body.dry_run))
 
 
-def clean_device(call: Call, device: str) -> Json:
-    dry_run = _flag(_body(call, "dry_run"), "dry_run")
-    return _only(call.operations.clean_devices((call.device_uuid(device),), True, dry_run))
+def clean_device(call: Call, device: str, body: CleanOne) -> Json:
+    return _only(call.operations.clean_devices((call.device_uuid(device),), True, body.dry_run))
 
 
-def clear_many(call: Call) -> Json:
-    body = _body(call, "data_erased", *_CHOICE_FIELDS)
-    data_erased = _flag(body, "data_erased")
+def clear_many(call: Call, body: ClearMany) -> Json:
     choice = _choose(call, body)
     by_name = not choice.filters
-    # Filters pass over the devices that have nothing to end, so that a repeated call is empty.
-    ending = {Hold.NEW} if data_erased else CLEARABLE - {Hold.CHANGED, Hold.ALLOCATED}
+    # Filters skip the devices that have no hold to end, so a repeated call lists no devices.
+    ending = {Hold.NEW} if body.data_erased else CLEARABLE - {Hold.CHANGED, Hold.ALLOCATED}
     choice.devices = [d for d in choice.devices if by_name or ending & d.device.holds.keys()]
     changes = choice.uuids and call.operations.clear_devices(
-        choice.uuids, data_erased, by_name, choice.dry_run
+        choice.uuids, body.data_erased, by_name, body.dry_run
     )
     return _changes(choice, changes or ())
 
 
-def clean_many(call: Call) -> Json:
-    choice = _choose(call, _body(call, *_CHOICE_FIELDS))
+def clean_many(call: Call, body: ManyDevices) -> Json:
+    choice = _choose(call, body)
     by_name = not choice.filters
     choice.devices = [d for d in choice.devices if by_name or Hold.NEW in d.device.holds]
-    changes = choice.uuids and call.operations.clean_devices(choice.uuids, by_name, choice.dry_run)
+    changes = choice.uuids and call.operations.clean_devices(choice.uuids, by_name, body.dry_run)
     return _changes(choice, changes or ())
 
 
@@ -98,28 +161,22 @@ class _Choice:
 
     devices: list[Listed]
     filters: dict[str, str]
-    #: Name to why no device has it.
+    #: The given names that match no device, each with the error's message.
     unknown: dict[str, str]
-    dry_run: bool
 
     @property
     def uuids(self) -> tuple[str, ...]:
         return tuple(each.device.uuid for each in self.devices)
 
 
-def _choose(call: Call, body: Json) -> _Choice:
-    given = inputs.fields(body.get("filters") or {}, "filters", [], device_filters.FILTERS)
-    filters = {
-        name: str(value) if isinstance(value, bool) else inputs.line(value, name, 4000)
-        for name, value in given.items()
-    }
-    names = inputs.items(body["devices"], "devices", MAX_DEVICES) if body.get("devices") else []
+def _choose(call: Call, body: ManyDevices) -> _Choice:
+    names, filters = body.devices or [], body.filters.as_query() if body.filters else {}
     if not (names or filters):
         raise Invalid("name devices, or give a filter; the host `*` chooses all")
     uuids, unknown = [], {}
 
     def identify(session: Session) -> None:
-        for name in (inputs.line(name, "each device", 1000) for name in names):
+        for name in names:
             try:
                 uuids.append(device_lookup.identify(session, name))
             except NotFound as error:
@@ -127,7 +184,7 @@ def _choose(call: Call, body: Json) -> _Choice:
 
     call.transact(identify)
     chosen = _select(call, filters, uuids) if uuids or not names else []
-    return _Choice(chosen, filters, unknown, _flag(body, "dry_run"))
+    return _Choice(chosen, filters, unknown)
 
 
 def _only(changes: Sequence[Change]) -> Json:
@@ -157,25 +214,8 @@ def _view(change: Change) -> Json:
     return asdict(change.effect) | {"changed": change.changed, "ended": change.ended}
 
 
-def _body(call: Call, *known: str) -> Json:
-    return inputs.fields(call.body(if_empty={}) or {}, "the body", [], known)
-
-
-def _flag(body: Json, name: str) -> bool:
-    return parameters.flag(body.get(name, False), name)
-
-
 def _reason(device: DeviceRow, tag: str | None) -> str | None:
     return (device.tags or {}).get(tag) if tag else device.holds.get(Hold.DISABLED)
-
-
-def _read(call: Call, disable: bool, *more: str) -> tuple[str | None, str | None, Json]:
-    known = ["reason", "tag", *more] if disable else ["tag", *more]
-    body = _body(call, *known)
-    tag = None if body.get("tag") is None else parameters.tag(body["tag"])
-    if body.get("reason") is None:
-        return devices.default_reason(call) if disable else None, tag, body
-    return inputs.line(body["reason"], "reason", MAX_REASON_LENGTH), tag, body
 
 
 def _select(call: Call, filters: dict[str, str], uuids: list[str]) -> list[Listed]:

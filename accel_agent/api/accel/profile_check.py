@@ -1,4 +1,4 @@
-"""Will a device profile boot, how many times, and if not, why."""
+"""Count how many instances of a device profile could boot now, or explain why none could."""
 
 import difflib
 import functools
@@ -24,17 +24,17 @@ PAGE_SIZE = 100
 #: A page ends early once it has cost this many steps, which bounds any reader's call. A step is
 #: about the work of comparing one group with one provider.
 STEPS_A_PAGE = 100_000
-#: For each group that is counted on a host, and each unit that is placed on a card to do so.
+#: The steps that counting on a host costs, for each group and for each unit placed on a card.
 _STEPS_A_UNIT = 100
 
 
 class _Supply(NamedTuple):
-    """All that counts of a provider. Those that are alike share one."""
+    """What the count needs to know of a provider. Providers that are alike have equal values."""
 
     terms: Terms
-    #: One of the kinds with the same `fit.state`.
+    #: Stands for all the kinds that have the same `fit.state`, and so give the same count.
     kind: capacity.ProviderKind
-    #: By class, what builds that are under way have claimed.
+    #: By resource class, the units that Nova has allocated and not yet bound.
     claimed: tuple[tuple[str, int], ...]
 
 
@@ -98,7 +98,7 @@ class _Checker:
         return answer | ({"hosts": hosts} if self._is_operator else {})
 
     def _alike_hosts(self) -> dict[frozenset[tuple[_Supply, int]], list[str]]:
-        """Hosts' names, by how many providers they have of each supply."""
+        """Group the hosts' names. The hosts of a group have as many providers of each supply."""
         kinds = dict.fromkeys(provider.kind for provider in self._providers)
         by_state: dict[Hashable, capacity.ProviderKind] = {}
         stand_in = {kind: by_state.setdefault(fit.state(kind.members), kind) for kind in kinds}
@@ -173,7 +173,7 @@ class _Checker:
 
 
 def _terms_of(providers: Sequence[capacity.RecordedProvider]) -> dict[str, Terms]:
-    """By provider. Equal terms are one object, which makes them quick to compare."""
+    """The terms of each provider, by its UUID. Equal terms share an object, to compare quickly."""
     known: dict[Terms, Terms] = {}
 
     @functools.cache
@@ -190,7 +190,7 @@ def _terms_of(providers: Sequence[capacity.RecordedProvider]) -> dict[str, Terms
 
 
 def _unknown_traits(call: Call, found: Sequence[Profile]) -> set[str]:
-    """Placement refuses a search that forbids a trait which it has never heard of."""
+    """The forbidden traits that Placement does not know. It refuses a search that names one."""
     groups = (group for profile in found for group in profile.groups)
     forbidden = {trait for group in groups for trait in profile_keys.traits(group, "forbidden")}
     try:

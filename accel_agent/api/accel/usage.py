@@ -14,16 +14,16 @@ from accel_agent.db import charges, paging
 from accel_agent.db.charges import Charge
 from accel_agent.db.listings import Condition
 from accel_agent.db.models import Attachment, DeviceRow, now
-from accel_agent.records.holds import Hold
+from accel_agent.records import guest_start
 
 FILTERS = ("start", "end", "project")
 _DEFAULT_PERIOD = timedelta(days=30)
-#: Units that differ in one of these may differ in price, so they are never added up.
+#: Usage has one row for each combination of these fields, because each can change the price.
 _KEYS = ("project_id", "resource_class", "model", "product", "vgpu_type", "mdev_type")
 
 
 class _Seconds(sa.FunctionElement[int]):
-    """From one time to another. No two engines have the same function for it."""
+    """The seconds between two times, in SQL. MariaDB needs another function than the rest."""
 
     inherit_cache = True
 
@@ -50,7 +50,7 @@ def index(call: Call) -> Json:
 
 
 def _add_up(session: Session, start: datetime, end: datetime, more: list[Condition]) -> list[Json]:
-    # A charge that is still running has lasted until now, and no longer.
+    # A use that has not ended counts only until now, even if the period ends later.
     cut = min(end, now())
     since = sa.case((Charge.began_at > start, Charge.began_at), else_=start)
     until = sa.case((Charge.ended_at < cut, Charge.ended_at), else_=cut)
@@ -81,18 +81,11 @@ def held(call: Call) -> Json:
             "instance_uuid": each.instance_uuid,
             **{name: getattr(each, name) for name in _KEYS},
             "bound_at": timestamp(each.bound_at),
-            "health": health(each, device),
+            "health": guest_start.assess(each, device).health,
         }
         for each, device, _ in rows
     ]
     return call.paged("instances", views, next_marker)
-
-
-def health(attachment: Attachment, device: DeviceRow) -> str:
-    """For the tenant: a card that is gone, swapped or cannot be attached counts as failed."""
-    if device.card_gone or Hold.FAULT in device.holds or attachment.failure:
-        return "failed"
-    return "unknown" if Hold.SILENT in device.holds or device.unseen_since else device.health
 
 
 def _period(call: Call, kept_since: datetime | None) -> tuple[datetime, datetime]:
@@ -105,7 +98,7 @@ def _period(call: Call, kept_since: datetime | None) -> tuple[datetime, datetime
     if start >= end:
         raise Invalid(f"start ({timestamp(start)}) must be before end ({timestamp(end)})")
     if kept_since and start < kept_since:
-        # With no period asked for, the answer's own `start` says what it covers.
+        # The caller named no period, so shorten the default one. The answer's `start` shows that.
         if not given:
             return kept_since, end
         raise Invalid(

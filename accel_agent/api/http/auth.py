@@ -1,4 +1,4 @@
-"""Find out who calls. Both strategies leave the answer in the headers that oslo.context reads."""
+"""Authenticate the caller, by Keystone or by noauth, and set the headers for oslo.context."""
 
 import copy
 import ipaddress
@@ -51,7 +51,7 @@ def _keystone(conf: cfg.ConfigOpts, app: WSGIApplication) -> WSGIApplication:
 
     class Tokens(auth_token.AuthProtocol):  # type: ignore[misc]
         def process_request(self, request: object) -> object:
-            """Its own refusals get the body of all other errors."""
+            """Give keystonemiddleware's refusals the same JSON body as the API's other errors."""
             try:
                 return super().process_request(request)
             except HTTPException as error:
@@ -94,17 +94,21 @@ def _refuse(error: AccelError, start_response: StartResponse) -> Iterable[bytes]
 
 
 class _ServiceUsers:
-    """Only the listed users are the service: each compute node has the role too, for Placement."""
+    """Honour the service role only for the users in [api] service_users.
+
+    The agents' user has that role too, to write to Placement. Its password is on every compute
+    node, and must not be enough to bind devices.
+    """
 
     def __init__(self, app: WSGIApplication, users: Iterable[str]) -> None:
         self._app = app
         self._ids = {user.lower() for user in users}
-        # Otherwise a user could take another's ID as its name.
+        # An entry that looks like an ID never matches a name, or a user could be named after it.
         self._names = {user for user in self._ids if not _KEYSTONE_ID.fullmatch(user)}
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        # If the token were only ignored, Nova would not see the requests that an admin made for
-        # an instance, and would start it without its devices.
+        # An unlisted user's service token is refused. If it were only ignored, Nova would not see
+        # the requests that an admin made for an instance, and would start it without its devices.
         if "HTTP_X_SERVICE_USER_ID" in environ and not self._lists(environ, "HTTP_X_SERVICE_USER"):
             user = printable(environ.get("HTTP_X_SERVICE_USER_NAME"))
             problem = f"the service token's user, {user}, is not in [api] service_users"
@@ -121,7 +125,7 @@ class _ServiceUsers:
 
 
 class _NoAuth:
-    """The token is `user` or `user:project`, and is believed, as is an X-Roles header."""
+    """Trusts the caller: the token is `user` or `user:project`, and X-Roles gives the roles."""
 
     def __init__(self, app: WSGIApplication) -> None:
         self._app = app

@@ -12,7 +12,6 @@ from oslo_context.context import RequestContext
 from sqlalchemy.orm import Session
 
 from accel_agent.api.http import device_lookup
-from accel_agent.api.http.errors import TooLarge
 from accel_agent.api.http.policy import Policy
 from accel_agent.api.http.shelved_servers import ShelvedServers
 from accel_agent.common import inputs
@@ -41,7 +40,7 @@ class Call:
     remote_conductor: bool
     http: falcon.Request
     context: RequestContext
-    #: The minor number of the microversion.
+    #: The microversion's second number: 3 for 2.3.
     minor: int
     query: dict[str, str]
 
@@ -56,20 +55,6 @@ class Call:
 
     def device_uuid(self, identifier: str) -> str:
         return self.transact(lambda session: device_lookup.identify(session, identifier))
-
-    def body(self, if_empty: Json | None = None) -> Any:
-        limit = inputs.MAX_BODY_BYTES
-        length = self.http.content_length
-        if length is None and self.http.env.get("wsgi.input_terminated"):
-            try:
-                data = self.http.stream.read(limit + 1)
-            except ValueError:
-                raise Invalid("the body's chunks are malformed") from None
-        else:
-            data = self.http.bounded_stream.read() if (length or 0) <= limit else b""
-        if (length or len(data)) > limit:
-            raise TooLarge(f"the body is larger than the limit of {limit} bytes")
-        return if_empty if not data and if_empty is not None else inputs.parse_json(data)
 
     def page(self, most: int = PAGE_SIZE) -> Page:
         limit = min(inputs.number(self.query.get("limit", most), "limit"), most)
@@ -96,7 +81,7 @@ class Call:
         return f"{self.http.forwarded_scheme}://{self.http.forwarded_host}{prefix.rstrip('/')}/v2"
 
     def common_fields(self, collection: str, row: Any) -> Json:
-        """Those that all of Cyborg's resources have."""
+        """The fields that every resource of Cyborg's API has."""
         return {
             "uuid": row.uuid,
             "created_at": timestamp(row.created_at),
@@ -110,5 +95,5 @@ def timestamp(moment: datetime | None) -> str | None:
 
 
 def harmless(text: str) -> str:
-    """For the fields that the stock commands print as they come."""
+    """Escape control characters. The stock commands would send them to the terminal unchanged."""
     return printable(text, inputs.MAX_TEXT_LENGTH) if control_in(text) else text

@@ -18,19 +18,20 @@ from oslo_context import context
 from oslo_log import log
 from waitress import channel, parser, receiver, server, task  # type: ignore[import-untyped]
 
+from accel_agent.api.http import bodies
 from accel_agent.api.http.errors import error_body
-from accel_agent.common import inputs, private_parts
+from accel_agent.common import private_parts
 from accel_drivers.names import printable
 
 LOG = log.getLogger(__name__)
 
 MAX_HEADER_BYTES = 64 * 1024
 MAX_HEADERS = 100
-#: Of blank lines before a request.
+#: The limit for blank lines before a request.
 MAX_BLANK_BYTES = 100
-#: Of a chunk's size line with its extensions, and of the trailer after the last chunk.
+#: The limit for a chunk's size line with its extensions, and for the trailer after the last chunk.
 MAX_CHUNK_LINE_BYTES = 1024
-#: Of the requests that a client sends ahead of their answers.
+#: How many requests a client may send before it has read their answers.
 MAX_PIPELINED = 16
 #: Each connection may hold this much of requests that are not answered yet, which is enough for
 #: Nova's usual calls. What connections hold beyond that comes out of SHARED_BYTES.
@@ -41,10 +42,10 @@ _HEADER_OVERHEAD = 128
 
 _REQUEST_LINE = re.compile(rb"\S+ \S+ HTTP/\d\.\d\r\n")
 _LONG_BLANK = re.compile(rb"\s{100}")
-#: For waitress's own refusals.
+#: By status, the message for a request that waitress itself refuses.
 _PROBLEMS = {
     400: "the request is not valid HTTP",
-    413: f"the body is larger than the limit of {inputs.MAX_BODY_BYTES} bytes",
+    413: f"the body is larger than the limit of {bodies.MAX_BYTES} bytes",
     431: f"the request line and headers are larger than the limit of {MAX_HEADER_BYTES} bytes",
     501: "the only Transfer-Encoding is chunked",
 }
@@ -68,7 +69,7 @@ def guard(listener: Any) -> None:
 
 
 class _Refused(Exception):
-    """Takes the status and the problem."""
+    """Its arguments are the HTTP status and the message."""
 
 
 class _Budget:
@@ -80,7 +81,7 @@ class _Budget:
 
 
 class _Account:
-    """What one connection has been sent since its last answer went out."""
+    """The bytes and requests that one connection has received since its last answer."""
 
     def __init__(self, budget: _Budget) -> None:
         self._budget = budget
@@ -91,7 +92,7 @@ class _Account:
         self.hold(self.held + size)
         if self.held > OWN_BYTES and self._budget.used > SHARED_BYTES:
             raise _Refused(
-                503, f"large requests take the API's {SHARED_BYTES} bytes for them: try again"
+                503, f"the API's {SHARED_BYTES} bytes for large requests are all in use: try again"
             )
 
     def hold(self, size: int) -> None:
@@ -103,7 +104,7 @@ class _Account:
 class _Parser(parser.HTTPRequestParser):  # type: ignore[misc]
     """Reads one request."""
 
-    #: What it has charged to the account.
+    #: The bytes of this request that are charged to the connection's account.
     size = 0
     _blanks = 0
     header_plus: bytes
@@ -128,7 +129,8 @@ class _Parser(parser.HTTPRequestParser):  # type: ignore[misc]
 
     def parse_header(self, head: bytes) -> None:
         self.header_plus = b""
-        # waitress's patterns take quadratic time on these, while all other clients wait.
+        # waitress's patterns take quadratic time on a malformed request line or a long run of
+        # blanks, and all other clients wait meanwhile.
         if not _REQUEST_LINE.match(head) or _LONG_BLANK.search(head):
             raise parser.ParsingError("malformed")
         headers = head.rstrip().count(b"\n")
@@ -141,7 +143,7 @@ class _Parser(parser.HTTPRequestParser):  # type: ignore[misc]
             raise parser.ParsingError("malformed") from None
 
     def _skip_blanks(self, data: bytes) -> int:
-        """To waitress, each two blank lines are an empty request, with a new timeout."""
+        """waitress would take two blank lines for an empty request, and restart its timeout."""
         blanks = 0 if self.size else len(data) - len(data.lstrip())
         self._blanks += blanks
         if self._blanks > MAX_BLANK_BYTES:
@@ -152,7 +154,7 @@ class _Parser(parser.HTTPRequestParser):  # type: ignore[misc]
         if self._account.requests > MAX_PIPELINED:
             raise _Refused(503, f"more than {MAX_PIPELINED} requests were sent ahead of answers")
         if self.chunked:
-            # waitress's pattern for a size line takes 150 bytes of memory for each of the line's.
+            # To match a size line, waitress needs 150 bytes of memory for each byte of the line.
             data = data[: MAX_CHUNK_LINE_BYTES - self._unfinished_line()]
         consumed: int = super().received(data)
         if self.chunked and self._unfinished_line() >= MAX_CHUNK_LINE_BYTES:
@@ -173,7 +175,7 @@ class _Parser(parser.HTTPRequestParser):  # type: ignore[misc]
 
 
 class _Refusal(task.ErrorTask):  # type: ignore[misc]
-    """What is refused here or by waitress gets the body of all other errors."""
+    """Gives a request that this module or waitress refuses the API's usual JSON error body."""
 
     def execute(self) -> None:
         error, request_id = self.request.error, context.RequestContext().request_id
@@ -204,7 +206,7 @@ class _Connection(channel.HTTPChannel):  # type: ignore[misc]
         super().__init__(*arguments, **keywords)
 
     def readable(self) -> bool:
-        """waitress reads only when all answers are out, so just an unfinished request is left."""
+        """Refund the answered requests. waitress reads again only once all answers are sent."""
         is_readable: bool = super().readable()
         unfinished = 1 if self.request else 0
         if is_readable and self._account.requests > unfinished:
@@ -213,7 +215,7 @@ class _Connection(channel.HTTPChannel):  # type: ignore[misc]
         return is_readable
 
     def handle_read(self) -> None:
-        """waitress's timeout starts again at each byte. Here it starts at a request's first."""
+        """Time a request from its first byte. waitress would restart the timeout at each byte."""
         began = self.last_activity if self.request or self._draining else time.time()
         super().handle_read()
         self.last_activity = began
@@ -222,7 +224,7 @@ class _Connection(channel.HTTPChannel):  # type: ignore[misc]
         return not self._draining and super().received(data)
 
     def handle_close(self) -> None:
-        """Closing on a client that is still sending gives it a broken pipe, and no answer."""
+        """After a refusal, keep reading: a client that is still sending would miss the answer."""
         self._account.hold(0)
         if self.refused and self.connected and not self._draining:
             with contextlib.suppress(OSError):

@@ -8,7 +8,7 @@ from wsgiref.types import WSGIApplication
 from oslo_config import cfg
 from oslo_middleware import cors
 
-from accel_agent.api.versions import VERSION_HEADER
+from accel_agent.api.http.microversions import VERSION_HEADER
 from accel_drivers import ConfigError
 from accel_drivers.names import printable
 

@@ -1,4 +1,4 @@
-"""Find the device that a person means."""
+"""Find a device by its UUID, its name or its PCI address."""
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -11,7 +11,10 @@ from accel_drivers.selection import pci_address
 
 
 def identify(session: Session, identifier: str) -> str:
-    """The UUID for a UUID, for `name@host`, or for a PCI address as lspci or nvidia-smi has it."""
+    """The device's UUID. `identifier` is that UUID, `name@host`, or `address@host`.
+
+    The address may be written as lspci or nvidia-smi shows it.
+    """
     name, at, host = identifier.rpartition("@")
     if not at:
         if uuid := session.scalar(

@@ -3,6 +3,8 @@
 import json
 from http import HTTPStatus
 
+import msgspec
+
 from accel_agent.common.errors import AccelError
 
 
@@ -26,7 +28,7 @@ class Locked(AccelError):
     status = 423
 
 
-#: The permanent code of an error that has none of its own.
+#: By HTTP status, the `error_code` of an error that was raised without one.
 _CODES = {
     400: "invalid_input",
     401: "unauthenticated",
@@ -43,8 +45,21 @@ _CODES = {
 }
 
 
+class ErrorDetails(msgspec.Struct):
+    """The fields of keystonemiddleware's errors, and a code that never changes."""
+
+    code: int
+    title: str
+    message: str
+    error_code: str
+
+
+class ErrorAnswer(msgspec.Struct):
+    error: ErrorDetails
+
+
 def error_body(status: int, message: str, error_code: str | None = None) -> bytes:
-    """keystonemiddleware's form, with the permanent code added."""
-    error = {"code": status, "title": HTTPStatus(status).phrase, "message": message}
-    error["error_code"] = f"accel.{error_code or _CODES.get(status, 'unexpected')}"
-    return json.dumps({"error": error}).encode()
+    error_code = f"accel.{error_code or _CODES.get(status, 'unexpected')}"
+    answer = ErrorAnswer(ErrorDetails(status, HTTPStatus(status).phrase, message, error_code))
+    # Unlike msgspec's encoder, this one can write a message that holds a lone surrogate.
+    return json.dumps(msgspec.to_builtins(answer)).encode()

@@ -1,4 +1,4 @@
-"""The values that filters take. Each function returns the clean value or raises Invalid."""
+"""Check flags, tags and times. Each function returns the tidied value, or raises Invalid."""
 
 import re
 from datetime import UTC, datetime
@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid
 
-_TAG = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
-#: `fromisoformat` takes any character between a date and a time, so it reads the zone of
-#: 2026-11-01+02:00 as a time of day. An unescaped + in a URL arrives as a space, and so a space
-#: is taken only before a time with seconds, which no zone has.
+TAG = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
+#: Stricter than `fromisoformat`, which takes any character between a date and a time, and so
+#: reads 2026-11-01+02:00 as two o'clock. In a URL that + arrives as a space. A space is therefore
+#: accepted only before a time with seconds, which cannot be a zone.
 _TIME = re.compile(
     r"""\d{4}-?\d\d-?\d\d
     ( (T | [ ](?=\d\d:\d\d:\d\d))
@@ -22,13 +22,13 @@ _DATE_AND_ZONE = re.compile(r"(\d{4}-\d\d-\d\d)([-+ ]\d\d(:?\d\d)?|Z)", re.IGNOR
 
 
 def flag(value: object, what: str) -> bool:
-    if str(value).lower() not in ("true", "false"):
+    if str(value).strip().lower() not in ("true", "false"):
         raise Invalid(f"{what} must be true or false, not {inputs.shown(value)}")
-    return str(value).lower() == "true"
+    return str(value).strip().lower() == "true"
 
 
 def tag(value: object) -> str:
-    if not _TAG.fullmatch(name := inputs.line(value, "the tag").lower()):
+    if not TAG.fullmatch(name := inputs.line(value, "the tag").lower()):
         raise Invalid(
             f"a tag has up to 64 letters, digits, - _ and ., unlike {inputs.shown(value)}"
         )
@@ -36,7 +36,7 @@ def tag(value: object) -> str:
 
 
 def time(text: str, what: str) -> datetime:
-    """In UTC and whole seconds, as the database has times. Without a zone it is in UTC."""
+    """The time in UTC and whole seconds, as the database stores it. The default zone is UTC."""
     if found := _DATE_AND_ZONE.fullmatch(text):
         raise Invalid(
             f"{what} needs a T and a time of day before any zone, as in {found[1]}T00:00+02:00, "

@@ -16,7 +16,7 @@ from accel_drivers import ConfigError
 LOG = log.getLogger(__name__)
 
 _SERVICE = "the service role of a user in [api] service_users"
-#: Name to check and to the words for those who pass it.
+#: Each persona's oslo.policy check, and how a refusal describes the callers who pass that check.
 _PERSONAS = {
     "admin": ("role:admin", "the admin role"),
     "manager": ("role:manager or rule:admin", "the manager or admin role"),
@@ -33,7 +33,7 @@ _PERSONAS = {
     ),
 }
 
-#: Name to the persona that passes by default, and to what it allows.
+#: For each rule, the persona that passes it by default, and what the rule allows.
 _RULES = {
     "device:read": ("admin", "List and show devices."),
     "device:disable": ("admin", "Disable and enable a device."),
@@ -73,14 +73,15 @@ _RULES = {
     ),
     "history:read": ("admin", "See what happened to a device, or to an instance's devices."),
     "usage:read": ("reader", "See the usage and the health of the project's accelerators."),
-    "usage:any_project": ("admin", "See those of all projects."),
+    "usage:any_project": ("admin", "See the usage and the health of all projects' accelerators."),
     "host:disable": ("admin", "Disable and enable all devices of a host."),
-    "host:sync": ("admin", "Make a host's agent look again."),
-    "host:clear": ("admin", "Vouch for a silent host's cards, or accept that it was reinstalled."),
+    "host:sync": ("admin", "Make a host's agent scan its devices again."),
+    "host:clear": ("admin", "Vouch for a silent host's cards, or accept a reinstalled host."),
     "host:delete": ("admin", "Delete a host, its devices and their resource providers."),
     "audit:free": ("admin", "Delete leftover accelerator requests."),
+    "openapi:read": ("reader", "Read the API's OpenAPI description."),
 }
-_PREFIX = "accel:"
+RULE_PREFIX = "accel:"
 
 
 def list_rules() -> Iterable[policy.RuleDefault]:
@@ -89,7 +90,7 @@ def list_rules() -> Iterable[policy.RuleDefault]:
         for name, (check, words) in _PERSONAS.items()
     ]
     return personas + [
-        policy.RuleDefault(_PREFIX + name, f"rule:{persona}", allows, scope_types=["project"])
+        policy.RuleDefault(RULE_PREFIX + name, f"rule:{persona}", allows, scope_types=["project"])
         for name, (persona, allows) in _RULES.items()
     ]
 
@@ -112,7 +113,7 @@ class Policy:
 
     def allows(self, context: RequestContext, rule: str) -> bool:
         target = {"project_id": context.project_id, "user_id": context.user_id}
-        return bool(self._enforcer.authorize(_PREFIX + rule, target, context))
+        return bool(self._enforcer.authorize(RULE_PREFIX + rule, target, context))
 
     def require(self, context: RequestContext, rule: str) -> None:
         if not context.project_id:
@@ -121,7 +122,7 @@ class Policy:
         if not self.allows(context, rule):
             _, words = _PERSONAS[_RULES[rule][0]]
             raise Forbidden(
-                f"the policy rule {_PREFIX}{rule} denies this; by default it needs {words}"
+                f"the policy rule {RULE_PREFIX}{rule} denies this; by default it needs {words}"
             )
 
     def _follow_edits(self) -> None:
@@ -129,8 +130,9 @@ class Policy:
             try:
                 texts = policy_files.read(self._conf)
                 if texts != self._texts:
-                    self._apply(texts)
+                    # Stored first, so that a bad edit is not checked again at every call.
                     self._texts = texts
+                    self._apply(texts)
                     LOG.info("The policy files have changed, and their rules now apply")
                 self._problem = None
             except ConfigError as error:
@@ -143,7 +145,8 @@ class Policy:
         overrides = policy_files.parse(texts, defaults)
         checks = defaults | {name: rule.check for name, rule in overrides.items()}
         for name, old in self._overrides.items():
-            # A file is empty or gone for a moment while it is saved, and for good on a full disk.
+            # An editor empties or removes a file for a moment to save it, and a full disk leaves
+            # it empty. Neither may bring back the defaults, which may allow more.
             if not texts.get(old.file, "").strip() and checks.get(name) != old.check:
                 raise ConfigError(
                     f"the policy file {old.file} is empty or gone; to drop it, restart the API"

@@ -9,11 +9,11 @@ from wsgiref.types import WSGIApplication
 from oslo_config import cfg
 from waitress import server, wasyncore  # type: ignore[import-untyped]
 
-from accel_agent.api.http import auth, connections, thread_limits
-from accel_agent.common import inputs, private_parts
+from accel_agent.api.http import auth, bodies, connections, thread_limits
+from accel_agent.common import private_parts
 from accel_drivers import ConfigError
 
-#: For a request to arrive, and for a connection to stay idle.
+#: How long a request may take to arrive, and how long a connection may stay idle.
 REQUEST_SECONDS = 30
 _MOST_CONNECTIONS = 4096
 
@@ -27,7 +27,7 @@ class ApiServer:
 
     @property
     def url(self) -> str:
-        """Without `/v2`, once the server has started. A port of 0 has become the real one."""
+        """The started server's URL, without `/v2`. With bind_port 0, it has the chosen port."""
         host, port = self._server.effective_host, self._server.effective_port
         return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
@@ -50,8 +50,8 @@ class ApiServer:
             channel_timeout=REQUEST_SECONDS,
             cleanup_interval=1,
             max_request_header_size=connections.MAX_HEADER_BYTES + 1,
-            max_request_body_size=inputs.MAX_BODY_BYTES + 1,
-            # Links follow them, and noauth refuses a request that has them.
+            max_request_body_size=bodies.MAX_BYTES + 1,
+            # Keep the X-Forwarded headers: links are built from them, and noauth looks for them.
             clear_untrusted_proxy_headers=False,
             log_socket_errors=False,
         )
@@ -94,7 +94,11 @@ class ApiServer:
 
 
 def _connection_limit() -> int:
-    """A connection may have files for its body and its answer, and neighbours need some."""
+    """Raise the limit on open files, and allow one connection for each four files.
+
+    Beside its socket, a connection may have temporary files for its body and its answer. The
+    database, the broker and Placement need sockets too.
+    """
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     files = max(soft, min(hard, 4 * _MOST_CONNECTIONS))
     resource.setrlimit(resource.RLIMIT_NOFILE, (files, hard))

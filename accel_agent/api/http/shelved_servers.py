@@ -11,14 +11,14 @@ from accel_agent.common import clients, responses
 from accel_agent.common.errors import Unavailable
 
 _PROFILE_KEY = "accel:device_profile"
-#: The first that shows a server's own copy of its flavor.
+#: Nova's first microversion that shows a server's own copy of its flavor, with the extra specs.
 _MICROVERSION = {"OpenStack-API-Version": "compute 2.47"}
 #: A server's requests are deleted while it is still SHELVED, on its way to being offloaded.
 _SHELVED = {"all_tenants": "1", "status": ["SHELVED", "SHELVED_OFFLOADED"]}
 
 
 class _Flavor(msgspec.Struct):
-    #: None if Nova's policy hides them from the caller.
+    #: None if Nova's policy hides the extra specs from the caller.
     extra_specs: dict[str, str] | None = None
 
 
@@ -47,13 +47,13 @@ class ShelvedServers:
             return _list(clients.ServiceClient(self._conf, "nova"), "")
         if not (url := caller and self._url_of_nova(caller)):
             return {}
-        # Only [placement]'s settings for TLS and timeouts are used.
+        # Without a [nova] section, the settings for TLS and timeouts come from [placement].
         client = clients.ServiceClient(self._conf, "placement")
         client.name = "Nova"
         return _list(client, url.rstrip("/"), auth=caller)
 
     def _url_of_nova(self, caller: Any) -> str | None:
-        """None in a cloud that has no Nova."""
+        """Nova's URL from the catalog of the caller's token, or None if the cloud has no Nova."""
         settings = self._conf.placement
         try:
             url: str = caller.get_auth_ref(None).service_catalog.url_for(

@@ -1,4 +1,7 @@
-"""Share the server's threads out, so that a slow neighbour holds up only the calls that need it."""
+"""Give each kind of call its own share of the server's threads, which is called a lane.
+
+While the conductor is slow, for example, binds fill only their lane, and reads are still answered.
+"""
 
 import threading
 from collections.abc import Iterable
@@ -7,13 +10,13 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from oslo_context import context
 from oslo_log import log
 
-from accel_agent.api import routes
 from accel_agent.api.http.errors import error_body
+from accel_agent.api.http.route import PUBLIC_PATHS
 
 LOG = log.getLogger(__name__)
 
-#: How many calls of each lane run at once, and how many more may wait. Both kinds hold a thread.
-#: A bind runs until it ends, which with FPGA programming takes minutes.
+#: For each lane, how many calls run at once and how many more may wait. A waiting call holds a
+#: thread too. Binds get the most, because one that programs an FPGA takes minutes.
 LIMITS = {
     "public": (4, 60),
     "requests": (16, 112),
@@ -21,10 +24,8 @@ LIMITS = {
     "reads": (16, 64),
     "changes": (32, 48),
 }
-#: A few are left for refusals when every lane is full.
+#: Four more threads than the lanes can hold, to send refusals when every lane is full.
 THREADS = sum(map(sum, LIMITS.values())) + 4
-
-_PUBLIC = {route.path.strip("/") for route in routes.PUBLIC}
 
 
 def limited(app: WSGIApplication) -> WSGIApplication:
@@ -45,11 +46,11 @@ def limited(app: WSGIApplication) -> WSGIApplication:
 
 
 def _lane(method: str, path: str) -> str:
-    path = path.strip("/")
-    if path in _PUBLIC:
+    if path.rstrip("/") in PUBLIC_PATHS:
         return "public"
-    # All that Nova and Neutron call. Only a bind and its end wait for the conductor.
-    if path.removeprefix("v2/").startswith(("accelerator_requests", "device_profiles")):
+    # Nova and Neutron call only these paths. Of their calls, just binds and unbinds (PATCH and
+    # DELETE) wait for the conductor.
+    if path.lstrip("/").removeprefix("v2/").startswith(("accelerator_requests", "device_profiles")):
         return "binds" if method in ("PATCH", "DELETE") else "requests"
     return "reads" if method == "GET" else "changes"
 

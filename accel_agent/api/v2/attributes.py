@@ -1,24 +1,36 @@
-"""Attributes: drivers' follow the reports, and operators' stay until they are deleted."""
+"""Attributes. A driver's follow its reports, and an operator's stay until they are deleted."""
 
+from typing import ClassVar
 from uuid import uuid4
 
 import sqlalchemy as sa
 from oslo_log import log
 from sqlalchemy.orm import Session
 
-from accel_agent.api.http import device_lookup
+from accel_agent.api.http import bodies, device_lookup
 from accel_agent.api.http.call import Call, Json, harmless
-from accel_agent.common import inputs, names
-from accel_agent.common.errors import AccelError, Conflict, Invalid, NotFound
+from accel_agent.common import inputs
+from accel_agent.common.errors import AccelError, Conflict, NotFound
 from accel_agent.db import paging, queries
 from accel_agent.db.models import Attribute, DeviceRow, Host
-from accel_agent.db.queries import CLASS_KEY, TRAIT_PREFIX
+from accel_agent.db.queries import CLASS_KEY
+from accel_agent.records import operator_attributes
 from accel_drivers.model import MAX_ATTRIBUTES
-from accel_drivers.names import OWNER_CYBORG
 
 LOG = log.getLogger(__name__)
 
 FILTERS = ("deployable_id", "key")
+
+
+class NewAttribute(bodies.Body):
+    """`deployable_id` is the deployable's `device_id`, its UUID or its name."""
+
+    # openstacksdk sends {"attribute": {...}}, and Cyborg's reference shows the bare object.
+    wrapper: ClassVar[str | None] = "attribute"
+
+    deployable_id: int | str
+    key: bodies.Name
+    value: bodies.Prose
 
 
 def index(call: Call) -> Json:
@@ -37,16 +49,11 @@ def show(call: Call, attribute: str) -> Json:
     return _view(call, call.transact(lambda session: _find(session, attribute)))
 
 
-def create(call: Call) -> Json:
-    body = inputs.mapping(call.body(), "the body")
-    # openstacksdk wraps it, and Cyborg's reference does not.
-    body = body["attribute"] if list(body) == ["attribute"] else body
-    body = inputs.fields(body, "the attribute", ["deployable_id", "key", "value"])
-    key = inputs.line(body["key"], "key")
-    value = _checked_value(key, body["value"])
+def create(call: Call, body: NewAttribute) -> Json:
+    key, value = body.key, operator_attributes.checked_value(body.key, body.value)
 
     def add(session: Session) -> tuple[Host, Attribute]:
-        host, device = queries.lock_device(session, _device_uuid(session, body["deployable_id"]))
+        host, device = queries.lock_device(session, _device_uuid(session, body.deployable_id))
         same = sa.select(Attribute.uuid).filter_by(device_id=device.id, by_operator=True, key=key)
         if existing := session.scalar(same):
             raise Conflict(
@@ -58,8 +65,7 @@ def create(call: Call) -> Json:
         )
         if (session.scalar(own) or 0) >= MAX_ATTRIBUTES:
             raise Conflict(f"operators can give a deployable at most {MAX_ATTRIBUTES} attributes")
-        if key == CLASS_KEY:
-            _refuse_new_class_while_held(device, value)
+        operator_attributes.require_changeable(device, key, value)
         attribute = Attribute(
             uuid=str(uuid4()), device_id=device.id, by_operator=True, key=key, value=value
         )
@@ -80,8 +86,7 @@ def delete(call: Call, attribute: str) -> None:
                 "the next report; only attributes that operators created can be deleted"
             )
         host, device = queries.lock_device(session, _device_uuid(session, found.device_id))
-        if found.key == CLASS_KEY:
-            _refuse_new_class_while_held(device, found.value)
+        operator_attributes.require_changeable(device, found.key, found.value)
         session.execute(sa.delete(Attribute).where(Attribute.id == found.id))
         return host, found.key
 
@@ -89,7 +94,7 @@ def delete(call: Call, attribute: str) -> None:
 
 
 def _effective() -> sa.ColumnElement[bool]:
-    """All but a driver's resource class that an operator has replaced."""
+    """Selects every attribute except a driver's `rc` that an operator's `rc` replaces."""
     others = sa.orm.aliased(Attribute)
     replaced = sa.exists().where(
         others.device_id == Attribute.device_id, others.by_operator, others.key == CLASS_KEY
@@ -97,42 +102,16 @@ def _effective() -> sa.ColumnElement[bool]:
     return sa.or_(Attribute.key != CLASS_KEY, Attribute.by_operator, ~replaced)
 
 
-def _acts(key: str) -> bool:
-    return key == CLASS_KEY or key.startswith(TRAIT_PREFIX)
-
-
-def _checked_value(key: str, value: object) -> str:
-    if not _acts(key):
-        return inputs.line(value, "value", inputs.MAX_TEXT_LENGTH, empty=True)
-    name = inputs.resource_class(value) if key == CLASS_KEY else inputs.trait(value)
-    if name.startswith(names.OWN):
-        raise Invalid(f"names that start with {names.OWN} are the agent's own")
-    # Some standard traits change how Nova treats a provider, up to deleting it.
-    if key != CLASS_KEY and name != OWNER_CYBORG and not name.startswith("CUSTOM_"):
-        raise Invalid(f"an added trait must start with CUSTOM_, unlike {name}")
-    return name
-
-
-def _refuse_new_class_while_held(device: DeviceRow, operators_class: str) -> None:
-    """Placement does not let an allocated class go."""
-    if device.bindings and operators_class != device.spec.resource_class:
-        raise Conflict(
-            f"the instance {device.bindings[0].instance_uuid} holds {device.name}: "
-            "its resource class can change once it is free",
-            "device_held",
-        )
-
-
 def _apply(call: Call, host: Host, key: str) -> None:
-    """The change is stored, so an agent that cannot be reached finds it with its next report."""
-    if _acts(key) and host.alive:
+    """Ask the agent for a pass. If that fails, its next pass picks up the stored change."""
+    if operator_attributes.affects_placement(key) and host.alive:
         try:
             call.operations.sync_host(host.name, False)
         except AccelError as error:
             LOG.warning("The attribute %s reaches Placement with a later pass: %s", key, error)
 
 
-def _device_uuid(session: Session, deployable: object) -> str:
+def _device_uuid(session: Session, deployable: int | str) -> str:
     if not inputs.is_number(deployable):
         return device_lookup.identify(session, inputs.line(deployable, "deployable_id", 500))
     device_id = inputs.number(deployable, "deployable_id")

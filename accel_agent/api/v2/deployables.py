@@ -1,16 +1,17 @@
-"""Deployables. Each device is one, with the same ID and UUID."""
+"""Cyborg's deployables. Each device is shown as one deployable, with the same ID and UUID."""
 
 from collections import defaultdict
 from datetime import datetime
 from json.encoder import encode_basestring_ascii as quoted
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 import sqlalchemy as sa
+from msgspec import Meta
 from sqlalchemy.orm import Session
 
+from accel_agent.api.http import bodies
 from accel_agent.api.http.call import Call, Json, harmless
-from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid, NotFound
 from accel_agent.common.names import provider_name
 from accel_agent.db import listings, paging, types
@@ -19,7 +20,8 @@ from accel_agent.db.queries import CLASS_KEY, drivers_attributes
 
 FILTERS = ("name", "filters.field", "filters.value")
 
-# Plain rows and a spec left as text: objects would double the cost of a long list.
+# This selects columns, and leaves the spec as JSON text. ORM objects would make a long list take
+# twice as long.
 _ROWS = sa.select(
     *(
         DeviceRow.id,
@@ -35,7 +37,7 @@ _ROWS = sa.select(
 
 
 class _Row(NamedTuple):
-    """Of `_ROWS`. Its fields are read several times faster than those of SQLAlchemy's rows."""
+    """One result of `_ROWS`. A named tuple is read several times faster than SQLAlchemy's row."""
 
     id: int
     uuid: str
@@ -59,6 +61,19 @@ class _Spec(msgspec.Struct):
     attributes: dict[str, str]
 
 
+class ImageToLoad(bodies.Body):
+    image_uuid: bodies.Uuid
+
+
+class ProgramOperation(bodies.Body):
+    op: Literal["replace", "add"]
+    path: Literal["/program", "/bitstream_id"]
+    value: Annotated[list[ImageToLoad], Meta(min_length=1, max_length=1)]
+
+
+ProgramPatch = Annotated[list[ProgramOperation], Meta(min_length=1, max_length=1)]
+
+
 def index(call: Call) -> Json:
     page, conditions = call.page(), []
     if (name := _name_filter(call.query)) is not None:
@@ -78,21 +93,11 @@ def show(call: Call, device: str) -> Json:
     return views[0]
 
 
-def program(call: Call, device: str, repeated: str | None = None) -> Json:
+def program(call: Call, device: str, body: ProgramPatch, repeated: str | None = None) -> Json:
     """openstacksdk repeats the deployable at the end of the path."""
     if repeated not in (None, device):
         raise Invalid("the path names two different deployables")
-    (change,) = inputs.items(call.body(), "the patch", 1)
-    change = inputs.fields(change, "the patch", ["op", "path", "value"])
-    if change["op"] not in ("replace", "add") or change["path"] not in (
-        "/program",
-        "/bitstream_id",
-    ):
-        raise Invalid('the patch must have the op "replace" and the path "/program"')
-    (value,) = inputs.items(change["value"], "the patch's value", 1)
-    image = inputs.fields(value, "the patch's value", ["image_uuid"])["image_uuid"]
-    image = inputs.uuid(image, "image_uuid")
-    call.operations.program(call.device_uuid(device), image)
+    call.operations.program(call.device_uuid(device), body[0].value[0].image_uuid)
     return show(call, device)
 
 

@@ -13,7 +13,8 @@ from accel_agent.db.paging import Page
 from accel_agent.records.holds import DISABLING
 
 FILTERS = ("type", "vendor", "hostname")
-#: Each host costs a call to Placement, and these clients always list the whole cloud.
+#: A page with more hosts shows only the holders that have a binding. Each host costs a call to
+#: Placement, and Cyborg's clients always list the whole cloud.
 MOST_HOSTS_ASKED = 32
 _PLACEMENT_SECONDS = 5
 
@@ -51,7 +52,7 @@ def default_reason(call: Call) -> str:
 
 
 def only(call: Call, device: str) -> listings.Listing:
-    """A listing of this one device."""
+    """A listing that holds just this device. Raises NotFound if there is no such device."""
     uuid = call.device_uuid(device)
     listing = call.transact(
         lambda session: listings.devices(session, Page(), DeviceRow.uuid == uuid)

@@ -1,14 +1,16 @@
-"""Device profiles. They are stored as given, and read with what the cloud's pools need."""
+"""Device profiles. Each is stored as given. The keys that pools need are added when it is read."""
 
 import contextlib
 import re
 from collections.abc import Sequence
+from typing import Annotated, Any
 from uuid import uuid4
 
 import sqlalchemy as sa
+from msgspec import Meta
 from sqlalchemy.orm import Session
 
-from accel_agent.api.http import parameters
+from accel_agent.api.http import bodies, parameters
 from accel_agent.api.http.call import PAGE_SIZE, Call, Json
 from accel_agent.common import inputs
 from accel_agent.common.errors import AccelError, Conflict, Invalid, NotFound, Unavailable
@@ -20,6 +22,43 @@ from accel_drivers.names import counted, printable
 _NAME = re.compile(r"[a-zA-Z0-9_-]+")
 _SERVERS_NAMED = 20
 _HOW_TO_FORCE = "use `openstack accel profile delete --force`, or add force=true to the query"
+
+
+def _name(value: str, what: str) -> str:
+    if not _NAME.fullmatch(name := inputs.line(value, what)):
+        raise Invalid(f"{what} may hold only letters, digits, - and _, unlike {inputs.shown(name)}")
+    return name
+
+
+ProfileName = Annotated[
+    str, bodies.checked_by(_name, pattern=f"^{_NAME.pattern}$", maxLength=inputs.MAX_NAME_LENGTH)
+]
+Groups = Annotated[
+    list[Any],
+    bodies.checked_by(
+        lambda groups, _: profile_groups.checked(groups),
+        minItems=1,
+        maxItems=profile_groups.MAX_GROUPS,
+        items={
+            "type": "object",
+            "maxProperties": profile_groups.MAX_KEYS,
+            "additionalProperties": {"type": ["string", "integer"]},
+            "description": "The keys are resources:CLASS, trait:NAME and accel:NAME.",
+        },
+        examples=[[{"resources:PGPU": "1", "trait:CUSTOM_NVIDIA_1EB8": "required"}]],
+    ),
+]
+
+
+class NewProfile(bodies.Body):
+    name: ProfileName
+    groups: Groups
+    description: bodies.Prose | None = None
+    uuid: bodies.Uuid | None = None
+
+
+#: Cyborg's clients send a list that holds the one profile.
+OneNewProfile = NewProfile | Annotated[list[NewProfile], Meta(min_length=1, max_length=1)]
 
 
 def index(call: Call) -> Json:
@@ -35,22 +74,9 @@ def show(call: Call, profile: str) -> Json:
     return {"device_profile": _views(call, [found])[0]}
 
 
-def create(call: Call) -> Json:
-    body = call.body()
-    (body,) = [body] if isinstance(body, dict) else inputs.items(body, "the list of profiles", 1)
-    return store(call, body)
-
-
-def store(call: Call, given: object) -> Json:
-    body = inputs.fields(given, "the profile", ["name", "groups"], ["description", "uuid"])
-    name = inputs.line(body["name"], "name")
-    if not _NAME.fullmatch(name):
-        raise Invalid(f"name may hold only letters, digits, - and _, unlike {inputs.shown(name)}")
-    uuid = str(uuid4()) if body.get("uuid") is None else inputs.uuid(body["uuid"], "uuid")
-    groups = profile_groups.checked(body["groups"])
-    description = body.get("description")
-    if description is not None:
-        description = inputs.prose(description, "description")
+def create(call: Call, body: OneNewProfile) -> Json:
+    new = body[0] if isinstance(body, list) else body
+    name, uuid, groups = new.name, new.uuid or str(uuid4()), new.groups
 
     def add(session: Session) -> Profile:
         same = sa.select(Profile.name).where(sa.or_(Profile.name == name, Profile.uuid == uuid))
@@ -60,7 +86,7 @@ def store(call: Call, given: object) -> Json:
             raise Conflict(f"the device profile {other} has the UUID {uuid} already", "duplicate")
         if problem := matching.impossible(groups, pool_terms.read(session)):
             raise Invalid(problem)
-        profile = Profile(uuid=uuid, name=name, description=description, groups=groups)
+        profile = Profile(uuid=uuid, name=name, description=new.description, groups=groups)
         session.add(profile)
         return profile
 
@@ -83,7 +109,7 @@ def delete_many(call: Call) -> None:
 
 
 def find(session: Session, identifier: str) -> Profile:
-    """By name, or else by UUID."""
+    """The profile with this name or, if there is none, with this UUID."""
     for condition in (Profile.name == identifier, Profile.uuid == identifier.lower()):
         if profile := session.scalar(sa.select(Profile).where(condition)):
             return profile
@@ -91,7 +117,11 @@ def find(session: Session, identifier: str) -> Profile:
 
 
 def _delete(call: Call, identifiers: list[str]) -> list[str]:
-    """Returns their names. Unbound requests go with their profile: any member can make some."""
+    """Delete the profiles, and return their names.
+
+    Their unbound requests are deleted too. Otherwise any member could block the deletion, by
+    creating a request.
+    """
     force = parameters.flag(call.query.get("force", False), "force")
 
     def unused(session: Session) -> list[Profile]:
@@ -112,15 +142,15 @@ def _delete(call: Call, identifiers: list[str]) -> list[str]:
         session.execute(sa.delete(Profile).where(Profile.id.in_(names)))
         return list(names.values())
 
-    # Requests are checked before Nova is asked and after, so a server that is being shelved or
-    # unshelved meanwhile is seen by one of the three.
+    # Look for bound requests, ask Nova for shelved servers, and then look for bound requests
+    # again. A server that is shelved or unshelved meanwhile shows up in one of the three.
     if not force:
         _refuse_if_shelved(call, [profile.name for profile in call.transact(unused)])
     return call.transact(remove_all)
 
 
 def _refuse_if_shelved(call: Call, names: Sequence[str]) -> None:
-    """Nova reads a server's profile again to unshelve it, and does not say why that fails."""
+    """Unshelving a server whose profile is gone fails, and Nova does not say why."""
     try:
         shelved = call.shelved.by_profile(call.http.env.get("keystone.token_auth"))
     except Unavailable as error:
@@ -151,8 +181,8 @@ def _views(call: Call, found: Sequence[Profile]) -> list[Json]:
             )
         fields = {"name": profile.name, "description": profile.description, "groups": groups}
         views.append(call.common_fields("device_profiles", profile) | fields)
-    # Placement refuses a search that forbids a trait which it has never heard of. If it does not
-    # answer now, Nova cannot search either.
+    # Placement refuses a search that forbids an unknown trait, so create the traits that were
+    # added above. An error is ignored: while Placement is down, Nova cannot search anyway.
     with contextlib.suppress(AccelError):
         for trait in call.placement.missing_traits(added) if added else ():
             call.placement.create_trait(trait)

@@ -1,5 +1,10 @@
 """Read the body of a PATCH of accelerator requests."""
 
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from accel_agent.api.http import bodies
 from accel_agent.api.http.call import Call
 from accel_agent.api.http.errors import NotAcceptable
 from accel_agent.common import inputs
@@ -11,39 +16,54 @@ _PLACE = ("/hostname", "/device_rp_uuid", "/instance_uuid")
 _PROJECT = "/project_id"
 
 
-def read(call: Call, only: str | None) -> dict[str, Target | None]:
-    """By request UUID, where to bind it, or None to unbind it."""
-    patches = inputs.mapping(call.body(), "the body")
-    inputs.items(list(patches), "the body", MAX_UNITS)
-    targets = {}
+class PatchOperation(bodies.Body):
+    """`add` binds, and `remove` unbinds. `/project_id` needs microversion 2.1."""
+
+    op: Literal["add", "remove"]
+    path: Literal["/hostname", "/device_rp_uuid", "/instance_uuid", "/project_id"]
+    #: What the value must be depends on the path. The op `remove` ignores it.
+    value: Any = None
+
+
+_Patch = Annotated[list[PatchOperation], Meta(min_length=1, max_length=len(_PLACE) + 1)]
+#: The keys are the requests' UUIDs.
+Patches = Annotated[
+    dict[str, _Patch],
+    Meta(
+        min_length=1, max_length=MAX_UNITS, extra_json_schema={"propertyNames": {"format": "uuid"}}
+    ),
+]
+
+
+def targets(call: Call, patches: Patches, only: str | None) -> dict[str, Target | None]:
+    """For each request's UUID, where to bind it, or None to unbind it.
+
+    `only` is the request that the path names, if it names one.
+    """
+    found = {}
     for key, patch in patches.items():
         uuid = inputs.uuid(key, "each key of the body")
         if only is not None and uuid != only.lower():
             raise Invalid(f"the body names {uuid}, which is not the request in the path")
-        if uuid in targets:
+        if uuid in found:
             raise Invalid(f"the body names {uuid} twice")
-        targets[uuid] = _target(call, uuid, patch)
-    if len({target is None for target in targets.values()}) > 1:
+        found[uuid] = _target(call, uuid, patch)
+    if len({target is None for target in found.values()}) > 1:
         raise Invalid("one PATCH must bind all of its requests, or unbind them all")
-    return targets
+    return found
 
 
-def _target(call: Call, uuid: str, patch: object) -> Target | None:
+def _target(call: Call, uuid: str, patch: _Patch) -> Target | None:
     what = f"the patch of {uuid}"
-    values, ops = {}, set()
-    for change in inputs.items(patch, what, len(_PLACE) + 1):
-        change = inputs.fields(change, what, ["op", "path"], ["value"])
-        op, path = change["op"], change["path"]
-        if op not in ("add", "remove"):
-            raise Invalid(f"{what} has the op {inputs.shown(op)}: add binds, and remove unbinds")
-        if path not in (*_PLACE, _PROJECT):
-            raise Invalid(f"{what} has the path {inputs.shown(path)}: use {', '.join(_PLACE)}")
+    values: dict[str, Any] = {}
+    for operation in patch:
+        path = operation.path
         if path in values:
             raise Invalid(f"{what} gives {path} twice")
         if path == _PROJECT and call.minor < 1:
             raise NotAcceptable(f"{_PROJECT} needs microversion 2.1")
-        ops.add(op)
-        values[path] = change.get("value")
+        values[path] = operation.value
+    ops = {operation.op for operation in patch}
     if len(ops) > 1:
         raise Invalid(f"{what} both adds and removes")
     if missing := [path for path in _PLACE if path not in values]:

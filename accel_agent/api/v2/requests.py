@@ -1,16 +1,16 @@
-"""Accelerator requests. Unbound ones are the API's own; all binding is the conductor's."""
+"""Accelerator requests. The API creates and deletes unbound ones; the conductor binds them."""
 
 import dataclasses
 import re
 from collections.abc import Container, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID, uuid4, uuid5
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, contains_eager
 
-from accel_agent import units
+from accel_agent.api.http import bodies
 from accel_agent.api.http.call import PAGE_SIZE, Call, Json, timestamp
 from accel_agent.api.http.errors import Locked
 from accel_agent.api.v2 import profiles, request_patch
@@ -19,8 +19,8 @@ from accel_agent.common.errors import Conflict, Invalid, NotFound, Unavailable
 from accel_agent.db import calls, paging, queries
 from accel_agent.db.listings import Condition
 from accel_agent.db.models import Attachment, DeviceRow, Profile, Request, RequestState
-from accel_agent.records import directives
-from accel_agent.records.holds import Hold
+from accel_agent.records import directives, guest_start
+from accel_agent.records.guest_start import Start
 from accel_agent.units import profile_keys
 from accel_drivers.model import Handle
 from accel_drivers.names import counted, printable
@@ -37,23 +37,31 @@ ROWS = (
 _PCI_ADDRESS = re.compile(
     r"(?P<domain>[0-9a-f]+):(?P<bus>[0-9a-f]+):(?P<device>[0-9a-f]+)\.(?P<function>[0-7])"
 )
-#: The last function of the last PCI domain, which no machine has, and an mdev that none has.
+#: A PCI address and an mdev UUID that no machine has, so that a guest's start fails.
 _NOWHERE, _NO_MDEV = "ffff:ff:1f.7", "00000000-0000-0000-0000-000000000000"
-#: keystoneauth puts the program's name in the User-Agent.
+#: Recognises calls from nova-compute: keystoneauth puts the program's name in the User-Agent.
 _COMPUTE = re.compile(r".*\bnova[-_]compute\b")
+
+
+class NewRequests(bodies.Body):
+    """The stock clients also send the optional fields. They are ignored, as in Cyborg."""
+
+    device_profile_name: Annotated[str, bodies.line(inputs.MAX_NAME_LENGTH, empty=True)]
+    device_profile_group_id: Any = None
+    image_uuid: Any = None
 
 
 def index(call: Call) -> Json:
     if call.query.get("bind_state", "resolved") != "resolved":
         raise Invalid('bind_state can only be "resolved"')
-    page, card_gone, companions = call.page(), set(), {}
+    page, blocked, companions = call.page(), set(), {}
     if "instance" in call.query:
         conditions = _of_instance(call)
         query = sa.select(Attachment, DeviceRow).join(DeviceRow).join(Request).where(*conditions)
         held = call.transact(lambda session: session.execute(query).all())
-        card_gone = _without_their_card(call, held)
+        blocked = _must_not_start(call, held)
         companions = {each.request_id: directives.companions(row, each) for each, row in held}
-        # Nova does not follow `next`.
+        # Nova does not follow `next` links, so an instance's requests all go on one page.
         page = page if "limit" in call.query else dataclasses.replace(page, limit=None)
     else:
         conditions = _within_reach(call)
@@ -62,8 +70,8 @@ def index(call: Call) -> Json:
     found = ROWS.where(*conditions)
     rows, next_marker = call.transact(lambda session: paging.fetch(session, found, Request, page))
     listed = []
-    for (request, *_), view in zip(rows, views(call, rows, card_gone), strict=True):
-        whole = request.state == RequestState.BOUND and request.id not in card_gone
+    for (request, *_), view in zip(rows, views(call, rows, blocked), strict=True):
+        whole = request.state == RequestState.BOUND and request.id not in blocked
         listed.append(view)
         listed += [_companion(view, a) for a in companions.get(request.id, ()) if whole]
     return call.paged("arqs", listed, next_marker)
@@ -76,14 +84,9 @@ def show(call: Call, request: str) -> Json:
     raise _unknown([request])
 
 
-def create(call: Call) -> Json:
-    # The clients send the optional fields, which Cyborg ignores too.
-    optional = ["device_profile_group_id", "image_uuid"]
-    body = inputs.fields(call.body(), "the body", ["device_profile_name"], optional)
-    name = inputs.line(body["device_profile_name"], "device_profile_name", empty=True)
-
+def create(call: Call, body: NewRequests) -> Json:
     def add(session: Session) -> list[Json]:
-        profile = profiles.find(session, name)
+        profile = profiles.find(session, body.device_profile_name)
         requests = [
             Request(
                 uuid=str(uuid4()),
@@ -103,8 +106,8 @@ def create(call: Call) -> Json:
     return {"arqs": call.transact(add)}
 
 
-def patch(call: Call, request: str | None = None) -> None:
-    targets = request_patch.read(call, request)
+def patch(call: Call, body: request_patch.Patches, request: str | None = None) -> None:
+    targets = request_patch.targets(call, body, request)
     query = sa.select(Request.uuid).where(Request.uuid.in_(targets), *_within_reach(call))
     found = call.transact(lambda session: set(session.scalars(query)))
     if missing := [uuid for uuid in targets if uuid not in found]:
@@ -129,13 +132,16 @@ def delete_many(call: Call) -> None:
         raise Invalid("give either ?arqs=UUID,UUID or ?instance=UUID")
 
 
-def views(call: Call, rows: Iterable[Sequence[Any]], card_gone: Container[int] = ()) -> list[Json]:
-    """Each row starts with a request and its profile's name. `card_gone` has requests' IDs."""
+def views(call: Call, rows: Iterable[Sequence[Any]], blocked: Container[int] = ()) -> list[Json]:
+    """Each row starts with a request and its profile's name.
+
+    The requests whose IDs are in `blocked` are shown with a false address.
+    """
     sees_host = call.may("request:read_host")
-    return [_view(call, row[0], row[1], sees_host, row[0].id in card_gone) for row in rows]
+    return [_view(call, row[0], row[1], sees_host, row[0].id in blocked) for row in rows]
 
 
-def _view(call: Call, request: Request, profile: str, sees_host: bool, card_gone: bool) -> Json:
+def _view(call: Call, request: Request, profile: str, sees_host: bool, blocked: bool) -> Json:
     attachment = request.attachment or Attachment()
     view: Json = call.common_fields("accelerator_requests", request) | {
         "state": request.state,
@@ -153,8 +159,8 @@ def _view(call: Call, request: Request, profile: str, sees_host: bool, card_gone
         handle = attachment.handle
         view["updated_at"] = timestamp(attachment.bound_at)
         view["attach_handle_type"] = handle.type
-        view["attach_handle_uuid"] = _NO_MDEV if card_gone else attachment.handle_uuid
-        view["attach_handle_info"] = _handle_info(handle, _NOWHERE if card_gone else handle.address)
+        view["attach_handle_uuid"] = _NO_MDEV if blocked else attachment.handle_uuid
+        view["attach_handle_info"] = _handle_info(handle, _NOWHERE if blocked else handle.address)
     return view
 
 
@@ -177,7 +183,8 @@ def _handle_info(handle: Handle, address: str) -> dict[str, str]:
 
 
 def _refuse_too_many(call: Call, session: Session, new: int) -> None:
-    # A project has no row, so the oldest profile's is the lock under which requests are counted.
+    # Two calls must not both count, and then both add. A project has no row to lock, so every
+    # call locks the oldest profile's row.
     session.execute(sa.select(Profile.id).order_by(Profile.id).limit(1).with_for_update())
     own = Request.project_id == call.context.project_id
     unbound = session.scalar(sa.select(sa.func.count(Request.id)).where(own, queries.is_unbound()))
@@ -197,8 +204,10 @@ def _within_reach(call: Call) -> list[Condition]:
 
 
 def _of_instance(call: Call) -> list[Condition]:
-    """After an admin evacuates an instance, its requests are the admin's, yet its owner must be
-    able to reboot and delete it. Nova has checked who owns the instance.
+    """Selects the instance's requests: for a call through Nova, whichever project made them.
+
+    After an admin evacuates an instance, its requests belong to the admin's project, but its owner
+    must still be able to reboot and delete it. Nova has already checked who owns the instance.
     """
     uuid = inputs.uuid(call.query["instance"], "instance")
     held = sa.select(Attachment.request_id).where(Attachment.instance_uuid == uuid)
@@ -206,35 +215,33 @@ def _of_instance(call: Call) -> list[Condition]:
     return [instance] if call.may("request:any_instance") else [instance, *_within_reach(call)]
 
 
-def _without_their_card(call: Call, held: Iterable[Sequence[Any]]) -> set[int]:
-    """The IDs of the requests whose address may now be another card's.
+def _must_not_start(call: Call, held: Iterable[Sequence[Any]]) -> set[int]:
+    """The IDs of the requests that get a false address, at which the guest's start fails.
 
-    nova-compute gives the guest whatever is at the addresses in this list, at each start. Nova's
-    API reads the list too, to shelve, and an error would leave the instance stuck. So these
-    requests get an address at which a start fails.
+    An error would stop the start too. But Nova's API also reads this list to shelve an instance,
+    and an error there would leave the instance stuck.
     """
-    card_gone = set()
+    blocked = set()
     for attachment, device in held:
         if attachment.pending and "bind_state" in call.query:
             raise Locked("an accelerator request of the instance is still being bound")
-        if not units.handle_type(attachment.handle_type).by_nova:
-            continue
-        unverified = Hold.UNVERIFIED in device.holds
-        # An error stops a hard reboot before it destroys the running guest. That address would not.
-        if unverified and not device.card_gone and _COMPUTE.match(call.http.user_agent or ""):
+        start = guest_start.assess(attachment, device).start
+        # The card may well be in place, with its guest running. An error stops a hard reboot
+        # before nova-compute destroys that guest, and a false address would stop it only after.
+        if start is Start.UNVERIFIED and _COMPUTE.match(call.http.user_agent or ""):
             raise Unavailable(
                 "the accelerator agent on the instance's host is silent, so nobody knows what is "
                 "at its device's address: an admin can start the agent, or check the cards and "
                 "run `openstack accel host clear`",
                 "agent_silent",
             )
-        if unverified or device.card_gone:
-            card_gone.add(attachment.request_id or 0)
-    return card_gone
+        if start is not Start.ALLOWED:
+            blocked.add(attachment.request_id or 0)
+    return blocked
 
 
 def _delete_named(call: Call, names: list[str]) -> None:
-    """Nova may name requests that are gone, so those that exist are deleted whatever the answer."""
+    """Nova may name requests that are gone. The others are deleted, although the answer is 404."""
     uuids = [name.lower() for name in names]
     deleted = _delete(call, [Request.uuid.in_(uuids), *_within_reach(call)])
     if missing := [uuid for uuid in uuids if uuid not in deleted]:
@@ -247,7 +254,7 @@ def _delete(call: Call, conditions: list[Condition]) -> set[str]:
         found = set(session.scalars(query))
         queries.delete_unbound(session, *conditions)
         if bound := tuple(session.scalars(query)):
-            call.require("request:bind")  # A refusal rolls the rest back.
+            call.require("request:bind")  # A refusal also undoes the deletion above.
         return found, bound
 
     found, bound = call.transact(split)
