@@ -8,7 +8,7 @@ from pathlib import Path
 
 from accel_agent.common.errors import Conflict, HardwareFailed
 from accel_agent.common.service import attempt
-from accel_agent.hardware import locks
+from accel_agent.hardware.privileged import locks
 from accel_agent.hardware.privileged.checks import InUse
 from accel_agent.hardware.state import HostState, Slot, Slots
 from accel_agent.rpc.messages import Binding

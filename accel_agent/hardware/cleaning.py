@@ -9,9 +9,9 @@ from pathlib import Path
 
 from accel_agent.common.errors import NotFound, Unavailable
 from accel_agent.common.service import attempt
-from accel_agent.hardware import locks
 from accel_agent.hardware.bindings import is_carved_by_driver
 from accel_agent.hardware.jobs import BackgroundJobs, log_failure
+from accel_agent.hardware.privileged import locks
 from accel_agent.hardware.privileged.checks import InUse, refuse_if_host_uses
 from accel_agent.hardware.privileged.operations import Clean, Writer
 from accel_agent.hardware.state import HostState, Slot, Slots

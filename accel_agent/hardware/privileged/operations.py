@@ -24,9 +24,8 @@ from accel_agent.common.errors import (
     NotFound,
     Unavailable,
 )
-from accel_agent.hardware import locks
 from accel_agent.hardware.bindings import had_guest, is_carved_by_driver, needs_work
-from accel_agent.hardware.privileged import checks, hooks, resets
+from accel_agent.hardware.privileged import checks, hooks, locks, resets
 from accel_agent.hardware.privileged.hooks import Uses
 from accel_agent.hardware.privileged.tools import run_tool
 from accel_agent.hardware.settings import Settings
