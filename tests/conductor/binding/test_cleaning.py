@@ -87,12 +87,13 @@ def test_a_failed_cleaning_is_tried_again_when_an_operator_clears_it(cloud, api,
     assert_opens_once_cleaned(node, scrub)
 
 
-def test_an_agent_that_restarts_in_the_middle_cleans_again(api, node, scrub):
+def test_an_agent_that_restarts_in_the_middle_waits_for_the_running_command(api, node, scrub):
     node.delete(node.boot(NAME))
     scrub.wait_for_run()
     restart(node, scrub)
-    scrub.wait_for_run(2)
     assert_closed(api, node)
+    # The first agent's command still has the card, so the second waits for it.
+    assert scrub.runs == 1
     assert_opens_once_cleaned(node, scrub)
 
 

@@ -53,8 +53,9 @@ def test_with_placement_down_a_delete_commits_and_a_sweep_follows(
 
     cloud.proxy.reset()
     cloud.new_conductor().sweep()
-    # To a new conductor, the allocation that Nova has yet to delete may be a lost binding's.
-    assert offered(node, GROUP) == 1
+    # The revisions show the new conductor that no binding was lost, so the allocation that Nova
+    # has yet to delete does not close the group.
+    assert offered(node, GROUP) == after_the_sweep
     cloud.placement.release(first)
     cloud.new_conductor().sweep()
     assert offered(node, GROUP) == after_the_sweep
