@@ -291,8 +291,8 @@ def serial_of(function: Function) -> str | None:
         return meaningful(next(serials, None))
     serial = function.text("serial_number")
     if function.vendor == catalog.AMD:
-        # amdgpu replaces the PCI core's serial_number with its own. Only amdgpu's is used, and the
-        # core's is known by its form, 00-11-22-...
+        # On amdgpu, serial_number is the board's serial. On vfio-pci it is a different number from
+        # the PCI core, written as 00-11-22-... Ignore that one, or the card would seem swapped.
         from_core = serial is not None and serial.count("-") == 7
         serial = function.text("unique_id") or (None if from_core else serial)
     return meaningful(serial)

@@ -196,11 +196,11 @@ class Device:
     #: The ways to offer the card in its pool. They replace its own class, total and handles, and
     #: they need `driver_work`.
     shapes: tuple[Shape, ...] = field(default=(), metadata=SINCE_1_1)
-    #: Who was really seen using the device: HOST, VOLUMES, PROCESS, and the UUIDs of the libvirt
-    #: domains that name it, which only the agent adds. `host_use` and `in_use` are wider: they are
-    #: also set as a precaution, as for a boot display. A device that keeps data gets the hold `new`
-    #: if it has a user other than its tenant. If a plug-in sets `in_use` and leaves this empty, the
-    #: user is taken to be PROCESS.
+    #: Who was seen using the device: HOST for a mount or swap, VOLUMES for LVM or RAID on a drive,
+    #: and PROCESS. The agent adds the UUID of each libvirt domain whose XML has the device.
+    #: A device that keeps data is held as `new` if it has a user other than its tenant. So leave
+    #: this empty if `host_use` or `in_use` is set only as a precaution, as for a boot display.
+    #: For a plug-in, an empty `users` beside `in_use` counts as PROCESS.
     users: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
     #: The UUIDs of the device's mdevs that a libvirt domain names. The agent sets this.
     open_mdevs: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)

@@ -21,7 +21,7 @@ _ROOT_BUS = re.compile(r"pci([0-9a-f]{4,8}:[0-9a-f]{2})")
 _MODALIAS = re.compile(r"pci:v0000(\w{4})d0000(\w{4})sv\w{8}sd\w{8}bc(\w\w)sc(\w\w)", re.ASCII)
 #: The classes of PCI-to-PCI bridges. VFIO accepts these in a guest's IOMMU group even with a driver
 #: bound, unlike host and ISA bridges.
-_PORTS = ("0604", "0607", "0609")
+_PCI_BRIDGES = ("0604", "0607", "0609")
 _T = TypeVar("_T")
 
 
@@ -257,7 +257,7 @@ class Bus:
         if group not in self._groups:
             names = self._sysfs.names(f"{function.directory}/iommu_group/devices", ADDRESS)
             members = [m for m in map(self.get, names) if m] or self._by_group[group]
-            self._groups[group] = [member for member in members if member.pci_class not in _PORTS]
+            self._groups[group] = [each for each in members if each.pci_class not in _PCI_BRIDGES]
         return self._groups[group]
 
     def below(self, bridge: str) -> list[Function]:

@@ -62,8 +62,8 @@ def of_size(resource_class: str, mdev_type: str | None) -> Vgpu:
     if not resource_class.startswith(_SIZE_CLASS):
         return Vgpu(mdev_type, mdev_type)
     name = resource_class.removeprefix(_SIZE_CLASS).replace("_", "-")
-    # `[gpu] shapes` may name a size by its mdev type. The class is then CUSTOM_VGPU_NVIDIA_222,
-    # say, and the type is shown as nvidia-222.
+    # If `[gpu] shapes` names a size by its mdev type, such as nvidia-222, `name` is NVIDIA-222.
+    # Bills then spell it as the kernel does.
     return Vgpu(mdev_type if name == (mdev_type or "").upper() else name, mdev_type)
 
 

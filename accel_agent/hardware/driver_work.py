@@ -188,8 +188,8 @@ class DriverWork:
             self._record(every, None)
             return
         with self._state.locked(self._holders(driver)) as slots:
-            # While this thread waited for the locks, an instance may have been bound to other
-            # devices, which are not locked. That instance is left out.
+            # While this thread waited for the locks, a bind may have given an instance devices that
+            # are not locked here. Such an instance is skipped, and the next pass checks it.
             keys = {slot.directive.key for slot in slots.values() if slot.device}
             latest = self._instances(self._state.slots, driver).values()
             instances = [uses for uses in latest if uses.keys() <= keys]

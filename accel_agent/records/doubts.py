@@ -55,7 +55,7 @@ def doubt(row: DeviceRow, cause: str) -> None:
 
 def remember_departure(host: Host, row: DeviceRow) -> None:
     """If the card that leaves this slot is `new`, record that, so it is `new` in any other slot."""
-    # A drive needs no such record, because every drive is `new` when it arrives in a slot.
+    # A drive's departure is not recorded, because every drive is `new` when it arrives in a slot.
     if row.doubt and not retention.is_drive(row.spec):
         attachments.end(row, attachments.add(host, row, card_left=True))
 
@@ -131,9 +131,9 @@ def doubt_arrivals(
     ]
     for row in suspects:
         spec = row.spec
-        # `absent` has the dirty cards of this host that this card could be. A newly inserted card
-        # could be a missing or a replaced one. A card that returns to its own slot could only be a
-        # missing one: it was compared with the replaced cards when it was inserted.
+        # This card may be a dirty one that has moved here. If it was just inserted, it may have
+        # left a slot that is now empty (`missing`) or has another card (`replaced`). If it returned
+        # to its own slot, it was compared with the `replaced` when it was first inserted.
         absent = missing + replaced if row in inserted else missing if row in returned else []
         # A dirty attachment in the card's own slot is ignored. That attachment already withholds
         # the card as `dirty`, which a cleaning ends without an operator.

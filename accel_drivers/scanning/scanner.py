@@ -178,8 +178,8 @@ def _customised(devices: list[Device], machine: Machine) -> list[Device]:
         "class, so name them all"
         for group in sorted(split)
     )
-    # If a plug-in says `in_use` and names no users, assume a process. Built-in drivers name their
-    # users, and leave them out on purpose when `in_use` is only a precaution.
+    # If a plug-in sets a device's `in_use` and leaves its `users` empty, a process is taken to have
+    # the device. When a built-in driver does that, as for a boot display, it has seen no user.
     is_plugin = machine.driver not in loader.BUILT_IN
     return [
         d.but(

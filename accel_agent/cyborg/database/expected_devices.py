@@ -10,15 +10,15 @@ from accel_drivers import catalog, model
 from accel_drivers.names import custom, printable
 
 #: The resource classes that our drivers give to the same hardware as Cyborg. The import does not
-#: pin these with an attribute, or a card would stay PGPU after it was set up for vGPUs.
+#: store these as an operator's `rc` attribute, or a card would stay PGPU once set up for vGPUs.
 _SAME_CLASSES = {
     "gpu": ("PGPU", "VGPU"),
     "fpga": ("FPGA",),
     "nic": ("CUSTOM_NIC",),
     "pci": ("CUSTOM_QAT",),
 }
-#: Cyborg's traits that our drivers report too. The import does not pin these with attributes, so
-#: that they change when the card is swapped.
+#: Cyborg's traits that our drivers report too. The import does not store these as operators'
+#: attributes, or a slot would keep its old card's traits after a swap.
 _SAME_TRAITS = {
     "gpu": r"OWNER_CYBORG|CUSTOM_NVIDIA_{product}(_.*)?",
     "fpga": r"CUSTOM_FPGA_(INTEL|INTEL_PAC_ARRIA10|XILINX|INSPUR|PRODUCT_ID_{product})",

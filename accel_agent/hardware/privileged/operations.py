@@ -320,7 +320,8 @@ def _scrub(host: LocalWriter, found: Device, released: Sequence[Binding]) -> Non
             run_tool([*command, handle.address], settings.clean_timeout, variables)
         if driver in settings.reset_drivers:
             owner, device = check_again(handle, companions)
-            # The bus cannot reset an mdev. That is an error unless other work has cleaned it.
+            # Only its own driver can reset an mdev. If that driver cannot, the cleaning fails,
+            # unless the operator's command or the driver's `release` has cleaned the mdev.
             if not handle.is_mdev or isinstance(owner, actions.Resets):
                 _reset(host.root, owner, device, handle, companions)
             elif not (command or _needs_work(device, released)):
