@@ -44,8 +44,12 @@ def obstacles(
     `own` are the functions that no other guest can get, so they may share an IOMMU group.
     """
     taken = {*given, *along}
-    found = [each for f in given for each in _obstacles(bus, f, taken, own, turns_vfs_off)]
     first = given[0]
+    found = [
+        each
+        for function in given
+        for each in _obstacles(bus, function, taken, own, turns_vfs_off and function is first)
+    ]
     # A missing `reset` file means that the function has no reset, unless `remove` is missing too.
     # Only root can read either, so a copied tree may just lack both.
     if not first.has("reset") and first.has("remove"):

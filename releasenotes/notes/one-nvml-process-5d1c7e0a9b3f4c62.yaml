@@ -7,9 +7,8 @@ features:
     ``is_mdev``, ``is_usb``, ``on_pci_bus`` and ``whole_card``.
 upgrade:
   - |
-    A host with a GPU pool starts one NVML process in a scan, not two, and
-    ``[gpu] nvml_timeout`` covers all of its questions. Raise the option if each
-    of the two took more than half of it. Existing captures are read as before.
+    A host with a GPU pool starts one NVML process in a scan, not two. That process may take twice
+    ``[gpu] nvml_timeout``.
   - |
     A plug-in's device that offers mdevs, and leaves ``keeps_data`` unset, counts
     as a card of vGPUs if it is NVIDIA's or has the attribute ``vgpu_type``. It

@@ -10,7 +10,9 @@ from tests.support.processes import Process, wait_until
 from tests.support.proxy import TcpProxy
 from tests.support.services import Services
 
-STUCK = "from accel_agent import service; service.run_until_stopped(lambda: False, lambda: 'x')"
+STUCK = (
+    "from accel_agent.common import service; service.run_until_stopped(lambda: False, lambda: 'x')"
+)
 
 
 def health(service, tmp_path, *arguments):

@@ -50,7 +50,8 @@ class GpuDriver(PciBusDriver):
             help="Seconds to wait for NVML, which tells of memory, health, other users, the UUID "
             "and the MIG and ECC modes. It needs nvidia-ml-py and the drop-in device-nodes.conf, "
             "runs in a child process, and is not asked while an NVIDIA GPU sleeps. If it fails, "
-            "the scan only warns. 0 turns NVML off.",
+            "the scan warns, and withholds the pooled cards that need its answer. A host with "
+            "pools waits twice as long, since it asks more. 0 turns NVML off.",
         ),
         *pools.OPTIONS,
     )

@@ -91,7 +91,8 @@ def ask(
     if not timeout:
         off = Gpu(problem="[gpu] nvml_timeout is 0", installed=False)
         return Answers(survey=dict.fromkeys(surveyed, off))
-    run_once = functools.cache(lambda: _read([*probed, "--survey", *surveyed], timeout))
+    seconds = 2 * timeout if probed and surveyed else timeout
+    run_once = functools.cache(lambda: _read([*probed, "--survey", *surveyed], seconds))
 
     def part(name: str) -> str:
         return machine.sysfs.ask(
