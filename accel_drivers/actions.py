@@ -35,8 +35,7 @@ class Load:
     command: tuple[str, ...]
     #: The tool's exit statuses that mean it has not touched the card.
     refusals: tuple[int, ...] = ()
-    #: True if the card always reports its function. If it reports none after the load, the load has
-    #: then failed.
+    #: True if the card always reports its function, so a load fails if the card then reports none.
     confirmed_by_card: bool = False
 
 
@@ -67,7 +66,7 @@ class Unit:
     device: Device
     handle: Handle
     resource_class: str
-    #: Both are empty if the record of who had the unit was lost.
+    #: This and `project_id` are empty if the record of who had the unit was lost.
     instance_uuid: str
     project_id: str
     #: The profile's `accel:*` keys, with that prefix. The driver must validate those it reads.
@@ -121,8 +120,8 @@ class Verifies(Prepares, Protocol):
         """Whether the work for all these units, of all instances, is still in place.
 
         This runs after each pass, without privilege, and must only read. If it returns False,
-        `prepare` gets all the units in one call, even if there are none. A driver with this method
-        gets no other calls of `prepare` when the agent starts.
+        `prepare` gets all the units in one call, even if there are none. When the agent starts, it
+        calls such a driver's `prepare` only if this returns False.
         """
 
 

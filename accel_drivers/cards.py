@@ -177,11 +177,11 @@ def describe(
     """Describe a PCI function as a Device, with the checks of its health and of passthrough.
 
     The guest's handle is `attached`, by default the function itself. The guest also gets the
-    functions in `given`, by default all `companions`. A card's management function is left out,
-    unless it is passed as `management`. `vfs` are the VFs that belong to this device and are not
-    devices themselves. `findings` are the driver's own verdicts on its health, and warnings.
+    functions in `given`, by default all `companions`. It gets a card's management function only if
+    that is passed as `management`. `vfs` are the VFs that belong to this device and are not devices
+    themselves. `findings` are what the driver itself found of its health, and warnings.
 
-    A `mediated` card stays with the host, so the passthrough checks are left out. With
+    A `mediated` card stays with the host, so the passthrough checks are skipped. With
     `turns_vfs_off`, VFs are no obstacle, because the driver's `prepare` turns them off.
 
     `attributes` are added to the usual ones. Any other keyword sets that field of the Device, such
@@ -263,7 +263,7 @@ def _given(
 def why_unusable(
     machine: Machine, function: Function, together: Iterable[Function] = ()
 ) -> str | None:
-    """Why a guest cannot have the function now, whoever has it open.
+    """Why a guest cannot have the function now. It does not count that a process has it open.
 
     `together` are the functions that the same guest gets, which may share its IOMMU group.
     """
@@ -283,7 +283,7 @@ def in_order(functions: Iterable[Function]) -> list[Function]:
 
 
 def serial_of(function: Function) -> str | None:
-    """The card's serial. Each kind of card has one source, or one card could look like two."""
+    """The card's serial. A card can show several, and reading another would look like a swap."""
     if function.pci_class == _NVME:
         # A drive on vfio-pci shows no NVMe serial. Its PCI serial is a different number, and so is
         # no substitute.

@@ -88,8 +88,8 @@ ECC_GPUS = {
         },
     ),
 }
-#: All known GPUs. These two are not in ECC_GPUS: the MI300A shares the host's memory, and the
-#: S7150's ECC is optional.
+#: All known GPUs. The two added here are not in ECC_GPUS, because the MI300A shares the host's
+#: memory, and the S7150's ECC is optional.
 GPUS = {**ECC_GPUS, **table(AMD, {"Instinct MI300A": "74a0", "FirePro S7150": "6929 692f"})}
 #: How the product IDs of DG1, Arc, Flex and Max begin, by Linux's `drm/intel/pciids.h`.
 INTEL_DISCRETE = ("490", "569", "56a", "56b", "56c", "e20", "e21", "e22", "0bd", "0be", "0b6")
@@ -222,8 +222,8 @@ AI_CHIPS = {
 }
 
 #: USB accelerators that keep none of a guest's data, with every `vendor:product` that each shows.
-#: The IDs are from libedgetpu, XLink and Kneron's `kp_struct.h`. The first is stored as the model's
-#: identity, so never change it.
+#: The IDs are from libedgetpu, XLink and Kneron's `kp_struct.h`. A model's first ID is stored as
+#: its identity, so never change that one.
 FORGETFUL_USB_ACCELERATORS = {
     "Edge TPU": ("1a6e:089a", "18d1:9302"),
     # All Myriads count as one model, because each shows the ID f63b once its firmware runs.

@@ -21,7 +21,7 @@ def use_of(sysfs: Sysfs, device: str) -> Usage | None:
         name: (sysfs.link(f"{_BLOCK}/{name}") or "").split("/") for name in sysfs.names(_BLOCK)
     }
     disks = {_NVME_PATH.sub(r"\1\2", name) for name, place in places.items() if device in place}
-    # The list grows with the volumes on these disks, since the host may have mounted one of those.
+    # The loop below appends the volumes on these disks to `names`, since one may be mounted.
     names = [name for name, place in places.items() if not disks.isdisjoint(place)]
     reasons, users = [], set()
     for name in names:

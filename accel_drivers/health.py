@@ -14,11 +14,11 @@ _OFF_THE_BUS = Health("failed", "it has fallen off the bus: its config space rea
 
 
 def combine(findings: Iterable[Health | None]) -> tuple[Health, str | None]:
-    """Combine findings into a device's health, and the reason of any temporary failure it hides.
+    """Combine findings into a device's health. Also returns why it fails temporarily, if hidden.
 
-    A lasting fault takes precedence over a temporary one. The temporary one's reason belongs in
-    `Device.withheld`, so that the device stays withheld if an operator clears the lasting faults.
-    The health names all lasting faults, since one clear ends them all.
+    The health names all lasting faults, since an operator clears them all at once. They hide a
+    temporary failure, whose reason the caller must put in `Device.withheld`. The device then stays
+    withheld after the lasting faults are cleared.
     """
     known = [finding for finding in findings if finding]
     failed = [finding for finding in known if finding.state == "failed"]
@@ -68,8 +68,9 @@ def _responses(functions: Iterable[Function]) -> Iterator[Health]:
 def _port_errors(bus: Bus, function: Function, slots: Collection[str]) -> tuple[int, list[str]]:
     """The fatal errors that the root port heard from the card in `slots`, and warnings.
 
-    Linux 6.12 does not read an endpoint's status after a fatal error, so only the root port
-    counts it, together with those of everything else below it and its own.
+    Linux 6.12 does not read an endpoint's status after a fatal error, so only the root port counts
+    the error. That count also covers the port itself and all else below it, so the card is blamed
+    only if it is alone there.
     """
     warnings, of_bridges = [], 0
     for port in filter(None, map(bus.get, function.bridges)):

@@ -66,7 +66,8 @@ def _controller(function: Function, is_companion: bool) -> str | None:
         # something is plugged in.
         plugged = function.find(r"usb\d+", r"\d+-\d+")
         return f"for the USB device {plugged[0].rpartition('/')[2]}" if plugged else None
-    # We cannot see every use of a disk, so any controller with a driver or a disk counts as used.
+    # We cannot see every use of a disk or a bus. So a controller counts as used if it has a driver,
+    # or if sysfs shows a disk or a bus below it.
     if role and (function.driver or function.find(r"nvme|block|(ata|host|usb)\d+")):
         return f"as a {role} controller"
     return None

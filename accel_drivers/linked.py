@@ -34,7 +34,7 @@ def possible_counts(resource_class: str) -> frozenset[int] | None:
 
 
 def sets_problem(sets: Sets) -> str | None:
-    """Refuse sets that partly overlap, since granted claims could then block each other's binds."""
+    """Name two sets that partly overlap. Claims for such sets could block each other's binds."""
     for one, other in itertools.combinations(map(set, sets), 2):
         if one & other and not (one <= other or other <= one):
             return f"the sets {sorted(one)} and {sorted(other)} overlap, and do not nest"

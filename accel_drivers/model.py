@@ -29,8 +29,8 @@ PROCESS = "process"
 @dataclass(frozen=True)
 class Health:
     state: Literal["ok", "unknown", "failed"] = "unknown"
-    #: Give counts, such as "2 fatal PCIe errors": a lasting fault that an operator has
-    #: cleared is held again only when these words change.
+    #: Put the count in the reason, as in "2 fatal PCIe errors". After an operator has cleared a
+    #: lasting fault, the device is withheld again only when these words change.
     reason: str = ""
     #: A lasting failure is held until an operator clears it. A passing one ends by itself.
     lasting: bool = False
@@ -187,8 +187,8 @@ class Device:
     #: The card's other PCI functions that a guest gets with a PCI handle, such as its audio.
     companions: tuple[str, ...] = field(default=(), metadata=SINCE_1_1)
     board: Board | None = field(default=None, metadata=SINCE_1_1)
-    #: The addresses of the host's NVSwitches, even while `board` is None, so that a guest which
-    #: already has them keeps them.
+    #: The addresses of the host's NVSwitches. They are listed even while `board` is None, so that a
+    #: guest which already has the switches keeps them.
     switches: tuple[str, ...] = field(default=(), metadata=SINCE_1_1)
     #: Errors over the card's whole life, by a singular name such as "uncorrected ECC error".
     #: The conductor remembers them, and a rise is a lasting fault.

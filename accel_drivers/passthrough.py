@@ -50,8 +50,8 @@ def obstacles(
         for function in given
         for each in _obstacles(bus, function, taken, own, turns_vfs_off and function is first)
     ]
-    # A missing `reset` file means that the function has no reset, unless `remove` is missing too.
-    # Only root can read either, so a copied tree may just lack both.
+    # A function without a `reset` file has no reset. But a copied tree may lack the file because
+    # only root can read it. `remove` is as unreadable, so its presence shows that nothing was lost.
     if not first.has("reset") and first.has("remove"):
         reason = f"the kernel cannot reset {first.address} alone, so a guest may find it unusable"
         found.append(Obstacle(reason, certain=False))

@@ -166,7 +166,8 @@ class Function:
     def path(self) -> str | None:
         path = physical_path(self._ancestry)
         if path and self.physfn and self.physfn[:-5] != self.address[:-5]:
-            # Many VFs spill onto the following buses, where slots repeat.
+            # A PF with many VFs puts some on the following buses, where slot numbers repeat. Add
+            # the distance from the PF's bus, to keep the path unique.
             return f"{path}+{int(self.address[-7:-5], 16) - int(self.physfn[-7:-5], 16)}"
         return path
 

@@ -31,6 +31,6 @@ def keeps_data(device: Device) -> bool:
 
 
 def _offers_vgpus(device: Device) -> bool:
-    """A scanned card names its vGPU type. A card imported from Cyborg does not, but is NVIDIA's."""
+    """Known by `vgpu_type` or, as a card imported from Cyborg lacks that, by NVIDIA's ID."""
     is_vgpu_card = "vgpu_type" in device.attributes or device.vendor_id == catalog.NVIDIA
     return is_vgpu_card and any(handle.is_mdev for handle in device.handles)

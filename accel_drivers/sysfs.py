@@ -104,9 +104,9 @@ class Sysfs:
         """What a vendor's tool says about this root, or NoAnswer.
 
         A tool describes the machine that it runs on, which may not be this root. So a copied tree
-        with recorded answers gets those. For any other copied tree, the tool is run only if the
-        absolute path `unless_here` does not exist. That path shows that this machine has such
-        hardware of its own, which the tool would describe instead.
+        that has recorded answers gets those. For any other copied tree the tool is run, unless the
+        absolute path `unless_here` exists. That path would show that this machine has such hardware
+        itself, which the tool would describe in place of the tree's.
         """
         live = self._prefix == "/" or os.path.ismount(os.path.realpath(self._prefix + "sys"))
         if not live and self.exists(ANSWERS):

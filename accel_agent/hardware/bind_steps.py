@@ -98,8 +98,8 @@ class Bind:
         for slot in asked.values():
             device = slot.present()
             for binding in pending(slot, self._token):
-                # A bind without steps touches no hardware, so it is left to the conductor to refuse
-                # it if the device has a hold.
+                # Look for obstacles only if this bind will touch hardware. Otherwise it is enough
+                # that the conductor refuses a device that has a hold.
                 reason = _obstacle(slot, binding) if steps else None
                 if binding.handle_uuid in device.open_mdevs:
                     reason = f"a libvirt domain still names its mdev {binding.handle_uuid}"
@@ -107,8 +107,8 @@ class Bind:
                     raise Conflict(f"{device.name} is withheld: {reason}", "device_withheld")
         worked_on = {uuid for step in steps for uuid in step.devices}
         for uuid, slot in asked.items():
-            # Wait for this agent's own work on the device, such as the release of another unit. A
-            # lock that is still held after that belongs to a process which was left behind.
+            # Wait for this agent's own work on the device, such as the release of another unit. If
+            # the device is still locked after that, a tool from earlier work still runs.
             with self._state.locked(worked_on & {uuid}, self._deadline):
                 if locks.is_held(self._root, slot.directive.key):
                     raise Conflict(f"earlier work on {slot.directive.name} has not ended")
@@ -118,7 +118,8 @@ class Bind:
         broken = set(failed.devices if isinstance(cause, HardwareFailed) else ())
         words = str(cause)
         for step in reversed(done):
-            # Programming has no undo. That is safe: the card works, and its traits name the image.
+            # Skip a step whose devices are broken already, and programming, which has no undo. An
+            # FPGA may keep its new image: the card works, and its traits name that image.
             if step.undo is None or broken.issuperset(step.devices):
                 continue
             if error := attempt(partial(self._locked, step, step.undo, self._undo_deadline)):
@@ -152,7 +153,7 @@ def _obstacle(slot: Slot, binding: Binding) -> str | None:
     in_use = None if shared else device.in_use
     if not directive.moving:
         return device.host_use or device.withheld or in_use
-    # A moving card's configuration has changed, and the scan judges it by the new one, while Nova's
-    # claim was granted under the old one. So `withheld` is ignored: its cause may be just the vGPUs
-    # of the old type. Other users of the card matter only to a guest that takes all of it.
+    # Nova claimed a moving card under its old terms, but the scan judges it by the new ones. So
+    # ignore `withheld`, whose cause may be just that the card holds vGPUs of the old type. The
+    # card's other users are an obstacle only if the guest takes the whole card.
     return (device.host_use or in_use) if binding.handle.whole_card else None

@@ -18,8 +18,8 @@ def needs_work(device: Device, binding: Binding) -> bool:
 def is_carved_by_driver(device: Device, binding: Binding) -> bool:
     """Whether the unit is a part of a card that `prepare` makes, such as a vGPU of a chosen size.
 
-    Such a card has shapes. If they were configured away since the bind, the binding still asks for
-    the driver's work although the device does not.
+    Such a card has shapes. If the operator has removed them from the configuration since the bind,
+    the sign is that the binding has `driver_work` and the device does not.
     """
     has_or_had_shapes = bool(device.shapes) or not device.driver_work
     return not binding.handle.whole_card and binding.driver_work and has_or_had_shapes

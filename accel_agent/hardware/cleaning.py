@@ -158,8 +158,8 @@ class Cleaner:
         uses: dict[str, list[Binding]] = defaultdict(list)
         for task in tasks:
             self._take_back(task.slot)
-            # The helper's scan does not see libvirt's domains, so they are checked here. If other
-            # units of the card are bound, their guests explain `in_use`.
+            # Check `in_use` here, because the helper's scan does not see libvirt's domains. Skip
+            # the check while other units of the card are bound: their guests set `in_use`.
             if task.device.in_use and not task.slot.directive.bindings:
                 raise InUse(f"{task.device.name} is in use: {task.device.in_use}")
             # If Nova ever found this mdev missing, it defined the mdev in libvirt, which would then

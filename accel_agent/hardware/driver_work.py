@@ -124,8 +124,8 @@ class DriverWork:
     def _instances(self, slots: Slots, driver: str) -> dict[str, Uses]:
         """The bound units of one driver, by instance.
 
-        A driver gets all of an instance's units or none, so an instance with a missing card is left
-        out. That card already has the hold `missing`.
+        A driver gets all of an instance's units or none, so the result omits an instance that has a
+        missing card. The hold `missing` already tells the operator about that card.
         """
         found: dict[str, dict[str, list[Binding]]] = defaultdict(dict)
         incomplete = set()
@@ -164,7 +164,7 @@ class DriverWork:
         return owner if isinstance(owner, Verifies) else None
 
     def _verify(self, driver: str) -> None:
-        """Prepare the units of all instances at once, if the driver finds any work lost."""
+        """Prepare all instances' units again, in one call, if `is_prepared` returns False."""
 
         def is_prepared(slots: Slots, uses: Uses) -> bool:
             owner = self._verifier(driver)
@@ -202,7 +202,7 @@ class DriverWork:
             raise error
 
     def _verify_for_bind(self, driver: str, slots: Slots, deadline: float) -> bool:
-        """Restore lost work first: a restarted Fabric Manager takes no new work until then."""
+        """Redo lost `prepare` work before a bind: a restarted Fabric Manager needs that first."""
         if not self._failures:
             attempt(partial(self._verify, driver))
         return False

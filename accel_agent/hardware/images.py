@@ -20,7 +20,7 @@ from accel_agent.hardware.settings import Settings
 from accel_drivers.names import printable
 
 FUNCTION_PROPERTY = "accel:function_id"
-#: The most images to try for one function, which has an image for each kind of card.
+#: The most images to try for one FPGA function. A function can have an image for each card model.
 MOST_CANDIDATES = 20
 _CHUNK = 1 << 16
 #: By default Glance lists no community images, and no shared ones that were not accepted.

@@ -70,8 +70,8 @@ class Hardware:
         )
         images = Images(conf, settings) if settings.program_fpgas else None
         self._fpgas = Fpgas(writer, images, scanner)
-        # A bind's steps run in this order: a driver may have to set a card up before it takes
-        # mdevs.
+        # A bind's steps run in the order of `_attachers`. The driver's work comes before the mdevs,
+        # because a card may need setting up before an mdev can be made on it.
         mdevs = Mdevs(state, jobs, writer, undefine, settings)
         self._attachers: list[Attacher] = [self._usb, self._driver_work, mdevs]
 
@@ -123,7 +123,7 @@ class Hardware:
         return dict(sorted(found.items()))
 
     def failed_bindings(self) -> tuple[str, ...]:
-        """For the devices in `failed_attachments` that guests share, the affected bindings."""
+        """The bindings behind `failed_attachments`, only for devices with several bindings."""
         shared = (s.directive.bindings for s in self._state.slots.values())
         return tuple(
             each.uuid

@@ -1,4 +1,4 @@
-"""With `manage_mdevs`, keep an mdev for each bound unit, and remove our mdevs that have none.
+"""With `manage_mdevs`, keep an mdev for each bound unit, and remove those of unbound units.
 
 On a card with shapes, the driver's `prepare` makes the mdevs and its `release` removes them.
 """

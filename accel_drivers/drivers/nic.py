@@ -77,9 +77,9 @@ class NicDriver(PciBusDriver):
             device,
             handles=(Handle("PCI", nic.address, physical_network=network),),
             withheld=device.withheld or (None if network else unmapped),
-            # In other drivers, naming an address in `include` overrides the host's use. Not here:
-            # operators name a PF to mean its VFs, and just after a reboot the VFs may not exist
-            # yet.
+            # In other drivers, naming an address in `include` overrides the host's use. Here it
+            # must not. Operators name a PF to offer its VFs, and just after a reboot, before the
+            # VFs exist, the PF itself would be offered although the host uses it.
             host_use=_host_use(nic),
             # A guest can write the flash of a PF. A VF has none, and is reset between guests.
             keeps_data=not nic.physfn,

@@ -71,7 +71,7 @@ def _belongs(function: Function, other: Function) -> bool:
 def _failed_owner(machine: Machine, function: Function) -> str | None:
     """The driver that usually has this function, if its scan failed.
 
-    A failed driver reports nothing, but this fallback driver must not take its devices for that.
+    A failed driver reports no devices, so they look free. This fallback driver must not take them.
     """
     owners = map(catalog.usual_driver, (function, *machine.pci.siblings(function)))
     return next((owner for owner in owners if owner in machine.failed), None)
@@ -89,7 +89,7 @@ def _is_chipset_coprocessor(machine: Machine, function: Function) -> bool:
 
 
 def _is_chipset(machine: Machine, function: Function) -> bool:
-    """Whether the function is a part of the chipset. `include = 8086` matches hundreds."""
+    """Whether it is one of the hundreds of chipset functions that `include = 8086` matches."""
     usual = _default(machine, function)
     return usual == _CHIPSET or (
         usual is not True

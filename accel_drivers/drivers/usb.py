@@ -108,8 +108,9 @@ def _declare(models: list[_Model], name: str, every: tuple[str, ...]) -> None:
     """Extend the built-in model that has this name or one of these IDs, or add a model."""
     for number, model in enumerate(models[: len(_MODELS)]):
         added = tuple(ids for ids in every if ids not in model.ids)
-        # A pair that shares an ID with a built-in model extends it. But if it adds no ID to a model
-        # with its own resource class, it would only rename the model, and is refused later.
+        # An entry of `[usb] models` that shares an ID with a built-in model extends that model. The
+        # exception is an entry that adds no ID to a model with its own resource class. It becomes a
+        # second model, which `UsbDriver.__init__` refuses for its duplicate ID.
         joins = len(added) < len(every) and (added or model.resource_class == "CUSTOM_USB")
         if joins or custom(name) == custom(model.name):
             names = (*model.other_names, name)

@@ -31,7 +31,8 @@ def capture(scanner: Scanner, root: Path, output: Path, *, mask: bool = True) ->
     """Scan `root`, write what was read to `output` as a gzipped tar, and return the scan."""
     recorder = _Recorder(root)
     scan = scanner.read(recorder)
-    # A driver may have failed by hanging. These reads could hang too, and have no timeout.
+    # Skip these extra reads after a failure. The driver may have hung in sysfs, and they have no
+    # timeout.
     if not scan.failed_drivers:
         _read_what_selectors_need(recorder)
         _read_vgpu_types(recorder)

@@ -19,7 +19,7 @@ _stuck: dict[object, Hashable] = {}
 
 
 class Overdue(CannotLook):
-    """The work passed its deadline and was left running, or earlier work still is."""
+    """The work passed its deadline and still runs, or never started because earlier work hangs."""
 
 
 class Attempt(Generic[_T]):

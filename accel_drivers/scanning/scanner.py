@@ -178,8 +178,8 @@ def _customised(devices: list[Device], machine: Machine) -> list[Device]:
         "class, so name them all"
         for group in sorted(split)
     )
-    # If a plug-in sets a device's `in_use` and leaves its `users` empty, a process is taken to have
-    # the device. When a built-in driver does that, as for a boot display, it has seen no user.
+    # A plug-in's `in_use` with empty `users` counts as a process that has the device. A built-in
+    # driver leaves `users` empty on purpose, when `in_use` is only a precaution.
     is_plugin = machine.driver not in loader.BUILT_IN
     return [
         d.but(

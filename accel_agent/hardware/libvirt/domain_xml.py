@@ -38,7 +38,7 @@ class Domain:
 
 
 def read_domain(uuid: str, xml: str, definition: str, running: bool) -> Domain:
-    """`definition` is the XML for its next start, which can differ from the present one."""
+    """`xml` is the domain as it is now, and `definition` as it will be at its next start."""
     now = ElementTree.fromstring(xml)
     controllers = now.iterfind("devices/controller[@type='usb']")
     present = frozenset(_labels(now))
@@ -86,7 +86,8 @@ def hostdev_xml(hostdev: Hostdev) -> str:
 
 
 def _labels(domain: ElementTree.Element) -> Iterator[str]:
-    # A function can be a hostdev, an interface or an NVMe disk. libvirt writes all in hex.
+    # A PCI function can appear as a hostdev, an interface or an NVMe disk. In each, libvirt writes
+    # the parts of the address in hex.
     for address in domain.iterfind("devices/*/source/address[@slot]"):
         parts = (int(address.get(name, "0"), 16) for name in ("domain", "bus", "slot", "function"))
         yield "pci:{:04x}:{:02x}:{:02x}.{:x}".format(*parts)

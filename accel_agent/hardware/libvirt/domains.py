@@ -50,8 +50,8 @@ class Domains:
         self._may_write = False
         #: Why the agent cannot change domains, where that is known.
         self._obstacle = None if hypervisor else "[hardware] libvirt_uri is not set"
-        #: The last scan's devices, then those devices and the omissions as the last pass got them.
-        #: When libvirt's news changes either, another pass is started.
+        #: `_scanned` has the last scan's devices. `_told` and `_told_omissions` are what `mark` and
+        #: `omissions` gave the last pass. If libvirt's domains change either, another pass starts.
         self._scanned: Sequence[Device] = ()
         self._told: Sequence[Device] = ()
         self._told_omissions: Mapping[str, str] = {}
@@ -73,7 +73,7 @@ class Domains:
         return told
 
     def omissions(self) -> Mapping[str, str]:
-        """For a pass: by device key, a reason that names the running guests which lack it."""
+        """By device key, which running guests lack the device. Only a pass may call this."""
         self._told_omissions = found = self._omissions()
         return found
 
@@ -159,7 +159,7 @@ class Domains:
                 if not domain.labels.isdisjoint(labels):
                     names.append(domain.name)
                     users.add(domain.uuid.lower())
-                # A domain with an mdev takes one unit, and the card stays on offer.
+                # A domain that names an mdev takes only that unit, so the card is not `in_use`.
                 for label in domain.labels.intersection(mdevs):
                     open_mdevs.add(mdevs[label])
                     users.add(domain.uuid.lower())

@@ -8,7 +8,7 @@ from accel_agent.rpc.messages import Binding
 
 
 def find_omissions(slots: Slots, domains: Mapping[str, Domain]) -> dict[str, str]:
-    """A reason for each such device, by key. A device that the scan lacks is `missing` instead."""
+    """By device key, which running guests lack the device. A `missing` device is skipped."""
     found = {}
     for slot in slots.values():
         lacking = {b.instance_uuid for b in slot.directive.bindings if is_omitted(b, domains)}

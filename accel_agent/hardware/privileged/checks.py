@@ -38,9 +38,10 @@ def refuse_if_host_uses(device: Device) -> None:
 
 
 def require_preparable(device: Device, binding: Binding) -> None:
-    """Refuse to prepare a device that the host uses, unless the serial shows a guest's own card.
+    """Refuse to prepare a device that the host uses, unless it is already a guest's card.
 
-    That guest needs its unit prepared again after a restart, even if the host uses a part of it.
+    The card is a guest's if the bind has succeeded and the serial still matches. That guest needs
+    its unit prepared again after a restart, even if the host uses a part of the card.
     """
     if binding.pending or not (binding.serial and binding.serial == device.serial):
         refuse_if_host_uses(device)
@@ -75,7 +76,8 @@ def require_same_card(root: Path, device: Device, binding: Binding) -> None:
 def _belongs(root: Path, device: Device, handle: Handle) -> bool:
     if handle in device.handles:
         return True
-    # The card may have been switched between passthrough and vGPUs since.
+    # Accept other addresses of the card too: it may have been switched between passthrough and
+    # vGPUs since the bind, which changes its handles.
     return (
         device.bus == "pci"
         and handle.on_pci_bus
@@ -119,7 +121,8 @@ def require_idle(root: Path, device: Device, released: Sequence[Binding]) -> Non
     """Raise InUse while the host uses the device, or anyone else may be using the units."""
     refuse_if_host_uses(device)
     for binding in released:
-        # Where units are released one by one, the user may be the guest of another unit.
+        # If the driver releases the card's units one by one, `in_use` may be due to the guest of
+        # another unit. Then check only that nobody has this unit open.
         one_by_one = device.driver_work and len(device.handles) > 1
         shared = one_by_one or is_carved_by_driver(device, binding)
         if device.in_use and not shared:

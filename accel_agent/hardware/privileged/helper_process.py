@@ -81,7 +81,7 @@ def start(conf: cfg.ConfigOpts, settings: Settings) -> None:
         after_in_parent=lambda: drop_capabilities() if os.getpid() == agent else None
     )
     _context.start(priv_context.Method.FORK)
-    # Python ignores a failure in a fork hook, so drop them again where a failure is raised.
+    # Python ignores an error in a fork hook. Drop the capabilities again, where an error is fatal.
     drop_capabilities()
 
 

@@ -23,7 +23,8 @@ def start(conf: cfg.ConfigOpts) -> None:
 
         helper_process.start(conf, settings)
     elif _has_ambient_capability():
-        # systemd's drop-in hardware.conf grants a capability that no setting needs.
+        # The drop-in hardware.conf has granted a capability, but no helper is needed, so give it
+        # up.
         from accel_agent.hardware.privileged import helper_process
 
         helper_process.drop_capabilities()

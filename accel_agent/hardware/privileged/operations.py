@@ -58,7 +58,7 @@ class Order(msgspec.Struct, Generic[Result], tag=True, frozen=True, forbid_unkno
 
 
 class Writer(Protocol):
-    """A LocalWriter, or the module `helper_process`, which passes orders to the helper's."""
+    """A LocalWriter, or the module `helper_process`, which sends orders to the helper."""
 
     def carry_out(self, order: Order[Result], /) -> Result: ...
 
@@ -241,8 +241,9 @@ class Clean(Order[dict[str, str]], frozen=True):
                         failures.update({device.key: str(error) for device in sound})
 
             worked_on = [d for d in devices if _needs_work(d, uses[d.key])]
-            # When a guest had all of a card with shapes, `release` must come after the reset: it
-            # turns the VFs on again, and a PF with VFs cannot be reset. `prepare` turns them off.
+            # A card with shapes that a guest had whole needs another order, since a PF with VFs
+            # cannot be reset: `prepare` turns the VFs off, the reset follows, and `release` turns
+            # them on again.
             whole = [
                 device
                 for device in worked_on
@@ -312,7 +313,8 @@ def _scrub(host: LocalWriter, found: Device, released: Sequence[Binding]) -> Non
         return owner, device
 
     command = settings.clean_commands.get(driver)
-    # A vGPU that its driver made is left out: the command and the reset would hit its neighbours.
+    # Do not scrub a vGPU that its driver made: the command and the reset would hit the other vGPUs
+    # on the card.
     scrubbed = [b for b in released if had_guest(b) and not is_carved_by_driver(found, b)]
     for handle, companions in checks.dirty_handles(found, scrubbed).items():
         if command:

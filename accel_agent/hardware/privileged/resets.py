@@ -29,7 +29,7 @@ def reset_on_bus(root: Path, device: Device, handle: Handle) -> None:
 
 
 def reset_function(root: Path, address: str) -> None:
-    """Reset a PCI function. Its host driver is unbound meanwhile, as most do not notice a reset."""
+    """Reset a PCI function. Its host driver is unbound first, since few drivers notice a reset."""
     function, path = Function(Sysfs(root), address), actions.pci_path(root, address)
     no_reset = NoReset(f"the kernel knows no way to reset {address}")
     if not (path / "reset").exists():

@@ -103,7 +103,8 @@ def _is_seed(machine: Machine, function: Function) -> bool:
         return False
     if function.vendor in _FPGA_VENDORS or function.pci_class == "1200":
         return bool(machine.selection.included(function.target))
-    # An address alone is not enough: after buses renumber, anything may sit there.
+    # Any other function must be in `include` by its IDs. Its address is not enough: after buses
+    # renumber, anything may sit there.
     return cards.named_by_ids(machine, function)
 
 
@@ -270,8 +271,8 @@ def _xilinx(machine: Machine, card: Card, *, with_management: bool) -> Device:
         "interface_id": " ".join(interfaces),
         "function_id": next(iter(functions), None),
         "management_address": manager.address if manager else None,
-        # This is not used as `Device.serial`: two FPGAs on a board share it, and it can be read
-        # only while the vendor's driver is bound.
+        # The board's serial cannot be `Device.serial`: two FPGAs on a board share it, and it can be
+        # read only while the vendor's driver is bound.
         "board_serial": next(filter(None, map(source.sysfs.text, serial_files)), None),
     }
     device = _describe(
@@ -281,8 +282,8 @@ def _xilinx(machine: Machine, card: Card, *, with_management: bool) -> Device:
         model=model,
         traits=traits,
         attributes=attributes,
-        # Unless the management function is known, give only functions with known Alveo IDs, since
-        # any other could be the management function.
+        # The management function must stay with the host. If it was not identified, give the guest
+        # only functions with known Alveo IDs, since any other could be that function.
         given=[
             part
             for part in others

@@ -13,7 +13,8 @@ from accel_drivers.actions import normal_id
 
 GBS_MAGIC = bytes.fromhex("58656f6e46504741b747425376303031")
 XCLBIN_MAGIC = b"xclbin2\0"
-#: OPAE's limit. We check it first, because fpgaconf would exit as if a write had failed.
+#: OPAE's limit. We check it ourselves, because on longer metadata fpgaconf exits as if a write had
+#: failed.
 MAX_GBS_METADATA = 8191
 MAX_XCLBIN_SECTIONS = 4096
 MAX_PARTITION_METADATA = 1 << 20

@@ -288,7 +288,7 @@ def _whole(
     if not (facts.get("mig") or withheld or warnings or gpu.address in busy):
         return device
     use = busy.get(gpu.address)
-    # On a card with mdevs, NVML's processes are those that serve the vGPUs.
+    # On a card with mdevs, the processes that NVML shows serve the vGPUs, and so are no strangers.
     users = use.users if use and not existing else ()
     return dataclasses.replace(
         device,

@@ -32,7 +32,7 @@ def has_ecc_on(gpu: Function) -> bool | None:
 
 
 def in_use(sysfs: Sysfs, gpus: Sequence[Function]) -> dict[str, Usage]:
-    """By address, the GPUs on which a process has memory or a queue, or may have."""
+    """By address, the GPUs on which a process has memory or a queue. All of them if unsure."""
     bound = [gpu for gpu in gpus if gpu.driver == "amdgpu"]
     busy = _busy_ids(sysfs) if bound else set()
     if not busy:

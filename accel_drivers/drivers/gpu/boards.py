@@ -36,9 +36,7 @@ _DESIGNS = {
 
 
 def find(machine: Machine) -> Board | None:
-    """The host's GPU board, if a guest can have it. Two boards are wired together, and count as
-    one.
-    """
+    """The host's GPU board, if a guest can have it. Two boards are wired together, so are one."""
     nvidia = [f for f in machine.pci if f.vendor == catalog.NVIDIA]
     switches = [function for function in nvidia if catalog.is_nvswitch(function)]
     if not switches or any(machine.selection.exclusion(switch.target) for switch in switches):
@@ -60,7 +58,11 @@ def find(machine: Machine) -> Board | None:
 
 
 def _incomplete(gpus: Sequence[Function], expected: int) -> str | None:
-    """Why the board is incomplete. An absent GPU could return and link a second tenant to it."""
+    """Why the board is incomplete, or None.
+
+    No guest gets an incomplete board's switches: an absent GPU could return and go to a second
+    tenant, whom the switches would link to the first.
+    """
     if len(gpus) != expected or len({gpu.ids for gpu in gpus}) > 1:
         return f"they connect {expected} GPUs of one model, and those are not what the host shows"
     return None

@@ -40,7 +40,7 @@ _NVML_LIFETIME = {
     "remapped": "uncorrectable row remapping",
     "retired_double": "double-bit page retirement",
 }
-#: By `nvmlDeviceGpuRecoveryAction_t`. Action 5 is left out: it concerns a fabric of several hosts.
+#: By `nvmlDeviceGpuRecoveryAction_t`. Action 5 is ignored: it concerns a fabric of several hosts.
 _NVML_RECOVERIES = {
     **dict.fromkeys((1, 3, 4, 6), _NEEDS_RESET),
     **dict.fromkeys((2, 7), Health("failed", "NVML says that the host needs a reboot")),
@@ -90,7 +90,7 @@ def signs_of(gpu: Function, facts: Facts) -> Signs:
         _bad_pages(gpu, signs)
     if gpu.driver == "i915" and not gpu.asleep:
         _i915(gpu, signs)
-    # Only root can read the file, and xe makes it only in that mode.
+    # xe makes this file only in survivability mode. Test that it exists, as only root can read it.
     if gpu.vendor == catalog.INTEL and gpu.has("survivability_mode"):
         reason = "xe has put it in survivability mode; flash its firmware"
         signs.findings.append(Health("failed", reason))
@@ -127,7 +127,7 @@ def _nvml(facts: Facts, signs: Signs) -> None:
 
 
 def _ras_counters(gpu: Function, signs: Signs) -> None:
-    """Read amdgpu's error counters, which start at its bind. A read would wake a sleeping GPU."""
+    """Read amdgpu's errors since it took the GPU. Skip a sleeping GPU, which a read would wake."""
     for path in [] if gpu.asleep else gpu.find("ras", _RAS_FILE):
         block = path.rpartition("/")[2].removeprefix("aca_").removesuffix("_err_count")
         text = gpu.sysfs.text(path) or ""

@@ -31,7 +31,7 @@ def wait_for(condition: Callable[[], object], seconds: float) -> bool:
 
 @contextlib.contextmanager
 def shared_lock(root: Path) -> Iterator[None]:
-    """The lock for scans. A scan waits in the kernel, and so goes before a change, which polls."""
+    """The lock for scans. A waiting scan gets it before a waiting change, which only polls."""
     with contextlib.ExitStack() as held:
         # A capture may lack the directory, or lie on a file system without locks.
         with contextlib.suppress(OSError):

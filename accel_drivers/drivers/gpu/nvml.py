@@ -156,7 +156,7 @@ def _survey(part: Callable[[str], str], addresses: Sequence[str]) -> dict[str, G
 
 
 def change(root: Path, *arguments: object) -> tuple[int, ...]:
-    """Create or destroy GPU instances. After a creation, returns the IDs of the card's others."""
+    """Create or destroy GPU instances. A creation returns the IDs of the card's other instances."""
     result = host_tools.run(root, *_SCRIPT, *map(str, arguments))
     try:
         if result.failure:

@@ -40,7 +40,8 @@ def read(*arguments: str) -> dict[str, object]:
     try:
         nvml = _start()
     except Exception as error:
-        # A laptop that reads another machine's tree has no driver, and that is no failure.
+        # A machine without NVIDIA's driver, such as a laptop that scans a copied tree, cannot load
+        # NVML. Report no error in the facts for that.
         no_gpu = _code(error) in (_NO_DRIVER, _NO_LIBRARY) and not Path(_DRIVER).exists()
         problem = {} if no_gpu else {"error": f"{type(error).__name__}: {error}"}
         return {"facts": problem, "survey": _failure(error, started=False)}
@@ -52,7 +53,7 @@ def read(*arguments: str) -> dict[str, object]:
 
 
 def probe(nvml: Any, address: str) -> dict[str, object]:
-    """One GPU's identity, memory, health and users. A question that fails is left out."""
+    """One GPU's identity, memory, health and users. The result omits what NVML cannot answer."""
     questions: dict[str, Callable[[Any], object]] = {
         "uuid": lambda gpu: nvml.nvmlDeviceGetUUID(gpu),
         "serial": lambda gpu: nvml.nvmlDeviceGetSerial(gpu),

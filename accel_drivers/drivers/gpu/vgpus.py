@@ -94,8 +94,8 @@ def as_vgpus(card: Card, device: Device, wanted: str) -> Device:
     if found.on_vfs:
         problem = problem or passthrough.no_iommu(found.parents[0])
     warnings = ["its type gives no max_instance, so fewer vGPUs may fit than it has VFs"]
-    # Cyborg's trait uses the second word of the type's name. On newer cards the size is the last
-    # word instead, so the card gets a trait for each.
+    # Cyborg's trait uses the second word of the type's name, which is the size on older cards. On
+    # newer cards the size is the last word, so make a trait from each of the two words.
     name = found.name.split()
     vendor = catalog.VENDORS.get(pf.vendor, pf.vendor)
     traits += [custom(vendor, pf.product, word) for word in (*name[1:2], name[-1])]

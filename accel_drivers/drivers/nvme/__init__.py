@@ -41,8 +41,7 @@ class NvmeDriver(PciBusDriver):
         """
         for unit in units:
             try:
-                # Skip a drive that is on vfio-pci, since a guest may be using it or starting with
-                # it.
+                # Skip a drive on vfio-pci: a guest that is running or starting may have it.
                 if _is_on_host(root, unit):
                     with exclusive_access.opened(root, unit) as controller:
                         erasing.strongest_method(controller.identify())
@@ -100,8 +99,8 @@ def _describe(machine: Machine, drive: Function) -> Device:
 def _unready(drive: Function) -> str | None:
     if (state := kernel.attribute(drive, "state")) not in (None, "live"):
         return f"its controller is {state}"
-    # Withhold a drive with partitions or a file system. They may be the host's, unmounted or in a
-    # use that we cannot see. If they are a tenant's, the erase still runs and removes them.
+    # Withhold a drive with partitions or a file system, which may be the host's even if no mount
+    # shows. This does not stop the erase after a tenant, which removes the tenant's own.
     if found := kernel.contents(drive):
         return f"{found}; if that is neither an instance's nor the host's, remove it with wipefs"
     try:

@@ -53,7 +53,7 @@ def erase(controller: Controller, disk_of: Callable[[int], Path]) -> None:
     """`disk_of` gives the device node of a namespace."""
     method = strongest_method(controller.identify())
     if method.value[0] == "sanitize":
-        # A sanitize covers every namespace and all spare capacity, so nothing is attached first.
+        # A sanitize covers detached namespaces and spare capacity too, so attaching can come after.
         _sanitize(controller, method)
         _attach_all_capacity(controller)
         return

@@ -23,7 +23,7 @@ _VF_SECONDS = 30
 
 @contextlib.contextmanager
 def _card_was_touched() -> Iterator[None]:
-    """Refused would tell the agent that nothing changed, but VFs or a GPU instance may have."""
+    """Turn Refused, which means untouched, into Failed: VFs or GPU instances may have changed."""
     try:
         yield
     except Refused as error:
@@ -105,9 +105,7 @@ class CardSetup:
             self._tidy()
 
     def _tidy(self) -> None:
-        """Destroy all GPU instances if the card has no mdev. This is for a unit whose record is
-        lost.
-        """
+        """After a unit whose record is lost, destroy all GPU instances if the card has no mdev."""
         if self._pf.driver == "nvidia" and self._pf.virtfns and not self._mdevs():
             self._nvml("destroy", "all")
 
@@ -148,7 +146,8 @@ class CardSetup:
             failure = host_tools.run(self._root, tool, option, self._address).failure
             if not failure:
                 return
-            # Another program has NVML loaded, perhaps only for a moment.
+            # Retry only after an "unbindLock" error. It means that another program has NVML loaded,
+            # perhaps only for a moment.
             if not (tries_left and "unbindLock" in failure):
                 raise host_tools.Failed(failure)
             time.sleep(_UNBIND_PAUSE)

@@ -103,8 +103,9 @@ def activate(root: Path, units: Sequence[Unit]) -> None:
         raise Refused(f"Fabric Manager has no partition of exactly the modules {modules}")
     _, inactive = _switch_on(root, partitions, wanted)
     if inactive:
-        # Fabric Manager may have restarted, and wait to be told which partitions are active. Only a
-        # running guest's partition is sure to be set up still.
+        # Fabric Manager may have restarted, and be waiting for the list of active partitions. List
+        # those that it shows as active, and the wanted ones whose guest is running. Any other
+        # wanted partition may have lost its setup, so it is activated anew.
         running = {unit.index for unit in units if unit.device.address in open_gpus}
         live = [
             p for p in _list(root) if p.is_active or (p.indices in wanted and p.indices & running)
@@ -148,7 +149,8 @@ def _switch_on(
 def _tell_activated(root: Path, live: Sequence[Partition], open_gpus: Collection[str]) -> None:
     """Tell a restarted Fabric Manager which partitions are active.
 
-    Fabric Manager takes an unlisted partition from its guest, so an incomplete list is refused.
+    Fabric Manager takes an unlisted partition from its guest. So this raises Refused if guests have
+    more GPUs open than `live` covers.
     """
     if len(open_gpus) > sum(len(each.indices) for each in live):
         raise Refused(

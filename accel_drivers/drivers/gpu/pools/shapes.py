@@ -77,8 +77,9 @@ def describe(
     except _Unfit as error:
         shapes, problem = list(map(_unsized, names)), str(error)
     if not (mig or obstacle):
-        # Persistence mode, and MIG on a card with SR-IOV, rule the whole card out, and only NVML
-        # shows them. If NVML should have answered and did not, the total is 0, which means unknown.
+        # The card cannot be offered whole in persistence mode or with MIG on, which a card with
+        # SR-IOV may have. Only NVML shows those modes. So if NVML should have answered and did not,
+        # the whole shape gets the total 0, which means unknown.
         answered = bool(known and not known.problem)
         sure = answered or not (_has_sriov(pf) or (known and known.installed))
         shapes.insert(0, Shape(WHOLE, int(sure), "whole", whole.handles if sure else ()))
