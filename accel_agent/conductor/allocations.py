@@ -102,7 +102,8 @@ class AllocationChecker:
 
         Unless `exact`, a provider whose usage equals its bindings is taken to be right.
         """
-        # The ticket is read before the host, or a report in between would look like a restore.
+        # Read the remembered ticket before the host's row. In the other order, a report between the
+        # two reads would leave the row's ticket behind, which looks like a restore.
         last_ticket = self._tickets.get(host_id)
         host, rows = self._database.transact(lambda session: _read(session, host_id))
         if host is None:
@@ -191,7 +192,7 @@ class AllocationChecker:
                 row.publish_soon()
                 changed = True
             elif row.holds and row.provider_uuid in answers.written:
-                # An old backup may show the device as withheld, although Placement offers it.
+                # A restored record may have a hold while Placement offers the device, so publish.
                 row.publish_soon()
         return changed
 
@@ -208,8 +209,8 @@ def _recover(
             # The device may have joined a group since the backup, and been bound there.
             lost.update([row.provider_uuid, answers.parents.get(row.uuid, row.uuid)])
     for row in (row for row in rows if row.provider_uuid in lost):
-        # A backup may show a bind as under way that succeeded long ago. That bind is released here,
-        # and its unit is then treated like any other whose binding was lost.
+        # In a backup, a bind may still be pending although it succeeded long ago. Release its
+        # attachment, so that the unit is treated like any other whose binding was lost.
         for pending in [each for each in row.bindings if each.pending]:
             request_id = pending.request_id
             attachments.release(host, row, pending, untouched=not row.spec.driver_work)

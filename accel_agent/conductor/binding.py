@@ -85,8 +85,8 @@ class Binder:
 
         def begin(session: Session) -> Host:
             host, row = queries.lock_device(session, device_uuid)
-            # `begin` runs before the holds are checked. A card in use is also `dirty`, and the
-            # error that another instance holds it is the more useful of the two.
+            # Call `programming.begin` before checking the holds. A card in use fails both checks,
+            # and "another instance holds it" tells the operator more than the hold `dirty` does.
             programming.begin(host, row, Programming(token=token, bitstream_id=bitstream_id))
             if reasons := holds.forbidding(row, Act.PROGRAM):
                 raise Conflict(f"{row.name} cannot be programmed: {reasons}")
@@ -164,8 +164,8 @@ class Binder:
     ) -> tuple[Host, list[Attachment]]:
         """Choose the units and commit a pending attachment for each.
 
-        `owners` has each instance's project from Placement. It is filled for an admin's bind, as in
-        an evacuation, where the requests may belong to another project than the instance.
+        `owners` has each instance's project from Placement, but only if an admin binds, as in an
+        evacuation. The requests may then belong to a different project than the instance does.
         """
         #: Whether the host is verified, by its ID.
         found: dict[int, bool] = {}
@@ -363,8 +363,8 @@ def _undo(
         if prepared and isinstance(failure, HardwareFailed) and (row.uuid in named or not named):
             row.add_fault(f"preparing it failed: {failure}; check the card, then clear it")
         # A card that did not wake for the bind gets a fault, because scans do not wake cards and
-        # would take it to be asleep. An agent of RPC 1.1 does not name the dead card, so its error
-        # is blamed on a card only if the bind had just one.
+        # would take it to be asleep. An agent of RPC 1.1 does not say which card is dead, so that
+        # agent's error gives a fault only if the bind had a single card.
         is_named = row.uuid in named or len(set(taken.values())) == 1
         if failure and failure.error_code == "device_dead" and is_named:
             row.add_fault(f"{failure}; check the card, then clear it")

@@ -37,8 +37,8 @@ def _expire_charges(session: Session, cutoff: datetime) -> None:
     elif kept.kept_since < cutoff:
         kept.kept_since = cutoff
     elif kept.kept_since > now():
-        # `kept_since` is in the future, so a conductor with a fast clock set it and deleted every
-        # ended charge. The charges are complete only from now on.
+        # `kept_since` is in the future, so a conductor with a fast clock set it, and may have
+        # deleted every ended charge. Only the charges after this moment are sure to be complete.
         kept.kept_since = now()
     else:
         _delete(session, Charge, Charge.ended_at < kept.kept_since)

@@ -15,7 +15,7 @@ from accel_agent.rpc.messages import Target
 LOG = log.getLogger(__name__)
 
 _MICROVERSION = "2.82"
-#: Nova answers 422 while the instance has no host, which is usual this early.
+#: Nova answers 422 while the instance has no host, which is usual for a bind early in a build.
 _ACCEPTED = (200, 422)
 
 

@@ -96,8 +96,8 @@ class Operator:
     def clean_devices(
         self, device_uuids: tuple[str, ...], by_name: bool, dry_run: bool, /
     ) -> tuple[Change, ...]:
-        # A device that is named may be on offer, so Nova may have claimed it for a build, and
-        # Placement is asked. A selection cleans only `new` devices, which are not on offer.
+        # A device that the operator named may be on offer, so ask Placement whether Nova has
+        # claimed it. Without `by_name`, only `new` devices are cleaned, and those are not on offer.
         claims = {uuid: self._placement.allocations(uuid) for uuid in device_uuids if by_name}
 
         def clean(host: Host, row: DeviceRow) -> Change:
@@ -162,8 +162,8 @@ class Operator:
         def clear(session: Session) -> str:
             host = queries.lock_host(session, name)
             bound = [row for row in queries.devices_of(session, host) if row.bindings]
-            # The host is silent, has bound cards, and no other machine has reported under its name.
-            # So the operator wants its guests to start, and the machine ID is kept.
+            # If the host is silent and has bound cards, and no other machine has tried to take its
+            # name, `host clear` lets the guests start. Otherwise it forgets the machine ID.
             if bound and host.silent and not host.contested:
                 for row in (row for row in bound if Hold.UNVERIFIED in row.holds):
                     row.presence_vouched = True
@@ -244,8 +244,8 @@ class Operator:
 
         def merge(session: Session) -> int:
             new, old, rows = check(session)
-            # The new record's released attachments can go, because the former record already knows
-            # which of these cards are dirty.
+            # End the released attachments of the new host's devices, which are about to be deleted.
+            # The former host's devices already record which of these cards are dirty.
             for row in rows:
                 for attachment in row.released:
                     attachments.end(row, attachment)

@@ -82,8 +82,8 @@ class Publisher:
             except PlacementError as error:
                 if error.http_status != 404:
                     raise
-                # The provider does not exist. But a living agent's pass that began before the
-                # change may be about to create it, so its devices stay due.
+                # The provider does not exist. But a running agent may be about to create it, from
+                # directives older than the change. So its devices keep their `withhold_due`.
                 if host.alive:
                     expected.add(uuid)
         return [row for row in due if row.provider_uuid not in expected]

@@ -68,7 +68,7 @@ class Conductor:
         bind_timer: Timer = contextlib.nullcontext,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        """`clock` measures how long agents have been silent, and allocations have been unbound."""
+        """`clock` measures how long an agent has been silent, or an allocation unbound."""
         self._notifier = Notifier(conf, database)
         self._database = database = RecordedDatabase(database, self._notifier)
         self._placement = placement

@@ -1,4 +1,4 @@
-"""Withhold the devices that no agent or driver has looked at lately, since their binds fail."""
+"""Withhold the devices whose agent is silent or whose driver fails, since binds would fail too."""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -88,7 +88,7 @@ class Silence:
 def note_scan(host: Host, rows: Iterable[DeviceRow]) -> None:
     """Note that the host's records match a fresh scan, which ends the host's silence.
 
-    A device whose driver has been failing for as long as the silence limit is withheld instead.
+    A device whose driver has been failing for longer than the silence limit gets the hold `unseen`.
     """
     host.silent, host.last_sighting = False, None
     limit = silence_limit(host.pass_interval)

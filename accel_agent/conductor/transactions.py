@@ -93,9 +93,9 @@ class RecordedDatabase(Database):
             changes = session.info[_CHANGES] = _Changes()
             sa.event.listen(session, "before_flush", changes.before_flush)
             result = work(session)
-            # A hold that begins only here, at the commit, has been in no directives, so the device
-            # is marked for publishing. A device that is being bound needs no mark, because the bind
-            # makes its agent run a pass anyway.
+            # No agent has been told of a hold that begins here, at the commit, so mark its device
+            # for publishing. A device that is being bound needs no mark, because the bind makes its
+            # agent run a pass anyway.
             for row in derive_holds(session):
                 if not any(each.pending for each in row.attachments):
                     row.publish_soon()

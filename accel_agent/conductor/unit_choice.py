@@ -81,8 +81,8 @@ def take(
     rows = {row.key: row for row in queries.devices_of(session, host)}
     offers = queries.offers(session, host, rows.values())
 
-    # Nova gets an instance's requests in the order of their IDs. Taking a set's chips in that
-    # order gives them to the guest in the order of their indices.
+    # A set is one instance's requests for one class on one provider. Nova lists requests by ID, so
+    # keeping that order gives the guest a set's chips in the order of their indices.
     sets = defaultdict(list)
     by_request = {target.request_uuid: target for target in targets}
     for request in lock_unbound(session, by_request):
@@ -135,7 +135,7 @@ def _class_of(request: Request) -> str:
 def _withhold_unsuited(
     requests: Sequence[Request], devices: Sequence[Directive]
 ) -> list[Directive]:
-    """One provider's devices, with each marked as withheld that cannot serve these requests.
+    """One provider's devices, with those that cannot serve these requests marked as withheld.
 
     For example, one card of a pool got a forbidden trait after the claim was granted. The other
     cards can still serve. Raises Conflict if no device suits a request's profile.
@@ -160,8 +160,8 @@ def _withhold_unsuited(
                 "profile_mismatch",
             )
         unsuited |= {key: f"for the profile {profile}, {why}" for key, why in reasons.items()}
-    # A directive leaves `problem` out of `withheld`, because the agent finds problems anew in each
-    # pass. A bind must respect both.
+    # A directive keeps the hold `placement` in `problem` and out of `withheld`, because the agent
+    # judges that hold anew in each pass. For a bind, either field withholds the device.
     return [replace(d, withheld=d.withheld or d.problem or unsuited.get(d.key)) for d in devices]
 
 
@@ -203,7 +203,7 @@ def _refuse_second_set(devices: Sequence[Directive], instance: str, token: str) 
 def _choose(
     host: Host, devices: Sequence[Directive], requests: Sequence[Request]
 ) -> list[tuple[Member, Use]]:
-    """A place on the devices for each request. Raises an error that says why there is none."""
+    """Choose a device and a place on it for each request, or raise an error that says why not."""
     resource_class, count = _class_of(requests[0]), len(requests)
     members = [plan.as_member(device) for device in devices]
     if chosen := units.choose(members, resource_class, count):
@@ -282,12 +282,12 @@ def _attach(
 
 
 def _add_board_functions(taken: Sequence[Attachment]) -> None:
-    """Give a board's NVSwitches to an instance that takes all its GPUs, with the last GPU."""
+    """If an instance takes all GPUs of a board, make the NVSwitches companions of the last GPU."""
     held = defaultdict(set)
     for each in taken:
         spec = each.device.spec if each.device else None
-        # A card that is leaving a fabric already names its board. But while it has `driver_work`,
-        # its guest gets a partition of the fabric, and the switches stay with the host.
+        # A card that is moving out of a fabric has a `board` already, but still has `driver_work`.
+        # Its guest then gets a partition of the fabric, and the switches stay with the host.
         if spec and (board := spec.board) and each.handle_type == "PCI" and not spec.driver_work:
             held[each.instance_uuid, board].add(each.handle_address)
             if held[each.instance_uuid, board] == set(board.devices):

@@ -17,7 +17,7 @@ _BATCH = 1000
 
 
 class _Spent(Exception):
-    """Raised for a nonce that is already stored. `transact` would retry a DBDuplicateEntry."""
+    """The nonce is already stored. This replaces DBDuplicateEntry, which `transact` would retry."""
 
 
 def signatures(database: Database) -> Signatures:

@@ -12,7 +12,7 @@ _NAME = sa.String(255)
 
 
 class Charge(Base):
-    """A stretch of time for which one attachment is billed on one set of terms.
+    """A stretch of time for which one attachment is billed at one price.
 
     A charge has copies of the attachment's fields, and no foreign key. So nothing that later
     happens to the device, the host or the attachment can change hours that have passed.

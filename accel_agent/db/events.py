@@ -13,7 +13,7 @@ class EventKind(StrEnum):
 
     APPEARED = "appeared"
     SWAPPED = "swapped"
-    #: Recorded along with SWAPPED but under the old card's serial, so a search for that finds it.
+    #: Recorded with SWAPPED, under the old card's serial, so that card's history shows the swap.
     REMOVED = "removed"
     WITHHELD = "withheld"
     #: A hold has ended.

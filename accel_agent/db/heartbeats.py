@@ -46,5 +46,5 @@ def _clock(session: Session) -> sa.ColumnElement[int]:
 
 
 def _age(session: Session) -> sa.ColumnElement[int]:
-    """A heartbeat's age. One far in the future, from before the clock was set back, is old too."""
+    """A heartbeat's age. If the clock was set back, a heartbeat far in the future counts as old."""
     return sa.func.abs(_clock(session) - Heartbeat.beat_at)

@@ -26,7 +26,7 @@ _NAME = sa.String(255)
 #: The `identity` in a record that no driver made, such as one imported from Cyborg or rebuilt from
 #: Placement. Such a record matches whichever card turns up in its slot.
 UNKNOWN_CARD = "unknown"
-#: Of a device's faults, the first is kept and this many of the latest.
+#: A device keeps its first fault, and this many of its latest ones.
 _LATEST_FAULTS = 7
 
 
@@ -128,13 +128,13 @@ class Host(Base):
     #: report. `host clear` then lets that machine take over the name.
     contested: Mapped[bool] = mapped_column(default=False)
 
-    #: The number of accepted reports. The agent quotes it, which shows a message that arrives late.
+    #: The number of accepted reports. A message from the agent that quotes a lower one is late.
     ticket: Mapped[int] = mapped_column(sa.BigInteger, default=0)
     #: The hash of the last recorded scan. Setting it to None makes the agent send its whole scan.
     digest: Mapped[str | None] = mapped_column(sa.String(64))
     #: How each driver fared in the last scan, as `{driver, status, detail, warnings}`.
     verdicts: Mapped[list[dict[str, Any]]] = mapped_column(Json, default=list, deferred=True)
-    #: The hardware that the last scan saw and left out, as `{key, reason, driver}`.
+    #: The hardware that the last scan saw but made no device of, as `{key, reason, driver}`.
     skipped: Mapped[list[dict[str, Any]]] = mapped_column(Json, default=list, deferred=True)
     #: The drivers whose devices this host is configured to clean between tenants.
     cleaned_drivers: Mapped[list[str]] = mapped_column(Json, default=list)
@@ -265,7 +265,8 @@ class DeviceRow(Base):
     #: The driver's lasting failures that have been added to `faults` already, joined by "; ". They
     #: are not added again after an operator's clear. Reset when the driver reports "ok".
     shown_fault: Mapped[str | None] = mapped_column(sa.Text)
-    #: Set while Placement awaits a change to the device. Each change puts a new random value here.
+    #: Set while a stored change to the device is not yet published. Each change writes a new random
+    #: value, by which the publisher notices a change that came while it was publishing.
     withhold_due: Mapped[str | None] = mapped_column(_UUID, index=True)
     #: For a bound card that no scan reports: whether the agent still sees the card's PCI IDs at its
     #: address. None if the agent has not been asked, or a scan reports the card.
@@ -310,7 +311,7 @@ class DeviceRow(Base):
         self.set_sizes = " ".join(map(str, sorted(sizes)))
 
     def add_fault(self, fault: str) -> None:
-        """Add a fault. Earlier ones stay, so an operator sees all that a clear will end."""
+        """Add a fault. Earlier ones stay, so an operator sees all that `device clear` would end."""
         first, *later = dict.fromkeys([*self.faults, fault])
         self.faults = [first, *later[-_LATEST_FAULTS:]]
 
@@ -480,8 +481,7 @@ class Attachment(Base):
     resource_class: Mapped[str | None] = mapped_column(_NAME)
     #: The profile's `accel:*` keys.
     properties: Mapped[dict[str, str] | None] = mapped_column(Json)
-    #: The next five columns are the handle: how the guest gets the unit, such as PCI or MDEV, and
-    #: where.
+    #: The next five columns are the handle: its type, such as PCI or MDEV, and where the unit is.
     handle_type: Mapped[str | None] = mapped_column(_NAME)
     handle_uuid: Mapped[str | None] = mapped_column(_UUID)
     handle_address: Mapped[str | None] = mapped_column(_NAME)

@@ -14,7 +14,7 @@ from accel_agent.common.errors import Invalid
 class Page:
     #: None means all rows.
     limit: int | None = None
-    #: The row to start after. An ID works even when its row is gone; a UUID does not.
+    #: The ID or UUID of the row to start after. Only an ID works after that row is deleted.
     marker: int | str | None = None
 
 

@@ -1,4 +1,4 @@
-"""Read the `Terms` of all pools and linked groups. They are needed whenever Nova reads a profile.
+"""Read what each pool or linked group can offer, which is needed whenever Nova reads a profile.
 
 One statement returns a row for each different sort of card, however many hosts have it.
 """
@@ -41,7 +41,7 @@ def read(session: Session) -> set[Terms]:
     }
     of_model: dict[str, set[str]] = defaultdict(set)
     for model, _, traits, _, _ in sorts:
-        # A pool never mixes cards that are on a fabric with cards that are not.
+        # A pool is wholly on a fabric or wholly off it, so FABRIC is never among the mixed traits.
         of_model[model] |= traits - {names.FABRIC}
     found = set()
     for model, name, traits, shapes, sizes in sorts:

@@ -39,7 +39,7 @@ def product(spec: Device) -> str:
 
 
 def own_vgpu(spec: Device) -> Vgpu:
-    """The vGPU type of a device whose units are all alike, which a pool's are not."""
+    """The vGPU type of a device whose units are all alike. For a pool's shapes, use `of_size`."""
     return vgpu(spec, spec.resource_class, spec.handles[0].mdev_type if spec.handles else None)
 
 

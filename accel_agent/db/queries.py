@@ -80,9 +80,8 @@ def lock_hosts(session: Session, condition: sa.ColumnElement[bool]) -> list[Host
     # and then read a second time when the holds are derived at the commit.
     session.info.setdefault("locked hosts", []).extend(hosts)
     if hosts and session.connection().info.get(GALERA):
-        # Galera does not share row locks between nodes, but it does restart the later of two
-        # transactions that wrote the same row. So the row is written, by adding 1 and taking it
-        # off.
+        # Galera does not share row locks between nodes, but it does abort the later of two
+        # transactions that wrote one row. So write the row: add 1 to `ticket`, then subtract it.
         locked = sa.update(Host).where(Host.id.in_([host.id for host in hosts]))
         for step in (1, -1):
             change = locked.values(ticket=Host.ticket + step, updated_at=Host.updated_at)

@@ -135,7 +135,7 @@ class Placement:
         return self._call("GET", f"/allocations/{consumer}", schemas.Allocations).project_id
 
     def usage(self, root: str) -> dict[str, int] | None:
-        """The units in use of each provider of a tree, or None if Placement will not say.
+        """The units in use on each provider of a tree, or None if the tree yields no candidate.
 
         Placement has no call for this. But an allocation candidate comes with the usage of its
         whole tree, so this asks for one candidate with a resource that the root is unlikely to

@@ -146,8 +146,8 @@ def rivals(devices: Sequence[Directive], tree: Iterable[Provider]) -> dict[str, 
         if provider.parent and provider.uuid not in ours and not names.local_name(provider.name)
         for match in _ADDRESS_IN_NAME.finditer(provider.name)
     }
-    # If Nova offers vGPUs itself, it takes every allocation of VGPU for its own, and fails the
-    # build when the provider is ours.
+    # If Nova offers vGPUs itself, it assumes that every allocation of VGPU is on one of its own
+    # providers, and fails the build when the provider is ours.
     misread = {
         device.uuid: f"Nova offers vGPUs on this host, as {name}, and then fails builds that get a "
         "VGPU from any other provider: give this card another resource class with its driver's "

@@ -1,4 +1,4 @@
-"""Stop a provider from being offered. That is always safe, so agents and conductors both may."""
+"""Stop a provider from being offered. That is always safe, so agents and conductors both do it."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace

@@ -47,7 +47,7 @@ def record_card(row: DeviceRow, attachment: Attachment) -> None:
 
 
 def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bool = False) -> bool:
-    """Part the attachment from its request. `untouched` says that no guest or driver had the unit.
+    """Detach the attachment from its request. `untouched` means no guest or driver had the unit.
 
     Returns whether the host must be published, because Placement or the hardware has to change.
     """
@@ -62,7 +62,8 @@ def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bo
         # No guest left data on it, so only its driver's `prepare` is to be undone.
         attachment.keeps_data = False
     else:
-        # The card, or the host's settings, may have changed since the bind.
+        # Decide again whether the card needs cleaning: it, or the host's settings, may have changed
+        # since the bind. A new need raises the revision, so a restore cannot hide it.
         counted = leaves_work(attachment)
         _note_cleaning(host, row, attachment)
         if leaves_work(attachment) and not counted:
@@ -76,7 +77,7 @@ def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bo
 
 
 def detach_requests(session: Session, request_ids: Collection[int | None], delete: bool) -> None:
-    """After `release`, delete the requests or mark them as unbound, which some may be already."""
+    """After `release`, delete the requests, or else mark them as unbound."""
     session.flush()
     statement = sa.delete(Request) if delete else sa.update(Request).values(unbound_at=now())
     statement = statement.where(Request.id.in_(request_ids))
@@ -122,7 +123,7 @@ def can_clean(host: Host, row: DeviceRow, attachment: Attachment) -> bool:
 
 
 def is_cleanable(host: Host, row: DeviceRow, released: Attachment) -> bool:
-    """Whether a cleaner may run with no further word from an operator."""
+    """Whether a cleaner can run for this attachment without an operator doing anything more."""
     # A `new` card may hold someone's data, so it is cleaned only on an operator's order. The
     # exception is a failed bind, which is undone without an erase.
     allowed = released.ordered or released.never_bound or not row.doubt

@@ -1,8 +1,8 @@
-"""When an attachment is billed, and on which terms.
+"""When an attachment is billed, and on which terms: its project, class, product and so on.
 
-An attachment has one running charge while it is billable. If its terms change, that charge ends
-and the next begins in the same second. Charges follow the attachments that a transaction has
-changed, so the code that binds, releases or accepts a card need not know of them.
+An attachment has one running charge while it is billable. If its terms change, that charge ends and
+the next begins in the same second. Charges are derived from the attachments that a transaction has
+changed, so the code that changes an attachment need not know of charges.
 """
 
 from collections.abc import Collection, Iterable

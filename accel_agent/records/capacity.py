@@ -83,7 +83,7 @@ class _Layout(msgspec.Struct, frozen=True):
 
 
 def read(session: Session, *conditions: Condition) -> list[RecordedProvider]:
-    """The conditions are on devices or hosts. They must select all of a group or none of it."""
+    """Read the providers. Conditions are on devices or hosts, and must not split a group."""
     reader = _Reader(session, conditions)
     return [*_singles(reader), *_groups(reader)]
 
@@ -106,7 +106,7 @@ class _Reader:
             self._uses[number] += ((name, start, is_bound),)
 
     def devices(self, which: Condition, *more: Any) -> Iterator[tuple[_Device, list[str]]]:
-        """Yields each device with a list: the columns in `more`, its host's root UUID and name."""
+        """Yields each device with a list of its `more` columns, root UUID and host name."""
         own = (
             *(DeviceRow.model_name, DeviceRow.total, DeviceRow.blocked_units),
             *(DeviceRow.product, DeviceRow.vgpu_type, DeviceRow.mdev_type),

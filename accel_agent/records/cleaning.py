@@ -102,14 +102,14 @@ def _require_unused(host: Host, row: DeviceRow) -> None:
 def vouch(host: Host, row: DeviceRow, by_name: bool) -> bool:
     """Apply `device clear --data-erased`: the operator says that the card holds nobody's data.
 
-    Returns whether that ended the hold `new` or the need to erase a released unit. Call this before
-    `clear`, which removes the faults: a fault shows that no cleaner is about to erase the card
-    anyway.
+    Returns whether that ended the hold `new` or the need to erase a released unit. A unit that a
+    cleaner is about to erase is left to that cleaner. Call this before `clear`, which removes the
+    faults and so makes a failed cleaner look ready to run.
     """
     ended = by_name and _end_released(host, row)
     if row.doubt and not row.missing and doubts.strangers(row):
-        # The host's own drive has replaced a tenant's in this slot. The tenant's attachment has
-        # ended, and the drive stays `new`, so that it is never offered.
+        # A stranger uses the card, so it stays `new`. The command still succeeds if it ended an
+        # attachment, as when the host's own drive has replaced a tenant's in this slot.
         if ended:
             return True
         use = row.spec.host_use or row.spec.in_use or "something has it open"
@@ -126,8 +126,8 @@ def _end_released(host: Host, row: DeviceRow) -> bool:
         return False
     spec = row.spec
     reachable = host.alive and not row.missing and not spec.host_use
-    # A bus reset, and a driver's undoing of `prepare`, erase no data. They must therefore still run
-    # after the operator has erased the card by hand.
+    # An erase by hand does not replace a bus reset, or a driver's undoing of `prepare`. If the host
+    # does only such work, the attachment stays until that work is done.
     resets = row.driver in host.cleaned_drivers and not row.faults
     has_other_work = not attachments.can_erase(host, row) and (resets or spec.driver_work)
     ended = False

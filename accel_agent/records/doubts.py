@@ -131,9 +131,9 @@ def doubt_arrivals(
     ]
     for row in suspects:
         spec = row.spec
-        # This card may be a dirty one that has moved here. If it was just inserted, it may have
-        # left a slot that is now empty (`missing`) or has another card (`replaced`). If it returned
-        # to its own slot, it was compared with the `replaced` when it was first inserted.
+        # `absent` has the dirty cards that this card could be. An inserted card may come from a
+        # slot that is empty (`missing`) or has another card (`replaced`). A card that returned to
+        # its own slot was already compared with `replaced` when it was first inserted.
         absent = missing + replaced if row in inserted else missing if row in returned else []
         # A dirty attachment in the card's own slot is ignored. That attachment already withholds
         # the card as `dirty`, which a cleaning ends without an operator.

@@ -12,7 +12,7 @@ from accel_agent.records.holds import Hold
 
 
 class Start(Enum):
-    """At each start, nova-compute gives the guest whatever is at the unit's address."""
+    """Whether the guest may start, given that Nova hands it whatever is at the unit's address."""
 
     ALLOWED = auto()
     #: The host's agent is silent, so nobody knows which card is at the address.

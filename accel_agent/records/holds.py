@@ -17,7 +17,7 @@ from accel_drivers.model import Health
 
 
 class State(StrEnum):
-    """A device's holds in one word. The state says nothing of whether an instance has it."""
+    """A device's holds in one word. It does not say whether an instance has the device."""
 
     # If a device's holds have different states, the device gets the one that is listed first.
     MISSING = "missing"
@@ -86,8 +86,8 @@ def _driver(host: Host, row: DeviceRow) -> str | None:
     spec = row.spec
     if row.missing:
         return None
-    # A lasting failure, such as uncorrectable ECC errors, is left to the hold `fault`. An operator
-    # can clear that hold even while the driver still reports the failure.
+    # Ignore a lasting failure, such as uncorrectable ECC errors. That gives the hold `fault`
+    # instead, which an operator can clear even while the driver still reports the failure.
     defect = replace(spec, health=Health()).defect if spec.health.lasting else spec.defect
     unknown = {handle.type for handle in spec.handles} - units.HANDLE_TYPES.keys()
     if defect or not unknown or spec.driver_work:

@@ -51,8 +51,8 @@ def superseded(
     new bind's host. `new` has the provider of each new request, and `claims` the instance's units
     by provider.
     """
-    # Nova always has an allocation before it binds. Without one on the new providers, someone is
-    # binding by hand, and no earlier request is deleted for that.
+    # Nova always allocates before it binds. So if a new provider has no allocation, someone is
+    # binding by hand, and such a bind replaces no earlier request.
     if not claims.keys() >= set(new.values()):
         return ()
     providers = {**new, **{request: provider for request, provider, _ in earlier}}

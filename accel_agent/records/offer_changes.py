@@ -28,8 +28,8 @@ def record(row: DeviceRow, spec: Device) -> None:
     old, chosen = row.spec, row.operators_class
     offered = {shape.resource_class for shape in spec.shapes}
     dropped = any(shape.total and shape.resource_class not in offered for shape in old.shapes)
-    # A record imported from Cyborg has no complete old terms to keep, so the scan's terms apply at
-    # once. So do terms that change nothing on which an allocation depends.
+    # The scan's terms apply at once in two cases: the record came from Cyborg or Placement and has
+    # no complete old terms to keep, or nothing changes on which an allocation depends.
     if old.identity == UNKNOWN_CARD or (
         _offer(old, chosen) == _offer(spec, chosen) and not dropped
     ):

@@ -37,7 +37,7 @@ def completed(scanned: Mapping[str, Device], known: Mapping[str, Device]) -> dic
 
 
 def last_in_pool(row: DeviceRow) -> Device:
-    """The card's latest spec as a pool member: `next_spec`, unless the card is leaving."""
+    """The card's latest spec as a pool member: `next_spec` if that is in a pool, else `spec`."""
     return row.next_spec if row.next_spec and pool_of(row.next_spec) else row.spec
 
 

@@ -85,8 +85,8 @@ class UnrecordedProviders:
 
     def hold_allocated_groups(self, rows: Sequence[DeviceRow]) -> None:
         """Withhold all members of an allocated group, since nothing says which the instance has."""
-        # A provider with a revision and no record is a device that was added after the backup, and
-        # may have been bound. Its group may well be in the records, and is withheld too.
+        # A provider with a revision and no record belongs to a device that was added after the
+        # backup, and may have been bound. Its group is withheld even if that group has records.
         used = {p.parent for p in self._providers.values() if revisions.shown(p.traits) is not None}
         for row in rows:
             group = self._providers.get(row.spec.link.group) if row.spec.link else None

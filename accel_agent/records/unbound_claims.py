@@ -4,8 +4,8 @@ Usually such an allocation belongs to a build that is under way or has failed, a
 own units. After a restore of the database, it may belong to a running guest.
 
 The host's column `unbound_claims` has each such claim, with the time when it was first seen. None
-in place of the time marks a claim whose binding may have been lost. Nobody knows which units that
-instance has, so its whole provider is withheld until the instance is bound or deleted.
+in place of the time marks a claim *in doubt*: its binding may have been lost. Nobody knows which
+units its instance has, so the whole provider is withheld until that instance is bound or deleted.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -60,8 +60,8 @@ def record(
             doubted |= since is None
             if since is not None and moment - since > build_time:
                 stale += units[instance]
-        # Nova has given up on the stale builds, but their allocations still use turns, perhaps the
-        # pool's only one. The count is stored on one card, so that the pool offers more.
+        # Failed builds' allocations still use turns, perhaps the pool's only one. Store their count
+        # on one card, and the pool will offer that many extra turns.
         first = next((row for row in members if row.spec.shapes), None)
         for row in members:
             row.stale_turns = stale if row is first else 0

@@ -39,7 +39,7 @@ def reserved(total: int, bound: int, offered: int) -> int:
 
 
 def count_bound(classes: Collection[str | None]) -> Counter[str]:
-    """Count bound units by resource class, given the class of each. Each unit also has a turn."""
+    """Count bound units by resource class, given the class of each. Each also counts as a turn."""
     return Counter(filter(None, classes)) + Counter({TURN: len(classes)})
 
 

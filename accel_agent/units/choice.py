@@ -97,7 +97,7 @@ def _choose_shapes(
     cards = {m.key: m for m in members if m.shapes and m.key in usable}
     rooms = {key: shapes.room(card)[resource_class] for key, card in cards.items()}
     fitting = {key for key, room in rooms.items() if room}
-    # Where each unit takes an empty card, as a whole GPU does, the cards should lie together.
+    # If each unit takes an empty card, as a whole GPU does, pick the cards that are closest.
     if all(rooms[key] == 1 and not cards[key].uses for key in fitting):
         cards = {card.key: card for card in nearby.pick(members, fitting, count) or ()}
     chosen = []

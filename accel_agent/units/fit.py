@@ -68,8 +68,8 @@ def count(groups: Sequence[Group], suppliers: Sequence[Supplier]) -> int:
     ]
     if len(needs) == 1 and (known := _count_single_shapes(*needs[0])) is not None:
         return known
-    # Place first the groups that suit the fewest suppliers. Each goes to the supplier that suits
-    # the fewest groups.
+    # Place first the groups that the fewest suppliers can serve. Each group goes to the supplier
+    # that the fewest groups could use, which leaves the others for the remaining groups.
     needs.sort(key=lambda need: (len(need[1]), -need[0].total()))
     wanted = Counter(supplier for _, fitting in needs for supplier in fitting)
     booted = 0
@@ -88,7 +88,7 @@ def count(groups: Sequence[Group], suppliers: Sequence[Supplier]) -> int:
 
 
 def _units_are_interchangeable(members: Sequence[Member]) -> bool:
-    """Whether the same later instances fit, whichever of the free units a bind takes."""
+    """Whether the number of instances that fit is the same, whichever free units a bind takes."""
     return not members[0].grouped or all(
         not m.shapes and m.link and m.link.topology == linked.NEARBY for m in members
     )

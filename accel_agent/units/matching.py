@@ -29,7 +29,8 @@ class Terms:
     shapes: frozenset[str] = frozenset()
     #: On a fabric, the sizes of its partitions.
     sizes: frozenset[int] = frozenset()
-    #: The traits that this sort of card lacks and others in its pool may have. For `as_read`.
+    #: The traits that this sort of card lacks, but that other cards in its pool might have. Only
+    #: `as_read` uses them.
     mixed: frozenset[str] = frozenset()
 
     @classmethod
@@ -105,18 +106,21 @@ def as_read(stored: Sequence[Group], pools: Collection[Terms]) -> list[dict[str,
         for trait in sorted(profile_keys.traits(group, "forbidden")):
             if any(trait in pool.mixed for pool in suiting):
                 _forbid([group], names.on_some_cards(trait))
-    # Keeping some groups off one fabric changes what the others add up to on the next.
+    # While the groups that suit a fabric add up to a size that it lacks, keep them off it. Check
+    # all fabrics again each time, because a forbidden trait changes their sums too.
     while fabric := next((each for each in _fabrics(pools) if _no_partition(groups, each)), None):
         served = _served(groups, fabric)
         if free_to_leave := [group for group in served if not _requires_fabric(group)]:
             _forbid(free_to_leave, names.FABRIC)
         else:
-            # Every provider has this trait, so Placement offers none.
+            # The groups require a fabric and cannot be bound on one. All our providers have the
+            # trait MANAGED, so forbidding it makes Placement offer none.
             for group in served:
                 group[f"trait:{names.MANAGED}"] = "forbidden"
     for fabric in _fabrics(pools):
         served = _served(groups, fabric)
-        # Of four groups of one, Placement could put three on the fabric and one on another GPU.
+        # Placement may split the groups: of four groups of one GPU, it could put three on the
+        # fabric, which has no set of three, and one on another GPU. Forbid those other GPUs.
         if any(_is_unbindable(served[0], fabric, count) for count in _partial_sums(served)):
             _forbid(served, names.BESIDE_FABRIC)
     return groups
@@ -138,7 +142,7 @@ def fabric_classes(devices: Iterable[Member]) -> set[str]:
 
 
 def host_traits(members: Sequence[Member], on_fabric: Collection[str]) -> set[str]:
-    """`BESIDE_FABRIC`, if the provider is not a fabric and one on its host has the same class.
+    """`BESIDE_FABRIC`, if this provider is no fabric but a fabric on its host has its class.
 
     `on_fabric` has the `fabric_classes` of the whole host.
     """
@@ -175,7 +179,8 @@ def _no_partition(groups: Sequence[Group], fabric: Terms) -> str | None:
 
 def _is_unbindable(group: Group, fabric: Terms, count: int) -> bool:
     """Whether Placement could grant `count` units of the fabric, which has no set of that size."""
-    # Placement never grants more than the largest set, and a larger fabric may serve such a count.
+    # A count above the largest set is harmless: Placement never grants it on this fabric, and a
+    # larger fabric may be able to serve it.
     return count < max(fabric.sizes) and refusal(group, fabric, count) is not None
 
 

@@ -30,7 +30,7 @@ class Member:
     bound: tuple[str, ...] = ()
     #: How many units are neither in `bound` nor free, such as those that wait to be cleaned.
     blocked_units: int = 0
-    #: The device is neither offered nor bound.
+    #: Whether a hold keeps the device from being offered and from taking new binds.
     withheld: bool = False
     #: The device is joining or leaving a pool. It is not offered, but granted claims still bind.
     moving: bool = False
@@ -74,7 +74,7 @@ def present(members: Sequence[Member]) -> Sequence[Member]:
 def shared_traits(members: Sequence[Member]) -> frozenset[str]:
     """The traits that all members have, and `CUSTOM_ACCEL_SOME_<trait>` for each that only some do.
 
-    The traits that record one device's state, such as `CUSTOM_ACCEL_DIRTY`, get no such trait.
+    A trait that records one device's state, such as `CUSTOM_ACCEL_DIRTY`, gets no `SOME_` trait.
     """
     each = [frozenset(member.traits) for member in present(members)]
     shared = frozenset.intersection(*each)

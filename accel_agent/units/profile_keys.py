@@ -20,7 +20,8 @@ _SPELLINGS = {
     for stem, key in [("bitstream", BITSTREAM), ("function", FUNCTION), ("func", FUNCTION)]
     for ending in ("", "id", "uuid", "name")
 }
-#: How close to a spelling a key must be. A slip of a letter or two is; `function_count` is not.
+#: How alike a key and a spelling must be to count as a typo. A slip of a letter or two counts, and
+#: `function_count` does not.
 _LIKENESS = 0.85
 
 

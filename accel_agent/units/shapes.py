@@ -17,9 +17,9 @@ def turns(rooms: Iterable[Counter[str]]) -> int | None:
     """How many claims, of any classes, are all sure to bind. None if there is no limit.
 
     `rooms` has the `room` of each card. Placement checks each class alone, so it would grant both a
-    small and a large vGPU on one empty card. One bind costs a class at most one card on which
-    several classes fit, or one slot of a card on which only that class fits. So count those for
-    each class that competes with another, and take the smallest count.
+    small and a large vGPU on one empty card. A card on which several classes fit is sure to take
+    only one claim, which may shut the other classes out. A card on which one class fits takes all
+    its room. Add these up for each class that competes for a card, and take the smallest sum.
     """
     sure: Counter[str] = Counter()
     contested: set[str] = set()
@@ -31,7 +31,7 @@ def turns(rooms: Iterable[Counter[str]]) -> int | None:
 
 
 def best_fit(cards: Sequence[Member], resource_class: str) -> tuple[Member, Use] | None:
-    """The best place for one unit: on a card already in use, and costing larger shapes least."""
+    """The best place for one unit. Prefers a card in use, then the least loss to larger shapes."""
 
     def cost(option: tuple[Member, Use]) -> tuple[object, ...]:
         card, use = option
@@ -52,7 +52,7 @@ def _options(cards: Sequence[Member], resource_class: str) -> Iterator[tuple[Mem
 
 
 def _starts(card: Member, shape: Shape, *, every: bool = False) -> Sequence[int | None]:
-    """The first slice of each unit of this shape that still fits; None where it has no slices.
+    """The first slice of each further unit of this shape that fits, or None for each if unsliced.
 
     With `every`, returns all free places instead, even if they overlap each other.
     """

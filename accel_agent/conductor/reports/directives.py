@@ -43,8 +43,8 @@ def _join_groups(
         if row.group_uuid and row.unknown_holder
     }
     for row, name in linked.items():
-        # A bound chip does not join its group yet. If Cyborg bound it, its allocation is on the
-        # chip's own provider, which must keep its inventory.
+        # A bound chip joins its group only after its release. If Cyborg bound the chip, the
+        # allocation is on the chip's own provider, which must keep its inventory until then.
         if row.bindings or row.group_uuid:
             continue
         if name not in groups and found is None:

@@ -47,9 +47,8 @@ class ReportHandler:
 
     def report(self, report: Report, /) -> Directives:
         if (sent := report.inventory) and sent.deleted_roots:
-            # If a host's root provider was deleted, another machine may take over the host's
-            # record. So the agent's word for that is not enough, and the conductor asks Placement
-            # itself.
+            # Once a host's root provider is deleted, another machine may take over the host's
+            # record. So ask Placement whether each root is gone, instead of trusting the agent.
             deleted = tuple(u for u in sent.deleted_roots if not self._placement.find(uuid=u))
             report = replace(report, inventory=replace(sent, deleted_roots=deleted))
         while True:
@@ -73,12 +72,12 @@ class ReportHandler:
             if not self._checker.is_verified(known):
                 raise _Unverified(known.id)
         host, sent = matched.host, report.inventory
-        # A host with no record has the ticket 0. A scan that comes with any other ticket was asked
-        # for before the database was lost, and must be sent again.
+        # A scan is recorded only if it quotes the host's current ticket, which is 0 for a host with
+        # no record. Any other scan is late, or predates a loss of the database: ask again.
         ticket = host.ticket if host else 0
         if sent is None or sent.ticket != ticket:
             answer = Directives(ticket=ticket, needs_inventory=True)
-            # Another machine learns nothing of this one's devices and instances.
+            # A sender with another machine ID is not told of this host's devices and instances.
             if host and not host_identity.is_other_machine(host, report.sender.machine_id):
                 rows = queries.devices_of(session, host)
                 # A report that came too late, or may be an impostor's, changes nothing.
@@ -98,16 +97,16 @@ class ReportHandler:
             return host, HostRefused(reason)
         host = host_identity.admit(session, matched, sent.deleted_roots)
         unrecorded = UnrecordedProviders(session, sent.found)
-        # A new host is checked for a duplicate machine ID, unless its providers are already in use.
-        # Then the host is not new: the database has lost its record.
+        # Check a new host for a duplicate machine ID. Skip that if its providers are already in
+        # use, since the host is then an old one whose record the database has lost.
         if host.last_report is None and matched.host is None and not unrecorded.in_service:
             host_identity.doubt_duplicate(session, host)
         self._accept(host, report.sender)
         rows = inventory.record(session, host, sent, unrecorded)
         host.digest = report.digest
         silence.note_scan(host, rows)
-        # An empty stamp lists each adopted provider as this host's, so that the agent still finds
-        # the provider if someone moves it to another tree.
+        # A provider is adopted when a device's record takes its UUID. An empty stamp lists it as
+        # this host's, so that the agent still finds it if someone moves it to another tree.
         adopted = {row.uuid for row in rows}.intersection(unrecorded.uuids.values())
         host.confirmed = dict.fromkeys(adopted, "") | host.confirmed
         return host, self._answer(session, host, rows, unrecorded.uuids)
@@ -137,7 +136,7 @@ class ReportHandler:
         )
 
     def _is_audit_due(self, host: Host) -> bool:
-        """A due time that lies too far ahead came from a wrong clock, and counts as passed."""
+        """Whether `audit_due_at` has passed, or is so far ahead that a wrong clock set it."""
         due = host.audit_due_at
         return due is not None and not now() < due <= now() + 2 * self._audit_interval
 

@@ -22,7 +22,7 @@ class Match:
     """A report, and the locked host records that may be its sender's."""
 
     report: Report
-    #: The record with the report's root provider or, failing that, its name.
+    #: The record with the report's root provider or, failing that, with the report's host name.
     host: Host | None
     #: A record other than `host` that has the report's host name.
     namesake: Host | None = None
@@ -115,7 +115,7 @@ def admit(session: Session, matched: Match, deleted_roots: tuple[str, ...]) -> H
 
 
 def is_other_machine(host: Host, machine_id: str | None) -> bool:
-    """Whether the sender's machine ID differs from the recorded one. A missing ID differs too."""
+    """Whether the host has a recorded machine ID, and the sender gives another ID or none."""
     return host.machine_id not in (None, machine_id)
 
 

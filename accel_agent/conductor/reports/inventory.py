@@ -100,8 +100,8 @@ def record(
             if not row.missing:
                 row.in_place = None
                 doubts.remember_departure(host, row)
-                # Any drive that returns to this slot must be held as `new`. Raising the revision
-                # keeps a restore of the database from hiding that the slot was empty.
+                # Any drive that comes to this empty slot must be held as `new`. Raise the revision,
+                # so that a backup from when the slot was filled is known to be old.
                 if retention.is_drive(row.spec):
                     row.raise_revision()
             row.missing = f"missing: {reasons.get(row.key, cause)}"
@@ -201,7 +201,7 @@ def _update(host: Host, row: DeviceRow, spec: model.Device, held: bool) -> None:
     else:
         _swap(host, row, spec, held)
     for attachment in row.bindings:
-        # A binding imported from Cyborg does not say which card it has, so it gets this one.
+        # A binding imported from Cyborg names no card, so record the scanned card as its own.
         if attachment.identity == UNKNOWN_CARD:
             attachments.record_card(row, attachment)
 
@@ -268,9 +268,9 @@ def _note_present(row: DeviceRow) -> None:
     health = row.spec.health
     row.missing = row.in_place = None
     if health.state == "failed" and health.lasting:
-        # A driver joins its findings with semicolons. Each finding is remembered separately, so
-        # that one which an operator has cleared is not added again when it disappears and returns,
-        # as ECC counts do under vfio-pci.
+        # A driver joins its findings with semicolons. Remember each one separately. Otherwise a
+        # finding that an operator has cleared would become a fault again after it vanished and came
+        # back, as ECC counts do when the card has been on vfio-pci.
         shown = row.shown_fault.split("; ") if row.shown_fault else []
         found = printable(health.reason or "failed").split("; ")
         for finding in (finding for finding in found if finding not in shown):

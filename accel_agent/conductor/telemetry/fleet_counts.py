@@ -18,9 +18,8 @@ _CLASS = DeviceRow.resource_class
 #: The holds that need no person, or that need one only for some devices.
 _ROUTINE = frozenset(hold for hold in Hold if hold.entry.alerts is not True)
 _DEPENDS_ON_USE = [hold for hold in Hold if callable(hold.entry.alerts)]
-#: Selects the devices that may have a hold of `_DEPENDS_ON_USE` that needs a person. A bound card
-#: is `dirty` as a matter of routine, so for that hold only cards with a released attachment are
-#: selected.
+#: Selects the devices to load in full, to learn whether a hold in `_DEPENDS_ON_USE` needs a person.
+#: `dirty` never needs one before a release, so it is found by the released attachments.
 _MAY_NEED_OPERATOR = sa.or_(
     DeviceRow.id.in_(
         sa.select(Attachment.device_id).where(

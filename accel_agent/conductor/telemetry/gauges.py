@@ -40,9 +40,9 @@ class _Fleet:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._lock = threading.Lock()
-        #: By resource class, the models that have been used as a label. A device can report a new
-        #: model name at each scan. So no model is dropped to make room, and those beyond
-        #: MODELS_A_CLASS are counted as "other", which bounds the number of time series.
+        #: By resource class, the models that have been used as a label. A device could report a new
+        #: model name at each scan, and each label adds time series. To bound their number, the
+        #: first MODELS_A_CLASS models keep their labels, and later ones count as "other".
         self._models: dict[str, set[str]] = defaultdict(set)
 
     def read(self) -> list[Gauge]:

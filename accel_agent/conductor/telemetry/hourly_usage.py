@@ -40,7 +40,7 @@ def announce_exists(database: Database, placement: Placement, notifier: Notifier
 
 
 def _correct_projects(owners: Mapping[str, str | None], session: Session) -> None:
-    """Set each instance's project as Placement has it. Hours that were already billed stay."""
+    """Give the instances' attachments Placement's project. Hours already billed do not change."""
     theirs = (*_BOUND, Attachment.audited_at.is_(None), Attachment.instance_uuid.in_(owners))
     hosts = session.scalars(sa.select(DeviceRow.host_id).join(Attachment).where(*theirs))
     queries.lock_hosts(session, Host.id.in_(set(hosts)))

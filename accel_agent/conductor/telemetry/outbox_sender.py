@@ -80,7 +80,7 @@ class Sender:
             emptied = outcome is True
 
     def _send_all(self) -> bool:
-        """Returns False if another conductor is sending."""
+        """Send until the outbox is empty. Returns False if another conductor is sending it."""
         while batch := self._database.transact(_take):
             sent = 0
             try:
@@ -97,7 +97,7 @@ class Sender:
 
     def _send(self, message: Message) -> None:
         transport = self._transport
-        # Ceilometer dates a sample by the timestamp, so it is the time of the change.
+        # Ceilometer dates a sample by its timestamp, so send the time at which the change was made.
         time = message.created_at.isoformat(" ", "microseconds")
         transport.envelope = {"message_id": message.uuid, "timestamp": time}
         transport.failure = None
