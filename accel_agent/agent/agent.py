@@ -51,7 +51,7 @@ class Agent:
         *,
         guests: bool = True,
     ) -> None:
-        """Without `guests`, as in `accel standalone`, USB devices bind and libvirt is not used."""
+        """With `guests` off, as in `accel standalone`, USB devices are bound without libvirt."""
         self._conf = conf
         self._timer = timer
         self._placement = placement

@@ -27,7 +27,7 @@ from accel_agent.rpc.messages import (
 )
 from accel_drivers.model import Scan
 
-#: How often a pass starts over because someone else wrote first.
+#: The most tries of one pass. It starts over when, for example, someone else wrote first.
 _ATTEMPTS = 8
 _RESCAN_PAUSE = 0.1
 

@@ -1,6 +1,6 @@
 """Check that a bound card is still at its address, when the conductor cannot tell from a report.
 
-That is so while Placement is down, and for a card that no driver reports any more.
+No report is sent while Placement is down, and a report lacks any card that no driver finds.
 """
 
 from collections.abc import Sequence
@@ -37,7 +37,8 @@ def is_in_place(root: Path, device: Directive) -> bool:
     attached = [pci.Function(sysfs, binding.handle.address) for binding in device.bindings]
     if not all(function.vendor for function in attached):
         return False
-    # Cyborg records a VF under its PF's IDs, and of some cards only the vendor.
+    # An imported card's IDs may be inexact: Cyborg records a VF under its PF's IDs, and for some
+    # cards only the vendor. So try the related functions too, and compare only the IDs' start.
     related = [card, *attached, *([pci.Function(sysfs, card.physfn)] if card.physfn else [])]
     sought = (device.sought_ids or "").strip(":")
     marks = (device.serial, cards.serial_of(card)), (device.path, card.path)

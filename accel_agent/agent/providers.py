@@ -55,7 +55,7 @@ def _find_root(
 
 def _likely_names(host: str) -> Iterator[str]:
     yield host
-    # These names come second, and are computed lazily, because getfqdn() may wait for DNS.
+    # The names below are computed only if `host` was not the root's, as getfqdn() may wait for DNS.
     own = socket.gethostname()
     for name in (socket.getfqdn(), own, own.partition(".")[0], host.partition(".")[0]):
         if not name.startswith("localhost"):

@@ -161,7 +161,7 @@ class TreeWriter:
     def _create(self, wanted: Wanted) -> Provider:
         if self._directives.confirmed.get(wanted.uuid):
             # The provider was deleted. Have the conductor drop its stamp first: a new provider
-            # counts generations from 0 again, and could reach the old stamp's by chance.
+            # counts generations from 0 again, and could match the old stamp by chance.
             raise _Outdated
         try:
             provider = self._placement.create(wanted.uuid, wanted.name, wanted.parent)
@@ -172,8 +172,8 @@ class TreeWriter:
                 if elsewhere.name == wanted.name or wanted.uuid in self._directives.confirmed:
                     self._placement.move(wanted.uuid, wanted.name, wanted.parent)
                     LOG.info("Moved %s back from another tree", wanted.name)
-                    # The listing lacked this provider, so we have no generation from before the
-                    # directives that would make a write safe.
+                    # A safe write needs a generation that was listed before the directives came.
+                    # The listing lacked this provider, so the pass must start over.
                     raise _Outdated from None
                 self.taken.append(wanted.uuid)
             raise
@@ -235,7 +235,7 @@ class TreeWriter:
                 self._classes_made.add(name)
 
     def _withhold_strays(self, providers: Iterable[Provider]) -> None:
-        """Providers of this host that no device accounts for, such as a group that broke up."""
+        """Withhold this host's providers that the plan lacks, such as a group that broke up."""
         for provider in providers:
             was_ours = provider.uuid in self._directives.confirmed
             if not (was_ours or names.belongs_to(provider.name, self._host)):

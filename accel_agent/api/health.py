@@ -1,4 +1,4 @@
-"""The health check. It tests only the database, since the API can read with nothing else."""
+"""The health check. It tests only the database, since reads work while other services are down."""
 
 import math
 import secrets
@@ -49,7 +49,7 @@ _trials: WeakKeyDictionary[Database, _Trials] = WeakKeyDictionary()
 
 
 def check(call: Call) -> Json:
-    # This changes no row, but a read-only database refuses it.
+    # This UPDATE matches no row, but still fails if the database is read-only.
     nothing = sa.update(Host).where(sa.false()).values(ticket=0)
     try:
         call.database.transact(lambda session: session.execute(nothing), _TIMEOUT)

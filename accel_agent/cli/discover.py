@@ -115,7 +115,7 @@ def _device_json(device: Device, types: Sequence[VgpuType]) -> dict[str, object]
 
 
 def as_text(scan: Scan, by_card: TypesByCard = _NO_TYPES) -> str:
-    """The scanner has already made all of this text printable."""
+    """The scan as tables. Nothing is escaped, since the scanner has made its text printable."""
     rows = [_HEADER, *map(_row, scan.devices)]
     devices_by_warning: dict[str, list[str]] = {}
     for device in scan.devices:

@@ -66,7 +66,7 @@ class ServiceClient:
         # Keep the connection alive here, since the proxy has only a weak reference to it.
         self._connection = openstack.connection.Connection(session=session)
         settings = conf[group]
-        # The connection's ready-made proxies would begin with version discovery.
+        # Make our own proxy: the connection's ready-made ones send a version discovery request.
         self._proxy = openstack.proxy.Proxy(
             self._connection.session,
             service_type=settings.service_type,

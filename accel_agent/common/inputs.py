@@ -99,7 +99,7 @@ def resource_class(value: object) -> str:
 
 
 def trait(value: object) -> str:
-    """CUSTOM_ACCEL_MANAGED is allowed: a profile requires it to avoid the GPUs that Nova offers."""
+    """Of our own traits only MANAGED is allowed: profiles require it to avoid Nova's own GPUs."""
     name = line(value, "the trait").upper()
     if name != MANAGED and (problem := trait_problem(name)):
         raise Invalid(problem)

@@ -41,7 +41,7 @@ def is_mark(trait: str) -> bool:
 
 
 def on_some_cards(trait: str) -> str:
-    """The trait of a group in which only some devices have this trait."""
+    """The trait that marks a group in which some devices have `trait`, and others do not."""
     return f"CUSTOM_ACCEL_SOME_{trait}"[:_MAX_TRAIT_LENGTH]
 
 
@@ -70,5 +70,5 @@ def belongs_to(provider: str, host: str) -> bool:
 
 
 def driver_of(name: str, drivers: Iterable[str]) -> str | None:
-    """The driver in a device's name. The longest match wins: `gpu_acme_0` is not `gpu`'s."""
+    """The driver in a device's name. The longest match wins, as `gpu_acme` does over `gpu`."""
     return max((d for d in drivers if name.startswith(f"{d}_")), key=len, default=None)

@@ -1,7 +1,7 @@
 """Read a configuration file as people really write it.
 
 oslo.config would take a trailing comment as part of a value, miss an option in capitals, and
-join an indented option to the line above, each without a word.
+join an indented option to the line above, all without a warning.
 """
 
 import re

@@ -26,9 +26,9 @@ class CannotCarry(Exception):
 
 
 class CyborgFiles:
-    """Cyborg's settings.
+    """Cyborg's settings, and the messages for the operator about their conversion.
 
-    It notes which have been asked for, and collects messages for the operator.
+    It notes which settings have been asked for, so that `untaken` can list the rest.
     """
 
     def __init__(self, paths: Sequence[Path]) -> None:

@@ -86,7 +86,7 @@ def _formatted(column: str, value: Any, formatter: str) -> Any:
         return value
     if formatter in ("json", "yaml", "table"):
         return Cell(value, words)
-    # The other formats have one line for a row, and would print a Python literal.
+    # csv, value and shell need one line for each row, and would print a list as a Python literal.
     return "; ".join(map(str.strip, words.splitlines()))
 
 

@@ -28,7 +28,7 @@ class Reports(Protocol):
     def report(self, report: Report, /) -> Directives: ...
 
     def confirm(self, outcome: Outcome, /) -> None:
-        """Raises Conflict if another report has come since the pass's own."""
+        """Record a pass's outcome. Raises Conflict if a newer report than that pass's has come."""
 
     def complain(self, sender: Sender, error: str, /) -> None:
         """Tell the conductor that the agent is alive but cannot finish a pass, and why."""
@@ -84,7 +84,7 @@ class Operations(Protocol):
     def clean_devices(
         self, device_uuids: tuple[str, ...], by_name: bool, dry_run: bool, /
     ) -> tuple[Change, ...]:
-        """Order a cleaning. Of devices not given `by_name`, only those held as `new` get it."""
+        """Order a cleaning. Unless the devices are given `by_name`, only `new` ones get it."""
 
     def clear_host(self, host: str, /) -> Effect:
         """Accept a reinstalled machine: the next to report under this name becomes the host."""

@@ -198,7 +198,8 @@ class Directives:
     #: The conductor wants the whole scan. The agent must not write or clean by these directives,
     #: and must report again with an Inventory.
     needs_inventory: bool = False
-    #: Other root providers that this host may have had.
+    #: The root providers, other than the reported one, that the conductor has on record for this
+    #: host or its machine ID. The agent says in `Inventory.deleted_roots` which of them are gone.
     former_roots: tuple[str, ...] = ()
     audit: bool = False
     devices: tuple[Directive, ...] = ()
@@ -255,7 +256,8 @@ class Target:
     #: The root provider's name, as Nova sends it, or the agent's `host`.
     hostname: str
     project_id: str | None = None
-    #: The caller may be acting on another project's instance, as in an evacuation.
+    #: The caller is an admin or a service, so the instance may be another project's, as in an
+    #: evacuation. The conductor then asks Placement who owns the instance.
     by_admin: bool = field(default=False, metadata=SINCE_1_1)
 
 

@@ -11,8 +11,8 @@ from contextvars import ContextVar
 
 from accel_agent.common.errors import Unavailable
 
-#: The most reports that can run or wait at once, since each occupies a thread of the server. Once
-#: all these threads are in use, even an urgent report waits. They are started only as needed.
+#: The threads of the server for reports, which are started only as needed. A routine report holds
+#: one while it waits, so there must be many: once all are in use, even an urgent report waits.
 THREADS = 1024
 #: How many routine calls run at once.
 ROUTINE_CALLS = 8

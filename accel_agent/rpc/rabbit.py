@@ -58,7 +58,7 @@ def finish_options(conf: cfg.ConfigOpts, url: TransportURL) -> None:
 def randomise_retries(conf: cfg.ConfigOpts, longest: int) -> None:
     """Randomise an agent's reconnection delays, unless they are configured.
 
-    The shortest delays are left to the conductors, which must be back first.
+    An agent never gets the shortest delays, because the conductors must reconnect first.
     """
     if _GROUP in conf:
         conf.set_default("kombu_reconnect_delay", random.uniform(1, 2), _GROUP)

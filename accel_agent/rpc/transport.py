@@ -53,7 +53,7 @@ class Broker:
     """
 
     def __init__(self, conf: cfg.ConfigOpts, *, for_api: bool = False) -> None:
-        """`for_api` takes the URL that the API's calls use, which compute nodes need not know."""
+        """With `for_api`, use [api] transport_url if it is set. Compute nodes need not know it."""
         self._conf = conf
         url = conf.api.transport_url if for_api else None
         option = f"[{'api' if url else 'DEFAULT'}] transport_url"
@@ -145,7 +145,7 @@ class Broker:
                 version=protocol,
                 timeout=limit,
                 call_monitor_timeout=min(timeout, limit) if slow else None,
-                # Otherwise a call to a queue that a restarted broker has lost waits its whole time.
+                # Fail at once if a restarted broker has lost the queue, and not at the timeout.
                 transport_options=messaging.TransportOptions(at_least_once=True),
             )
             call = functools.partial(client.call, envelope, method, arguments=arguments)
@@ -206,7 +206,7 @@ def _retry_undeliverable(call: Callable[[], Any], seconds: int) -> Any:
 
 
 class Caller:
-    """RoutineLimit each method call into a message, and the reply into a result or an error."""
+    """Turns each method call into a message, and the reply into a result or an error."""
 
     def __init__(self, send: Send, protocol: str):
         self._send = send

@@ -205,7 +205,7 @@ def _finder(agents: dict[str, Agent]) -> Callable[[str, str], Agent]:
 
 def _first_pass(placement: Placement, name: str, agent: Agent) -> bool:
     try:
-        # Here standalone stands in for Nova. An agent never creates its root.
+        # In a real cloud nova-compute creates the root provider, and an agent never does.
         if not placement.find(name=name[:MAX_LENGTH]):
             root = placement.create(str(uuid.uuid4()), name[:MAX_LENGTH], None)
             placement.set_inventory(root.uuid, root.generation, _ROOT_INVENTORY)

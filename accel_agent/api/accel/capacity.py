@@ -32,7 +32,7 @@ class Capacity:
     #: The units that are neither used nor on offer.
     withheld: int = 0
     free: int = 0
-    #: The most units that one group of a profile can get, from one device or one linked set.
+    #: The most units that one group in a profile can get, from one device or from linked chips.
     largest: int = 0
     #: For linked devices, how many sets of each size fit: {"4": 2} means two sets of four chips.
     sets: Counter[str] = field(default_factory=Counter)

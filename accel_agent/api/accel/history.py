@@ -121,8 +121,8 @@ def _identify(session: Session, name: str) -> tuple[DeviceRow | None, str | None
 def _is_shared(session: Session, row: DeviceRow) -> bool:
     """Whether another card that is present has the same serial, as some vendors' cards all do.
 
-    When two cards of a host show one serial, the scan reports neither's. So another card that once
-    had this serial, and has none now, counts too.
+    When two cards of a host show one serial, the scan reports no serial for either. So another card
+    that once had this serial, and has none now, counts too.
     """
     if not (serial := row.spec.serial):
         return False

@@ -69,9 +69,9 @@ def _warnings(heard: datetime | None) -> Json:
 
 
 def _agent_state(host: Host, heard: datetime | None) -> str:
-    """An agent counts as silent only if it was already overdue at `heard`.
+    """An agent counts as silent only if it was overdue at `heard`, the conductors' last heartbeat.
 
-    That is the conductors' last heartbeat. A later report may have found nobody listening.
+    If its report was due after that, the agent may have sent it while no conductor was listening.
     """
     if heard is None:
         return "unknown"

@@ -138,7 +138,7 @@ def clean_device(call: Call, device: str, body: CleanOne) -> Json:
 def clear_many(call: Call, body: ClearMany) -> Json:
     choice = _choose(call, body)
     by_name = not choice.filters
-    # Filters skip the devices that have no hold to end, so a repeated call lists no devices.
+    # With filters, skip devices that have no hold for this call to end, so a repeat lists none.
     ending = {Hold.NEW} if body.data_erased else CLEARABLE - {Hold.CHANGED, Hold.ALLOCATED}
     choice.devices = [d for d in choice.devices if by_name or ending & d.device.holds.keys()]
     changes = choice.uuids and call.operations.clear_devices(

@@ -21,10 +21,10 @@ from accel_agent.units.matching import Cause, Group, Terms
 from accel_drivers.names import counted
 
 PAGE_SIZE = 100
-#: A page ends early once it has cost this many steps, which bounds any reader's call. A step is
-#: about the work of comparing one group with one provider.
+#: A page ends early once it has cost this many steps, because any caller with the reader role can
+#: ask for one. A step is about the work of comparing one group of a profile with one provider.
 STEPS_A_PAGE = 100_000
-#: The steps that counting on a host costs, for each group and for each unit placed on a card.
+#: What a count on one host costs: this many steps for each group, and for each unit it places.
 _STEPS_A_UNIT = 100
 
 
@@ -32,7 +32,7 @@ class _Supply(NamedTuple):
     """What the count needs to know of a provider. Providers that are alike have equal values."""
 
     terms: Terms
-    #: Stands for all the kinds that have the same `fit.state`, and so give the same count.
+    #: One kind, used in place of all with the same `fit.state`, since they give the same count.
     kind: capacity.ProviderKind
     #: By resource class, the units that Nova has allocated and not yet bound.
     claimed: tuple[tuple[str, int], ...]
@@ -64,7 +64,7 @@ def show(call: Call, profile: str) -> Json:
 
 
 class _Checker:
-    """Reads the cloud once. Most hosts of a large cloud are alike, and are counted once."""
+    """Checks profiles against one reading of the cloud. Hosts that are alike share one count."""
 
     def __init__(self, call: Call, found: Sequence[Profile]) -> None:
         providers, self._pools = call.transact(lambda s: (capacity.read(s), pool_terms.read(s)))
@@ -87,7 +87,7 @@ class _Checker:
         self.steps += len(groups) * (len(self._models) + len(self._pools))
         different = {tuple(group.items()): group for group in groups}.values()
         flaws = filter(None, (_flaw(g, self._models, self._unknown_traits) for g in different))
-        # A hint can quote a class or a trait that an operator has named after a customer.
+        # Only operators get the hints, which can quote a class or trait named after a customer.
         problems = list(dict.fromkeys(flaw + hint * self._is_operator for flaw, hint in flaws))
         hosts = {} if problems else self._count_by_host(groups)
         if not (hosts or problems):
@@ -98,7 +98,7 @@ class _Checker:
         return answer | ({"hosts": hosts} if self._is_operator else {})
 
     def _alike_hosts(self) -> dict[frozenset[tuple[_Supply, int]], list[str]]:
-        """Group the hosts' names. The hosts of a group have as many providers of each supply."""
+        """The hosts' names, by what each host has: its supplies, and how many providers of each."""
         kinds = dict.fromkeys(provider.kind for provider in self._providers)
         by_state: dict[Hashable, capacity.ProviderKind] = {}
         stand_in = {kind: by_state.setdefault(fit.state(kind.members), kind) for kind in kinds}
@@ -202,9 +202,9 @@ def _unknown_traits(call: Call, found: Sequence[Profile]) -> set[str]:
 def _flaw(
     group: Group, models: Mapping[Terms, str], unknown: Collection[str]
 ) -> tuple[str, str] | None:
-    """What is wrong with the group however much is free, and a hint at the name that was meant.
+    """Why the group could not be met even if all units were free, and a hint at the name meant.
 
-    `models` has the terms of all providers, each with the model of one that has them.
+    `models` maps each distinct Terms in the cloud to the model of a provider with those terms.
     """
     asked = profile_keys.amounts(group)
     if len(asked) != 1:
@@ -248,7 +248,7 @@ def _likely(name: str, known: Collection[str]) -> str:
 
 
 def _likely_trait(trait: str, models: Mapping[Terms, str]) -> str:
-    """People write a model's name, and its trait has the product ID."""
+    """Suggest a trait. People write a model's name where the real trait has its product ID."""
     words = set(trait.split("_"))
     named = [terms for terms, model in models.items() if model.upper().split()[-1] in words]
     others = {each for terms in models if terms not in named for each in terms.traits}

@@ -60,7 +60,8 @@ def create(call: Call, body: ProfileForModel) -> Json:
             "the model, or a resource class"
         )
     product = wanted[0]
-    # One group is served by one provider, so cards that are not linked need a group each.
+    # A profile's group is served by one provider. If that cannot give `count` units, as with cards
+    # that are not linked, each unit needs a group of its own.
     together = all(products[each] >= count for each in wanted)
     group = {f"resources:{product.resource_class}": count if together else 1}
     traits = {f"trait:{product.trait}": "required"} if product.trait else {}
@@ -69,7 +70,7 @@ def create(call: Call, body: ProfileForModel) -> Json:
 
 
 def _products(session: Session) -> dict[_Product, int]:
-    """The cloud's products, each with the most units that all of its providers can give a group."""
+    """The cloud's products, each with the units that its smallest provider can give one group."""
     alike = (DeviceRow.model_name, DeviceRow.resource_class, DeviceRow.traits, DeviceRow.total)
     alone = DeviceRow.group_uuid.is_(None)
     samples = sa.select(sa.func.min(DeviceRow.id)).group_by(*alike, alone)
@@ -78,7 +79,7 @@ def _products(session: Session) -> dict[_Product, int]:
     for listed in listings.devices(session, Page(), chosen).devices:
         row, spec = listed.device, listed.device.spec
         traits = [trait for trait in spec.traits if not trait.startswith(FUNCTION)]
-        # The longest trait is the most exact: a vGPU type's is the model's with the type added.
+        # Take the longest match, which is the most exact: a vGPU type's trait extends its model's.
         by_id = [trait for trait in traits if spec.product_id.upper() in trait.split("_")]
         by_name = [
             trait for trait in traits if set(trait.split("_")) & set(spec.model.upper().split())

@@ -56,8 +56,7 @@ def _by_search(
     for tree in trees.values():
         for provider in tree:
             classes = provider.kind.classes
-            # Every allocation on a pool with shapes includes turns, so checking that class is
-            # enough.
+            # Every allocation on a pool with shapes includes turns, so only turns need checking.
             for name in [TURN] if TURN in classes else classes:
                 if room := classes[name].offered:
                     expecting[f"{name}:{room}"].append(provider)

@@ -103,7 +103,8 @@ class _ServiceUsers:
     def __init__(self, app: WSGIApplication, users: Iterable[str]) -> None:
         self._app = app
         self._ids = {user.lower() for user in users}
-        # An entry that looks like an ID never matches a name, or a user could be named after it.
+        # An entry that looks like an ID is never matched as a name. Otherwise a user whose name is
+        # a service user's ID would pass as that user.
         self._names = {user for user in self._ids if not _KEYSTONE_ID.fullmatch(user)}
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

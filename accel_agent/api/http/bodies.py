@@ -99,7 +99,7 @@ def decode(data: bytes, body_type: Any) -> Any:
 
 
 def _parse(data: bytes) -> Any:
-    """msgspec's own parser would accept a repeated key, and refuse a byte order mark."""
+    """Parse with `json`, since msgspec would accept a repeated key and refuse a byte order mark."""
     try:
         value = json.loads(data, object_pairs_hook=_without_repeats)
         if _is_shallow(value):
@@ -161,7 +161,7 @@ _JSON_TYPES = {
 
 
 def _in_plain_words(error: str, body: inspect.Type) -> str:
-    # A caller can make an unknown field's name look like a path that the type does not have.
+    # `_follow` can fail: an unknown field's name may look like a path, which the type then lacks.
     with contextlib.suppress(LookupError, AttributeError):
         if parts := _ERROR.fullmatch(error):
             place, kind = _follow(parts["path"] or "", body)

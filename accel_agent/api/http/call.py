@@ -95,5 +95,5 @@ def timestamp(moment: datetime | None) -> str | None:
 
 
 def harmless(text: str) -> str:
-    """Escape control characters. The stock commands would send them to the terminal unchanged."""
+    """Escape control characters, which python-cyborgclient would send to the terminal unchanged."""
     return printable(text, inputs.MAX_TEXT_LENGTH) if control_in(text) else text

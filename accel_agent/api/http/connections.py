@@ -1,7 +1,7 @@
 """Limit what a client can cost before its token is looked at.
 
-waitress has options for the size of one request's head and body, and for nothing else here. So
-this module overrides undocumented parts of it, which `check_waitress` looks for.
+waitress's options limit only the size of one request's head and body. For the other limits, this
+module overrides undocumented parts of waitress, and `check_waitress` checks that they still exist.
 """
 
 import contextlib
@@ -33,8 +33,8 @@ MAX_BLANK_BYTES = 100
 MAX_CHUNK_LINE_BYTES = 1024
 #: How many requests a client may send before it has read their answers.
 MAX_PIPELINED = 16
-#: Each connection may hold this much of requests that are not answered yet, which is enough for
-#: Nova's usual calls. What connections hold beyond that comes out of SHARED_BYTES.
+#: Each connection may hold this many bytes of unanswered requests, which is enough for Nova's usual
+#: calls. Whatever a connection holds beyond that comes out of SHARED_BYTES.
 OWN_BYTES = 8 * 1024
 SHARED_BYTES = 16 * 1024 * 1024
 #: What a parsed header takes in memory, beyond its text.
@@ -143,7 +143,7 @@ class _Parser(parser.HTTPRequestParser):  # type: ignore[misc]
             raise parser.ParsingError("malformed") from None
 
     def _skip_blanks(self, data: bytes) -> int:
-        """waitress would take two blank lines for an empty request, and restart its timeout."""
+        """Skip leading blanks, which waitress would take for a request, restarting its timeout."""
         blanks = 0 if self.size else len(data) - len(data.lstrip())
         self._blanks += blanks
         if self._blanks > MAX_BLANK_BYTES:
@@ -154,7 +154,8 @@ class _Parser(parser.HTTPRequestParser):  # type: ignore[misc]
         if self._account.requests > MAX_PIPELINED:
             raise _Refused(503, f"more than {MAX_PIPELINED} requests were sent ahead of answers")
         if self.chunked:
-            # To match a size line, waitress needs 150 bytes of memory for each byte of the line.
+            # Pass on only a little at a time: to match a chunk's size line, waitress needs 150
+            # bytes of memory for each byte of the line.
             data = data[: MAX_CHUNK_LINE_BYTES - self._unfinished_line()]
         consumed: int = super().received(data)
         if self.chunked and self._unfinished_line() >= MAX_CHUNK_LINE_BYTES:

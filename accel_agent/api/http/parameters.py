@@ -8,8 +8,8 @@ from accel_agent.common.errors import Invalid
 
 TAG = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 #: Stricter than `fromisoformat`, which takes any character between a date and a time, and so
-#: reads 2026-11-01+02:00 as two o'clock. In a URL that + arrives as a space. A space is therefore
-#: accepted only before a time with seconds, which cannot be a zone.
+#: reads 2026-11-01+02:00 as two o'clock. In a URL that + arrives as a space. So a space is accepted
+#: only before a time with seconds, such as 02:00:00, which cannot be a time zone.
 _TIME = re.compile(
     r"""\d{4}-?\d\d-?\d\d
     ( (T | [ ](?=\d\d:\d\d:\d\d))

@@ -146,7 +146,7 @@ class Policy:
         checks = defaults | {name: rule.check for name, rule in overrides.items()}
         for name, old in self._overrides.items():
             # An editor empties or removes a file for a moment to save it, and a full disk leaves
-            # it empty. Neither may bring back the defaults, which may allow more.
+            # it empty. That must not bring back the defaults, which could allow more.
             if not texts.get(old.file, "").strip() and checks.get(name) != old.check:
                 raise ConfigError(
                     f"the policy file {old.file} is empty or gone; to drop it, restart the API"

@@ -20,7 +20,8 @@ from accel_drivers.names import printable
 
 _GROUP = "oslo_policy"
 SUFFIXES = (".yaml", ".yml", ".json")
-#: Files beside the configuration, such as policy.yml, that an operator surely wants to be read.
+#: Names that an operator surely meant as policy, such as policy.yml. Finding one beside the
+#: configuration is an error if the option's default file or directory is missing.
 _MEANT = {
     "policy_file": re.compile(r"policy\.(ya?ml|json)(\.txt)?", re.IGNORECASE),
     "policy_dirs": re.compile(r"policy\.d", re.IGNORECASE),
@@ -140,8 +141,8 @@ def _hint(rule: Rule, known: Collection[str]) -> str:
 
 
 def _check_grammar(rule: Rule) -> None:
-    """oslo.policy takes a check that it cannot parse as false, so `not` of it admits everyone."""
-    # Each check becomes x, each `and` or `or` &, and each `not` ~. A valid rule reduces to one x.
+    """Refuse a malformed check. oslo.policy takes it as false, so `not` of it admits everyone."""
+    # Write `x` for each check, `&` for `and` and `or`, `~` for `not`. A valid rule reduces to `x`.
     shape = ""
     for word in rule.check.split():
         term = word.lstrip("(").rstrip(")")

@@ -13,7 +13,7 @@ from accel_agent.common.errors import Unavailable
 _PROFILE_KEY = "accel:device_profile"
 #: Nova's first microversion that shows a server's own copy of its flavor, with the extra specs.
 _MICROVERSION = {"OpenStack-API-Version": "compute 2.47"}
-#: A server's requests are deleted while it is still SHELVED, on its way to being offloaded.
+#: SHELVED is listed too, since Nova deletes a server's requests before it is SHELVED_OFFLOADED.
 _SHELVED = {"all_tenants": "1", "status": ["SHELVED", "SHELVED_OFFLOADED"]}
 
 

@@ -1,4 +1,4 @@
-"""Attributes. A driver's follow its reports, and an operator's stay until they are deleted."""
+"""Devices' attributes. A driver's change with each scan, and an operator's stay until deleted."""
 
 from typing import ClassVar
 from uuid import uuid4

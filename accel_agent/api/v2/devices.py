@@ -13,8 +13,8 @@ from accel_agent.db.paging import Page
 from accel_agent.records.holds import DISABLING
 
 FILTERS = ("type", "vendor", "hostname")
-#: A page with more hosts shows only the holders that have a binding. Each host costs a call to
-#: Placement, and Cyborg's clients always list the whole cloud.
+#: On a page with more hosts than this, Placement is not asked, so only bound holders are shown.
+#: Each host costs a call to Placement, and Cyborg's clients always list the whole cloud.
 MOST_HOSTS_ASKED = 32
 _PLACEMENT_SECONDS = 5
 

@@ -181,8 +181,8 @@ def _views(call: Call, found: Sequence[Profile]) -> list[Json]:
             )
         fields = {"name": profile.name, "description": profile.description, "groups": groups}
         views.append(call.common_fields("device_profiles", profile) | fields)
-    # Placement refuses a search that forbids an unknown trait, so create the traits that were
-    # added above. An error is ignored: while Placement is down, Nova cannot search anyway.
+    # Placement refuses a search that forbids an unknown trait, so create the forbidden traits that
+    # `as_read` added. An error is ignored: while Placement is down, Nova cannot search anyway.
     with contextlib.suppress(AccelError):
         for trait in call.placement.missing_traits(added) if added else ():
             call.placement.create_trait(trait)

@@ -183,8 +183,8 @@ def _handle_info(handle: Handle, address: str) -> dict[str, str]:
 
 
 def _refuse_too_many(call: Call, session: Session, new: int) -> None:
-    # Two calls must not both count, and then both add. A project has no row to lock, so every
-    # call locks the oldest profile's row.
+    # Lock, or two calls could both count, both add, and so exceed the limit. A project has no row
+    # to lock, so every call locks the oldest profile's row.
     session.execute(sa.select(Profile.id).order_by(Profile.id).limit(1).with_for_update())
     own = Request.project_id == call.context.project_id
     unbound = session.scalar(sa.select(sa.func.count(Request.id)).where(own, queries.is_unbound()))
@@ -226,8 +226,8 @@ def _must_not_start(call: Call, held: Iterable[Sequence[Any]]) -> set[int]:
         if attachment.pending and "bind_state" in call.query:
             raise Locked("an accelerator request of the instance is still being bound")
         start = guest_start.assess(attachment, device).start
-        # The card may well be in place, with its guest running. An error stops a hard reboot
-        # before nova-compute destroys that guest, and a false address would stop it only after.
+        # An unverified card may well be in place, with its guest running. So nova-compute gets an
+        # error, which stops a hard reboot before the guest is destroyed. A false address would not.
         if start is Start.UNVERIFIED and _COMPUTE.match(call.http.user_agent or ""):
             raise Unavailable(
                 "the accelerator agent on the instance's host is silent, so nobody knows what is "

@@ -15,8 +15,8 @@ from accel_drivers.names import printable
 
 LOG = logging.getLogger(__name__)
 
-#: The programs that do not scan for devices. They may share a file with compute nodes, and lack the
-#: drivers that it names.
+#: The programs that do not scan for devices. They may share a file with compute nodes, so an
+#: exclusion that would have no effect is only a warning for them.
 _CONTROLLERS = ("accel-api", "accel-conductor", "accel-manage")
 
 

@@ -1,4 +1,4 @@
-"""Cyborg's names for what changes the devices on offer, or where the API listens."""
+"""Cyborg's names for its drivers, and for the options that must not be silently ignored here."""
 
 from accel_agent.config.file_reader import Setting
 

@@ -81,7 +81,7 @@ def _names_a_device(setting: Setting) -> bool:
         return False
     if any(map(_is_ids_or_address, _words(setting.value))):
         return True
-    # Four digits alone may also be a user's name or a port.
+    # A bare vendor ID is four digits, as a port or a user's name can be. So skip such options.
     if setting.section.startswith(_LIBRARIES) or setting.name.endswith("port"):
         return False
     vendors = map(selection.parse_ids, _words(setting.value))
@@ -113,8 +113,8 @@ def _overridden(
 ) -> Iterator[str]:
     """Find a list that a later line or an environment variable replaces, losing selectors.
 
-    Replacing an `include` is harmless, since the new list names what it offers. An empty one is
-    not, because it brings back the driver's whole built-in list.
+    Replacing an `include` is harmless, since the new list names what it offers. Replacing it with
+    an empty one is not, because that brings back the driver's whole built-in list.
     """
     variable = f"OS_{setting.section}__{setting.name}".upper()
     if last is setting and variable not in os.environ:

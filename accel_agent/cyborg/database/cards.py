@@ -145,7 +145,7 @@ def _holds(rows: Sequence[Deployable], stock: Stock | None) -> dict[Hold, str]:
     states = {row.device_state for row in rows}
     # Cyborg itself reserves a device that it cleans, from the bind until it is clean.
     reserved_by_cyborg = not states.isdisjoint(("allocated", *_DIRTY_STATES))
-    # Through a fault, Cyborg can mark one device as disabled and reserve another. Disable both.
+    # Cyborg can wrongly mark one device as disabled and reserve another. So either sign disables.
     if any(row.disabled for row in rows):
         holds[Hold.DISABLED] = "disabled: in Cyborg"
     elif stock and stock.reserved >= stock.total and not reserved_by_cyborg:

@@ -48,7 +48,8 @@ def stand_in(deployable: Deployable) -> model.Device | None:
     if address is None:
         return None
     pf = deployable.address if deployable.address != address else None
-    # Predict what each of these drivers will say. For the others, None lets the IDs decide.
+    # Predict whether our driver will say that the device keeps a tenant's data. For the drivers
+    # that are not listed, None leaves that to `retention.keeps_data`, which goes by the IDs.
     keeps_data = {_FAKE: False, "mdev": False, "nic": not pf}.get(driver)
     return model.Device(
         driver=driver,

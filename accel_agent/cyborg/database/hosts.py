@@ -1,6 +1,6 @@
 """Store one host: its devices under their providers' UUIDs, and the requests bound to them.
 
-The agent needs no order to adopt Cyborg's providers. Its next pass finds that these records'
+Nothing tells the agent to adopt Cyborg's providers. Its next pass finds that these records'
 providers have the wrong names, and renames them.
 """
 
@@ -149,7 +149,8 @@ def _take_place(session: Session, earlier: DeviceRow, row: DeviceRow) -> None:
 
 def _amend(session: Session, row: DeviceRow, card: CyborgCard) -> None:
     """Add Cyborg's holds and attributes to the row, keeping any that an operator has set here."""
-    # Cyborg does not record whether a guest has had an FPGA since it was programmed.
+    # A guest may have loaded its own design into an FPGA. Cyborg does not record whether a guest
+    # has had the card since it was programmed.
     row.design_unknown = True
     row.disabled = row.disabled or card.holds.get(Hold.DISABLED)
     if Hold.FAULT in card.holds and not row.faults:
@@ -193,7 +194,7 @@ def _bind(
 
 
 def _mark_if_dirty(host: Host, row: DeviceRow, card: CyborgCard, tally: Tally) -> None:
-    """Cyborg neither erases a device nor records its past tenants, so any may hold their data."""
+    """Mark a card that may hold a tenant's data as dirty. Cyborg does not record past tenants."""
     if not (card.awaits_cleaning or (retention.keeps_data(row.spec) and not row.bindings)):
         return
     attachments.add_unknown(host, row)
@@ -201,7 +202,7 @@ def _mark_if_dirty(host: Host, row: DeviceRow, card: CyborgCard, tally: Tally) -
         doubts.doubt(row, "Cyborg also lists the host's own drives, and this may be one")
     if row.disabled:
         # Under Cyborg, operators disabled the devices that the host itself uses. So a disabled
-        # device must not be erased by itself.
+        # device must not be erased automatically, and the hold `recovered` prevents that.
         row.recovered = "it is not erased until it is enabled"
     tally.advice.append(f"{row.name} may hold a tenant's data, and is withheld until it is erased")
 

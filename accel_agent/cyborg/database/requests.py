@@ -155,7 +155,7 @@ class _Profiles:
 def _groups(profile: source.CyborgProfile) -> tuple[list[dict[str, str]] | None, str | None]:
     """The profile's groups, and why our API would refuse them, if it would.
 
-    Refused groups are still returned where they are usable, since instances may depend on them.
+    Such groups are still returned if they can be read, since instances may depend on them.
     """
     try:
         return profile_groups.checked(profile.groups), None

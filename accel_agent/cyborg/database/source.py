@@ -43,7 +43,7 @@ class Deployable:
     vendor_id: str
     product_id: str
     model: str
-    #: The device's own PCI address, which for a VF is the PF's.
+    #: The PCI address that Cyborg recorded for the device. For a VF, that is its PF's address.
     address: str | None
     total: int
     disabled: bool
@@ -131,7 +131,7 @@ def _fetch(url: str) -> dict[str, Sequence[Row]]:
 
 
 def _all_of(table: str) -> sa.TextualSelect:
-    """Select all of a table's columns, since older releases lack a device's status and state."""
+    """Select with `*`, since older Cyborg releases lack the columns `status` and `device_state`."""
     query = sa.text(f"SELECT * FROM {table} ORDER BY id")
     return query.columns(created_at=sa.DateTime, updated_at=sa.DateTime)
 
@@ -144,8 +144,7 @@ def _create_engine(text: str) -> sa.Engine:
             file = Path(url.database or "").absolute().as_uri()
             url = url.set(database=file, query={"mode": "ro", "uri": "true"})
         else:
-            # Some installers add `plugin` to the URL for statistics. oslo.db removes it, so we do
-            # too.
+            # Some installers add `plugin` to the URL, for statistics. Drop it, as oslo.db does.
             query = {name: value for name, value in url.query.items() if name != "plugin"}
             url = url.set(query={"connect_timeout": "10", **query})
         if url.drivername == "mysql":

@@ -1,4 +1,4 @@
-"""`accel-manage cyborg config`: print our file for Cyborg's."""
+"""`accel-manage cyborg config`: convert Cyborg's configuration or policy, and print the result."""
 
 import contextlib
 import logging
@@ -85,7 +85,7 @@ def run(paths: Sequence[Path], root: Path | None, database: str | None) -> int:
 def _left(paths: Sequence[Path]) -> list[Path]:
     """The files that Cyborg may also have read and the user did not name.
 
-    They may restrict more.
+    They may hold restrictions, which the converted file would lack.
     """
     given = {path.resolve() for path in paths}
     beside = (p.parent.glob(glob) for p in paths for glob in _READ_BESIDE.get(p.name, ()))

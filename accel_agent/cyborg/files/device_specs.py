@@ -12,7 +12,7 @@ from typing import Any
 from accel_agent.cyborg.config_file import CannotCarry
 from accel_drivers.pci import Function
 
-#: Each field of an address, with its number of digits and of values.
+#: For each field of a PCI address, its number of hex digits and how many values it can take.
 _FIELDS = {"domain": (4, 0x10000), "bus": (2, 0x100), "slot": (2, 0x20), "function": (1, 8)}
 _SELECTING = ("vendor_id", "product_id", "address", "devname")
 _MOST_PATTERNS = 256

@@ -45,8 +45,8 @@ _EQUIVALENTS = {
     "request:write": ("arq:create arq:delete", "project_member_or_service"),
     "request:bind": ("arq:update", "project_member_or_service"),
 }
-#: Our default for these calls is wider than Cyborg's base rule, and was allowed there only by the
-#: older rule listed here. So if the operator changed that older rule, ours is overridden too.
+#: For a base rule, the older rule that Cyborg accepted too. Our defaults admit some callers whom
+#: only the older rule admitted. So if the operator changed that rule, our default is overridden.
 _OLDER = {
     "project_reader_or_admin": {"admin_or_owner"},
     "project_member_or_service": {"admin_or_owner"},
@@ -68,8 +68,8 @@ _DEFAULTS = _PERSONAS | {
     for names, persona in _EQUIVALENTS.values()
     for name in names.split()
 }
-#: Matches a `not` before anything but an ordinary role. Base rules and the service role let fewer
-#: callers in here than in Cyborg, so negating one would let more in.
+#: Matches a `not` before anything but `role:NAME`, or before `role:service`. Base rules and the
+#: service role let fewer callers in here than in Cyborg, so negating one would let more in.
 _DOUBTFUL_NOT = re.compile(r"(?<![^\s(])not\s+(?!role:(?!service\b)|\s)", re.IGNORECASE)
 
 

@@ -110,7 +110,7 @@ class Selectors:
             self._source.lose(setting, error)
 
     def _present(self, matches: Callable[[Function], bool]) -> list[Function]:
-        """The host's functions that match, which Cyborg offered."""
+        """Return the host's functions that match, and note them as ones that Cyborg offered."""
         found = list(filter(matches, self._functions))
         self._offered.update(function.address for function in found)
         return found
@@ -269,7 +269,7 @@ class Selectors:
     def _entries(self, section: str, name: str) -> Iterable[tuple[Setting, dict[str, Any]]]:
         """The option's JSON entries.
 
-        One bad entry fails them all, as it stopped Cyborg's driver.
+        If one value cannot be parsed, none is converted, since Cyborg's driver failed on it too.
         """
         entries = []
         for setting in self._source.every(section, name):
@@ -304,8 +304,8 @@ class Selectors:
             f"To compare the result with Cyborg's, {_NEEDS_HOST}"
         )
         included = [f"{s.vendor}:{s.product or '*'}" for s in self._whitelisted if s.vendor]
-        # An enabled `gpu` or `fpga` driver keeps all cards of its kind from the `pci` driver, even
-        # the cards that it does not offer.
+        # While the `gpu` or `fpga` driver is enabled, the `pci` driver gets no card of that kind,
+        # not even one that the other driver does not offer.
         kinds = {
             "gpu": (catalog.AMD, *catalog.GPUS),
             "fpga": (catalog.XILINX, *catalog.INTEL_FPGAS),
