@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session, selectinload, undefer
 from accel_agent.api.http import policy
 from accel_agent.common import names
 from accel_agent.common.errors import AccelError
-from accel_agent.db import pool_terms, queries, schema
+from accel_agent.db import pool_features, queries, schema
 from accel_agent.db.database import Database
 from accel_agent.db.models import Attachment, DeviceRow, Host, Profile, Request
 from accel_agent.records.holds import Hold
@@ -109,7 +109,7 @@ class Checks(UpgradeCommands):
         profiles = self._read(lambda session: session.scalars(sa.select(Profile)).all())
         projects = self._read(lambda session: session.scalars(full).all())
         misspelt = [p.name for p in profiles if any(map(profile_keys.problem, p.groups))]
-        pools = self._read(pool_terms.read)
+        pools = self._read(pool_features.read)
         amended = [p.name for p in profiles if matching.as_read(p.groups, pools) != p.groups]
         return _warn(
             {

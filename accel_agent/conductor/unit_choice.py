@@ -18,7 +18,7 @@ from accel_agent.placement.client import Placement
 from accel_agent.records import attachments, directives, holds, occupancy, programming, uuids
 from accel_agent.rpc.messages import Directive, Programming, Target
 from accel_agent.units import Member, Use, matching, profile_keys
-from accel_agent.units.matching import Terms
+from accel_agent.units.matching import Features
 from accel_drivers.names import counted
 
 
@@ -141,12 +141,12 @@ def _withhold_unsuited(
     cards can still serve. Raises Conflict if no device suits a request's profile.
     """
     members = [plan.as_member(device) for device in devices]
-    terms, present, unsuited = Terms.of(members), units.present(members), dict[str, str]()
+    features, present, unsuited = Features.of(members), units.present(members), dict[str, str]()
     for request in {(r.profile_id, r.group_index): r for r in requests}.values():
         asked, profile = _asked(request), request.profile.name
         refusals = {
             m.key: matching.refusal(
-                asked, replace(terms, traits=frozenset({*m.traits, names.MANAGED}))
+                asked, replace(features, traits=frozenset({*m.traits, names.MANAGED}))
             )
             for m in members
         }
@@ -221,9 +221,9 @@ def _choose(
     problem = f"{name} has no free set of {counted(count, 'connected device')}"
     if first.shapes:
         problem = f"{name} has no room for {count} of {resource_class}"
-    terms = Terms.of(members)
-    refusal = matching.refusal({profile_keys.RESOURCES + resource_class: "1"}, terms, count)
-    if refusal and terms.most[resource_class] == 1 < len(members) and not first.shapes:
+    features = Features.of(members)
+    refusal = matching.refusal({profile_keys.RESOURCES + resource_class: "1"}, features, count)
+    if refusal and features.most[resource_class] == 1 < len(members) and not first.shapes:
         problem += ": their indices are unknown, so they are given out only singly"
     elif refusal:
         problem += f": {refusal.reason}"

@@ -1,8 +1,8 @@
-"""When an attachment is billed, and on which terms: its project, class, product and so on.
+"""When an attachment is billed, and as what: its project, class, product and so on.
 
-An attachment has one running charge while it is billable. If its terms change, that charge ends and
-the next begins in the same second. Charges are derived from the attachments that a transaction has
-changed, so the code that changes an attachment need not know of charges.
+An attachment has one running charge while it is billable. If one of those fields changes, that
+charge ends and the next begins in the same second. Charges are derived from the attachments that a
+transaction has changed, so the code that changes an attachment need not know of charges.
 """
 
 from collections.abc import Collection, Iterable
@@ -16,13 +16,13 @@ from accel_agent.db.charges import Charge
 from accel_agent.db.models import Attachment, DeviceRow, now
 
 #: The fields that a charge copies from its attachment.
-_TERMS = (
+_BILLED = (
     *("instance_uuid", "project_id", "resource_class", "model", "product"),
     *("vgpu_type", "mdev_type", "device_uuid", "device_name", "serial"),
 )
-#: A change to any of these fields may begin or end a charge: the terms, and the fields that
+#: A change to any of these fields may begin or end a charge: the billed ones, and those that
 #: `_is_billable` reads.
-_WATCHED = (*_TERMS, "bound_at", "request_id", "unallocated", "audited_at")
+_WATCHED = (*_BILLED, "bound_at", "request_id", "unallocated", "audited_at")
 
 
 def record_product(row: DeviceRow, attachment: Attachment) -> None:
@@ -61,17 +61,17 @@ def follow(
     ended, begun, moment = [], [], now()
     for attachment in changed:
         charge, since = charges.get(attachment.uuid), moment
-        terms = _terms(attachment) if _is_billable(attachment) else None
-        if charge and _terms(charge) == terms:
+        billed = _billed(attachment) if _is_billable(attachment) else None
+        if charge and _billed(charge) == billed:
             continue
         if charge:
             # A charge never ends before it began, even if the conductor that began it has a clock
             # that is ahead of this conductor's.
             charge.ended_at = since = max(moment, charge.began_at)
             ended.append(charge)
-        if terms:
+        if billed:
             more = {"attachment_uuid": attachment.uuid, "began_at": since, "announced": announced}
-            begun.append(terms | more)
+            begun.append(billed | more)
     if begun:
         # Unlike `session.add`, this inserts all charges of a bind in one statement on every
         # database.
@@ -88,5 +88,5 @@ def _is_billable(attachment: Attachment) -> bool:
     return bool(bound and not attachment.unallocated and attachment.audited_at)
 
 
-def _terms(row: Attachment | Charge) -> dict[str, Any]:
-    return {name: getattr(row, name) for name in _TERMS}
+def _billed(row: Attachment | Charge) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in _BILLED}

@@ -19,7 +19,7 @@ Group = Mapping[str, str]
 
 
 @dataclass(frozen=True)
-class Terms:
+class Features:
     """What a provider can offer at all, whether or not any of it is free now."""
 
     #: Each resource class, with the most units that one claim may ask for.
@@ -34,7 +34,7 @@ class Terms:
     mixed: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, members: Sequence[Member]) -> "Terms":
+    def of(cls, members: Sequence[Member]) -> "Features":
         offered = available(members)
         grouped = [member for member in members if member.grouped]
         return cls(
@@ -65,7 +65,7 @@ class Refusal:
     reason: str
 
 
-def refusal(group: Group, provider: Terms, count: int | None = None) -> Refusal | None:
+def refusal(group: Group, provider: Features, count: int | None = None) -> Refusal | None:
     """Why the provider can never serve the group, or None.
 
     `count` is how many units one instance is to get from it, where that is known. A group that
@@ -88,12 +88,12 @@ def refusal(group: Group, provider: Terms, count: int | None = None) -> Refusal 
     return None
 
 
-def as_read(stored: Sequence[Group], pools: Collection[Terms]) -> list[dict[str, str]]:
+def as_read(stored: Sequence[Group], pools: Collection[Features]) -> list[dict[str, str]]:
     """A profile's groups as Nova reads them, with turns and forbidden traits added.
 
     The additions keep Placement from granting a claim that could not be bound, such as three GPUs
-    of a fabric. `pools` has the terms of all groups of devices in the cloud. A profile that already
-    has the additions comes back unchanged.
+    of a fabric. `pools` has the features of all groups of devices in the cloud. A profile that
+    already has the additions comes back unchanged.
     """
     groups = [dict(group) for group in stored]
     for group in groups:
@@ -126,12 +126,12 @@ def as_read(stored: Sequence[Group], pools: Collection[Terms]) -> list[dict[str,
     return groups
 
 
-def off_fabric(groups: Sequence[Group], pools: Collection[Terms]) -> str | None:
+def off_fabric(groups: Sequence[Group], pools: Collection[Features]) -> str | None:
     """Why `as_read` keeps these groups off a fabric, if it does."""
     return next(filter(None, (_no_partition(groups, each) for each in _fabrics(pools))), None)
 
 
-def impossible(groups: Sequence[Group], pools: Collection[Terms]) -> str | None:
+def impossible(groups: Sequence[Group], pools: Collection[Features]) -> str | None:
     """Why the groups that require a fabric cannot be bound on one, or None if they can."""
     return off_fabric(list(filter(_requires_fabric, groups)), pools)
 
@@ -158,16 +158,16 @@ def _is_on_fabric(device: Member) -> bool:
     return device.link is not None and device.link.topology == linked.LISTED
 
 
-def _fabrics(pools: Iterable[Terms]) -> list[Terms]:
+def _fabrics(pools: Iterable[Features]) -> list[Features]:
     """The pools that are fabrics, in a fixed order so that all API processes add the same keys."""
     return sorted((p for p in pools if p.sizes), key=lambda p: (sorted(p.sizes), sorted(p.traits)))
 
 
-def _served(groups: Iterable[dict[str, str]], provider: Terms) -> list[dict[str, str]]:
+def _served(groups: Iterable[dict[str, str]], provider: Features) -> list[dict[str, str]]:
     return [group for group in groups if not refusal(group, provider)]
 
 
-def _no_partition(groups: Sequence[Group], fabric: Terms) -> str | None:
+def _no_partition(groups: Sequence[Group], fabric: Features) -> str | None:
     """An error message if the groups that suit the fabric add up to no size of its partitions."""
     served = [group for group in groups if not refusal(group, fabric)]
     count = sum(amounts(group).total() for group in served)
@@ -177,7 +177,7 @@ def _no_partition(groups: Sequence[Group], fabric: Terms) -> str | None:
     return f"a fabric of {name} has only sets of {sizes}"
 
 
-def _is_unbindable(group: Group, fabric: Terms, count: int) -> bool:
+def _is_unbindable(group: Group, fabric: Features, count: int) -> bool:
     """Whether Placement could grant `count` units of the fabric, which has no set of that size."""
     # A count above the largest set is harmless: Placement never grants it on this fabric, and a
     # larger fabric may be able to serve it.

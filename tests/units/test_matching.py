@@ -6,14 +6,14 @@ import pytest
 
 from accel_agent.common import names
 from accel_agent.units import matching
-from accel_agent.units.matching import Cause, Terms
+from accel_agent.units.matching import Cause, Features
 from tests.units import model
 
-FABRIC = Terms.of([replace(card, traits=(names.FABRIC,)) for card in model.fabric()])
+FABRIC = Features.of([replace(card, traits=(names.FABRIC,)) for card in model.fabric()])
 #: A board that has lost its largest set.
 BROKEN = replace(FABRIC, sizes=FABRIC.sizes - {8})
-SIZES = Terms.of(model.shaped(model.EXCLUSIVE))
-CARD = Terms.of([model.card("0", grouped=False, link=None, traits=("CUSTOM_A",))])
+SIZES = Features.of(model.shaped(model.EXCLUSIVE))
+CARD = Features.of([model.card("0", grouped=False, link=None, traits=("CUSTOM_A",))])
 
 TURN = {f"resources:{names.TURN}": "1"}
 ON, OFF = ({f"trait:{names.FABRIC}": need} for need in ("required", "forbidden"))

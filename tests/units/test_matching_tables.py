@@ -1,4 +1,4 @@
-"""A provider's terms, the words of each refusal, and what pools add to a profile."""
+"""A provider's features, the words of each refusal, and what pools add to a profile."""
 
 from dataclasses import replace
 
@@ -6,11 +6,11 @@ import pytest
 
 from accel_agent.common import names
 from accel_agent.units import Member, matching
-from accel_agent.units.matching import Terms
+from accel_agent.units.matching import Features
 from tests.units.model import EXCLUSIVE, card, chain, changed, fabric, shaped
 
 SINGLE = Member(resource_class="PGPU", total=2, traits=("CUSTOM_A",))
-FABRIC = Terms.of([replace(each, traits=(names.FABRIC,)) for each in fabric()])
+FABRIC = Features.of([replace(each, traits=(names.FABRIC,)) for each in fabric()])
 POOL = [card("gpu0", traits=("CUSTOM_A", "CUSTOM_B")), card("gpu1", traits=("CUSTOM_A",))]
 GPU = {"resources:PGPU": "1"}
 
@@ -25,9 +25,9 @@ GPU = {"resources:PGPU": "1"}
         (shaped(*[EXCLUSIVE[1:2]] * 2), {"CUSTOM_HALF": 4}, ["CUSTOM_HALF"], []),
     ],
 )
-def test_the_terms_of_a_provider(members, most, shapes, sizes):
-    terms = Terms.of(members)
-    assert (terms.most, sorted(terms.shapes), sorted(terms.sizes)) == (most, shapes, sizes)
+def test_the_features_of_a_provider(members, most, shapes, sizes):
+    features = Features.of(members)
+    assert (features.most, sorted(features.shapes), sorted(features.sizes)) == (most, shapes, sizes)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_the_terms_of_a_provider(members, most, shapes, sizes):
     ],
 )
 def test_a_pools_traits_are_those_of_its_present_cards(changes, traits):
-    assert Terms.of(changed(POOL, changes)).traits == {names.MANAGED, *traits}
+    assert Features.of(changed(POOL, changes)).traits == {names.MANAGED, *traits}
 
 
 @pytest.mark.parametrize(
@@ -59,14 +59,14 @@ def test_a_pools_traits_are_those_of_its_present_cards(changes, traits):
     ],
 )
 def test_a_refusal_gives_the_first_reason(group, count, reason):
-    refusal = matching.refusal(group, Terms.of([SINGLE]), count)
+    refusal = matching.refusal(group, Features.of([SINGLE]), count)
     assert (refusal and refusal.reason) == reason
 
 
 @pytest.mark.parametrize(("mixed", "is_added"), [("CUSTOM_B", True), ("CUSTOM_C", False)])
 def test_a_forbidden_trait_keeps_a_group_off_pools_in_which_some_cards_have_it(mixed, is_added):
     group = GPU | {"trait:CUSTOM_B": "forbidden"}
-    pool = replace(Terms.of(POOL[1:]), mixed=frozenset([mixed]))
+    pool = replace(Features.of(POOL[1:]), mixed=frozenset([mixed]))
     added = {"trait:CUSTOM_ACCEL_SOME_CUSTOM_B": "forbidden"} if is_added else {}
     assert matching.as_read([group], [pool]) == [group | added]
 

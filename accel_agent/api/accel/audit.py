@@ -87,6 +87,8 @@ def _compare(call: Call, listing: Listing) -> list[Finding]:
     held, reader = Holders(listing), Reader()
     held.read(call.placement, reader, exact=True)
     short = {each.place for each in held.difference.unallocated}
+    # The providers of a host whose root is not known yet were not read, so check all its bindings.
+    short |= {b.place for each in listing.devices if not each.root_uuid for b in each.bindings}
     suspects = {
         b: listed for listed in listing.devices for b in listed.bindings if b.place in short
     }

@@ -13,11 +13,11 @@ from accel_agent.api.accel import conductor_status, unbound_allocations
 from accel_agent.api.http.call import Call, Json
 from accel_agent.api.v2 import profiles
 from accel_agent.common.errors import AccelError
-from accel_agent.db import paging, pool_terms
+from accel_agent.db import paging, pool_features
 from accel_agent.db.models import Profile
 from accel_agent.records import capacity
 from accel_agent.units import fit, matching, profile_keys
-from accel_agent.units.matching import Cause, Group, Terms
+from accel_agent.units.matching import Cause, Features, Group
 from accel_drivers.names import counted
 
 PAGE_SIZE = 100
@@ -31,7 +31,7 @@ _STEPS_A_UNIT = 100
 class _Supply(NamedTuple):
     """What the count needs to know of a provider. Providers that are alike have equal values."""
 
-    terms: Terms
+    features: Features
     #: One kind, used in place of all with the same `fit.state`, since they give the same count.
     kind: capacity.ProviderKind
     #: By resource class, the units that Nova has allocated and not yet bound.
@@ -67,9 +67,9 @@ class _Checker:
     """Checks profiles against one reading of the cloud. Hosts that are alike share one count."""
 
     def __init__(self, call: Call, found: Sequence[Profile]) -> None:
-        providers, self._pools = call.transact(lambda s: (capacity.read(s), pool_terms.read(s)))
-        self._terms = _terms_of(providers)
-        self._models = {self._terms[each.uuid]: each.kind.model for each in providers}
+        providers, self._pools = call.transact(lambda s: (capacity.read(s), pool_features.read(s)))
+        self._features = _features_of(providers)
+        self._models = {self._features[each.uuid]: each.kind.model for each in providers}
         asked = {profile_keys.resource_class(g) for profile in found for g in profile.groups}
         self._providers = [each for each in providers if not asked.isdisjoint(each.kind.classes)]
         self._claims, self.warnings = unbound_allocations.claims(call, self._providers)
@@ -105,7 +105,9 @@ class _Checker:
         supplies: dict[str, Counter[_Supply]] = defaultdict(Counter)
         for each in self._providers:
             claimed = tuple(self._claims.get(each.uuid, {}).items())
-            supplies[each.host][_Supply(self._terms[each.uuid], stand_in[each.kind], claimed)] += 1
+            supplies[each.host][
+                _Supply(self._features[each.uuid], stand_in[each.kind], claimed)
+            ] += 1
         alike = defaultdict(list)
         for host, own in supplies.items():
             alike[frozenset(own.items())].append(host)
@@ -113,8 +115,10 @@ class _Checker:
 
     def _count_by_host(self, groups: Sequence[Group]) -> dict[str, int]:
         suits = {
-            terms: tuple(n for n, group in enumerate(groups) if not matching.refusal(group, terms))
-            for terms in self._models
+            features: tuple(
+                n for n, group in enumerate(groups) if not matching.refusal(group, features)
+            )
+            for features in self._models
         }
         asked = tuple(tuple(fit.resources(group).items()) for group in groups)
         found: dict[str, int] = {}
@@ -124,9 +128,9 @@ class _Checker:
                 tuple[tuple[int, ...], capacity.ProviderKind, tuple[tuple[str, int], ...]]
             ]
             useful = Counter()
-            for (terms, kind, claimed), number in supplies:
-                if suits[terms]:
-                    useful[suits[terms], kind, claimed] += number
+            for (features, kind, claimed), number in supplies:
+                if suits[features]:
+                    useful[suits[features], kind, claimed] += number
             if useful and (key := (asked, frozenset(useful.items()))) not in self._counts:
                 sources = [
                     fit.Supplier(kind.members, numbers, Counter(dict(claimed)))
@@ -139,25 +143,27 @@ class _Checker:
         return dict(sorted(found.items()))
 
     @functools.cached_property
-    def _totals(self) -> Mapping[tuple[Terms, str], Counter[str]]:
-        """By terms and class, the units in all, and those that are bound, free and claimed."""
-        totals: dict[tuple[Terms, str], Counter[str]] = defaultdict(Counter)
-        alike = Counter((self._terms[each.uuid], each.kind) for each in self._providers)
-        for (terms, kind), n in alike.items():
+    def _totals(self) -> Mapping[tuple[Features, str], Counter[str]]:
+        """By features and class, the units in all, and those that are bound, free and claimed."""
+        totals: dict[tuple[Features, str], Counter[str]] = defaultdict(Counter)
+        alike = Counter((self._features[each.uuid], each.kind) for each in self._providers)
+        for (features, kind), n in alike.items():
             for name, of in kind.classes.items():
-                totals[terms, name].update(total=of.total * n, used=of.bound * n, free=of.free * n)
+                totals[features, name].update(
+                    total=of.total * n, used=of.bound * n, free=of.free * n
+                )
         for uuid, claimed in self._claims.items():
             for name, n in claimed.items():
-                totals[self._terms[uuid], name].update(used=n, free=-n)
+                totals[self._features[uuid], name].update(used=n, free=-n)
         return totals
 
     def _shortages(self, groups: Collection[Group]) -> Iterator[str]:
         found: dict[str, None] = {}
         for group in groups:
             name, sums = profile_keys.resource_class(group), Counter[str]()
-            for terms in self._models:
-                if not matching.refusal(group, terms):
-                    sums.update(self._totals[terms, name])
+            for features in self._models:
+                if not matching.refusal(group, features):
+                    sums.update(self._totals[features, name])
             used, units = sums["used"], f"{counted(sums['total'], 'unit')} of {name}"
             if sums["free"] > 0:
                 continue
@@ -172,13 +178,13 @@ class _Checker:
         ]
 
 
-def _terms_of(providers: Sequence[capacity.RecordedProvider]) -> dict[str, Terms]:
-    """The terms of each provider, by its UUID. Equal terms share an object, to compare quickly."""
-    known: dict[Terms, Terms] = {}
+def _features_of(providers: Sequence[capacity.RecordedProvider]) -> dict[str, Features]:
+    """Each provider's features, by its UUID. Equal ones share an object, to compare quickly."""
+    known: dict[Features, Features] = {}
 
     @functools.cache
-    def terms(kind: capacity.ProviderKind, on_fabric: frozenset[str]) -> Terms:
-        own = Terms.of(kind.members)
+    def features(kind: capacity.ProviderKind, on_fabric: frozenset[str]) -> Features:
+        own = Features.of(kind.members)
         own = replace(own, traits=own.traits | matching.host_traits(kind.members, on_fabric))
         return known.setdefault(own, own)
 
@@ -186,7 +192,7 @@ def _terms_of(providers: Sequence[capacity.RecordedProvider]) -> dict[str, Terms
     for each in providers:
         if each.kind.members[0].grouped:
             fabrics[each.host] |= matching.fabric_classes(each.kind.members)
-    return {each.uuid: terms(each.kind, fabrics[each.host]) for each in providers}
+    return {each.uuid: features(each.kind, fabrics[each.host]) for each in providers}
 
 
 def _unknown_traits(call: Call, found: Sequence[Profile]) -> set[str]:
@@ -200,23 +206,25 @@ def _unknown_traits(call: Call, found: Sequence[Profile]) -> set[str]:
 
 
 def _flaw(
-    group: Group, models: Mapping[Terms, str], unknown: Collection[str]
+    group: Group, models: Mapping[Features, str], unknown: Collection[str]
 ) -> tuple[str, str] | None:
     """Why the group could not be met even if all units were free, and a hint at the name meant.
 
-    `models` maps each distinct Terms in the cloud to the model of a provider with those terms.
+    `models` maps each distinct set of features in the cloud to the model of a provider with it.
     """
     asked = profile_keys.amounts(group)
     if len(asked) != 1:
         return "one device serves a group, so it must ask for exactly one resource class", ""
     [(name, amount)] = asked.items()
-    refusals = {terms: matching.refusal(group, terms, amount) for terms in models}
-    causes = {terms: each.cause if each else None for terms, each in refusals.items()}
-    of_class = {terms: models[terms] for terms in models if causes[terms] != Cause.CLASS}
+    refusals = {features: matching.refusal(group, features, amount) for features in models}
+    causes = {features: each.cause if each else None for features, each in refusals.items()}
+    of_class = {
+        features: models[features] for features in models if causes[features] != Cause.CLASS
+    }
     if not of_class:
-        classes = {each for terms in models for each in terms.most}
+        classes = {each for features in models for each in features.most}
         return f"no device has the resource class {name}", _likely(name, classes)
-    traits = {trait for terms in models for trait in terms.traits}
+    traits = {trait for features in models for trait in features.traits}
     for trait in sorted(profile_keys.traits(group, "required") - traits):
         return f"no device has the trait {trait}", _likely_trait(trait, of_class)
     for trait in sorted(profile_keys.traits(group, "forbidden").intersection(unknown)):
@@ -224,7 +232,7 @@ def _flaw(
     if None in causes.values():
         problem = profile_keys.problem(group)
         return (problem, "") if problem else None
-    if sizes := [terms.most[name] for terms in of_class if causes[terms] == Cause.AMOUNT]:
+    if sizes := [features.most[name] for features in of_class if causes[features] == Cause.AMOUNT]:
         advice = f"the most is {max(sizes)}: ask for them in several groups, or pool the GPUs"
         return (
             (f"no provider has {amount} of {name}, and {advice}", "")
@@ -247,12 +255,12 @@ def _likely(name: str, known: Collection[str]) -> str:
     )
 
 
-def _likely_trait(trait: str, models: Mapping[Terms, str]) -> str:
+def _likely_trait(trait: str, models: Mapping[Features, str]) -> str:
     """Suggest a trait. People write a model's name where the real trait has its product ID."""
     words = set(trait.split("_"))
-    named = [terms for terms, model in models.items() if model.upper().split()[-1] in words]
-    others = {each for terms in models if terms not in named for each in terms.traits}
-    own = {each for terms in named for each in terms.traits}
+    named = [features for features, model in models.items() if model.upper().split()[-1] in words]
+    others = {each for features in models if features not in named for each in features.traits}
+    own = {each for features in named for each in features.traits}
     close = difflib.get_close_matches(trait, own - others or own, 1, 0)
     if close:
         return f"; is it {close[0]}, of the {models[named[0]]}?"

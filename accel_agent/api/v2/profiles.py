@@ -14,7 +14,7 @@ from accel_agent.api.http import bodies, parameters
 from accel_agent.api.http.call import PAGE_SIZE, Call, Json
 from accel_agent.common import inputs
 from accel_agent.common.errors import AccelError, Conflict, Invalid, NotFound, Unavailable
-from accel_agent.db import paging, pool_terms, queries
+from accel_agent.db import paging, pool_features, queries
 from accel_agent.db.models import Profile, Request
 from accel_agent.units import matching, profile_groups, profile_keys
 from accel_drivers.names import counted, printable
@@ -84,7 +84,7 @@ def create(call: Call, body: OneNewProfile) -> Json:
             raise Conflict(f"a device profile named {name} exists already", "duplicate")
         if other:
             raise Conflict(f"the device profile {other} has the UUID {uuid} already", "duplicate")
-        if problem := matching.impossible(groups, pool_terms.read(session)):
+        if problem := matching.impossible(groups, pool_features.read(session)):
             raise Invalid(problem)
         profile = Profile(uuid=uuid, name=name, description=new.description, groups=groups)
         session.add(profile)
@@ -171,7 +171,7 @@ def _refuse_if_shelved(call: Call, names: Sequence[str]) -> None:
 
 
 def _views(call: Call, found: Sequence[Profile]) -> list[Json]:
-    pools = call.transact(pool_terms.read)
+    pools = call.transact(pool_features.read)
     views, added = [], set[str]()
     for profile in found:
         groups = matching.as_read(profile.groups, pools)

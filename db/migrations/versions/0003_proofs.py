@@ -39,7 +39,7 @@ TERMS = (
 
 def upgrade() -> None:
     _add_evidence()
-    _copy_pool_terms()
+    _copy_pool_features()
     _hold_unproved_drives(op.get_bind())
     _keep_facts(op.get_bind())
     _add_products()
@@ -47,7 +47,7 @@ def upgrade() -> None:
     _add_calls()
 
 
-def _copy_pool_terms() -> None:
+def _copy_pool_features() -> None:
     op.add_column("devices", sa.Column("shape_classes", sa.Text()))
     op.add_column("devices", sa.Column("set_sizes", sa.Text()))
     devices = sa.table("devices", *map(sa.column, ("id", "spec", "shape_classes", "set_sizes")))

@@ -12,11 +12,11 @@ from sqlalchemy.orm import Session
 from accel_agent.common import names
 from accel_agent.db.models import Attribute, DeviceRow
 from accel_agent.db.queries import TRAIT_PREFIX
-from accel_agent.units.matching import Terms
+from accel_agent.units.matching import Features
 
 
-def read(session: Session) -> set[Terms]:
-    """For each sort of card, the terms that a pool of such cards would have.
+def read(session: Session) -> set[Features]:
+    """For each sort of card, the features that a pool of such cards would have.
 
     The query does not read which cards share a pool. So all cards of a model are assumed to share
     one, which at worst makes a profile forbid a trait that no pool has.
@@ -47,5 +47,5 @@ def read(session: Session) -> set[Terms]:
     for model, name, traits, shapes, sizes in sorts:
         shaped, sets = frozenset(shapes.split()), frozenset(map(int, sizes.split()))
         classes = frozenset((each, max(sets, default=1)) for each in shaped or [name])
-        found.add(Terms(classes, traits, shaped, sets, frozenset(of_model[model] - traits)))
+        found.add(Features(classes, traits, shaped, sets, frozenset(of_model[model] - traits)))
     return found
