@@ -32,7 +32,7 @@ class MdevType:
     available: int
     #: The most instances that fit the whole card, where the vendor says.
     limit: int | None
-    #: The card's mdevs of every type, as `instances` gives them.
+    #: The card's mdevs of every type: for each UUID, its parent's address and its type.
     existing: Mapping[str, tuple[str, str | None]]
     #: The parents are VFs, each of which holds one mdev. Otherwise the PF holds them all.
     on_vfs: bool

@@ -261,7 +261,8 @@ class Operator:
         providers = [*(row.uuid for row in rows), *filter(None, {row.group_uuid for row in rows})]
         self._delete_providers(providers, rows)
         host_id = self._database.transact(merge)
-        # The providers are deleted again, since a pass may have restored them meanwhile.
+        # A pass may have created the providers anew between their deletion and the merge, so delete
+        # them again. The merge is committed, so a failure here must not fail the command.
         with contextlib.suppress(AccelError):
             self._delete_providers(providers, rows)
         return _with_notes(self._publisher.publish(host_id), _NOVA_CACHE)

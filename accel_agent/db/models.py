@@ -239,7 +239,7 @@ class DeviceRow(Base):
     disabled = _Fact[str | None](None)
     #: Why the last scan does not have the device. Gives the hold `missing`.
     missing = _Fact[str | None](None)
-    #: Says how the card was swapped or moved while an instance held it. Gives the hold `changed`.
+    #: How the card was swapped, or changed slots, while an instance held it. Gives `changed`.
     changed = _Fact[str | None](None)
     #: Why the card may hold data that no tenant's record accounts for. Gives the hold `new`.
     doubt = _Fact[str | None](None)

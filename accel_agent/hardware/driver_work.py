@@ -65,7 +65,7 @@ class DriverWork:
         self._wake = wake
         #: The UUIDs of the attachments that this process has prepared.
         self._prepared: set[str] = set()
-        #: Why an attachment could not be prepared again, by its UUID.
+        #: By binding UUID, why repeating its driver's `prepare` failed, as after a reboot.
         self._failures: dict[str, str] = {}
 
     def steps(self, slots: Slots, token: str) -> Iterator[Step]:

@@ -32,7 +32,7 @@ class Slot:
         return self.device
 
 
-#: By device UUID.
+#: The directive and the scan's result for each device, by the device's UUID.
 Slots = Mapping[str, Slot]
 
 

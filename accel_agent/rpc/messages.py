@@ -62,8 +62,8 @@ class Inventory:
     erased_drivers: tuple[str, ...] = field(default=(), metadata=SINCE_1_1)
     #: By device key, why the agent cannot give a bound device to its running guest.
     failed_attachments: Mapping[str, str] = field(default_factory=dict, metadata=SINCE_1_1)
-    #: The UUIDs of the bindings that a failed attachment affects, on a shared device such as a vGPU
-    #: card. If none of a device's bindings is listed, all of them are affected.
+    #: If several guests share a device in `failed_attachments`, the UUIDs of the bindings whose
+    #: guests lack it. If none of that device's bindings is listed, all its guests lack it.
     failed_bindings: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
 
 

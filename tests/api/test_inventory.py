@@ -120,7 +120,7 @@ def test_filters(api):
     assert names(host=second.name, driver="gpu") == [f"{GPU}@{second.name}"]
     assert names(host=first.name, driver="usb") == []
     assert api.get("/accel/devices", state="disabled")["devices"][0]["reason"] == "disabled: fan"
-    assert "available, disabled" in api.expect(400, "GET", "/accel/devices?state=busy")
+    assert "withheld, available" in api.expect(400, "GET", "/accel/devices?state=busy")
     for path in ("devices", "capacity", "requests", "audit"):
         assert "no host is named" in api.expect(404, "GET", f"/accel/{path}?host=typo")
 

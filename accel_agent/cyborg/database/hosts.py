@@ -178,8 +178,8 @@ def _bind(
     bound: Sequence[source.CyborgRequest],
     tally: Tally,
 ) -> None:
-    # Skip a card whose import was refused. The row with its key may be one that the agent made,
-    # under another provider than the one that Cyborg's requests are allocated on.
+    # Skip a card if our agent reported it before the import, and gave it a provider of its own. Its
+    # requests are allocated on Cyborg's provider, so as bindings they would look like leftovers.
     owners = {
         handle: card
         for card in cards

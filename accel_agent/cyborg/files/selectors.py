@@ -32,7 +32,8 @@ _FIXED = {
 _NICS = ("8086:1572", "8086:158a", "8086:158b")
 #: The only section of NIC settings that Cyborg reads, whatever else `enabled_nic_types` names.
 _NIC_GROUP = "x710_static"
-#: Keys of Nova's device_spec, which people copy into Cyborg's entries and Cyborg ignores.
+#: Keys of Nova's device_spec that people copy into cyborg.conf's lists of devices. They had no
+#: effect in Cyborg, so they are not converted.
 _TAGS = ("physical_network", "trusted", "managed", "remote_managed", "resource_class", "traits")
 _ERASING = ("clear_action", "clear_strategy")
 #: The only form of address that worked in Cyborg, which compared it as text with the kernel's.

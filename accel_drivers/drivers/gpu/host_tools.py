@@ -33,7 +33,7 @@ def wait_for(condition: Callable[[], object], seconds: float) -> bool:
 def shared_lock(root: Path) -> Iterator[None]:
     """The lock for scans. A waiting scan gets it before a waiting change, which only polls."""
     with contextlib.ExitStack() as held:
-        # A capture may lack the directory, or lie on a file system without locks.
+        # Scan without the lock if it cannot be taken, as on a saved copy of a machine's sysfs.
         with contextlib.suppress(OSError):
             fcntl.flock(held.enter_context(_lockable(root)), fcntl.LOCK_SH)
         yield

@@ -40,8 +40,8 @@ def read(*arguments: str) -> dict[str, object]:
     try:
         nvml = _start()
     except Exception as error:
-        # A machine without NVIDIA's driver, such as a laptop that scans a copied tree, cannot load
-        # NVML. Report no error in the facts for that.
+        # NVML cannot load without NVIDIA's driver, as on a laptop that scans a saved copy of
+        # another machine's sysfs. That deserves no warning, so `facts` stays empty.
         no_gpu = _code(error) in (_NO_DRIVER, _NO_LIBRARY) and not Path(_DRIVER).exists()
         problem = {} if no_gpu else {"error": f"{type(error).__name__}: {error}"}
         return {"facts": problem, "survey": _failure(error, started=False)}
