@@ -15,6 +15,8 @@ from accel_agent.records import holds
 
 #: A provider and an instance.
 Place = tuple[str, str]
+#: How many instances a reason names.
+_NAMED = 4
 
 
 def providers(host: Host) -> set[str]:
@@ -48,24 +50,24 @@ def record(
         # After the loss of the database, a provider's devices get the hold `allocated` before the
         # conductor knows which instances have allocations there. All of those are in doubt.
         closed = provider in lost or all(row.unknown_holder for row in members)
-        doubted, stale = False, 0
+        doubted, newly_doubted, stale = [], False, 0
         for instance in sorted(units):
             claim = f"{provider} {instance}"
             since = known.get(claim, moment)
-            # A claim sets the hold only once, so that it does not undo an operator's clear.
             if since is not None and closed:
-                since = None
-                _hold(members, instance)
+                since, newly_doubted = None, True
             claims[claim] = since
-            doubted |= since is None
-            if since is not None and moment - since > build_time:
+            if since is None:
+                doubted.append(instance)
+            elif moment - since > build_time:
                 stale += units[instance]
         # Failed builds' allocations still use turns, perhaps the pool's only one. Store their count
         # on one card, and the pool will offer that many extra turns.
         first = next((row for row in members if row.spec.shapes), None)
         for row in members:
             row.stale_turns = stale if row is first else 0
-            row.unknown_holder = row.unknown_holder if doubted else None
+            # A claim sets the hold only once, so that it does not undo an operator's clear.
+            row.unknown_holder = _reason(doubted) if newly_doubted or row.unknown_holder else None
     host.unbound_claims = claims or None
 
 
@@ -81,14 +83,22 @@ def open_for(host: Host, rows: Iterable[DeviceRow], places: set[Place]) -> None:
 def close_again(host: Host, rows: Sequence[DeviceRow], places: set[Place]) -> bool:
     """Undo `open_for`, after the bind has failed. Returns whether it had opened anything."""
     doubted = sorted(in_doubt(host) & places)
-    for provider, instance in doubted:
-        _hold([row for row in rows if row.provider_uuid == provider], instance)
+    for row in rows:
+        instances = [instance for provider, instance in doubted if provider == row.provider_uuid]
+        row.unknown_holder = _reason(instances) or row.unknown_holder
     return bool(doubted)
 
 
-def _hold(members: Iterable[DeviceRow], instance: str) -> None:
-    for row in members:
-        row.unknown_holder = (
-            f"{instance} has an allocation and no binding, and may be using it: withheld until "
-            "that instance is bound or deleted"
+def _reason(instances: Sequence[str]) -> str | None:
+    if len(instances) > 1:
+        more = f" and {len(instances) - _NAMED} more" if len(instances) > _NAMED else ""
+        return (
+            f"{', '.join(instances[:_NAMED])}{more} have allocations and no bindings, and may be "
+            "using it: withheld until those instances are bound or deleted"
         )
+    if not instances:
+        return None
+    return (
+        f"{instances[0]} has an allocation and no binding, and may be using it: withheld until "
+        "that instance is bound or deleted"
+    )

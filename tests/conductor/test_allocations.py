@@ -41,8 +41,9 @@ def test_a_restored_database_gives_out_nothing_that_may_be_held(
     forgotten = node.boot(name, 2)
     cloud.restore(backup, restart)
 
-    with pytest.raises(Conflict, match=forgotten):
+    with pytest.raises(Conflict, match=forgotten) as refusal:
         bind(node, name, second := node.claim(name), resource_class)
+    assert second in str(refusal.value)
     cloud.placement.release(second)
     assert not grants(node, name)
 
