@@ -161,3 +161,10 @@ def stand_ins(monkeypatch):
     monkeypatch.setattr(hooks, "run", run)
     with gpu_hosts.stand_ins():
         yield
+
+
+@pytest.fixture
+def caplog(caplog):
+    """Leaves out oslo.messaging, whose threads from earlier tests go on trying a stopped broker."""
+    with caplog.filtering(lambda record: not record.name.startswith("oslo.messaging")):
+        yield caplog
