@@ -70,7 +70,11 @@ class AllocationChecker:
         self._last_checked = 0
 
     def is_verified(self, host: Host) -> bool:
-        return host.ticket >= self._tickets.get(host.id, host.ticket + 1)
+        return self._saw(host.id, host.ticket)
+
+    def _saw(self, host_id: int, ticket: int) -> bool:
+        """Whether this conductor has verified the host, and its ticket has not gone back since."""
+        return ticket >= self._tickets.get(host_id, ticket + 1)
 
     def note(self, host_id: int, ticket: int) -> None:
         """Remember the host as verified up to this ticket, which must be committed already."""
@@ -90,9 +94,9 @@ class AllocationChecker:
         devices = sa.select(DeviceRow.id).where(DeviceRow.host_id == Host.id)
         shared = DeviceRow.group_uuid.is_not(None) | (DeviceRow.total > 1)
         at_risk = devices.where(shared | DeviceRow.attachments.any()).exists()
-        query = sa.select(Host.id, at_risk | Host.unbound_claims.is_not(None))
+        query = sa.select(Host.id, Host.ticket, at_risk | Host.unbound_claims.is_not(None))
         found = self._database.transact(lambda session: session.execute(query).all())
-        due = [host_id for host_id, risk in found if risk or host_id not in self._tickets]
+        due = [host_id for host_id, ticket, risk in found if risk or not self._saw(host_id, ticket)]
         due.sort(key=lambda host_id: (host_id <= self._last_checked, host_id))
         self._last_checked = due[:HOSTS_A_SWEEP][-1] if due else 0
         return due[:HOSTS_A_SWEEP]

@@ -52,6 +52,16 @@ def test_a_restored_database_gives_out_nothing_that_may_be_held(
     assert grants(node, name, 4)
 
 
+def test_a_sweep_notices_a_restore_on_a_host_whose_backup_shows_no_use(cloud):
+    name, node = f"fpga_{A}", node_with(cloud, lambda tree: tree.add_fpga(A))
+    backup = cloud.backup()
+    forgotten = node.boot(name)
+    cloud.restore(backup, restart=False)
+    cloud.conductor.sweep()
+    cloud.placement.release(forgotten)
+    assert not grants(node, name)
+
+
 def test_a_build_in_progress_survives_a_restart_of_the_conductor(cloud):
     node = chip_node(cloud)
     instance = node.claim(GROUP, 2)
