@@ -248,6 +248,6 @@ def test_a_running_deployment_is_upgraded_as_the_manual_says(
 
 def test_the_last_releases_example_driver_passes_its_test_on_todays_library(release):
     example = release / "source/examples/driver"
-    assert "1 passed" in run(
+    assert "2 passed" in run(
         sys.executable, "-m", "pytest", "--rootdir=.", "-c/dev/null", cwd=example
     )
