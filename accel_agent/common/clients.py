@@ -37,10 +37,15 @@ def options(group: str) -> list[cfg.Opt]:
     return [opt for opt in opts if opt.dest not in ("version", "min_version", "max_version")]
 
 
-def is_configured(conf: cfg.ConfigOpts, group: str) -> bool:
+def settings_of(conf: cfg.ConfigOpts, group: str) -> Any:
     if group not in conf:
         conf.register_opts(options(group), group)
-    return bool(conf[group].auth_type or conf[group].auth_section)
+    return conf[group]
+
+
+def is_configured(conf: cfg.ConfigOpts, group: str) -> bool:
+    settings = settings_of(conf, group)
+    return bool(settings.auth_type or settings.auth_section)
 
 
 class ServiceClient:

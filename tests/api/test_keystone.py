@@ -128,6 +128,11 @@ def test_an_application_credential_is_held_to_its_access_rules(keystone, guarded
     guarded.expect(201, "POST", REQUESTS, body, alone | {"X-Service-Token": keystone.token("nova")})
 
 
+def test_an_admin_deletes_a_profile_with_a_real_token(keystone, guarded, api):
+    admin = {"X-Auth-Token": keystone.token("admin")}
+    guarded.expect(204, "DELETE", f"/device_profiles/{api.new_profile()}", None, admin)
+
+
 @pytest.mark.slow
 def test_tempest(keystone, guarded, api, environment, tmp_path):
     # Tempest reads hardware as a manager, which Cyborg allows by default.

@@ -54,7 +54,7 @@ class ShelvedServers:
 
     def _url_of_nova(self, caller: Any) -> str | None:
         """Nova's URL from the catalog of the caller's token, or None if the cloud has no Nova."""
-        settings = self._conf.placement
+        settings = clients.settings_of(self._conf, "placement")
         try:
             url: str = caller.get_auth_ref(None).service_catalog.url_for(
                 service_type="compute",
