@@ -1,13 +1,9 @@
 """OpenStack 2025.1: real Placement 13, with the root provider and the claims of its Nova."""
 
-from datetime import timedelta
-
 import pytest
-import sqlalchemy as sa
 
 from accel_agent.common.errors import Conflict
-from accel_agent.conductor import silence
-from accel_agent.db.models import Host, now
+from tests.support import steps
 from tests.support.cloud import new_uuid
 from tests.support.constants import FPGA, GPU, GROUP, PGPU
 from tests.support.placement import PlacementClient
@@ -61,27 +57,25 @@ def claim_to_evacuate(placement, instance):
     return placement.claim(instance, placement.allocations(instance) | target)
 
 
-def disable(cloud, node, monkeypatch):
+def disable(cloud, node):
     assert cloud.operations.set_host_disabled(node.name, "it is being drained").applied
 
 
-def disable_without_its_agent(cloud, node, monkeypatch):
+def disable_without_its_agent(cloud, node):
     node.wire.down = True
-    disable(cloud, node, monkeypatch)
+    disable(cloud, node)
 
 
-def fall_silent(cloud, node, monkeypatch):
+def fall_silent(cloud, node):
     node.wire.down = True
-    cloud.execute(sa.update(Host).values(last_seen=now() - timedelta(hours=1)))
-    monkeypatch.setattr(silence, "now", lambda: now() + timedelta(hours=1))
-    cloud.conductor.sweep()
+    steps.fall_silent(cloud)
 
 
 @pytest.mark.parametrize("close", [disable, disable_without_its_agent, fall_silent])
-def test_each_kind_can_be_evacuated_from_a_closed_host(cloud, node, monkeypatch, close):
+def test_each_kind_can_be_evacuated_from_a_closed_host(cloud, node, close):
     instances = {name: node.boot(name, taken) for name, (taken, _) in UNITS.items()}
 
-    close(cloud, node, monkeypatch)
+    close(cloud, node)
 
     assert node.offered() == {name: taken for name, (taken, _) in UNITS.items()}
     for name, instance in instances.items():
