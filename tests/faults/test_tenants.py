@@ -293,6 +293,8 @@ class World:
                 "moving": row.bindings or slot.provider in claimed,
                 "leftover": any(each.unallocated for each in row.bindings),
                 "duplicate-host": len(machine.roots) > 1 and host.duplicate_reason,
+                # If a restore undid `identify`, the other record's providers have this one's names.
+                "placement": len(machine.roots) > 1 and host.duplicate_reason,
             }
             uncaused = row.holds.keys() - slot.causes - {h for h, why in reasons.items() if why}
             assert not uncaused, f"{slot.name} has no cause for {row.reasons()}"

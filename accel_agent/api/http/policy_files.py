@@ -162,7 +162,8 @@ def _check_grammar(rule: Rule) -> None:
 
 def _check_references(rules: Mapping[str, Rule], defaults: Mapping[str, str]) -> None:
     """Have oslo.policy look for references to undefined rules, and for circles of references."""
-    enforcer = policy.Enforcer(cfg.ConfigOpts(), use_conf=False)
+    # The file is never read. Without a name, oslo.policy 4.5 would search for one, and fail.
+    enforcer = policy.Enforcer(cfg.ConfigOpts(), policy_file="unused", use_conf=False)
 
     def add(checks: Mapping[str, str]) -> None:
         # `check_rules` does not look behind a `not`, so it is given only each check's references.
