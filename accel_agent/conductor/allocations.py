@@ -153,6 +153,8 @@ class AllocationChecker:
                 if found.parent and not stamp.startswith(f"{found.generation}:"):
                     answers.written[found.uuid] = revisions.writes_since(stamp, found.generation)
                     answers.parents[found.uuid] = found.parent
+            # A provider that has left the tree may have moved to a renamed host's new root.
+            answers.written |= dict.fromkeys(host.confirmed.keys() - {p.uuid for p in tree}, 0)
             doubted.update(answers.written)
             for uuid in answers.written.keys() & {row.uuid for row in rows}:
                 with if_it_exists():

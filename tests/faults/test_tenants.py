@@ -293,8 +293,9 @@ class World:
                 "moving": row.bindings or slot.provider in claimed,
                 "leftover": any(each.unallocated for each in row.bindings),
                 "duplicate-host": len(machine.roots) > 1 and host.duplicate_reason,
-                # If a restore undid `identify`, the other record's providers have this one's names.
-                "placement": len(machine.roots) > 1 and host.duplicate_reason,
+                # A restore can undo `identify`, so that two records want one provider's name. It
+                # can also lose the binding of an instance whose allocation is of a former class.
+                "placement": row.holds.keys() & {"duplicate-host", "allocated"},
             }
             uncaused = row.holds.keys() - slot.causes - {h for h, why in reasons.items() if why}
             assert not uncaused, f"{slot.name} has no cause for {row.reasons()}"
