@@ -259,9 +259,9 @@ class World:
         capacity = self.api.get("/accel/capacity", host=machine.node.name)["capacity"]
         largest, offered = Counter(), Counter()
         for row in capacity:
-            largest[row["resource_class"]] += row["largest"]
+            largest |= Counter({row["resource_class"]: row["largest"]})
         for _, provider, offer in self._offers(machine):
-            offered[provider.stocks[0][0]] += offer
+            offered |= Counter({provider.stocks[0][0]: offer})
         assert offered == largest
         for name, provider, offer in self._offers(machine):
             if offer:
@@ -293,9 +293,8 @@ class World:
                 "moving": row.bindings or slot.provider in claimed,
                 "leftover": any(each.unallocated for each in row.bindings),
                 "duplicate-host": len(machine.roots) > 1 and host.duplicate_reason,
-                # A restore can undo `identify`, so that two records want one provider's name. It
-                # can also lose the binding of an instance whose allocation is of a former class.
-                "placement": row.holds.keys() & {"duplicate-host", "allocated"},
+                # A restore can lose the binding of an instance that has a former class allocated.
+                "placement": "allocated" in row.holds,
             }
             uncaused = row.holds.keys() - slot.causes - {h for h, why in reasons.items() if why}
             assert not uncaused, f"{slot.name} has no cause for {row.reasons()}"
@@ -487,6 +486,8 @@ class World:
             self._excuse(machine)
             for slot in machine.slots:
                 slot.allow(slot.all_causes | {"allocated", "recovered"})
+                # A restore that undoes `identify` can leave two providers that want one name.
+                slot.allow({"placement"} if len(machine.roots) > 1 else set())
         return self._silence_former_names()
 
     def fail_drivers(self, machine, _):
