@@ -2,8 +2,10 @@
 
 import statistics
 import time
+from functools import partial
 
 from accel_agent.conductor.telemetry import gauges
+from accel_agent.db import heartbeats
 from benchmarks import meters
 from benchmarks.large import filling
 from benchmarks.output import number, progress, spread, table
@@ -48,6 +50,8 @@ def _ask(large, api, name, path, target, describe, repeats):
     progress(name)
     costs, warnings = [], set()
     for _ in range(repeats):
+        # This cloud's conductor is no service, and without a heartbeat no profile would fit.
+        large.cloud.database.transact(partial(heartbeats.beat, "the benchmark's"))
         before = meters.read(large.meters)
         answer = api.call("GET", f"/accel/{path}")
         costs.append(meters.read(large.meters) - before)

@@ -682,6 +682,9 @@ class World:
         host = self.cloud.host(machine.node.name)
         if not (host and host.duplicate_reason):
             return NOT_NOW
+        # The former record's holds return.
+        for slot in machine.slots:
+            slot.allow(slot.all_causes)
         first = sa.select(Host.name).where(Host.machine_id == host.machine_id).order_by(Host.id)
         former = self.cloud.database.transact(lambda session: session.scalar(first))
         return self.cloud.operations.identify_host(host.name, former)
