@@ -293,8 +293,8 @@ class World:
                 "moving": row.bindings or slot.provider in claimed,
                 "leftover": any(each.unallocated for each in row.bindings),
                 "duplicate-host": len(machine.roots) > 1 and host.duplicate_reason,
-                # A restore can lose the binding of an instance that has a former class allocated.
-                "placement": "allocated" in row.holds,
+                # After a restore, a card's record may have another class than its allocation.
+                "placement": slot.provider in claimed and "former resource" in str(row.reasons()),
             }
             uncaused = row.holds.keys() - slot.causes - {h for h, why in reasons.items() if why}
             assert not uncaused, f"{slot.name} has no cause for {row.reasons()}"
