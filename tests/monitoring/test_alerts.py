@@ -9,10 +9,10 @@ import pytest
 from accel_agent.db.models import DeviceRow, Host
 from accel_agent.records import attachments, holds
 from accel_agent.records.holds import Hold
-from accel_drivers.model import Device, Handle
 from tests.monitoring.support import RULES, gauge, program
 from tests.support.api import GPU, Api
 from tests.support.processes import Process
+from tests.support.rows import FPGA, HANDLE
 
 #: The minutes after which each hold alerts, on a card that has no tenant. None is never.
 MINUTES = {
@@ -24,18 +24,6 @@ MINUTES = {
     **dict.fromkeys(("new", "unseen"), 5),
     **dict.fromkeys(("in-use", "allocated", "leftover", "moving"), 30),
 }
-HANDLE = Handle("PCI", "0000:3b:00.0")
-CARD = Device(
-    driver="fpga",
-    bus="pci",
-    address=HANDLE.address,
-    kind="FPGA",
-    vendor_id="8086",
-    product_id="09c4",
-    resource_class="FPGA",
-    handles=(HANDLE,),
-    keeps_data=True,
-)
 BOUND = {"request_id": 1, "handle": HANDLE, "resource_class": "FPGA"}
 RELEASED = {"handle": HANDLE}
 
@@ -44,7 +32,7 @@ def needs_operator(hold, *uses, cleaner=False, **spec):
     drivers = ["fpga"] * cleaner
     host = Host(name="a", cleaned_drivers=drivers, erased_drivers=drivers)
     row = DeviceRow(attachments=[])
-    row.describe(replace(CARD, **spec))
+    row.describe(replace(FPGA, **spec))
     for use in uses:
         attachments.add(host, row, **use)
     return holds.needs_operator(host, row, Hold(hold))
