@@ -7,7 +7,7 @@ from typing import Any
 
 from accel_drivers import catalog, health, host_use, passthrough
 from accel_drivers.driver import Machine
-from accel_drivers.model import PROCESS, Device, Handle, Skipped
+from accel_drivers.model import PROCESS, Device, Handle, Skipped, all_reasons
 from accel_drivers.pci import Function, address_order
 from accel_drivers.selection import Precision, Target
 from accel_drivers.usage import Usage
@@ -185,7 +185,7 @@ def describe(
     `turns_vfs_off`, VFs are no obstacle, because the driver's `prepare` turns them off.
 
     `attributes` are added to the usual ones. Any other keyword sets that field of the Device, such
-    as `keeps_data=False` or `handles=()`.
+    as `keeps_data=False` or `handles=()`. Add the driver's own reasons with `Device.withholding`.
     """
     bus = machine.pci
     attached = attached or function
@@ -203,9 +203,8 @@ def describe(
         )
     signs, warnings = health.of_pci(bus, [function, attached, *extras], own)
     if attached.iommu_group is None:
-        warnings.append("it has no IOMMU group; enable the IOMMU before giving it to a guest")
+        warnings.append(passthrough.NO_IOMMU)
     warnings += [obstacle.reason for obstacle in obstacles if not obstacle.certain]
-    obstacle = next((obstacle.reason for obstacle in obstacles if obstacle.certain), None)
     findings = list(findings)
     warnings += [finding for finding in findings if isinstance(finding, str)]
     state, passing = health.combine((*signs, *(f for f in findings if not isinstance(f, str))))
@@ -235,8 +234,7 @@ def describe(
         model=catalog.model_name(function, model),
         serial=serial,
         path=function.path,
-        withheld=passthrough.wide_domain(function) or obstacle or passing,
-        host_use=next((use.reason for use in uses.values()), None),
+        host_use=all_reasons(*(use.reason for use in uses.values())),
         in_use=in_use,
         users=tuple(sorted(users)),
         health=state,
@@ -246,7 +244,10 @@ def describe(
         aliases=tuple(dict.fromkeys(filter(None, aliases))),
         attributes={name: value for name, value in attributes.items() if value},
     )
-    return Device(**usual | fields)
+    certain = (obstacle.reason for obstacle in obstacles if obstacle.certain)
+    return Device(**usual | fields).withholding(
+        passthrough.wide_domain(function), *certain, passing
+    )
 
 
 def _given(
@@ -271,10 +272,10 @@ def why_unusable(
     obstacles = passthrough.obstacles(bus, [function], given, along=given)
     state, _ = health.combine(health.of_pci(bus, [function], given)[0])
     use = host_use.of(machine, function)
-    return (
-        (use.reason if use else None)
-        or next((obstacle.reason for obstacle in obstacles if obstacle.certain), None)
-        or (state.reason if state.state == "failed" else None)
+    return all_reasons(
+        use.reason if use else None,
+        *(obstacle.reason for obstacle in obstacles if obstacle.certain),
+        state.reason if state.state == "failed" else None,
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from accel_drivers.model import Health
+from accel_drivers.model import Health, all_reasons
 from accel_drivers.names import counted
 from accel_drivers.pci import Bus, Function
 
@@ -22,12 +22,13 @@ def combine(findings: Iterable[Health | None]) -> tuple[Health, str | None]:
     """
     known = [finding for finding in findings if finding]
     failed = [finding for finding in known if finding.state == "failed"]
-    passing = next((finding for finding in failed if not finding.lasting), None)
+    passing = all_reasons(*(each.reason or "failed" for each in failed if not each.lasting))
     if lasting := [finding.reason for finding in failed if finding.lasting]:
-        hidden = (passing.reason or "failed") if passing else None
-        return Health("failed", "; ".join(lasting), lasting=True), hidden
+        return Health("failed", "; ".join(lasting), lasting=True), passing
+    if passing:
+        return Health("failed", passing), None
     ok = next((finding for finding in known if finding.state == "ok"), None)
-    return passing or ok or Health("unknown", "no health data"), None
+    return ok or Health("unknown", "no health data"), None
 
 
 def of_pci(

@@ -81,11 +81,10 @@ def describe(
     """
     existing = found.existing if found else instances(card)
     return replace(
-        device,
+        device.withholding(problem or (found.blocked if found else None)),
         total=found.total if found else 1,
         handles=found.handles(found.total) if found else (),
         instances={uuid: parent for uuid, (parent, _) in existing.items()},
-        withheld=device.withheld or problem or (found.blocked if found else None),
         # Each tenant gets an mdev that its host driver has cleared or made anew.
         keeps_data=False,
     )

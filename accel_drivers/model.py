@@ -25,6 +25,19 @@ VOLUMES = "volumes"
 #: A process has the device open. That process may be a guest's QEMU.
 PROCESS = "process"
 
+#: Stands between reasons that share one text. A reason has a plain semicolon before its remedy.
+_ALSO = "; also, "
+
+
+def each_reason(*texts: str | None) -> list[str]:
+    """The separate reasons in texts that `all_reasons` may have made, each once."""
+    return list(dict.fromkeys(reason for text in texts if text for reason in text.split(_ALSO)))
+
+
+def all_reasons(*texts: str | None) -> str | None:
+    """One text that gives each reason once, or None if there is no reason."""
+    return _ALSO.join(each_reason(*texts)) or None
+
 
 @dataclass(frozen=True)
 class Health:
@@ -155,7 +168,7 @@ class Device:
     serial: str | None = None
     #: The physical position, in a form that survives renumbered buses.
     path: str | None = None
-    #: Why the device must not be offered now, apart from its health.
+    #: Why the device must not be offered now, apart from its health. Add to it with `withholding`.
     withheld: str | None = None
     health: Health = Health()
     warnings: tuple[str, ...] = ()
@@ -215,6 +228,17 @@ class Device:
         vars(changed).update(vars(self), **changes)
         return changed
 
+    def withholding(self, *reasons: str | None) -> Self:
+        """A copy that is withheld for these reasons too. None stands for no reason.
+
+        Earlier reasons stay, so that an operator can mend them all in one round. A warning that
+        says the same as a reason is dropped.
+        """
+        if not (added := each_reason(*reasons)):
+            return self
+        warnings = tuple(warning for warning in self.warnings if warning not in added)
+        return self.but(withheld=all_reasons(self.withheld, *added), warnings=warnings)
+
     @property
     def key(self) -> str:
         return f"{self.bus}:{self.address}"
@@ -225,14 +249,14 @@ class Device:
 
     @property
     def unusable(self) -> str | None:
-        """Why the device cannot be offered to a new instance."""
-        return self.defect or self.in_use
+        """Every reason why the device cannot be offered to a new instance."""
+        return all_reasons(self.defect, self.in_use)
 
     @property
     def defect(self) -> str | None:
         """Why the device cannot be offered, leaving aside that someone has it open."""
         failure = (self.health.reason or "failed") if self.health.state == "failed" else None
-        return self.host_use or self.withheld or failure
+        return all_reasons(self.host_use, self.withheld, failure)
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,14 @@
 The rules are those of Linux 6.12's `drivers/vfio`, `drivers/iommu` and `drivers/pci/setup-res.c`.
 """
 
-import itertools
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from accel_drivers import catalog
 from accel_drivers.pci import Bus, Function
+
+NO_IOMMU = "no IOMMU covers it; turn the IOMMU on in the firmware and on the kernel's command line"
 
 _ACCELERATOR_CLASSES = ("03", "12", "0b40")
 _DENYLIST_OFF = "sys/module/vfio_pci/parameters/disable_denylist"
@@ -65,11 +66,13 @@ def _obstacles(
     own: Collection[Function],
     turns_vfs_off: bool,
 ) -> Iterator[Obstacle]:
+    others = _other_cards_in_group(bus, function, own)
     reasons = (
         wide_domain(function),
         no_iommu(function),
         _not_an_endpoint(function),
-        _shared_group(bus, function, own) or _held_group(bus, function, given),
+        _shared_group(function, others),
+        *_held_group(bus, function, {*given, *others}),
         None if turns_vfs_off else _has_vfs(function),
         _unassigned_bar(function),
     )
@@ -91,8 +94,7 @@ def no_iommu(function: Function) -> str | None:
         known = function.sysfs.exists("sys/kernel/iommu_groups")
     else:
         known = function.parked and function.text("iommu_group/name") == "vfio-noiommu"
-    advice = "turn the IOMMU on in the firmware and on the kernel's command line"
-    return f"no IOMMU covers {function.address}; {advice}" if known else None
+    return NO_IOMMU if known else None
 
 
 def _not_an_endpoint(function: Function) -> str | None:
@@ -106,7 +108,9 @@ def _not_an_endpoint(function: Function) -> str | None:
     return None
 
 
-def _shared_group(bus: Bus, function: Function, own: Collection[Function]) -> str | None:
+def _other_cards_in_group(
+    bus: Bus, function: Function, own: Collection[Function]
+) -> list[Function]:
     def blocks(member: Function) -> bool:
         if member.is_bridge or member in own:
             return False
@@ -115,7 +119,10 @@ def _shared_group(bus: Bus, function: Function, own: Collection[Function]) -> st
         set_aside = member.driver == "pci-stub" and member.ids != function.ids
         return not set_aside or member.pci_class.startswith(_ACCELERATOR_CLASSES)
 
-    blockers = list(itertools.islice(filter(blocks, bus.iommu_members(function)), 5))
+    return list(filter(blocks, bus.iommu_members(function)))
+
+
+def _shared_group(function: Function, blockers: Sequence[Function]) -> str | None:
     if not blockers:
         return None
     shown = ", ".join(blocker.address for blocker in blockers[:4])
@@ -123,18 +130,17 @@ def _shared_group(bus: Bus, function: Function, own: Collection[Function]) -> st
     return f"it shares IOMMU group {function.iommu_group} with {shown}; a group goes to one guest"
 
 
-def _held_group(bus: Bus, function: Function, given: Collection[Function]) -> str | None:
-    """Name a function in the same IOMMU group that a host driver still holds.
+def _held_group(bus: Bus, function: Function, ignored: Collection[Function]) -> Iterator[str]:
+    """Name each function in the same IOMMU group that a host driver still holds.
 
     Nova unbinds only the functions that the guest is given, but VFIO needs the whole group.
     """
     for member in bus.iommu_members(function):
-        if member not in given and member.driver and not member.parked:
-            return (
+        if member not in ignored and member.driver and not member.parked:
+            yield (
                 f"{member.address} is on the host's driver {member.driver} and shares "
                 "its IOMMU group; bind that function to vfio-pci"
             )
-    return None
 
 
 def _has_vfs(function: Function) -> str | None:

@@ -19,6 +19,7 @@ from accel_drivers import (
     retention,
 )
 from accel_drivers.drivers.gpu.vgpus import VgpuType, types_of
+from accel_drivers.model import each_reason
 from accel_drivers.pci import Bus
 
 #: Each card's vGPU types, by its key.
@@ -129,7 +130,7 @@ def as_text(scan: Scan, by_card: TypesByCard = _NO_TYPES) -> str:
     sections: dict[str, Sequence[Sequence[str]]] = {
         "Traits": [(d.name, " ".join(d.traits)) for d in scan.devices if d.traits],
         "vGPU types": _type_rows(scan, by_card),
-        "Withheld": [(d.name, d.unusable) for d in scan.devices if d.unusable],
+        "Withheld": [(d.name, why) for d in scan.devices for why in each_reason(d.unusable)],
         "Skipped": [(_some(keys), reason) for reason, keys in keys_by_reason.items()],
         "Warnings": warnings,
         "Drivers": [(v.driver, v.status, v.detail) for v in scan.verdicts],

@@ -7,7 +7,6 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -40,7 +39,7 @@ def with_obstacle(device: Device, listed: Collection[str], drivers: Mapping[str,
         reason = f"its driver must work on it for each use: add {name} to [hardware] driver_work"
     else:
         return device
-    return replace(device, withheld=f"{device.withheld}; {reason}" if device.withheld else reason)
+    return device.withholding(reason)
 
 
 class DriverWork:

@@ -5,7 +5,6 @@ On a card with shapes, the driver's `prepare` makes the mdevs and its `release` 
 
 import logging
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 from accel_agent.common.errors import AccelError, Conflict
@@ -33,7 +32,7 @@ def withhold_if_reused(device: Device) -> Device:
         "its mdevs would go from one tenant to the next: set [hardware] manage_mdevs or, if the "
         f"cloud has one tenant, name it in [{device.driver}] reuse_uncleaned"
     )
-    return replace(device, withheld=device.withheld or reason)
+    return device.withholding(reason)
 
 
 class Mdevs:

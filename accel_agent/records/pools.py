@@ -25,13 +25,12 @@ def completed(scanned: Mapping[str, Device], known: Mapping[str, Device]) -> dic
                 link = _remembered(link, before, link.group in unread)
             shapes = {shape.resource_class: shape for shape in old.shapes}
             devices[key] = replace(
-                spec,
+                spec.withholding(_unplaced(link)),
                 link=link,
                 shapes=tuple(
                     s if s.total else shapes.get(s.resource_class, s) for s in spec.shapes
                 ),
                 traits=(*spec.traits, *[names.FABRIC] * (link.topology == linked.LISTED)),
-                withheld=spec.withheld or _unplaced(link),
             )
     return devices
 

@@ -74,9 +74,8 @@ class NicDriver(PciBusDriver):
         # Placement cannot offer the NIC to flavors while keeping it from ports.
         unmapped = f"Nova cannot plug a port into it; add {pf_address}=<network> to {_OPTION}"
         return dataclasses.replace(
-            device,
+            device.withholding(None if network else unmapped),
             handles=(Handle("PCI", nic.address, physical_network=network),),
-            withheld=device.withheld or (None if network else unmapped),
             # In other drivers, naming an address in `include` overrides the host's use. Here it
             # must not. Operators name a PF to offer its VFs, and just after a reboot, before the
             # VFs exist, the PF itself would be offered although the host uses it.

@@ -100,7 +100,7 @@ class UsbDriver(Driver):
             if rest:
                 names = f"{plugged.name} and {rest[0][0].name}"
                 problem = f"{names} are on one socket: it is changing speed, or ports pair wrongly"
-                device = dataclasses.replace(device, withheld=problem)
+                device = device.withholding(problem)
             yield device
 
 

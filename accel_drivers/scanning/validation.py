@@ -14,6 +14,8 @@ from accel_drivers.model import HOST, MAX_ATTRIBUTES, MAX_NAME_LENGTH, PROCESS, 
 _MAX_TOTAL = 2**31 - 1
 _MAX_GROUP_SIZE = 1024
 _MAX_TEXT = 255
+#: One field may give a dozen reasons, each with its remedy.
+_MAX_REASONS = 3000
 _BUS = re.compile(r"[a-z][a-z0-9_-]{0,31}")
 # Printable ASCII, without the space or the "@" that joins a name to its host.
 _ADDRESS = re.compile(r"[!-?A-~]+")
@@ -147,7 +149,7 @@ def tidy(device: Device) -> Device:
         return names.printable(text, _MAX_TEXT) if text else None
 
     def reason(text: str | None) -> str | None:
-        return names.printable(text) if text else None
+        return names.printable(text, _MAX_REASONS) if text else None
 
     return device.but(
         traits=tuple(sorted(set(device.traits))),

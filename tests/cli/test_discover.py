@@ -1,4 +1,4 @@
-"""`accel discover` lists the vGPU types of each card."""
+"""`accel discover` lists the vGPU types of each card, and every reason for withholding it."""
 
 import argparse
 import json
@@ -83,3 +83,19 @@ def test_a_capacity_that_sysfs_does_not_give_is_unknown(tree, run):
     assert found[T4][0] == ("nvidia-7", r"no\x1b[2Jlimit", None, 0)
     assert found[card] == [("1147", "NVIDIA L40S-2Q", None, None)]
     assert "NVIDIA L40S-2Q ? ?" in " ".join(run("table").split())
+
+
+def test_every_reason_is_given_at_once_and_each_once(tree, run):
+    card = tree.add_gpu("0000:d8:00.0", driver="nvidia", iommu_group=False, files={"boot_vga": 1})
+    tree.add_pci("0000:d8:00.1", "10de:10f7", "0403", iommu_group=False)
+    tree.set(card, {"resource": "0x0000000000000000 0x00000003ffffffff 0x000000002014220c"})
+    tree.set_aer(card, fatal=1)
+    tree.record_answer("nvml", json.dumps({card: {"persistence": 1, "compute": 1, "mig": 1}}))
+    reasons = ["boot display", "no IOMMU", "BAR 0", "MIG part", "fatal", "persistence", "a process"]
+
+    device = json.loads(run("json"))["devices"][-1]
+    assert [device["withheld"].count(words) for words in reasons] == [1] * len(reasons)
+    assert device["warnings"] == []
+    lines = run("table").partition("Withheld:\n")[2].partition("\n\n")[0].splitlines()
+    for words, line in zip(reasons, (line for line in lines if card in line), strict=True):
+        assert words in line

@@ -56,4 +56,5 @@ def test_mdevs_need_an_iommu_only_on_vfs_and_usb_needs_none(tree, vfs):
     iommu_off(tree)
     gpu, stick = by_address(scan(tree, VGPU)).values()
     assert "IOMMU" in (gpu.withheld if vfs else gpu.warnings[0])
+    assert len(gpu.warnings) == (not vfs)
     assert (bool(gpu.unusable), stick.unusable) == (bool(vfs), None)

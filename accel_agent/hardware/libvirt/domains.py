@@ -165,11 +165,10 @@ class Domains:
                     users.add(domain.uuid.lower())
             if names and not in_use:
                 in_use = f"the libvirt domain {printable(min(names), 100)} names it"
-        return device.but(
+        return device.withholding(self._usb_obstacle() if _is_usb(device) else None).but(
             in_use=in_use,
             users=tuple(sorted(users)),
             open_mdevs=tuple(sorted(open_mdevs)),
-            withheld=device.withheld or (self._usb_obstacle() if _is_usb(device) else None),
             board=device.board and self._unless_taken(device.board),
         )
 

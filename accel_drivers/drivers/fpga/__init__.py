@@ -298,10 +298,9 @@ def _xilinx(machine: Machine, card: Card, *, with_management: bool) -> Device:
     elif user is None:
         problem = "its user function is absent"
     return dataclasses.replace(
-        device,
+        device.withholding(problem),
         # The identity leaves out the product ID, which changes with the shell or the design.
         identity=f"{catalog.XILINX}:{model or 'fpga'}".lower(),
-        withheld=problem or device.withheld,
         handles=device.handles if user else (),
         companions=device.companions if user else (),
     )
@@ -327,9 +326,8 @@ def _aws(machine: Machine, card: Card) -> Device:
     )
     absent = "its application function is absent, as it is while an image loads"
     return dataclasses.replace(
-        device,
+        device.withholding(None if application else absent),
         identity=f"{catalog.AMAZON}:{family or 'fpga'}".lower(),
-        withheld=device.withheld if application else absent,
         handles=device.handles if application else (),
         reenumerates=True,
     )

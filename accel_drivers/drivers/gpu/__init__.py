@@ -15,7 +15,7 @@ from accel_drivers.cards import Card
 from accel_drivers.driver import Machine, PciBusDriver
 from accel_drivers.drivers.gpu import amd, boards, health, nvidia, nvml, pools, vendor_vfio, vgpus
 from accel_drivers.drivers.gpu.pools import driver_work, shapes
-from accel_drivers.model import Board, Device, Skipped
+from accel_drivers.model import Board, Device, Skipped, all_reasons
 from accel_drivers.names import OWNER_CYBORG, counted, custom
 from accel_drivers.pci import Function
 from accel_drivers.selection import Precision
@@ -150,11 +150,10 @@ def _offer(
         device = describe(vf, ())
         trait = custom("NVIDIA", vf.product, "TYPE", str(vendor_vfio.current_type(vf)))
         yield dataclasses.replace(
-            device,
+            device.withholding(vendor_vfio.why_unattachable(machine.pci, vf)),
             resource_class="VGPU",
             traits=(OWNER_CYBORG, trait),
             keeps_data=False,
-            withheld=device.withheld or vendor_vfio.why_unattachable(machine.pci, vf),
         )
     without_mdev = any(map(vendor_vfio.is_used_by, card.vfs))
     how = "vendor-specific VFIO" if without_mdev else "mdev"
@@ -164,12 +163,15 @@ def _offer(
         yield Skipped(pf.key, card.refusal or cards.HAS_VFS)
         return
     if vgpu_type:
-        device = vgpus.as_vgpus(card, describe(pf, card.companions, mediated=True), vgpu_type)
+        shared = describe(pf, card.companions, mediated=True)
+        device = vgpus.as_vgpus(card, shared, vgpu_type)
+        if without_mdev:
+            # Such a card never has mdev types, so the advice on how to get them would mislead.
+            device = device.but(withheld=shared.withheld)
     else:
         device = whole(pf, card.companions, vfs=list(card.vfs))
     yield dataclasses.replace(
-        device,
-        withheld=_VENDOR_VFIO if without_mdev else device.withheld,
+        device.withholding(_VENDOR_VFIO if without_mdev else None),
         aliases=(*device.aliases, *(vf.address for vf in card.vfs)),
     )
 
@@ -274,7 +276,6 @@ def _whole(
     vfs: Sequence[Function] = (),
 ) -> Device:
     """A GPU for passthrough, unless it is set up to be shared."""
-    device = _describe(machine, gpu, companions, facts=facts, signs=signs)
     withheld, warnings, existing = None, [], {}
     if parent := next((function for function in (gpu, *vfs) if mdev.types(function)), None):
         example = f"{gpu.address}={mdev.types(parent)[0]}"
@@ -285,15 +286,17 @@ def _whole(
             withheld = f"SR-IOV is on; turn it off to offer the whole GPU, or, {advice}"
         else:
             warnings.append(f"it is offered whole; {advice}")
+    # A vGPU card's own reason says to turn SR-IOV off, so the general one would only repeat it.
+    said = bool(withheld and not existing) or any(map(vendor_vfio.is_used_by, vfs))
+    device = _describe(machine, gpu, companions, facts=facts, signs=signs, turns_vfs_off=said)
     if not (facts.get("mig") or withheld or warnings or gpu.address in busy):
         return device
     use = busy.get(gpu.address)
     # On a card with mdevs, the processes that NVML shows serve the vGPUs, and so are no strangers.
     users = use.users if use and not existing else ()
     return dataclasses.replace(
-        device,
-        withheld=_MIG if facts.get("mig") else withheld or device.withheld,
-        in_use=device.in_use or (use.reason if use else None),
+        device.withholding(_MIG if facts.get("mig") else None, withheld),
+        in_use=all_reasons(device.in_use, use.reason if use else None),
         users=(*device.users, *users),
         instances=existing,
         warnings=(*device.warnings, *warnings),

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from accel_drivers.driver import Machine
 from accel_drivers.drivers.gpu.nvml import Facts
-from accel_drivers.model import PROCESS
+from accel_drivers.model import PROCESS, all_reasons
 from accel_drivers.pci import Function
 from accel_drivers.usage import Usage
 
@@ -17,11 +17,12 @@ def in_use(nvml: Mapping[str, Facts]) -> dict[str, Usage]:
     uses = {}
     for address, facts in nvml.items():
         users = (PROCESS,) if facts.get("compute") or facts.get("graphics") else ()
-        if facts.get("persistence"):
-            reason = "persistence mode keeps it open; turn that off with nvidia-smi -pm 0"
+        persistent = "persistence mode keeps it open; turn that off with nvidia-smi -pm 0"
+        if reason := all_reasons(
+            persistent if facts.get("persistence") else None,
+            "NVML shows a process on it" if users else None,
+        ):
             uses[address] = Usage(reason, users)
-        elif users:
-            uses[address] = Usage("NVML shows a process on it", users)
     return uses
 
 

@@ -86,13 +86,13 @@ def as_vgpus(card: Card, device: Device, wanted: str) -> Device:
             if kinds
             else "it has no vGPU types; load the vGPU host driver and, from Ampere on, enable VFs"
         )
-        return mdev.describe(device.but(withheld=absent), functions, None)
+        return mdev.describe(device.withholding(absent), functions, None)
 
     if (problem := found.blocked) and found.existing:
         others = sorted({kind or "unknown" for _, kind in found.existing.values()})
         problem += f": it holds vGPUs of {', '.join(others)}"
     if found.on_vfs:
-        problem = problem or passthrough.no_iommu(found.parents[0])
+        device = device.withholding(passthrough.no_iommu(found.parents[0]))
     warnings = ["its type gives no max_instance, so fewer vGPUs may fit than it has VFs"]
     # Cyborg's trait uses the second word of the type's name, which is the size on older cards. On
     # newer cards the size is the last word, so make a trait from each of the two words.

@@ -86,10 +86,10 @@ class Pools:
                 "it lies behind NVSwitches, where only whole GPUs can be pooled; take "
                 f"{pf.ids} out of [gpu] shapes"
             )
-            return replace(whole, withheld=reason)
+            return whole.withholding(reason)
         if fixed:
             reason = "both [gpu] vgpu_types and [gpu] shapes name it; keep one"
-            shared = replace(shared, withheld=reason)
+            shared = shared.withholding(reason)
         known = self._known.get(pf.address)
         return shapes.describe(card, self._types[pf.ids], shared, whole, facts, known)
 

@@ -47,9 +47,8 @@ def listed(
         elif module and index not in in_sets:
             own = f"no partition of Fabric Manager has its module ID, {module}"
         yield replace(
-            device,
+            device.withholding(problem or own),
             link=Link(_group(device), linked.LISTED, size, index, sets),
-            withheld=device.withheld or problem or own,
             driver_work=True,
             release_erases=False,
             board=None,

@@ -10,7 +10,7 @@ from accel_drivers import catalog, mdev, passthrough
 from accel_drivers.cards import Card
 from accel_drivers.drivers.gpu import nvml, vendor_vfio
 from accel_drivers.errors import ConfigError
-from accel_drivers.model import PROCESS, Device, Shape
+from accel_drivers.model import PROCESS, Device, Shape, all_reasons, each_reason
 from accel_drivers.names import custom
 from accel_drivers.pci import Function
 from accel_drivers.selection import pairs, parse_ids
@@ -60,9 +60,12 @@ def describe(
     existing = mdev.parents([pf, *card.vfs])
     parents = _parents(card)
     mig = known.mig if known else bool(facts.get("mig"))
-    obstacle = whole.host_use or (whole.withheld if whole.withheld != shared.withheld else None)
-    if known and known.persistent and not obstacle:
-        obstacle = "persistence mode keeps it open; turn that off with nvidia-smi -pm 0"
+    persistent = "persistence mode keeps it open; turn that off with nvidia-smi -pm 0"
+    obstacle = all_reasons(
+        whole.host_use,
+        *(each for each in each_reason(whole.withheld) if each not in each_reason(shared.withheld)),
+        persistent if known and known.persistent else None,
+    )
     warnings = [f"it is not offered whole: {obstacle}"] if obstacle and not mig else []
     if pf.driver == "nvidia" and _has_sriov(pf) and not card.vfs:
         warnings.append(_VFS_OFF)
@@ -94,7 +97,7 @@ def describe(
         resource_class=WHOLE,
         shapes=tuple(shapes),
         instances=existing,
-        withheld=shared.withheld or problem,
+        withheld=all_reasons(shared.withheld, problem),
         host_use=None,
         in_use=in_use,
         users=users,
