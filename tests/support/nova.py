@@ -5,7 +5,7 @@ import json
 from uuid import uuid4
 
 from accel_agent.standalone.placement import SETTINGS
-from tests.support import standins
+from tests.support import nova_wheel, standins
 from tests.support.environments import GUEST_PATH
 from tests.support.neutron import Neutron
 from tests.support.placement import PlacementClient
@@ -50,9 +50,12 @@ class Compute:
         # The fake driver's reboot ends with a call to its own power_on, which is given none.
         return [e["requests"] for e in entries if e["instance"] == server_id and e["requests"]]
 
-    def start(self):
-        command = ["python", GUEST_PATH / "nova_compute.py", self.node, self._attachments]
-        self.process = self._nova.run(command, self.host, self._state / "host.conf")
+    def start(self, script=None):
+        """`script` names a stand-in for guest/nova_compute.py, which can import the wheel."""
+        program = GUEST_PATH / (script or "nova_compute.py")
+        command = ["python", program, self.node, self._attachments]
+        config = self._state / "host.conf"
+        self.process = self._nova.run(command, self.host, config, wheel=bool(script))
 
     def wait_until_ready(self):
         self.process.wait_for_log("nova-compute is ready", START_TIMEOUT)
@@ -159,12 +162,32 @@ class Nova(Server):
         finally:
             self._stand_in_for_neutron()
 
-    def run(self, command, name, *more_config_files):
-        """Start one of Nova's programs, logging to NAME.log."""
+    @contextlib.contextmanager
+    def computes_run_by(self, script):
+        """Restart the computes with a script as for Compute.start, and as stock ones after."""
+
+        def restart(script):
+            for compute in self.computes:
+                compute.kill()
+                compute.start(script)
+            for compute in self.computes:
+                compute.wait_until_ready()
+
+        try:
+            restart(script)
+            yield
+        finally:
+            restart(None)
+
+    def run(self, command, name, *more_config_files, wheel=False):
+        """Start one of Nova's programs, logging to NAME.log. `wheel` gives it accel-agent-nova."""
         files = [self.directory / "nova.conf", *more_config_files]
         options = [f"--config-file={file}" for file in files]
         log_file = self.directory / f"{name}.log"
-        process = self._environment.start([*command, *options], log_file, cwd=self.directory)
+        env = nova_wheel.variables(self._environment) if wheel else None
+        process = self._environment.start(
+            [*command, *options], log_file, env=env, cwd=self.directory
+        )
         self._running.callback(process.kill)
         return process
 

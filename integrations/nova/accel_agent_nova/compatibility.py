@@ -1,0 +1,69 @@
+"""Keeps a Nova service from starting with this package, unless it is a Nova that we know.
+
+Nova promises stability only for its REST API. If a private method that we override were renamed,
+guests would start without their cards and nothing would say so. So each module that Nova loads
+calls `require` with its table as it is imported.
+"""
+
+from __future__ import annotations
+
+import inspect
+import pkgutil
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from nova import version
+
+#: The releases of Nova that this package was tested on, or that lie between two such.
+RELEASES = range(31, 35)
+
+
+class UnsupportedNova(RuntimeError):
+    """The installed Nova is a release that we do not know, or lacks something that we use."""
+
+
+class Use(NamedTuple):
+    """One private name of Nova's that we call, read or override."""
+
+    #: Such as "nova.virt.libvirt.driver:LibvirtDriver.spawn".
+    name: str
+    #: The function's parameters that we pass or read by name.
+    parameters: tuple[str, ...] = ()
+    #: Attributes that the function must still read or set, because we work through them.
+    attributes: tuple[str, ...] = ()
+
+
+SCHEDULER: tuple[Use, ...] = ()
+
+COMPUTE_DRIVER: tuple[Use, ...] = ()
+
+
+def require(uses: Iterable[Use]) -> None:
+    """Raise UnsupportedNova, naming all that is wrong, unless this Nova has what `uses` lists."""
+    release = version.version_string()
+    problems = [problem for use in uses for problem in _problems(use)]
+    if int(release.partition(".")[0]) not in RELEASES:
+        problems.insert(0, f"it knows only Nova {RELEASES[0]} to {RELEASES[-1]}")
+    if problems:
+        raise UnsupportedNova(
+            f"accel-agent-nova cannot run on Nova {release}: {'; '.join(problems)}. Install the "
+            "release of accel-agent-nova that supports this Nova, or take its filter, weigher and "
+            "compute driver out of nova.conf."
+        )
+
+
+def _problems(use: Use) -> list[str]:
+    try:
+        found = pkgutil.resolve_name(use.name)
+    except (ImportError, AttributeError):
+        return [f"{use.name} is missing"]
+    if not (use.parameters or use.attributes):
+        return []
+    if not inspect.isroutine(found):
+        return [f"{use.name} is not a function"]
+    parameters = inspect.signature(found).parameters
+    names = inspect.unwrap(found).__code__.co_names
+    return [
+        *(f"{use.name} has no parameter {one}" for one in use.parameters if one not in parameters),
+        *(f"{use.name} does not use {one}" for one in use.attributes if one not in names),
+    ]

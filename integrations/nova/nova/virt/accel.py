@@ -1,0 +1,1 @@
+"""The module in which Nova looks for `[DEFAULT] compute_driver = accel.Driver`."""
