@@ -61,6 +61,9 @@ class Handle:
     mdev_type: str | None = None
     #: The Neutron network that a NIC is wired to.
     physical_network: str | None = field(default=None, metadata=SINCE_1_1)
+    #: False if libvirt must leave the function on its kernel driver, as for a VF that is a vGPU.
+    #: Such a device is offered only on a host that runs accel-agent-nova's compute driver.
+    managed: bool = field(default=True, metadata=SINCE_1_2)
 
     @property
     def is_function(self) -> bool:

@@ -105,7 +105,8 @@ class TreeWriter:
             for handles in (device.handles, *(shape.handles for shape in device.shapes))
             if handles and handles[0].type == "MDEV"
         }
-        if not keys:
+        # Our compute driver attaches mdevs on every Nova.
+        if not keys or any(names.NOVA_DRIVER in d.traits for d in self._directives.devices):
             return {}
         generation, _, release = self._directives.confirmed.get(root.uuid, "").partition(":")
         if self._audit or generation != str(root.generation):

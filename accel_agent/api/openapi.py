@@ -37,6 +37,7 @@ _PARAMETERS: dict[str, tuple[Json, str]] = {
     "health": (_TEXT, "Any of ok, unknown and failed, separated by commas."),
     "hold": (_TEXT, f"Any of these, separated by commas: {', '.join(Hold)}."),
     "host": (_TEXT, "A host's name. The list of devices also takes a pattern, such as gpu-*."),
+    "node": (_TEXT, "A compute node's name in Nova, which is that of its root provider."),
     "hostname": (_TEXT, "A host's name."),
     "instance": (_UUID, "An instance's UUID."),
     "key": (_TEXT, "An attribute's key."),

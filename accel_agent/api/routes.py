@@ -4,6 +4,7 @@ from accel_agent.api import health, openapi, versions
 from accel_agent.api.accel import (
     audit,
     capacity,
+    compute_driver,
     history,
     hosts,
     inventory,
@@ -164,6 +165,10 @@ GUARDED = [
           "Explain what happened to an instance's accelerators"),
     Route("GET", "/accel/usage", usage.index, "usage:read",
           "Add up the time for which projects held units", query=usage.FILTERS),
+
+    # The routes of accel-agent-nova's compute driver.
+    Route("PUT", "/accel/compute_drivers/{node}", compute_driver.note, "compute_driver:call",
+          "Say that a compute node runs our compute driver", 204, body=compute_driver.Running),
 
     Route("GET", "/accel/openapi.json", _describe, "openapi:read",
           "Describe this API in OpenAPI 3.1"),

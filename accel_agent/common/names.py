@@ -27,6 +27,9 @@ BESIDE_FABRIC = "CUSTOM_ACCEL_BESIDE_FABRIC"
 #: A resource class of pools with shapes. A claim takes one turn with each unit, so the number of
 #: turns limits how many claims can be waiting for their binds.
 TURN = "CUSTOM_GPU_TURN"
+#: A trait of our providers on each host that runs our compute driver. The flavors that only that
+#: driver binds require it. It is also the resource class with which the driver marks Nova's root.
+NOVA_DRIVER = "CUSTOM_ACCEL_NOVA_DRIVER"
 #: The prefix of the trait that names the function loaded in an FPGA.
 FUNCTION = "CUSTOM_FPGA_FUNCTION_ID_"
 

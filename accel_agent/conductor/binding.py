@@ -218,7 +218,7 @@ class Binder:
     def _refuse_what_nova_drops(self, host: Host, taken: Sequence[Attachment]) -> None:
         others = {attachment.handle.type for attachment in taken} - {"PCI"}
         mixed = others and any(attachment.handle_type == "PCI" for attachment in taken)
-        if mixed and self._placement.has_old_nova(host.root_uuid or ""):
+        if mixed and not host.has_our_driver and self._placement.has_old_nova(host.root_uuid or ""):
             raise Conflict(
                 f"Nova on {host.name} is older than 34, and would start the guest without its PCI "
                 f"devices because it also has a {min(others)} device: upgrade Nova, or use a "

@@ -16,6 +16,7 @@ from accel_agent.common.service import Condition, attempt
 from accel_agent.conductor import expiry
 from accel_agent.conductor.allocations import AllocationChecker
 from accel_agent.conductor.binding import Binder
+from accel_agent.conductor.compute_driver import ComputeDrivers
 from accel_agent.conductor.nova import Nova
 from accel_agent.conductor.operator import Operator
 from accel_agent.conductor.publishing import Publisher
@@ -40,9 +41,12 @@ _STALL_TIME = 600
 
 
 class _Operations:
-    """Implements the RPC interface Operations, by passing each call to the Binder or Operator."""
+    """Implements the RPC interface Operations, by passing each call to its owner."""
 
-    def __init__(self, binder: Binder, operator: Operator, bind_timer: Timer) -> None:
+    def __init__(
+        self, binder: Binder, drivers: ComputeDrivers, operator: Operator, bind_timer: Timer
+    ) -> None:
+        self.note_compute_driver = drivers.note
         self._binder, self._bind_timer = binder, bind_timer
         self.unbind, self.program = binder.unbind, binder.program
         self.set_device_disabled = operator.set_device_disabled
@@ -80,7 +84,8 @@ class Conductor:
         self.silence = Silence(database, placement, clock)
         self.reports: Reports = ReportHandler(conf, database, placement, self._checker)
         operator = Operator(database, placement, self._publisher, self._checker)
-        self.operations: Operations = _Operations(self._binder, operator, bind_timer)
+        self._drivers = ComputeDrivers(database, placement, self._publisher)
+        self.operations: Operations = _Operations(self._binder, self._drivers, operator, bind_timer)
         self._condition = Condition("Finishing stored changes")
         self._last_step = time.monotonic()
 
@@ -96,9 +101,10 @@ class Conductor:
             self._database.transact(calls.expire_nonces)
             self._database.transact(partial(expiry.expire, self._retention))
             # Publish twice: now for the changes that are already stored, and again below for the
-            # devices that the silence and allocation checks have just withheld.
+            # devices that the checks between have just withheld.
             waiting = self._publish(self._publisher.unpublished_hosts())
             self.silence.withhold_silent()
+            self._drivers.end_replaced()
             unchecked = self._check_allocations()
             waiting |= self._publish(set(self._publisher.unpublished_hosts()) - waiting.keys())
             if not unchecked:

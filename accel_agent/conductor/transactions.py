@@ -21,7 +21,7 @@ T = TypeVar("T")
 _CHANGES = "accel changes"
 #: The columns of a host that its devices' holds depend on. When one of them changes, the holds of
 #: all its devices are derived again.
-_HOST_FACTS = ("disabled_reason", "duplicate_reason", "silent", "last_sighting")
+_HOST_FACTS = ("disabled_reason", "duplicate_reason", "silent", "last_sighting", "libvirt_version")
 
 
 class _Changes:

@@ -148,6 +148,16 @@ class Host(Base):
     #: When the agent must next read all its providers in full, even those whose stamps match.
     audit_due_at: Mapped[datetime | None]
 
+    #: The version of libvirt, such as "10.0.0", as our compute driver reports it. None unless
+    #: nova-compute runs that driver. See `conductor.compute_driver`.
+    libvirt_version: Mapped[str | None] = mapped_column(sa.String(32))
+    #: When that driver's next call is due. None if it has never called.
+    driver_due_at: Mapped[datetime | None]
+
+    @property
+    def has_our_driver(self) -> bool:
+        return self.libvirt_version is not None
+
     @property
     def alive(self) -> bool:
         return self.was_alive(now())
@@ -481,12 +491,18 @@ class Attachment(Base):
     resource_class: Mapped[str | None] = mapped_column(_NAME)
     #: The profile's `accel:*` keys.
     properties: Mapped[dict[str, str] | None] = mapped_column(Json)
-    #: The next five columns are the handle: its type, such as PCI or MDEV, and where the unit is.
+    #: Whether our compute driver asked for this bind, for a flavor with `accel_agent:profile`.
+    from_allocation: Mapped[bool] = mapped_column(default=False)
+    #: While the instance is being resized away from this unit, the UUID of Nova's migration, which
+    #: holds the unit's allocation in the instance's place. See `records.resizes`.
+    migration_uuid: Mapped[str | None] = mapped_column(_UUID)
+    #: The next six columns are the handle: its type, such as PCI or MDEV, and where the unit is.
     handle_type: Mapped[str | None] = mapped_column(_NAME)
     handle_uuid: Mapped[str | None] = mapped_column(_UUID)
     handle_address: Mapped[str | None] = mapped_column(_NAME)
     mdev_type: Mapped[str | None] = mapped_column(_NAME)
     physical_network: Mapped[str | None] = mapped_column(_NAME)
+    unmanaged: Mapped[bool] = mapped_column(default=False)
     #: The addresses of the other PCI functions that the guest gets, such as a GPU's audio function.
     companions: Mapped[list[str] | None] = mapped_column(Json)
     #: The first slice of the card that the unit covers, where units of several shapes share a card.
@@ -541,8 +557,8 @@ class Attachment(Base):
 
     @property
     def place(self) -> tuple[str, str]:
-        """The attachment's provider and instance, by which it is matched with an allocation."""
-        return self.provider_uuid or "", self.instance_uuid or ""
+        """The provider and the consumer of the allocation that the attachment should have."""
+        return self.provider_uuid or "", self.migration_uuid or self.instance_uuid or ""
 
     @property
     def never_bound(self) -> bool:
@@ -551,14 +567,14 @@ class Attachment(Base):
 
     @property
     def handle(self) -> Handle:
-        return Handle(
-            self.handle_type or "", self.handle_address or "", self.mdev_type, self.physical_network
-        )
+        kind, address = self.handle_type or "", self.handle_address or ""
+        return Handle(kind, address, self.mdev_type, self.physical_network, not self.unmanaged)
 
     @handle.setter
     def handle(self, handle: Handle) -> None:
         self.handle_type, self.handle_address = handle.type, handle.address
         self.mdev_type, self.physical_network = handle.mdev_type, handle.physical_network
+        self.unmanaged = not handle.managed
 
 
 class Secret(Base):

@@ -95,6 +95,15 @@ def lock_host(session: Session, name: str) -> Host:
     raise NotFound(f"no host is named {printable(name, 255)}")
 
 
+def host_of_node(session: Session, node: str) -> Host:
+    """The host whose root provider has this name, which is how nova-compute knows its node."""
+    hosts = session.scalars(sa.select(Host).where(Host.root_name == node)).all()
+    if not hosts:
+        raise NotFound(f"no agent has reported for the compute node {printable(node, 255)}")
+    # The record of a host's former name may still have the root's name too.
+    return max(hosts, key=lambda host: host.last_report or host.created_at)
+
+
 def devices_of(session: Session, host: Host) -> list[DeviceRow]:
     """The host's devices, with their attachments that have not ended, in one statement."""
     query = sa.select(DeviceRow).where(DeviceRow.host_id == host.id).order_by(DeviceRow.id)

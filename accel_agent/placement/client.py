@@ -11,7 +11,7 @@ from requests import Response
 from accel_agent.common import responses
 from accel_agent.common.clients import ServiceClient
 from accel_agent.common.errors import AccelError, Conflict, Unavailable
-from accel_agent.common.names import TURN
+from accel_agent.common.names import NOVA_DRIVER, TURN
 from accel_agent.placement import schemas
 from accel_agent.placement.schemas import Stock as Stock
 from accel_drivers.names import printable
@@ -125,6 +125,12 @@ class Placement:
         """
         traits = self.traits(root)[1]
         return "COMPUTE_NODE" in traits and "OWNER_NOVA" not in traits
+
+    def has_our_driver(self, root: str) -> bool:
+        """Whether our compute driver was the last to write this root provider's inventory."""
+        with if_it_exists():
+            return NOVA_DRIVER in self.inventory(root)[1]
+        return False
 
     def claims(self, consumer: str) -> dict[str, int]:
         """How many units a consumer holds of each provider."""

@@ -12,7 +12,7 @@ from typing import Self
 
 from accel_agent import units
 from accel_agent.db.models import DeviceRow, Host
-from accel_agent.records import attachments, occupancy, offer_changes
+from accel_agent.records import attachments, compute_driver, occupancy, offer_changes
 from accel_drivers.model import Health
 
 
@@ -63,7 +63,8 @@ def _silent(host: Host, row: DeviceRow) -> str | None:
 
 
 def _unverified(host: Host, row: DeviceRow) -> str | None:
-    if not host.silent or host.last_sighting or row.presence_vouched:
+    # Our compute driver checks the card on the node, before each start.
+    if not host.silent or host.last_sighting or row.presence_vouched or host.has_our_driver:
         return None
     if not any(each.handle_type == "PCI" for each in row.bindings):
         return None
@@ -183,6 +184,9 @@ class Hold(StrEnum):
     UNSEEN = _Entry("unseen", _unseen, Act.BIND | Act.ORDER)
     #: The driver says that no guest could use the device, as when its IOMMU group is shared.
     DRIVER = _Entry("driver", _driver, Act.BIND)
+    #: The device's units must stay on their kernel driver, and the host's Nova or libvirt would
+    #: take them off it.
+    COMPUTE_DRIVER = _Entry("compute-driver", compute_driver.why_withheld, Act.BIND)
     #: The device is not bound, yet something has it open, such as a process on the host.
     IN_USE = _Entry("in-use", _in_use, _EVERYTHING & ~Act.PURGE)
     #: The device is bound, but the agent could not give it to the running guest in a usable state.

@@ -120,5 +120,9 @@ class UnrecordedProviders:
                     identity=UNKNOWN_CARD,
                     resource_class=provider.resource_class or group.resource_class or _NO_CLASS,
                     total=provider.total,
-                    traits=tuple(trait for trait in provider.traits if not names.is_mark(trait)),
+                    traits=tuple(
+                        trait
+                        for trait in provider.traits
+                        if not (names.is_mark(trait) or trait == names.NOVA_DRIVER)
+                    ),
                 )

@@ -57,6 +57,9 @@ class Operations(Protocol):
         Unknown requests are ignored, and the call succeeds even if the agent or Placement is down.
         """
 
+    def note_compute_driver(self, host: str, libvirt_version: str, /) -> None:
+        """Record that the host runs our compute driver, or that its libvirt has changed."""
+
     def program(self, device_uuid: str, bitstream_id: str, /) -> None: ...
 
     def set_device_disabled(self, device_uuid: str, reason: str | None, /) -> Effect:

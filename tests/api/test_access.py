@@ -31,6 +31,7 @@ MEMBER = READER | {
     "DELETE /accelerator_requests/{request}",
 }
 BINDING = {"PATCH /accelerator_requests", "PATCH /accelerator_requests/{request}"}
+COMPUTE_DRIVER = {"PUT /accel/compute_drivers/{node}"}
 EVERYTHING = {f"{route.method} {route.path}" for route in routes.GUARDED}
 
 
@@ -45,7 +46,7 @@ EVERYTHING = {f"{route.method} {route.path}" for route in routes.GUARDED}
         pytest.param(user("a", "member"), MEMBER, id="member"),
         pytest.param(user("a") | {"X-Service-Roles": "service"}, MEMBER, id="forged-service"),
         pytest.param(user("a", through_nova=True), MEMBER | BINDING, id="member-through-nova"),
-        pytest.param(user("a", "service"), MEMBER | BINDING, id="service"),
+        pytest.param(user("a", "service"), MEMBER | BINDING | COMPUTE_DRIVER, id="service"),
         pytest.param(user("a", "manager"), MEMBER, id="manager"),
         pytest.param(user("a", "admin"), EVERYTHING, id="admin"),
     ],

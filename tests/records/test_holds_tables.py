@@ -12,6 +12,8 @@ FORGETS = {"keeps_data": False}
 SILENT = {"silent": True, "last_report": now()}
 IMAGE = {"token": "t", "bitstream_id": "an-image", "function_id": None}
 SHAPED = {"shapes": (Shape("CUSTOM_S", 2, "s"),), "instances": {"theirs": "0000:3b:00.0"}}
+VF = Handle("PCI", "0000:3b:00.4", managed=False)
+UNMANAGED = {"handles": (VF,)}
 
 #: The attachments, the other arguments of `device`, and the holds that follow.
 CASES = [
@@ -32,6 +34,11 @@ CASES = [
     ([], {"spec": {"health": Health("failed", "hot")}}, {"driver"}),
     ([], {"spec": {"health": Health("failed", "cleared since", lasting=True)}}, set()),
     ([], {"spec": {"handles": (Handle("ODD", "a"),)}}, {"driver"}),
+    ([], {"spec": UNMANAGED}, {"compute-driver"}),
+    ([], {"spec": {"shapes": (Shape("CUSTOM_S", 1, "s", (VF,)),)}}, {"compute-driver"}),
+    ([], {"spec": UNMANAGED, "host": {"libvirt_version": "9.10.0"}}, {"compute-driver"}),
+    ([], {"spec": UNMANAGED, "host": {"libvirt_version": "10.0.0"}}, set()),
+    ([BOUND], {"host": SILENT | {"libvirt_version": "9.0.0"}, "spec": FORGETS}, {"silent"}),
     ([], {"spec": {"in_use": "open"}}, {"in-use"}),
     ([PENDING], {"spec": FORGETS | {"in_use": "open"}}, {"in-use"}),
     ([BOUND], {"spec": FORGETS | {"in_use": "its own guest"}}, set()),

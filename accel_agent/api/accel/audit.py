@@ -19,11 +19,11 @@ from accel_agent.common.errors import Unavailable
 from accel_agent.common.names import provider_name
 from accel_agent.db import listings, queries
 from accel_agent.db.listings import Listed, Listing
-from accel_agent.db.models import Attachment, DeviceRow, Request
+from accel_agent.db.models import Attachment, DeviceRow, Host, Request
 from accel_agent.db.paging import Page
 from accel_agent.placement import overage
 from accel_agent.placement.allocations import compare
-from accel_agent.records import leftovers
+from accel_agent.records import compute_driver, leftovers
 from accel_drivers.names import counted
 
 LOG = log.getLogger(__name__)
@@ -38,6 +38,7 @@ class Problem(StrEnum):
     NOT_ALLOCATED = "not-allocated"
     NOT_BOUND = "not-bound"
     NOT_ATTACHED = "not-attached"
+    NO_DRIVER = "no-driver"
     OVERAGE = "overage"
 
 
@@ -58,7 +59,7 @@ class FreeRequests(bodies.Body):
 def index(call: Call) -> Json:
     page, host = call.page(HOSTS_A_PAGE), call.query.get("host")
     listing = call.transact(lambda session: listings.devices_by_host(session, page, host))
-    findings = _compare(call, listing)
+    findings = _compare(call, listing) + _stranded(call, listing)
     if host is None and listing.next_marker is None:
         findings += _never_bound(call, max(PAGE_SIZE - len(findings), 0))
     return call.paged("findings", [asdict(finding) for finding in findings], listing.next_marker)
@@ -123,6 +124,31 @@ def _not_attached(listing: Listing) -> list[Finding]:
         for listed in listing.devices
         for each in listed.bindings
         if each.failure
+    ]
+
+
+def _stranded(call: Call, listing: Listing) -> list[Finding]:
+    """The guests that need our compute driver, on hosts that have gone back to Nova's."""
+    needy = {
+        each: listed
+        for listed in listing.devices
+        for each in listed.bindings
+        if compute_driver.needs_driver(each)
+    }
+    if not needy:
+        return []
+    on_page = Host.id.in_({listed.device.host_id for listed in needy.values()})
+    query = sa.select(Host.id).where(on_page, Host.libvirt_version.is_(None))
+    stock = call.transact(lambda session: set(session.scalars(query)))
+    return [
+        Finding(
+            problem=Problem.NO_DRIVER,
+            detail=compute_driver.why_stranded(each),
+            instance_uuid=each.instance_uuid,
+            device=listed.name,
+        )
+        for each, listed in needy.items()
+        if listed.device.host_id in stock
     ]
 
 

@@ -8,10 +8,16 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, defer, undefer
 
 from accel_agent.api.accel import conductor_status
+from accel_agent.api.holders import Reader
 from accel_agent.api.http import bodies
 from accel_agent.api.http.call import Call, Json, timestamp
-from accel_agent.db import listings, paging
+from accel_agent.db import listings, paging, queries
 from accel_agent.db.models import DeviceRow, Host
+from accel_agent.records import compute_driver
+from accel_agent.records.holds import Hold
+
+#: How long `host show` waits for Placement, without which it still answers.
+_PLACEMENT_SECONDS = 5
 
 
 class IdentifyHost(bodies.Body):
@@ -40,11 +46,14 @@ def index(call: Call) -> Json:
 def show(call: Call, host: str) -> Json:
     heard = conductor_status.last_heard(call)
 
-    def fetch(session: Session) -> Json:
+    def fetch(session: Session) -> tuple[Host, list[DeviceRow], Json]:
         found = listings.host_named(session, host)
-        return _summaries(session, [found], heard)[0] | {"skipped": found.skipped}
+        summary = _summaries(session, [found], heard)[0] | {"skipped": found.skipped}
+        return found, queries.devices_of(session, found), summary
 
-    return {"host": call.transact(fetch), **_warnings(heard)}
+    found, rows, summary = call.transact(fetch)
+    summary["compute_driver_problems"] = _driver_problems(call, found, rows)
+    return {"host": summary, **_warnings(heard)}
 
 
 def clear(call: Call, host: str) -> Json:
@@ -62,6 +71,28 @@ def delete(call: Call, host: str) -> Json:
 def sync(call: Call, host: str, body: SyncHost) -> Json:
     call.operations.sync_host(host, body.full)
     return show(call, host)
+
+
+def _driver_problems(call: Call, host: Host, rows: list[DeviceRow]) -> list[str]:
+    """What is missing from the set-up of our compute driver. A host need not have that driver."""
+    problems = [
+        f"{row.name} is withheld: {row.holds[Hold.COMPUTE_DRIVER]}"
+        for row in rows
+        if Hold.COMPUTE_DRIVER in row.holds
+    ]
+    remedy = "check [service_user] and [cyborg] in its nova.conf, and [api] service_users"
+    if compute_driver.is_overdue(host):
+        problems.append(
+            f"the compute driver has not called since about {host.driver_due_at} UTC: start "
+            f"nova-compute or, if it runs, {remedy}"
+        )
+    if not host.has_our_driver:
+        bindings = (each for row in rows for each in row.bindings)
+        problems += map(compute_driver.why_stranded, filter(compute_driver.needs_driver, bindings))
+        roots = filter(None, [host.root_uuid])
+        if any(Reader(_PLACEMENT_SECONDS).ask(call.placement.has_our_driver, roots).values()):
+            problems.append(f"nova-compute has our driver, which does not reach this API: {remedy}")
+    return problems
 
 
 def _warnings(heard: datetime | None) -> Json:
@@ -101,6 +132,8 @@ def _summaries(session: Session, hosts: list[Host], heard: datetime | None) -> l
             "devices": counts[host.id],
             "drivers": host.verdicts,
             "agent_version": host.agent_version,
+            "compute_driver": "accel.Driver" if host.has_our_driver else "Nova's own",
+            "libvirt_version": host.libvirt_version,
             "interval": host.pass_interval,
             "root_provider": host.root_name,
             "root_provider_uuid": host.root_uuid,

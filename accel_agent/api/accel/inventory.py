@@ -96,7 +96,7 @@ def list_requests(call: Call) -> Json:
         return [
             view | {"device": name and f"{name}@{host}", "device_state": state}
             for view, (_, _, name, host, state, _) in zip(
-                requests.views(call, rows), rows, strict=True
+                requests.views(call, rows, unmanaged=True), rows, strict=True
             )
         ], next_marker
 

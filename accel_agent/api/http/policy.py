@@ -26,6 +26,10 @@ _PERSONAS = {
         "service_roles:service or role:service or rule:admin",
         f"the admin role, or {_SERVICE} in either token",
     ),
+    "service_itself": (
+        "role:service or rule:admin",
+        f"the admin role, or {_SERVICE} in the caller's own token",
+    ),
     "member_through_service": (
         "rule:member and rule:service",
         "the member role together with a service token, which Nova sends with "
@@ -66,6 +70,11 @@ _RULES = {
         "service",
         "Reach an instance's accelerator requests, by the instance, whichever project made them. "
         "So the owner can still reboot and delete it after an admin evacuates or unshelves it.",
+    ),
+    "compute_driver:call": (
+        "service_itself",
+        "Act as accel-agent-nova's compute driver: say that a node runs it, bind an instance's "
+        "allocation, and get the addresses that only this driver can use safely.",
     ),
     "inventory:read": (
         "admin",

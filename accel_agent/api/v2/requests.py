@@ -18,10 +18,12 @@ from accel_agent.common import inputs
 from accel_agent.common.errors import Conflict, Invalid, NotFound, Unavailable
 from accel_agent.db import calls, paging, queries
 from accel_agent.db.listings import Condition
-from accel_agent.db.models import Attachment, DeviceRow, Profile, Request, RequestState
+from accel_agent.db.models import Attachment, DeviceRow, Host, Profile, Request, RequestState
 from accel_agent.records import directives, guest_start
 from accel_agent.records.guest_start import Start
+from accel_agent.records.holds import Hold
 from accel_agent.units import profile_keys
+from accel_drivers import retention
 from accel_drivers.model import Handle
 from accel_drivers.names import counted, printable
 
@@ -41,6 +43,8 @@ _PCI_ADDRESS = re.compile(
 _NOWHERE, _NO_MDEV = "ffff:ff:1f.7", "00000000-0000-0000-0000-000000000000"
 #: Recognises calls from nova-compute: keystoneauth puts the program's name in the User-Agent.
 _COMPUTE = re.compile(r".*\bnova[-_]compute\b")
+#: Our compute driver sends this header, with the name of its node.
+DRIVER_HEADER = "X-Accel-Compute-Driver"
 
 
 class NewRequests(bodies.Body):
@@ -56,11 +60,16 @@ def index(call: Call) -> Json:
         raise Invalid('bind_state can only be "resolved"')
     page, blocked, companions = call.page(), set(), {}
     if "instance" in call.query:
+        if node := call.http.get_header(DRIVER_HEADER):
+            call.require("compute_driver:call")
+            instance = inputs.uuid(call.query["instance"], "instance")
+            return for_driver(call, instance, inputs.line(node, DRIVER_HEADER))
         conditions = _of_instance(call)
-        query = sa.select(Attachment, DeviceRow).join(DeviceRow).join(Request).where(*conditions)
-        held = call.transact(lambda session: session.execute(query).all())
+        query = sa.select(Attachment, DeviceRow, Host.libvirt_version.is_not(None))
+        query = query.select_from(Attachment).join(DeviceRow).join(Host).join(Request)
+        held = call.transact(lambda session: session.execute(query.where(*conditions)).all())
         blocked = _must_not_start(call, held)
-        companions = {each.request_id: directives.companions(row, each) for each, row in held}
+        companions = {each.request_id: directives.companions(row, each) for each, row, _ in held}
         # Nova does not follow `next` links, so an instance's requests all go on one page.
         page = page if "limit" in call.query else dataclasses.replace(page, limit=None)
     else:
@@ -75,6 +84,41 @@ def index(call: Call) -> Json:
         listed.append(view)
         listed += [_companion(view, a) for a in companions.get(request.id, ()) if whole]
     return call.paged("arqs", listed, next_marker)
+
+
+def for_driver(call: Call, instance: str, node: str) -> Json:
+    """The instance's requests on one node, with all that our compute driver needs to attach them.
+
+    That driver checks each card on the node, so it gets real addresses while the agent is silent.
+    """
+    query = ROWS.add_columns(DeviceRow).join(Attachment.device).join(DeviceRow.host)
+    query = query.where(Attachment.instance_uuid == instance, Host.root_name == node)
+    rows = call.transact(lambda session: session.execute(query.order_by(Request.id)).all())
+    listed = []
+    for request, profile, device in rows:
+        attachment, spec = request.attachment, device.spec
+        lost = guest_start.assess(attachment, device).start is Start.CARD_GONE
+        ids = directives.sought_ids(device)
+        card = {"address": spec.address, "serial": attachment.serial, "path": attachment.path}
+        view = _view(call, request, profile, True, lost) | {
+            "card": ids and card | {"ids": ids.strip(":")},
+            "card_lost": lost,
+            "prepared_by_agent": spec.driver_work,
+            "from_allocation": attachment.from_allocation,
+            "migration_uuid": attachment.migration_uuid,
+            "unallocated": attachment.unallocated,
+        }
+        entries = [view]
+        if request.state == RequestState.BOUND and not lost:
+            entries += [_companion(view, a) for a in directives.companions(device, attachment)]
+            for entry in entries if attachment.handle.on_pci_bus else ():
+                entry["attach_handle_info"] |= {
+                    "managed": not attachment.unmanaged,
+                    "stateful": retention.is_drive(spec),
+                    "numa_node": spec.numa_node,
+                }
+        listed += entries
+    return {"arqs": listed}
 
 
 def show(call: Call, request: str) -> Json:
@@ -132,13 +176,25 @@ def delete_many(call: Call) -> None:
         raise Invalid("give either ?arqs=UUID,UUID or ?instance=UUID")
 
 
-def views(call: Call, rows: Iterable[Sequence[Any]], blocked: Container[int] = ()) -> list[Json]:
+def views(
+    call: Call,
+    rows: Iterable[Sequence[Any]],
+    blocked: Container[int] = (),
+    *,
+    unmanaged: bool = False,
+) -> list[Json]:
     """Each row starts with a request and its profile's name.
 
-    The requests whose IDs are in `blocked` are shown with a false address.
+    The requests whose IDs are in `blocked` are shown with a false address. So are all unmanaged
+    handles, unless `unmanaged` is set, because Nova's own driver would ruin such a function.
     """
+
+    def is_blocked(request: Request) -> bool:
+        is_unmanaged = bool(request.attachment and request.attachment.unmanaged)
+        return request.id in blocked or (is_unmanaged and not unmanaged)
+
     sees_host = call.may("request:read_host")
-    return [_view(call, row[0], row[1], sees_host, row[0].id in blocked) for row in rows]
+    return [_view(call, row[0], row[1], sees_host, is_blocked(row[0])) for row in rows]
 
 
 def _view(call: Call, request: Request, profile: str, sees_host: bool, blocked: bool) -> Json:
@@ -222,7 +278,7 @@ def _must_not_start(call: Call, held: Iterable[Sequence[Any]]) -> set[int]:
     and an error there would leave the instance stuck.
     """
     blocked = set()
-    for attachment, device in held:
+    for attachment, device, has_our_driver in held:
         if attachment.pending and "bind_state" in call.query:
             raise Locked("an accelerator request of the instance is still being bound")
         start = guest_start.assess(attachment, device).start
@@ -235,7 +291,10 @@ def _must_not_start(call: Call, held: Iterable[Sequence[Any]]) -> set[int]:
                 "run `openstack accel host clear`",
                 "agent_silent",
             )
-        if start is not Start.ALLOWED:
+        # Our driver ignores these addresses. Nova's must not get them from a silent host, in case
+        # that host has just gone back to it.
+        unchecked = has_our_driver and Hold.SILENT in device.holds and attachment.handle.is_function
+        if start is not Start.ALLOWED or unchecked or attachment.unmanaged:
             blocked.add(attachment.request_id or 0)
     return blocked
 

@@ -1,9 +1,11 @@
 """Turn a host's records into what its agent is told."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
+from accel_agent.common import names
 from accel_agent.conductor import transactions
 from accel_agent.db import queries
 from accel_agent.db.models import DeviceRow, Host
@@ -25,7 +27,10 @@ def for_host(
         offer_changes.note_class(row, offers[row.uuid].wanted_class)
     _join_groups(session, host, rows, found)
     transactions.derive_holds(session)
-    return tuple(cleaning.with_orders(host, row, directive(row, offers[row.uuid])) for row in rows)
+    devices = (cleaning.with_orders(host, row, directive(row, offers[row.uuid])) for row in rows)
+    if host.has_our_driver:
+        return tuple(replace(d, traits=(*d.traits, names.NOVA_DRIVER)) for d in devices)
+    return tuple(devices)
 
 
 def _join_groups(

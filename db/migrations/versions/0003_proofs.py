@@ -45,6 +45,7 @@ def upgrade() -> None:
     _add_products()
     _add_charges()
     _add_calls()
+    _add_compute_driver()
 
 
 def _copy_pool_features() -> None:
@@ -83,6 +84,14 @@ def _add_calls() -> None:
         sa.Column("beat_at", sa.BigInteger(), nullable=False),
         sa.UniqueConstraint("conductor", name="uniq_heartbeats0conductor"),
     )
+
+
+def _add_compute_driver() -> None:
+    op.add_column("hosts", sa.Column("libvirt_version", sa.String(32)))
+    op.add_column("hosts", sa.Column("driver_due_at", sa.DateTime()))
+    op.add_column("attachments", _flag("unmanaged"))
+    op.add_column("attachments", _flag("from_allocation"))
+    op.add_column("attachments", sa.Column("migration_uuid", UUID))
 
 
 def _add_evidence() -> None:
