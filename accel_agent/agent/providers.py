@@ -104,6 +104,9 @@ def unknown_providers(
         inventory = placement.inventory(provider.uuid)[1]
         if names.MANAGED not in traits and (traits or inventory):
             continue
+        inventory = {
+            name: inventory[name] for name in inventory if not names.parse_node_class(name)
+        }
         stocks = inventory.values()
         closed = bool(stocks) and all(stock.reserved >= stock.total for stock in stocks)
         yield FoundProvider(

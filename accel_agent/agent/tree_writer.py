@@ -68,10 +68,10 @@ class TreeWriter:
 
     def write(self, root_provider: Provider, scan: Scan) -> None:
         root = root_provider.uuid
-        devices = self._directives.devices
+        devices, by_node = self._directives.devices, self._directives.pools_by_node
         root_stamp = self._check_nova(root_provider, scan)
         singles = plan.plan_devices(self._host, root, devices, self.problems)
-        groups = plan.plan_groups(self._host, root, devices, self.problems)
+        groups = plan.plan_groups(self._host, root, devices, self.problems, by_node)
         planned = {wanted.uuid for wanted in (*groups, *singles)}
         self._planned_traits = {trait for wanted in (*groups, *singles) for trait in wanted.traits}
         former = self._directives.confirmed
@@ -89,7 +89,7 @@ class TreeWriter:
             return
         # Groups are planned again and written last, so that a group's inventory leaves out any
         # member whose provider could not be written above.
-        for wanted in plan.plan_groups(self._host, root, devices, self.problems):
+        for wanted in plan.plan_groups(self._host, root, devices, self.problems, by_node):
             if wanted.uuid in placed:
                 self._attempt(self._fill, wanted)
 
@@ -203,7 +203,8 @@ class TreeWriter:
                     self.ahead.append(uuid)
                 raise _Outdated
 
-        if (traits, inventory) == (wanted.traits, wanted.inventory):
+        stocks = wanted.inventory_over(inventory)
+        if (traits, inventory) == (wanted.traits, stocks):
             self.confirmed[uuid] = wanted.stamp(min(read_at)) if len(read_at) == 1 else ""
             return
         # Traits come first, so that a half-made provider cannot be scheduled.
@@ -215,9 +216,9 @@ class TreeWriter:
             if not stamp.startswith(f"{self._tree[uuid].generation}:"):
                 removed = traits - wanted.traits
                 _log_removed(wanted.name, {t for t in removed if not t.startswith(names.OWN)})
-        if inventory != wanted.inventory:
+        if inventory != stocks:
             self._create_classes(wanted.inventory.keys() - inventory.keys())
-            generation = self._placement.set_inventory(uuid, generation, wanted.inventory)
+            generation = self._placement.set_inventory(uuid, generation, stocks)
             for name, stock in wanted.inventory.items():
                 LOG.info("%s: %d %s, %d reserved", wanted.name, stock.total, name, stock.reserved)
         self.confirmed[uuid] = wanted.stamp(generation)

@@ -1,6 +1,7 @@
 """The names that the project gives to things in Placement."""
 
 import hashlib
+import re
 import uuid
 from collections.abc import Iterable
 
@@ -30,11 +31,20 @@ TURN = "CUSTOM_GPU_TURN"
 #: A trait of our providers on each host that runs our compute driver. The flavors that only that
 #: driver binds require it. It is also the resource class with which the driver marks Nova's root.
 NOVA_DRIVER = "CUSTOM_ACCEL_NOVA_DRIVER"
+#: The prefix of the trait that gives the NUMA node of a card, or of all cards of a group.
+NUMA = "CUSTOM_ACCEL_NUMA_"
+#: Marks a pool that is also offered by NUMA node; see `units/nodes.py`.
+BY_NODE = "CUSTOM_ACCEL_BY_NODE"
+#: Our scheduler filter puts these on the root of a host on which it could not align a guest with
+#: its cards, because nova.conf lacks the filter's networks, or a pool is not offered by node.
+LACKS_NETWORKS = "CUSTOM_ACCEL_LACKS_NUMA_NETWORKS"
+LACKS_BY_NODE = "CUSTOM_ACCEL_LACKS_POOL_BY_NODE"
 #: The prefix of the trait that names the function loaded in an FPGA.
 FUNCTION = "CUSTOM_FPGA_FUNCTION_ID_"
 
 MAX_LENGTH = 200
 _MAX_TRAIT_LENGTH = 255
+_NODE_CLASS = re.compile(r"CUSTOM_ACCEL_NODE_([0-9]+)_(.+)")
 _NAMESPACE = uuid.UUID("5d1f6a52-7b0c-4f0e-9a55-0c6f3e1acce1")
 
 
@@ -46,6 +56,22 @@ def is_mark(trait: str) -> bool:
 def on_some_cards(trait: str) -> str:
     """The trait that marks a group in which some devices have `trait`, and others do not."""
     return f"CUSTOM_ACCEL_SOME_{trait}"[:_MAX_TRAIT_LENGTH]
+
+
+def node_class(node: int, resource_class: str) -> str:
+    """The class of those of a pool's units that lie on one NUMA node."""
+    return f"CUSTOM_ACCEL_NODE_{node}_{resource_class}"
+
+
+def parse_node_class(name: str) -> tuple[int, str] | None:
+    """The arguments from which `node_class` made this name, or None if it did not."""
+    match = _NODE_CLASS.fullmatch(name)
+    return (int(match[1]), match[2]) if match else None
+
+
+def span_trait(size: int, nodes: Iterable[int]) -> str:
+    """The trait of a fabric with a partition of `size` cards, which are all those of `nodes`."""
+    return f"{BY_NODE}_{size}_ON_{'_'.join(map(str, sorted(nodes)))}"
 
 
 def derived_uuid(host: str, key: str) -> str:

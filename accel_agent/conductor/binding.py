@@ -21,6 +21,7 @@ from accel_agent.common.errors import (
 )
 from accel_agent.conductor import unit_choice
 from accel_agent.conductor.allocations import AllocationChecker
+from accel_agent.conductor.node_claims import NodeClaims
 from accel_agent.conductor.nova import Nova
 from accel_agent.conductor.publishing import Publisher
 from accel_agent.db import queries
@@ -52,12 +53,14 @@ class Binder:
         publisher: Publisher,
         checker: AllocationChecker,
         nova: Nova,
+        pools_by_node: bool,
     ) -> None:
         self._database = database
         self._placement = placement
         self._publisher = publisher
         self._checker = checker
         self._nova = nova
+        self._pools_by_node = pools_by_node
 
     def bind(self, targets: tuple[Target, ...], /) -> None:
         if not targets or len({target.request_uuid for target in targets}) < len(targets):
@@ -169,6 +172,7 @@ class Binder:
         """
         #: Whether the host is verified, by its ID.
         found: dict[int, bool] = {}
+        claims = NodeClaims(self._placement, self._pools_by_node)
 
         def take(session: Session) -> tuple[Host, list[Attachment]]:
             host = unit_choice.lock_host_of(session, targets)
@@ -179,10 +183,10 @@ class Binder:
             if unbound_claims.in_doubt(host):
                 places = {(target.provider_uuid, target.instance_uuid) for target in targets}
                 unbound_claims.open_for(host, queries.devices_of(session, host), places)
-            return host, unit_choice.take(session, host, targets, owners, token)
+            return host, unit_choice.take(session, host, targets, owners, token, claims)
 
         try:
-            return self._database.transact(take)
+            return claims.around(partial(self._database.transact, take))
         except Conflict:
             if not found:
                 raise
@@ -199,7 +203,7 @@ class Binder:
         except AccelError:
             if not verified:
                 raise
-        return self._database.transact(take)
+        return claims.around(partial(self._database.transact, take))
 
     def _carry_out(self, host: Host, token: str, taken: Sequence[Attachment]) -> None:
         """Have the agent prepare the units or program the card, and record the result.

@@ -20,6 +20,7 @@ from accel_agent.placement.withholding import withhold
 from accel_agent.records.holds import DISABLING, Hold
 from accel_agent.rpc.interfaces import Agent, Agents
 from accel_agent.rpc.messages import Effect
+from accel_agent.units import nodes
 
 
 class Publisher:
@@ -93,11 +94,14 @@ class Publisher:
 
         These units need not be reserved, because their allocations keep them from being offered.
         """
-        query = sa.select(Attachment.resource_class).join(Attachment.device)
+        query = sa.select(Attachment.claimed_node, Attachment.resource_class).join(
+            Attachment.device
+        )
         query = query.where(DeviceRow.host_id == host.id, Attachment.provider_uuid == provider)
         query = query.where(Attachment.request_id.is_not(None), ~Attachment.unallocated)
-        classes = self._database.transact(lambda session: session.scalars(query).all())
-        return units.count_bound(classes)
+        bound = self._database.transact(lambda session: session.execute(query).all())
+        on_nodes = nodes.count_bound_by_node((n, name) for n, name in bound if n is not None)
+        return units.count_bound([name for _, name in bound]) + on_nodes
 
     def _done(self, host: Host, due: list[DeviceRow]) -> None:
         def forget(session: Session) -> None:

@@ -80,7 +80,10 @@ class Conductor:
         self._retention = timedelta(days=conf.conductor.history_days)
         self._publisher = Publisher(database, placement, agents)
         self._checker = AllocationChecker(database, placement, self._build_time, clock)
-        self._binder = Binder(database, placement, self._publisher, self._checker, Nova(conf))
+        by_node = conf.conductor.pools_by_numa_node
+        self._binder = Binder(
+            database, placement, self._publisher, self._checker, Nova(conf), by_node
+        )
         self.silence = Silence(database, placement, clock)
         self.reports: Reports = ReportHandler(conf, database, placement, self._checker)
         operator = Operator(database, placement, self._publisher, self._checker)

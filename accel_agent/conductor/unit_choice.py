@@ -11,13 +11,14 @@ from sqlalchemy.orm import Session, selectinload
 from accel_agent import units
 from accel_agent.common import names
 from accel_agent.common.errors import Conflict, Invalid, NotFound
+from accel_agent.conductor.node_claims import NodeClaims
 from accel_agent.db import queries
 from accel_agent.db.models import Attachment, DeviceRow, Host, Profile, Request
 from accel_agent.placement import overage, plan
 from accel_agent.placement.client import Placement
 from accel_agent.records import attachments, directives, holds, occupancy, programming, uuids
 from accel_agent.rpc.messages import Directive, Programming, Target
-from accel_agent.units import Member, Use, matching, profile_keys
+from accel_agent.units import Member, Use, matching, nodes, profile_keys
 from accel_agent.units.matching import Features
 from accel_drivers.names import counted
 
@@ -73,6 +74,7 @@ def take(
     targets: Sequence[Target],
     owners: Mapping[str, str | None],
     token: str,
+    claims: NodeClaims,
 ) -> list[Attachment]:
     """Give each target's request a unit, as an attachment that is pending under `token`.
 
@@ -90,7 +92,7 @@ def take(
         sets[target.instance_uuid, target.provider_uuid, _class_of(request)].append(request)
 
     taken = []
-    for (instance, provider, _), requests in sets.items():
+    for (instance, provider, resource_class), requests in sets.items():
         # Describe the devices again for each set, because earlier sets may have taken units.
         own = [row for row in rows.values() if row.provider_uuid == provider]
         devices = [directives.directive(row, offers[row.uuid]) for row in own]
@@ -98,11 +100,16 @@ def take(
             raise NotFound(f"no device of {host.name} has its inventory on the provider {provider}")
         devices = _withhold_unsuited(requests, devices)
         _refuse_second_set(devices, instance, token)
-        chosen = _choose(host, devices, requests)
+        members = [plan.as_member(device) for device in devices]
+        if amounts := claims.amounts(instance, provider, members, resource_class):
+            chosen = _choose_by_node(devices, members, requests, amounts)
+        else:
+            chosen = _choose(host, devices, members, requests)
         for request, (member, use) in zip(requests, chosen, strict=True):
             target = by_request[request.uuid]
             taken.append(_attach(host, rows[member.key], member, use, request, target, token))
             taken[-1].project_id = owners.get(instance) or request.project_id
+            taken[-1].claimed_node = member.numa_node if amounts else None
     for instance in sorted({target.instance_uuid for target in targets}):
         _refuse_flavor_with_port(session, rows.values(), instance)
     _add_board_functions(taken)
@@ -200,12 +207,34 @@ def _refuse_second_set(devices: Sequence[Directive], instance: str, token: str) 
         )
 
 
+def _choose_by_node(
+    devices: Sequence[Directive],
+    members: Sequence[Member],
+    requests: Sequence[Request],
+    amounts: Mapping[int, int],
+) -> list[tuple[Member, Use]]:
+    """Choose on the NUMA nodes that were claimed. No other will do: the CPUs are pinned already."""
+    resource_class = _class_of(requests[0])
+    chosen = nodes.choose_by_node(members, resource_class, amounts)
+    if chosen and len(chosen) == len(requests):
+        return chosen
+    claim = " and ".join(f"{amounts[node]} on NUMA node {node}" for node in sorted(amounts))
+    problem = (
+        f"{plan.name_of(devices)} cannot give {len(requests)} of {resource_class} as they were "
+        f"claimed, {claim}"
+    )
+    for withheld in (d for d in devices if d.withheld and d.numa_node in amounts):
+        raise Conflict(
+            f"{problem}; {withheld.name} is withheld: {withheld.withheld}", "no_free_unit"
+        )
+    raise _UsedUp(problem, devices[0].group_uuid or "")
+
+
 def _choose(
-    host: Host, devices: Sequence[Directive], requests: Sequence[Request]
+    host: Host, devices: Sequence[Directive], members: Sequence[Member], requests: Sequence[Request]
 ) -> list[tuple[Member, Use]]:
     """Choose a device and a place on it for each request, or raise an error that says why not."""
     resource_class, count = _class_of(requests[0]), len(requests)
-    members = [plan.as_member(device) for device in devices]
     if chosen := units.choose(members, resource_class, count):
         return chosen
     name, first = plan.name_of(devices), devices[0]

@@ -106,6 +106,13 @@ CONDUCTOR: list[cfg.Opt] = [
         "whatever its generation says. Only an audit, or `host sync --full`, finds a provider "
         "that was deleted and made again up to the same generation.",
     ),
+    cfg.BoolOpt(
+        "pools_by_numa_node",
+        default=False,
+        help="Offer each pool that spans NUMA nodes by node as well, so that the scheduler filter "
+        "of accel-agent-nova can put a guest's CPUs on its cards' nodes. A bind on such a pool "
+        "then reads the instance's allocation. Give all conductors the same value.",
+    ),
     cfg.IntOpt(
         "history_days",
         default=400,

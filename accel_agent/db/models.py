@@ -496,6 +496,8 @@ class Attachment(Base):
     #: While the instance is being resized away from this unit, the UUID of Nova's migration, which
     #: holds the unit's allocation in the instance's place. See `records.resizes`.
     migration_uuid: Mapped[str | None] = mapped_column(_UUID)
+    #: The NUMA node, if the allocation has the unit in that node's class too. See `units.nodes`.
+    claimed_node: Mapped[int | None]
     #: The next six columns are the handle: its type, such as PCI or MDEV, and where the unit is.
     handle_type: Mapped[str | None] = mapped_column(_NAME)
     handle_uuid: Mapped[str | None] = mapped_column(_UUID)

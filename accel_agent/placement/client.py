@@ -11,7 +11,7 @@ from requests import Response
 from accel_agent.common import responses
 from accel_agent.common.clients import ServiceClient
 from accel_agent.common.errors import AccelError, Conflict, Unavailable
-from accel_agent.common.names import NOVA_DRIVER, TURN
+from accel_agent.common.names import NOVA_DRIVER, TURN, parse_node_class
 from accel_agent.placement import schemas
 from accel_agent.placement.schemas import Stock as Stock
 from accel_drivers.names import printable
@@ -136,6 +136,11 @@ class Placement:
         """How many units a consumer holds of each provider."""
         return _units(self._call("GET", f"/allocations/{consumer}", schemas.Allocations))
 
+    def resources(self, consumer: str) -> dict[str, dict[str, int]]:
+        """All that a consumer holds, by provider and resource class."""
+        body = self._call("GET", f"/allocations/{consumer}", schemas.Allocations)
+        return {uuid: entry.resources for uuid, entry in body.allocations.items()}
+
     def owner(self, consumer: str) -> str | None:
         """The project of a consumer that has allocations."""
         return self._call("GET", f"/allocations/{consumer}", schemas.Allocations).project_id
@@ -208,4 +213,5 @@ def _units(body: schemas.Allocations) -> dict[str, int]:
 
 
 def _count(resources: Mapping[str, int]) -> int:
-    return sum(amount for name, amount in resources.items() if name != TURN)
+    """The units among these resources. Turns and the nodes' classes count the same units again."""
+    return sum(n for name, n in resources.items() if name != TURN and not parse_node_class(name))

@@ -4,14 +4,14 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, filterfalse
 
 from accel_agent import units
 from accel_agent.common import names
 from accel_agent.placement.client import Provider, Stock
 from accel_agent.rpc.messages import Directive
-from accel_agent.units import Member, Use, matching
+from accel_agent.units import Member, Use, matching, nodes
 from accel_drivers import linked
 
 #: A PCI address in the name of another service's provider. Nova and Cyborg name a device
@@ -43,14 +43,27 @@ class Wanted:
         content = repr((sorted(self.traits), self.inventory)).encode()
         return f"{generation}:{hashlib.sha256(content).hexdigest()[:16]}"
 
+    def inventory_over(self, found: Mapping[str, Stock]) -> dict[str, Stock]:
+        """The inventory to write in place of `found`.
+
+        A NUMA node's class is never dropped, since Placement would refuse the whole write while an
+        allocation has that class. Our filter claims such classes only on a pool with the trait
+        BY_NODE, so only there must one that is no longer wanted be reserved.
+        """
+        kept = {name: stock for name, stock in found.items() if names.parse_node_class(name)}
+        if names.BY_NODE in self.traits:
+            kept = {name: replace(stock, reserved=stock.total) for name, stock in kept.items()}
+        return {**kept, **self.inventory}
+
 
 def as_member(device: Directive, troubled: Container[str] = ()) -> Member:
     """What `units` needs to know of a device. It counts as withheld if `troubled` has its UUID."""
+    bound = [each for each in device.bindings if not each.unallocated]
     return Member(
         resource_class=device.resource_class,
         total=device.total,
         traits=device.traits,
-        bound=tuple(each.resource_class for each in device.bindings if not each.unallocated),
+        bound=tuple(each.resource_class for each in bound),
         blocked_units=device.foreign_units,
         withheld=bool(device.withheld) or device.uuid in troubled,
         moving=device.moving,
@@ -63,6 +76,7 @@ def as_member(device: Directive, troubled: Container[str] = ()) -> Member:
         shapes=device.shapes,
         uses=tuple(Use(resource_class=u.resource_class, start=u.start) for u in device.uses),
         stale_turns=device.stale_turns,
+        node_claims=tuple((b.node, b.resource_class) for b in bound if b.node is not None),
     )
 
 
@@ -92,7 +106,7 @@ def plan_devices(
     plan, on_fabric = [], matching.fabric_classes(members.values())
     for device in sorted(devices, key=lambda device: not device.withheld):
         member = members[device.uuid]
-        traits = {names.MANAGED, *device.traits}
+        traits = {names.MANAGED, *device.traits, *_node_trait([member])}
         inventory = _inventory([member]) if device.total and not device.group_uuid else {}
         if inventory:
             traits |= matching.host_traits([member], on_fabric)
@@ -105,31 +119,46 @@ def plan_devices(
 
 
 def plan_groups(
-    host: str, root: str, devices: Sequence[Directive], troubled: Container[str]
+    host: str,
+    root: str,
+    devices: Sequence[Directive],
+    troubled: Container[str],
+    by_node: bool = False,
 ) -> list[Wanted]:
-    """A provider for each group, which offers no more than can be bound."""
+    """A provider for each group, which offers no more than can be bound.
+
+    With `by_node`, a pool that spans NUMA nodes also offers each node's share.
+    """
     groups = by_provider(device for device in devices if device.group_uuid)
     members = {uuid: [as_member(each, troubled) for each in own] for uuid, own in groups.items()}
     plan, on_fabric = [], matching.fabric_classes(chain(*members.values()))
     for uuid, own in groups.items():
         added = {names.MANAGED, *matching.host_traits(members[uuid], on_fabric)}
+        added |= _node_trait(members[uuid]) | (nodes.traits(members[uuid]) if by_node else set())
         plan.append(
             Wanted(
                 uuid,
                 names.provider_name(name_of(own), host),
                 root,
                 frozenset(filterfalse(names.is_mark, units.shared_traits(members[uuid]))) | added,
-                _inventory(members[uuid]),
+                _inventory(members[uuid], by_node),
                 tuple(device.uuid for device in own),
             )
         )
     return plan
 
 
-def _inventory(members: Sequence[Member]) -> dict[str, Stock]:
+def _node_trait(members: Sequence[Member]) -> set[str]:
+    """The trait of the NUMA node on which all these devices lie, if there is such a node."""
+    node, *others = {member.numa_node for member in units.present(members)}
+    return set() if node is None or others else {f"{names.NUMA}{node}"}
+
+
+def _inventory(members: Sequence[Member], by_node: bool = False) -> dict[str, Stock]:
+    counts = units.available(members) | (nodes.available_by_node(members) if by_node else {})
     return {
         name: Stock(each.total, each.reserved, each.max_unit)
-        for name, each in sorted(units.available(members).items())
+        for name, each in sorted(counts.items())
     }
 
 

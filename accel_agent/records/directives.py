@@ -53,7 +53,7 @@ def directive(row: DeviceRow, offer: Offer) -> Directive:
         shapes=tuple(replace(shape, handles=()) for shape in spec.shapes),
         moving=moving,
         uses=tuple(Use(resource_class=a.resource_class or "", start=a.start) for a in placed),
-        numa_node=spec.numa_node if row.group_uuid else None,
+        numa_node=spec.numa_node,
         stale_turns=row.stale_turns or 0,
     )
 
@@ -82,6 +82,7 @@ def binding(row: DeviceRow, attachment: Attachment) -> Binding:
         index=row.spec.link.index if row.spec.link and row.spec.driver_work else None,
         start=attachment.start,
         ordered=attachment.ordered,
+        node=attachment.claimed_node,
     )
 
 

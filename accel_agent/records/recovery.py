@@ -123,6 +123,7 @@ class UnrecordedProviders:
                     traits=tuple(
                         trait
                         for trait in provider.traits
-                        if not (names.is_mark(trait) or trait == names.NOVA_DRIVER)
+                        if not names.is_mark(trait)
+                        if not trait.startswith((names.NOVA_DRIVER, names.NUMA))
                     ),
                 )

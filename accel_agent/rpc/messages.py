@@ -108,6 +108,8 @@ class Binding:
     start: int | None = field(default=None, metadata=SINCE_1_1)
     #: An operator has ordered this cleaning, so the unit is erased even if no guest had it.
     ordered: bool = field(default=False, metadata=SINCE_1_2)
+    #: The NUMA node, if the instance's allocation has the unit in that node's class too.
+    node: int | None = field(default=None, metadata=SINCE_1_2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,7 +183,7 @@ class Directive:
     moving: bool = field(default=False, metadata=SINCE_1_1)
     #: The units that occupy the card. It is filled in only if the card has shapes, or is moving.
     uses: tuple[Use, ...] = field(default=(), metadata=SINCE_1_1)
-    #: The card's NUMA node. It is filled in only for a member of a group.
+    #: The card's NUMA node, if that is known.
     numa_node: int | None = field(default=None, metadata=SINCE_1_1)
     #: How many turns of the card's pool are still allocated to failed builds. One card of the pool
     #: carries the whole count, and the others have 0.
@@ -206,6 +208,8 @@ class Directives:
     #: For each provider that this host has had, a stamp of its generation and content when they
     #: last matched the plan. An empty stamp matches nothing.
     confirmed: Mapping[str, str] = field(default_factory=dict)
+    #: Pools that span NUMA nodes are to be offered by node too.
+    pools_by_node: bool = field(default=False, metadata=SINCE_1_2)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -48,6 +48,8 @@ class Member:
     uses: tuple[Use, ...] = ()
     #: How many of the pool's turns are allocated to failed builds. One card has the whole count.
     stale_turns: int = 0
+    #: The node and the class of each unit in `bound` that was claimed on a NUMA node.
+    node_claims: tuple[tuple[int, str], ...] = ()
 
     @property
     def address(self) -> str:

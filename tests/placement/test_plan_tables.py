@@ -6,7 +6,7 @@ import pytest
 
 from accel_agent.common import names
 from accel_agent.placement import plan
-from accel_agent.placement.client import Provider
+from accel_agent.placement.client import Provider, Stock
 from accel_agent.rpc.messages import Binding, Directive, Use
 from accel_drivers import Link, linked
 from accel_drivers.model import Handle
@@ -210,3 +210,23 @@ def test_conflicts_between_a_hosts_own_devices(devices, words):
     found = plan.rivals(devices, [])
     assert list(found) == ([A] if words else [])
     assert not words or words in found[A]
+
+
+@pytest.mark.parametrize(
+    ("nodes", "of_pool"), [((1, 1), {"1"}), ((0, 1), set()), ((0, None), set())]
+)
+def test_a_provider_names_the_numa_node_that_all_its_cards_lie_on(nodes, of_pool):
+    def named(wanted):
+        return {t.removeprefix(names.NUMA) for t in wanted.traits if t.startswith(names.NUMA)}
+
+    found = planned([pooled(A, numa_node=nodes[0]), pooled(B, numa_node=nodes[1])])
+    assert (named(found[POOL.group]), named(found[A])) == (of_pool, {str(nodes[0])})
+    assert named(planned([device(numa_node=0)])[A]) == {"0"}
+
+
+def test_the_class_of_a_node_whose_cards_have_left_the_pool_is_reserved():
+    devices = [pooled(A, numa_node=0), pooled(B, numa_node=1)]
+    [pool] = plan.plan_groups("node", "root", devices, (), by_node=True)
+    gone = names.node_class(2, "PGPU")
+    written = pool.inventory_over({gone: Stock(2, 0, 2), "CUSTOM_FORMER": Stock(2, 0, 2)})
+    assert written == {**pool.inventory, gone: Stock(2, 2, 2)}

@@ -92,6 +92,8 @@ def assert_settled(node, offered):
     for name, row in devices.items():
         assert providers[name].parent == (row.group_uuid or node.root_uuid)
         expected = {names.MANAGED, *row.spec.traits, *revisions.traits(row.revision)}
+        if row.spec.numa_node is not None:
+            expected.add(f"{names.NUMA}{row.spec.numa_node}")
         assert providers[name].traits - {names.WITHHELD} == expected
     assert {name: p.offered for name, p in providers.items() if p.stocks} == offered
     node.cloud.proxy.reset()

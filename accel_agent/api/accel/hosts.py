@@ -11,6 +11,7 @@ from accel_agent.api.accel import conductor_status
 from accel_agent.api.holders import Reader
 from accel_agent.api.http import bodies
 from accel_agent.api.http.call import Call, Json, timestamp
+from accel_agent.common import names
 from accel_agent.db import listings, paging, queries
 from accel_agent.db.models import DeviceRow, Host
 from accel_agent.records import compute_driver
@@ -18,6 +19,13 @@ from accel_agent.records.holds import Hold
 
 #: How long `host show` waits for Placement, without which it still answers.
 _PLACEMENT_SECONDS = 5
+#: What each trait means that our scheduler filter may have put on the host's root provider.
+_LACKS = {
+    names.LACKS_NETWORKS: "nova.conf on this host does not tie a network accel-numa<n> to each "
+    "NUMA node: add those networks, or use our compute driver",
+    names.LACKS_BY_NODE: "a pool here spans NUMA nodes and is not offered by node: set [conductor] "
+    "pools_by_numa_node, and run this release's agent",
+}
 
 
 class IdentifyHost(bodies.Body):
@@ -53,6 +61,7 @@ def show(call: Call, host: str) -> Json:
 
     found, rows, summary = call.transact(fetch)
     summary["compute_driver_problems"] = _driver_problems(call, found, rows)
+    summary["scheduler_problems"] = _scheduler_problems(call, found)
     return {"host": summary, **_warnings(heard)}
 
 
@@ -93,6 +102,17 @@ def _driver_problems(call: Call, host: Host, rows: list[DeviceRow]) -> list[str]
         if any(Reader(_PLACEMENT_SECONDS).ask(call.placement.has_our_driver, roots).values()):
             problems.append(f"nova-compute has our driver, which does not reach this API: {remedy}")
     return problems
+
+
+def _scheduler_problems(call: Call, host: Host) -> list[str]:
+    """What our scheduler filter found missing when it last looked at the host."""
+    found = Reader(_PLACEMENT_SECONDS).ask(call.placement.traits, filter(None, [host.root_uuid]))
+    return [
+        f"the scheduler could not put a guest's CPUs on its cards' NUMA nodes, because {why}"
+        for _, traits in found.values()
+        for trait, why in _LACKS.items()
+        if trait in traits
+    ]
 
 
 def _warnings(heard: datetime | None) -> Json:

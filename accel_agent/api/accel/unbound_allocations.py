@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from accel_agent.api import holders
 from accel_agent.api.holders import Reader
 from accel_agent.api.http.call import Call
-from accel_agent.common.names import MANAGED, TURN
+from accel_agent.common.names import MANAGED, TURN, parse_node_class
 from accel_agent.placement.client import Placement
 from accel_agent.records.capacity import RecordedProvider
 
@@ -27,7 +27,7 @@ def claims(
     look = _by_host if len(trees) <= MOST_HOSTS_ASKED else _by_search
     unclear = {each.uuid: _bound(each) for each in look(call.placement, reader, trees)}
     used = reader.ask(call.placement.usage_by_class, unclear)
-    found = {uuid: more for uuid in used if (more := Counter(used[uuid]) - unclear[uuid])}
+    found = {uuid: more for uuid in used if (more := _own_classes(used[uuid]) - unclear[uuid])}
     return found, holders.warnings(reader)
 
 
@@ -66,6 +66,11 @@ def _by_search(
 
     for amount, with_room in reader.ask(search, expecting).items():
         yield from (provider for provider in expecting[amount] if provider.uuid not in with_room)
+
+
+def _own_classes(used: Mapping[str, int]) -> Counter[str]:
+    """Without the classes of a pool's NUMA nodes, which count the same units again."""
+    return Counter({name: n for name, n in used.items() if not parse_node_class(name)})
 
 
 def _bound(provider: RecordedProvider) -> Counter[str]:

@@ -41,6 +41,7 @@ class ReportHandler:
         checker: AllocationChecker,
     ) -> None:
         self._audit_interval = timedelta(seconds=conf.conductor.audit_interval)
+        self._pools_by_node = conf.conductor.pools_by_numa_node
         self._database = database
         self._placement = placement
         self._checker = checker
@@ -133,6 +134,7 @@ class ReportHandler:
             audit=self._is_audit_due(host),
             devices=directives.for_host(session, host, rows, found),
             confirmed=host.confirmed,
+            pools_by_node=self._pools_by_node,
         )
 
     def _is_audit_due(self, host: Host) -> bool:

@@ -121,7 +121,7 @@ class Survey:
         listed = set[str]().union(*map(expected_devices.listed_traits, card.rows))
         invalid = {trait for trait in listed - placed if trait_problem(trait)}
         lost += [f"the invalid trait {trait}" for trait in sorted(invalid)]
-        traits = (listed | placed) - invalid - {names.MANAGED, names.WITHHELD}
+        traits = {trait for trait in (listed | placed) - invalid if not trait.startswith(names.OWN)}
         drivers = expected_devices.drivers_traits(spec, listed, placed) & traits
         attributes = {
             f"{TRAIT_PREFIX}-cyborg{number}": trait

@@ -92,6 +92,7 @@ def _add_compute_driver() -> None:
     op.add_column("attachments", _flag("unmanaged"))
     op.add_column("attachments", _flag("from_allocation"))
     op.add_column("attachments", sa.Column("migration_uuid", UUID))
+    op.add_column("attachments", sa.Column("claimed_node", sa.Integer()))
 
 
 def _add_evidence() -> None:

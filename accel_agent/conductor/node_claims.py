@@ -1,0 +1,41 @@
+"""Tells a bind on which NUMA nodes its cards were claimed. `units/nodes.py` explains the claims."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from accel_agent.placement.client import Placement
+from accel_agent.units import Member, nodes
+
+T = TypeVar("T")
+
+
+class _Unread(Exception):
+    """Carries an instance whose allocation must be read, which is never done in a transaction."""
+
+
+class NodeClaims:
+    """For one bind. It reads an allocation only for a pool that is offered by node."""
+
+    def __init__(self, placement: Placement, enabled: bool) -> None:
+        self._placement = placement
+        self._enabled = enabled
+        self._allocations: dict[str, Mapping[str, Mapping[str, int]]] = {}
+
+    def around(self, transaction: Callable[[], T]) -> T:
+        """Run the transaction, and run it again each time that `amounts` lacks an allocation."""
+        while True:
+            try:
+                return transaction()
+            except _Unread as unread:
+                [instance] = unread.args
+            self._allocations[instance] = self._placement.resources(instance)
+
+    def amounts(
+        self, instance: str, provider: str, members: Sequence[Member], resource_class: str
+    ) -> dict[int, int]:
+        """The units claimed on each node. Empty if the claim leaves the nodes to the bind."""
+        if not (self._enabled and nodes.split(members)):
+            return {}
+        if instance not in self._allocations:
+            raise _Unread(instance)
+        return nodes.claimed(self._allocations[instance].get(provider, {}), resource_class)
