@@ -6,11 +6,13 @@ helper keeps the `[hardware]` settings of that moment, so the agent cannot chang
 
 import contextlib
 import ctypes
+import errno
 import logging
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import cast
 
@@ -28,6 +30,7 @@ from accel_drivers import ConfigError, Scanner
 LOG = logging.getLogger(__name__)
 
 _CAPABILITY = capabilities.CAP_DAC_OVERRIDE
+_PR_CAPBSET_DROP, _PR_SET_NO_NEW_PRIVS = 24, 38
 _PR_CAP_AMBIENT, _PR_CAP_AMBIENT_RAISE = 47, 2
 _SECTION = "accel_agent_privsep"
 
@@ -62,7 +65,9 @@ def start(conf: cfg.ConfigOpts, settings: Settings) -> None:
         )
     if settings.driver_work and capabilities.CAP_SYS_ADMIN in granted:
         _kept.append(capabilities.CAP_SYS_ADMIN)
-    cfg.CONF.set_override("capabilities", _kept, _SECTION)
+    # `_confine` needs CAP_SETPCAP, which only an agent that is started as root has.
+    confining = [each for each in granted if each == capabilities.CAP_SETPCAP]
+    cfg.CONF.set_override("capabilities", [*_kept, *confining], _SECTION)
     scanner, directory = _scanner(conf), Path.cwd()
 
     def current_scanner() -> Scanner:
@@ -90,24 +95,51 @@ def is_started() -> bool:
 
 
 def drop_capabilities() -> None:
+    _confine([])
     capabilities.drop_all_caps_except([], [], [])
+
+
+def _confine(allowed: Sequence[int]) -> None:
+    """Keep the programs that this thread runs from gaining capabilities. This cannot be undone.
+
+    Linux gives a program that root runs the whole bounding set, whatever its parent has given up.
+    The systemd unit prevents that, but a privileged container does not.
+    """
+    _prctl(_PR_SET_NO_NEW_PRIVS, 1)
+    if capabilities.CAP_SETPCAP in capabilities.get_caps()[0]:
+        for capability in set(range(64)).difference(allowed):
+            try:
+                _prctl(_PR_CAPBSET_DROP, capability)
+            except OSError as error:
+                if error.errno != errno.EINVAL:  # The kernel has fewer than 64 capabilities.
+                    raise
+
+
+def _prctl(option: int, first: int, second: int = 0) -> None:
+    if ctypes.CDLL(None, use_errno=True).prctl(option, *map(ctypes.c_ulong, (first, second, 0, 0))):
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
 def _scanner(conf: cfg.ConfigOpts) -> Scanner:
     return Scanner(conf, conf.agent.enabled_drivers, timeout=conf.agent.scan_timeout)
 
 
-def _let_tools_inherit(passed_on: Sequence[int]) -> None:
-    """Make these capabilities ambient, so that the programs which this thread runs have them.
+def _set_privilege(of_tools: str) -> None:
+    """Give the programs that this thread runs the capabilities of an order's `tool_privilege`.
 
     Such programs open root's device nodes, and privsep by itself lets no capability survive exec.
+    With "all" they are not confined, since an operator's command may use sudo.
     """
-    capabilities.drop_all_caps_except(_kept, _kept, passed_on)
-    for capability in passed_on:
-        arguments = map(ctypes.c_ulong, (_PR_CAP_AMBIENT_RAISE, capability, 0, 0))
-        if ctypes.CDLL(None, use_errno=True).prctl(_PR_CAP_AMBIENT, *arguments):
-            reason = os.strerror(ctypes.get_errno())
-            raise Unavailable(f"tools cannot be given privilege: {reason}")
+    passed_on = {"none": [], "files": [_CAPABILITY], "all": _kept}[of_tools]
+    own = _kept if of_tools == "all" else [_CAPABILITY]
+    try:
+        if of_tools != "all":
+            _confine(passed_on)
+        capabilities.drop_all_caps_except(own, own, passed_on)
+        for capability in passed_on:
+            _prctl(_PR_CAP_AMBIENT, _PR_CAP_AMBIENT_RAISE, capability)
+    except OSError as error:
+        raise Unavailable(f"the tools' privilege cannot be set: {error.strerror}") from None
 
 
 def carry_out(order: Order[Result], /) -> Result:
@@ -122,5 +154,11 @@ def carry_out(order: Order[Result], /) -> Result:
 def _receive(data: bytes, /) -> object:
     """Runs in the helper, and is the only function there that the agent can call."""
     order = operations.decode(data)
-    _let_tools_inherit({"none": [], "files": [_CAPABILITY], "all": _kept}[order.tool_privilege])
-    return order.run(_writer)
+
+    def run() -> object:
+        _set_privilege(order.tool_privilege)
+        return order.run(_writer)
+
+    # Each order gets a thread of its own, since a thread never regains what it has given up.
+    with ThreadPoolExecutor(1, "order") as thread:
+        return thread.submit(run).result()
