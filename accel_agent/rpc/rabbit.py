@@ -1,5 +1,6 @@
 """oslo.messaging's options for RabbitMQ, and its errors in an operator's words."""
 
+import contextlib
 import random
 import re
 import ssl
@@ -89,6 +90,51 @@ def declare_one_queue(transport: Any, name_of: Callable[[Target], str]) -> None:
 
     if isinstance(driver, amqpdriver.AMQPDriverBase):
         driver.listen = listen
+
+
+def use_existing_queues(transport: Any) -> None:
+    """Send notifications to their exchange and queue as those are, if they exist already.
+
+    oslo.messaging declares both with our own options, and the broker refuses if they differ. All
+    services share `notifications.info`, and kolla-ansible's make it a quorum queue.
+    """
+    require = partial(private_parts.require, "oslo.messaging")
+    require(amqpdriver.AMQPDriverBase, "_get_connection")
+    require(impl_rabbit.Connection, "_publish_and_creates_default_queue")
+    driver = transport._driver
+
+    def get_connection(*arguments: Any, **options: Any) -> Any:
+        lease = type(driver)._get_connection(driver, *arguments, **options)
+        require(lease.connection, "_declared_queues", "_declared_exchanges")
+        lease.connection._publish_and_creates_default_queue = partial(_notify, lease.connection)
+        return lease
+
+    if isinstance(driver, impl_rabbit.RabbitDriver):
+        driver._get_connection = get_connection
+
+
+def _notify(
+    connection: Any, exchange: Any, message: Any, routing_key: str, *rest: Any, **options: Any
+) -> None:
+    """Declare only what is absent, and then publish. The queue's name is the routing key."""
+
+    def exists(declare: Callable[[Any], object]) -> bool:
+        # The broker closes the channel on which it was asked for something that it lacks.
+        with contextlib.suppress(amqp.NotFound), connection.connection.channel() as channel:
+            declare(channel)
+            return True
+        return False
+
+    if (exchange.name, routing_key) not in connection._declared_queues:
+        exchange.passive = exists(lambda channel: exchange(channel).declare(passive=True))
+        if exists(lambda channel: channel.queue_declare(routing_key, passive=True)):
+            exchange(connection.channel).declare()
+            connection.channel.queue_bind(routing_key, exchange.name, routing_key)
+            connection._declared_queues.add((exchange.name, routing_key))
+    impl_rabbit.Connection._publish_and_creates_default_queue(
+        connection, exchange, message, routing_key, *rest, **options
+    )
+    connection._declared_exchanges.add(exchange.name)
 
 
 def wrong_option(error: BaseException) -> str | None:

@@ -133,6 +133,47 @@ def test_a_hung_broker_for_notifications_stops_no_bind(placement, transport_url,
     assert story(heard) == [("bind",), ("release",)]
 
 
+@pytest.mark.parametrize(
+    ("queue_type", "query", "durable_exchange"),
+    [
+        ("quorum", "", None),
+        ("quorum", "", True),
+        ("quorum", "?rabbit_quorum_queue=true", False),
+        ("classic", "?rabbit_quorum_queue=true", None),
+    ],
+)
+def test_a_queue_that_other_services_made_is_used_as_it_is(
+    placement, rabbitmq, transport_url, tmp_path, queue_type, query, durable_exchange
+):
+    vhost = transport_url.rpartition("/")[2]
+    queue = f"queues/{vhost}/notifications.info"
+    rabbitmq.manage("PUT", queue, {"durable": True, "arguments": {"x-queue-type": queue_type}})
+    if durable_exchange is not None:
+        exchange = {"type": "topic", "durable": durable_exchange}
+        rabbitmq.manage("PUT", f"exchanges/{vhost}/accel-agent", exchange)
+    with notifying(placement, tmp_path, transport_url + query) as cloud:
+        node, sender = Api(cloud).add_node(), cloud.conductor._notifier._sender
+        node.delete(node.boot(GPU))
+        wait_until(lambda: sender._condition.error or not waiting(cloud), 120, "the sending")
+        assert sender._condition.error is None
+    taking = {"count": 9, "ackmode": "ack_requeue_false", "encoding": "auto"}
+    bind, release = (each["payload"] for each in rabbitmq.manage("POST", f"{queue}/get", taking))
+    assert ("attachment.bind" in bind, "attachment.release" in release) == (True, True)
+
+
+def test_a_wrong_virtual_host_is_logged_and_loses_nothing(
+    placement, rabbitmq, transport_url, tmp_path, caplog
+):
+    with notifying(placement, tmp_path, f"{transport_url}-typo") as cloud:
+        Api(cloud).add_node().boot(GPU)
+        wait_until(lambda: "Sending notifications failed" in caplog.text, 120, "the failure")
+        error = cloud.conductor._notifier._sender._condition.error
+        assert ("-typo not found" in error, "guest:guest" in error) == (True, False)
+        assert len(waiting(cloud)) == 1
+        rabbitmq.manage("PUT", f"vhosts/{transport_url.rpartition('/')[2]}-typo")
+        wait_until(lambda: not waiting(cloud), 120, "the notification")
+
+
 def test_nothing_is_lost_in_an_outage_and_a_restart(
     placement, transport_url, tmp_path, heard, monkeypatch
 ):

@@ -19,7 +19,7 @@ from accel_agent.common.service import Condition, attempt
 from accel_agent.db.database import Database
 from accel_agent.db.models import now
 from accel_agent.db.outbox import Message
-from accel_agent.rpc import tls
+from accel_agent.rpc import rabbit, tls
 from accel_agent.rpc.transport import EXCHANGE
 from accel_drivers import ConfigError
 
@@ -38,6 +38,7 @@ class _Transport(NotificationTransport):  # type: ignore[misc]
     def __init__(self, transport: Any, brokers: int) -> None:
         private_parts.require("oslo.messaging", transport, "_driver", "_send_notification")
         super().__init__(transport._driver)
+        rabbit.use_existing_queues(self)
         self._brokers = brokers
         #: The message ID and timestamp to send. oslo.messaging would make new ones for each try,
         #: and a consumer could then not recognise a message that it gets twice.
@@ -104,9 +105,8 @@ class Sender:
         self._notifier.info({}, message.event_type, message.payload)
         if transport.failure:
             raise Unavailable(
-                f"the broker did not take a notification ({type(transport.failure).__name__}), "
-                "so notifications wait in the database. Check that the broker is running, and "
-                f"[{_GROUP}] transport_url"
+                f"notifications wait in the database for the broker of [{_GROUP}] transport_url: "
+                f"{rabbit.explain(transport.failure)}"
             )
 
 
