@@ -6,7 +6,7 @@ import pytest
 import requests
 from waitress import receiver
 
-from accel_agent.api.http import bodies
+from accel_agent.api.http import bodies, fabric_manager
 from accel_agent.api.http.server import ApiServer
 from accel_drivers import ConfigError
 from tests.support.api import ADMIN, GPU
@@ -33,12 +33,40 @@ def test_noauth_is_refused_before_anything_listens_beyond_loopback(shared_api):
         ApiServer(conf, shared_api.app).start()
 
 
-def test_a_taken_port_is_named(shared_api):
+def test_a_taken_port_is_named(shared_api, monkeypatch):
     with shared_api.served() as url:
         port = url.rpartition(":")[2]
         conf = shared_api.cloud.read_config(f"[api]\nbind_port = {port}\n")
-        with pytest.raises(ConfigError, match=f"port {port}: .*Address already in use"):
+        monkeypatch.setattr(fabric_manager, "DEFAULT_PORT", int(port))
+        reason = f"port {port}: .*Address already in use.* Fabric Manager.* bind_port"
+        with pytest.raises(ConfigError, match=reason):
             ApiServer(conf, shared_api.app).start()
+
+
+@pytest.mark.parametrize(
+    ("lines", "refused"),
+    [
+        ("FABRIC_MODE=1\nFM_CMD_PORT_NUMBER={port}", True),
+        ("FABRIC_MODE = 2\r\nFM_CMD_BIND_INTERFACE=127.0.0.1\r\nFM_CMD_PORT_NUMBER={port} ", True),
+        ("#FABRIC_MODE=1\nFABRIC_MODE=0\nFM_CMD_PORT_NUMBER={port}", False),
+        ("FABRIC_MODE=1", False),
+        ("FABRIC_MODE=1\nFM_CMD_PORT_NUMBER={port}\nFM_CMD_BIND_INTERFACE=192.0.2.1", False),
+        ("FABRIC_MODE=1\nFM_CMD_PORT_NUMBER={port}\nFM_CMD_UNIX_SOCKET_PATH=/run/fm", False),
+    ],
+)
+def test_the_port_that_fabric_manager_needs_is_left_to_it(
+    shared_api, tmp_path, monkeypatch, lines, refused
+):
+    port = free_port()
+    monkeypatch.setattr(fabric_manager, "CONFIG", tmp_path / "fabricmanager.cfg")
+    fabric_manager.CONFIG.write_text(lines.format(port=port))
+    server = ApiServer(shared_api.cloud.read_config(f"[api]\nbind_port = {port}\n"), None)
+    if refused:
+        with pytest.raises(ConfigError, match=r"Fabric Manager .* \[api\] bind_port .* catalog"):
+            server._listen()
+    else:
+        with server._listen() as listener:
+            assert listener.getsockname()[1] == port
 
 
 def test_a_waitress_without_a_part_that_we_use_is_refused(shared_api, monkeypatch):

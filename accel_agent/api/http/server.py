@@ -1,5 +1,6 @@
 """The API's own HTTP server. waitress reads a whole request before a thread is spent on it."""
 
+import errno
 import resource
 import socket
 import threading
@@ -9,7 +10,7 @@ from wsgiref.types import WSGIApplication
 from oslo_config import cfg
 from waitress import server, wasyncore  # type: ignore[import-untyped]
 
-from accel_agent.api.http import auth, bodies, connections, thread_limits
+from accel_agent.api.http import auth, bodies, connections, fabric_manager, thread_limits
 from accel_agent.common import private_parts
 from accel_drivers import ConfigError
 
@@ -83,6 +84,11 @@ class ApiServer:
                 f"[api] auth_strategy = noauth trusts every caller, so it is refused on {host}: "
                 "set bind_host to 127.0.0.1, or use keystone"
             )
+        if fabric_manager.needs([str(address[4][0]) for address in addresses], port):
+            raise ConfigError(
+                f"the API cannot listen on {host} port {port}, which {fabric_manager.CONFIG} gives "
+                f"to NVIDIA's Fabric Manager on this host: {fabric_manager.REMEDY}"
+            )
         for family, _, _, _, address in addresses:
             try:
                 return socket.create_server(
@@ -90,6 +96,11 @@ class ApiServer:
                 )
             except OSError as error:
                 problem = error.strerror
+                if error.errno == errno.EADDRINUSE:
+                    is_shared = port == fabric_manager.DEFAULT_PORT
+                    others = ", such as Cyborg's API or NVIDIA's Fabric Manager," * is_shared
+                    problem = f"{problem}. If another service{others} needs that port, "
+                    problem += fabric_manager.REMEDY
         raise ConfigError(f"the API cannot listen on {host} port {port}: {problem}")
 
 
