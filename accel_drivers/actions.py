@@ -6,7 +6,7 @@ the agent's privileged helper, on a Device from that helper's own scan.
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Protocol, runtime_checkable
@@ -46,6 +46,19 @@ class Programs(Protocol):
 
     def plan_load(self, device: Device, image: BinaryIO, path: Path) -> Load:
         """Raise Refused unless the image, which is open and lies at `path`, fits the card."""
+
+
+@dataclass(frozen=True)
+class Cleaner:
+    """A cleaner that a driver ships, in `Driver.cleaners`. The operator chooses it by name."""
+
+    #: Takes the root, the device and the operator's argument. Returns an image to load, or a
+    #: command, which is run like an operator's own. It raises Refused, with the remedy, if the
+    #: cleaning would fail. Each pass calls it too, without privilege, so it must only read files.
+    plan: Callable[[Path, Device, str], Load | Sequence[str]]
+    #: A regular expression for the argument, and the same in words.
+    argument: str = ""
+    usage: str = "no argument"
 
 
 @runtime_checkable

@@ -43,6 +43,11 @@ class Result:
         words = f": {self.last_words}" if self.status and self.last_words else ""
         return f"{self.name} {self.ending}{words}"
 
+    @property
+    def last_line(self) -> str:
+        """The last line of standard output that is not blank, made short and printable."""
+        return printable("".join(self.output.strip().splitlines()[-1:]).strip(), _QUOTED_BYTES)
+
 
 @contextlib.contextmanager
 def passing_on(descriptors: Sequence[int]) -> Iterator[None]:
@@ -63,6 +68,7 @@ def run(
     *,
     variables: Mapping[str, str] | None = None,
     read_only: bool = False,
+    stdin: int = subprocess.DEVNULL,
 ) -> Result:
     """Run a tool, and kill it with its children at the deadline. OSError means it never started.
 
@@ -75,7 +81,7 @@ def run(
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         tool = subprocess.Popen(
             command,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=output,
             stderr=errors,
             env={**environment, **(variables or {})},

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from oslo_config import cfg
 
+from accel_drivers.actions import Cleaner
 from accel_drivers.model import Device, Skipped
 from accel_drivers.pci import Bus
 from accel_drivers.selection import Selection, pci_address
@@ -46,6 +47,8 @@ class Driver(abc.ABC):
     selects: ClassVar[bool] = False
     #: True if the driver runs after the others, and gives up any key that they reported or skipped.
     fallback: ClassVar[bool] = False
+    #: The cleaners that `[hardware] clean_command` can name as `builtin:<name>`.
+    cleaners: ClassVar[Mapping[str, Cleaner]] = {}
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         """`settings` holds the values of its option group. Raise ConfigError for a bad one."""

@@ -220,6 +220,11 @@ class Device:
     users: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
     #: The UUIDs of the device's mdevs that a libvirt domain names. The agent sets this.
     open_mdevs: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
+    #: What `[hardware]` has the agent do to the device between tenants. A reset by its bus does not
+    #: erase data. The agent sets this and `cleaning_obstacle`.
+    cleaning: Literal["reset", "erase"] | None = field(default=None, metadata=SINCE_1_2)
+    #: Why that cleaning could not start now. Such a device is withheld, unless it is bound.
+    cleaning_obstacle: str | None = field(default=None, metadata=SINCE_1_2)
 
     def __post_init__(self) -> None:
         if not self.identity:

@@ -9,6 +9,7 @@ from typing import Any
 
 from accel_drivers import names
 from accel_drivers.errors import ConfigError
+from accel_drivers.model import Device
 
 _ID = r"(?:0x([0-9a-f]{1,4})|([0-9a-f]{4}))"
 _IDS = re.compile(rf"{_ID}(?::(?:{_ID}|\*|))?")
@@ -40,6 +41,11 @@ class Target:
     addresses: tuple[str, ...]
     ids: tuple[str, ...]
 
+    @classmethod
+    def of(cls, device: Device) -> "Target":
+        ids = f"{device.vendor_id}:{device.product_id} {device.attributes.get('other_ids', '')}"
+        return cls((device.address, *device.aliases), tuple(ids.lower().split()))
+
 
 @dataclass(frozen=True)
 class Selector:
@@ -51,6 +57,11 @@ class Selector:
     @property
     def is_pattern(self) -> bool:
         return self.precision is not Precision.ADDRESS and "@" in self.value
+
+    @property
+    def closeness(self) -> tuple[int, bool]:
+        """Where several selectors match a device, the one with the greatest closeness wins."""
+        return self.precision, self.is_pattern
 
     def matches(self, target: Target) -> bool:
         if self.is_pattern:
@@ -246,7 +257,7 @@ class Selection:
     def resource_class(self, target: Target) -> str | None:
         """The class from the most precise matching selector. Among equals, the first wins."""
         matching = [pair for pair in self._rules.classes if self._matching([pair[0]], [target])]
-        matching.sort(key=lambda pair: (pair[0].precision, pair[0].is_pattern), reverse=True)
+        matching.sort(key=lambda pair: pair[0].closeness, reverse=True)
         return matching[0][1] if matching else None
 
     def reuses_uncleaned(self, target: Target) -> bool:

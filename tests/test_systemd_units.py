@@ -14,6 +14,7 @@ UNITS = [
     ("accel-agent", None),
     ("accel-agent", "device-nodes.conf"),
     ("accel-agent", "hardware.conf"),
+    ("accel-agent", "cuda.conf"),
     ("accel-conductor", None),
     ("accel-api", None),
 ]
@@ -60,7 +61,7 @@ def test_a_misspelt_key_would_be_noticed(tmp_path):
 
 @pytest.mark.parametrize(("name", "drop_in"), UNITS)
 def test_unit_is_sandboxed(tmp_path, name, drop_in):
-    limit = 2.5 if drop_in == "hardware.conf" else 2.0
+    limit = 2.5 if drop_in in ("hardware.conf", "cuda.conf") else 2.0
     assert exposure(install(tmp_path, name, drop_in)) <= limit
 
 

@@ -189,8 +189,8 @@ class Agent:
         self._verdicts = scan.verdicts
         return self._hardware.amend(scan)
 
-    def _report_cleaned(self, device_uuid: str, token: str, error: str | None) -> None:
-        self._conductor.cleaned_by(passes.sender(self._conf), device_uuid, token, error)
+    def _report_cleaned(self, uuid: str, token: str, error: str | None, summary: str) -> None:
+        self._conductor.cleaning_ended(passes.sender(self._conf), uuid, token, error, summary)
 
     def _summarise(self, result: passes.PassResult) -> None:
         self.driver_failed = bool(result.scan.failed_drivers)

@@ -109,8 +109,6 @@ class Pass:
         inventory = Inventory(
             ticket=known.ticket,
             scan=scan,
-            cleaned_drivers=self.hardware.cleaned_drivers,
-            erased_drivers=self.hardware.erased_drivers,
             failed_attachments=self.hardware.failed_attachments(),
             failed_bindings=self.hardware.failed_bindings(),
             allocated=providers.allocated_changes(self.placement, scan, known),
@@ -123,9 +121,8 @@ class Pass:
 
     def _digest(self, scan: Scan) -> str:
         hardware = self.hardware
-        work = hardware.cleaned_drivers, hardware.erased_drivers
         failures = hardware.failed_attachments(), hardware.failed_bindings()
-        return hashlib.sha256(ascii((scan, work, failures)).encode()).hexdigest()
+        return hashlib.sha256(ascii((scan, failures)).encode()).hexdigest()
 
     def _settled(self, scan: Scan, known: Directives) -> Scan:
         """Rescan for up to `settle_time`, until the devices that are expected back have returned.

@@ -17,6 +17,7 @@ from accel_agent.common.errors import AccelError
 from accel_agent.db import pool_features, queries, schema
 from accel_agent.db.database import Database
 from accel_agent.db.models import Attachment, DeviceRow, Host, Profile, Request
+from accel_agent.records import attachments
 from accel_agent.records.holds import Hold
 from accel_agent.rpc import objects
 from accel_agent.rpc.messages import PROTOCOL
@@ -141,7 +142,7 @@ def _changes(host: Host, row: DeviceRow) -> Iterator[str]:
     """A warning for each way in which this release treats the device differently from the last."""
     spec = row.spec
     types = {handle.type for handle in spec.handles}
-    erased = spec.driver_work or spec.reuse_uncleaned or row.driver in host.erased_drivers
+    erased = spec.driver_work or spec.reuse_uncleaned or attachments.can_erase(host, row)
     if retention.keeps_data(spec) and types - {"MDEV"} and not erased:
         yield (
             "These keep a tenant's data and have no cleaner, and a plain `openstack accel device "

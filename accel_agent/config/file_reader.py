@@ -35,6 +35,8 @@ _QUOTED = re.compile(
 )
 _COMMENT = re.compile(r"(?:^|(?<=\s))[#;].*")
 _COMMAND = "clean_command"
+#: Matches the start of an entry of `clean_command`: its drivers or selectors, and then `=`.
+COMMAND_ENTRY = r"[\w*\[][\w.:*@\[\]-]*+(?:[\t ,]++[\w*\[][\w.:*@\[\]-]*+)*+[\t ,]*+="
 
 
 @dataclass(frozen=True)
@@ -124,8 +126,9 @@ def _continues(name: str, start: str, line: str) -> bool:
     """Whether an indented line continues the value above it, or is an option of its own."""
     if _RESTRICTION.match(line):
         return False
-    takes_pairs = (not start or _PAIR.match(start[:MAX_NAME])) and not SECRET.search(name)
-    return bool(takes_pairs and _PAIR.match(line)) or not _PLAINLY_AN_OPTION.match(line)
+    takes_pairs = not start or name == _COMMAND or _PAIR.match(start[:MAX_NAME])
+    is_item = takes_pairs and not SECRET.search(name) and _PAIR.match(line)
+    return bool(is_item) or not _PLAINLY_AN_OPTION.match(line)
 
 
 def _joined(lines: list[Setting]) -> Setting:
@@ -166,8 +169,8 @@ def _command(line: Setting, value: str, comment: str, is_last: bool) -> str:
 
     A command that lost an argument to a supposed comment might erase less, and still exit with 0.
     """
-    # Quotes around all of `driver=command` are removed. Quotes around an argument are kept.
-    if _QUOTED.fullmatch(line.value) and re.match(r"[\w-]+\s*=|$", value):
+    # Quotes around all of `devices=command` are removed. Quotes around an argument are kept.
+    if _QUOTED.fullmatch(line.value) and re.match(f"{COMMAND_ENTRY}|$", value):
         return value
     written = line.value.removesuffix(comment).rstrip()
     if written.endswith("\\"):
@@ -178,7 +181,7 @@ def _command(line: Setting, value: str, comment: str, is_last: bool) -> str:
     if ends_in_doubt or (comment and not is_plain_comment):
         raise ConfigError(
             f"{line}: is the end of the line a part of the command? If so, put all of "
-            "`driver=command` in quotes. A comment starts with `#` and a space"
+            "`devices=command` in quotes. A comment starts with `#` and a space"
         )
     return written
 

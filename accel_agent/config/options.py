@@ -132,7 +132,12 @@ CONDUCTOR: list[cfg.Opt] = [
 
 API: list[cfg.Opt] = [
     cfg.HostAddressOpt("bind_host", default="127.0.0.1", help="The address to listen on."),
-    cfg.PortOpt("bind_port", default=6666, help="The port to listen on."),
+    cfg.PortOpt(
+        "bind_port",
+        default=6666,
+        help="The port to listen on. The default is Cyborg's. NVIDIA's Fabric Manager has the same "
+        "one, so choose another on a host that runs both.",
+    ),
     cfg.IntOpt(
         "max_unbound_requests",
         default=1024,
@@ -216,18 +221,24 @@ HARDWARE: list[cfg.Opt] = [
     cfg.ListOpt(
         "reset_drivers",
         default=[],
-        help=f"The drivers whose devices are reset between tenants. {_NEEDS_DROP_IN}",
+        help="The devices that are reset between tenants. Each entry is a driver (gpu), a "
+        "selector (10de:2684), or both (gpu:10de). A selector that matches nothing is no warning, "
+        f"so one file can serve a fleet. {_NEEDS_DROP_IN}",
     ),
     cfg.MultiStrOpt(
         "clean_command",
         default=[],
-        help="`driver=command`: a command that cleans that driver's devices between tenants, "
-        "before any reset. It runs without a shell, with the address as its last argument, and "
-        "exits with 0 if the device is clean. Give it once for each driver. The address is the "
+        help="`devices=command`: a command that cleans those devices between tenants, before any "
+        "reset. Name the devices as in reset_drivers. The option may be repeated, and the entry "
+        "that names a device most closely wins. Two cleaners are shipped: "
+        "`builtin:cuda-overwrite` overwrites most of an NVIDIA GPU's memory, and needs the drop-in "
+        "`cuda.conf` too; `builtin:load-image PATH` loads that file into an FPGA. Any other "
+        "command runs without a shell, with the address as its last argument, and exits with 0 if "
+        "the device is clean. Its last line of output goes into history. The address is the "
         "one that the tenant had. The command gets ACCEL_DEVICE (the name), ACCEL_VENDOR_ID, "
         "ACCEL_PRODUCT_ID and ACCEL_ROOT and, like all tools, only PATH, LD_LIBRARY_PATH, TMPDIR "
         "and XILINX_XRT of the agent's environment. If it has a `#`, or ends in `,` or `;`, put "
-        f"all of `driver=command` in quotes. {_NEEDS_DROP_IN}",
+        f"all of `devices=command` in quotes. {_NEEDS_DROP_IN}",
     ),
     cfg.ListOpt(
         "driver_work",

@@ -136,7 +136,8 @@ class Host(Base):
     verdicts: Mapped[list[dict[str, Any]]] = mapped_column(Json, default=list, deferred=True)
     #: The hardware that the last scan saw but made no device of, as `{key, reason, driver}`.
     skipped: Mapped[list[dict[str, Any]]] = mapped_column(Json, default=list, deferred=True)
-    #: The drivers whose devices this host is configured to clean between tenants.
+    #: For an agent of release 2.0, the drivers whose devices it cleans between tenants. Ask
+    #: `records.attachments.is_cleaned`, since later agents say so in each device's spec.
     cleaned_drivers: Mapped[list[str]] = mapped_column(Json, default=list)
     #: The drivers in `cleaned_drivers` whose cleaning erases data, which a bus reset does not.
     erased_drivers: Mapped[list[str]] = mapped_column(Json, default=list, nullable=True)

@@ -22,8 +22,8 @@ from accel_drivers.names import printable
 LOG = logging.getLogger(__name__)
 
 #: Tells the conductor that a cleaning has ended. It takes the device's UUID, the cleaning's token,
-#: and the error or None.
-Report = Callable[[str, str, str | None], None]
+#: the error or None, and what the cleaner said that it did.
+Report = Callable[[str, str, str | None, str], None]
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class _Task:
 @dataclass
 class _Outcome:
     error: str | None
+    summary: str
     reported: bool = False
 
 
@@ -140,7 +141,7 @@ class Cleaner:
         for task in (task for task in tasks if task.id not in waits):
             outcome = self._outcomes.get(task.id)
             if outcome and not (outcome.error and outcome.reported):
-                self._report(*task.id, outcome.error)
+                self._report(*task.id, outcome.error, outcome.summary)
                 if not outcome.reported:
                     outcome.reported = True
                     self._wake()
@@ -173,10 +174,11 @@ class Cleaner:
             raise result
         if isinstance(result, Exception):
             log_failure(f"Cannot {tasks[0].job}", result)
-            result = dict.fromkeys(uses, str(result) or repr(result))
+            result = dict.fromkeys(uses, str(result) or repr(result)), {}
+        failures, summaries = result
         for task in tasks:
-            if error := printable(result.get(task.device.key, "")):
+            if error := printable(failures.get(task.device.key, "")):
                 LOG.warning("Cleaning %s failed: %s", task.device.name, error)
             else:
                 LOG.info("Cleaned %s", task.device.name)
-            self._outcomes[task.id] = _Outcome(error or None)
+            self._outcomes[task.id] = _Outcome(error or None, summaries.get(task.device.key, ""))

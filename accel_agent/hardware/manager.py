@@ -7,7 +7,7 @@ from typing import Protocol
 
 from oslo_config import cfg
 
-from accel_agent.hardware import bind_steps, driver_work
+from accel_agent.hardware import bind_steps, cleaners, driver_work
 from accel_agent.hardware.cleaning import Cleaner, Report
 from accel_agent.hardware.fpga import Fpgas
 from accel_agent.hardware.images import Images
@@ -21,7 +21,6 @@ from accel_agent.hardware.settings import read_settings
 from accel_agent.hardware.state import HostState, Slots
 from accel_agent.rpc.messages import Directive
 from accel_drivers import Scanner
-from accel_drivers.actions import Resets
 from accel_drivers.model import Scan, Verdict
 
 
@@ -46,6 +45,7 @@ class Hardware:
         guests: bool = True,
     ) -> None:
         self._settings = settings = read_settings(conf)
+        cleaners.check_built_in(settings, scanner)
         self._bind_timeout = conf.bind_timeout
         self._root = root
         self._scanner = scanner
@@ -75,20 +75,6 @@ class Hardware:
         mdevs = Mdevs(state, jobs, writer, undefine, settings)
         self._attachers: list[Attacher] = [self._usb, self._driver_work, mdevs]
 
-    @property
-    def cleaned_drivers(self) -> tuple[str, ...]:
-        return self._settings.cleaned_drivers
-
-    @property
-    def erased_drivers(self) -> tuple[str, ...]:
-        """The drivers whose cleaning removes a tenant's data. A reset by the bus alone does not."""
-        drivers = self._scanner().drivers
-        return tuple(
-            name
-            for name in self.cleaned_drivers
-            if name in self._settings.clean_commands or isinstance(drivers.get(name), Resets)
-        )
-
     def close(self) -> None:
         self._jobs.close()
         self._hypervisor.close()
@@ -97,6 +83,7 @@ class Hardware:
         """Add what drivers cannot know: libvirt's domains, `[hardware]`, and failing jobs."""
         listed, drivers = self._settings.driver_work, self._scanner().drivers
         devices = [driver_work.with_obstacle(d, listed, drivers) for d in scan.devices]
+        devices = [cleaners.mark(self._root, self._settings, drivers, d) for d in devices]
         if not self._settings.manage_mdevs:
             devices = list(map(withhold_if_reused, devices))
         devices = self._cleaner.overlook(devices)

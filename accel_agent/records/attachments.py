@@ -110,16 +110,25 @@ def is_dirty(row: DeviceRow, attachment: Attachment) -> bool:
     return attachment.needs_cleaning or must_erase(row, attachment)
 
 
+def is_cleaned(host: Host, row: DeviceRow) -> bool:
+    """Whether the host runs a command or a reset on the card between tenants.
+
+    Agents of release 2.0 say that for whole drivers, and later ones for each device.
+    """
+    return bool(row.spec.cleaning) or row.driver in host.cleaned_drivers
+
+
 def can_erase(host: Host, row: DeviceRow) -> bool:
     """Whether the host has a cleaner that erases the card's data. A bus reset does not count."""
     spec = row.spec
-    return (spec.driver_work and spec.release_erases) or row.driver in host.erased_drivers
+    by_cleaner = spec.cleaning == "erase" or row.driver in host.erased_drivers
+    return by_cleaner or (spec.driver_work and spec.release_erases)
 
 
 def can_clean(host: Host, row: DeviceRow, attachment: Attachment) -> bool:
     if must_erase(row, attachment):
         return can_erase(host, row)
-    return row.spec.driver_work or row.driver in host.cleaned_drivers
+    return row.spec.driver_work or is_cleaned(host, row)
 
 
 def is_cleanable(host: Host, row: DeviceRow, released: Attachment) -> bool:
@@ -147,7 +156,7 @@ def end_finished(host: Host, row: DeviceRow) -> None:
 def _note_cleaning(host: Host, row: DeviceRow, attachment: Attachment) -> None:
     attachment.needs_cleaning |= row.spec.driver_work
     if units.handle_type(attachment.handle_type).cleaned:
-        attachment.needs_cleaning |= row.driver in host.cleaned_drivers
+        attachment.needs_cleaning |= is_cleaned(host, row)
     # A pool's vGPU leaves no data, because the host's vGPU manager clears its memory. That holds
     # even for a card that keeps data when it is given to a guest whole.
     if not (row.spec.shapes and attachment.handle_type == "MDEV"):
@@ -178,7 +187,7 @@ def why_dirty(host: Host, row: DeviceRow) -> str | None:
         return None
     # A cleaner wipes the whole card, and can run only once every tenant has left. So a card with a
     # cleaner is `dirty` from its first bind on, and its other units are not offered.
-    from_bind = spec.total == 1 or row.driver in host.cleaned_drivers
+    from_bind = spec.total == 1 or is_cleaned(host, row)
     dirty = [a for a in (row.attachments if from_bind else row.released) if is_dirty(row, a)]
     if all(can_clean(host, row, attachment) for attachment in dirty):
         if row.spec.host_use and row.released:

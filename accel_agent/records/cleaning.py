@@ -50,7 +50,7 @@ def _due(host: Host, row: DeviceRow) -> list[Attachment]:
     return due if row.spec.driver_work or due == row.attachments else []
 
 
-def finish(host: Host, row: DeviceRow, token: str, error: str | None) -> None:
+def finish(host: Host, row: DeviceRow, token: str, error: str | None, summary: str = "") -> None:
     """Record a cleaning's result. Cleaning a whole device ends all its released attachments."""
     due = _due(host, row)
     done = [each for each in due if each.uuid == token]
@@ -60,7 +60,7 @@ def finish(host: Host, row: DeviceRow, token: str, error: str | None) -> None:
         row.add_fault(f"cleaning failed: {error}; clear it to try again")
         return
     for attachment in done if row.spec.driver_work else due:
-        history.note(row, EventKind.CLEANED, instance_uuid=attachment.instance_uuid)
+        history.note(row, EventKind.CLEANED, summary, instance_uuid=attachment.instance_uuid)
         attachments.end(row, attachment)
     if done[0].ordered and not any(each.ordered for each in row.released):
         row.doubt = None
@@ -69,7 +69,7 @@ def finish(host: Host, row: DeviceRow, token: str, error: str | None) -> None:
 def order(host: Host, row: DeviceRow) -> bool:
     """Apply `device clean` to the card. Returns False if its cleaning was ordered already."""
     _require_unused(host, row)
-    has_cleaner = row.spec.driver_work or row.driver in host.cleaned_drivers
+    has_cleaner = row.spec.driver_work or attachments.is_cleaned(host, row)
     if retention.keeps_data(row.spec):
         has_cleaner = attachments.can_erase(host, row)
     if not (has_cleaner and row.spec.handles):
@@ -95,7 +95,8 @@ def _require_unused(host: Host, row: DeviceRow) -> None:
         holder = row.bindings[0].instance_uuid
         raise Conflict(f"{row.name} is held by the instance {holder}", "device_held")
     silent = None if host.alive else "its agent is silent"
-    if obstacle := row.spec.host_use or holds.forbidding(row, Act.ORDER) or silent:
+    obstacle = row.spec.host_use or holds.forbidding(row, Act.ORDER) or silent
+    if obstacle := obstacle or row.spec.cleaning_obstacle:
         raise Conflict(f"{row.name} cannot be cleaned now: {obstacle}", "device_withheld")
 
 
@@ -128,11 +129,12 @@ def _end_released(host: Host, row: DeviceRow) -> bool:
     reachable = host.alive and not row.missing and not spec.host_use
     # An erase by hand does not replace a bus reset, or a driver's undoing of `prepare`. If the host
     # does only such work, the attachment stays until that work is done.
-    resets = row.driver in host.cleaned_drivers and not row.faults
+    resets = attachments.is_cleaned(host, row) and not row.faults
     has_other_work = not attachments.can_erase(host, row) and (resets or spec.driver_work)
+    can_start = reachable and not (row.faults or spec.cleaning_obstacle)
     ended = False
     for each in row.released:
-        if reachable and not row.faults and attachments.is_cleanable(host, row, each):
+        if can_start and attachments.is_cleanable(host, row, each):
             continue
         if reachable and has_other_work:
             each.keeps_data, each.needs_cleaning = False, True
@@ -183,10 +185,9 @@ def doubt_last_use(session: Session, host: Host, row: DeviceRow) -> None:
     spec = row.spec
     if not last or last.keeps_data or not card_identity.is_same(last, spec):
         return
-    # A cleaner or an erasing `release` has dealt with that use already. The `release` of a pool's
-    # whole card does not count, since it only undoes `prepare`.
-    scrubbed = row.driver in host.cleaned_drivers or (spec.driver_work and spec.release_erases)
-    if last.needs_cleaning and (scrubbed or last.handle_type == "MDEV"):
+    # A cleaner or an erasing `release` has dealt with that use already. A bus reset does not
+    # count, and nor does the `release` of a pool's whole card, which only undoes `prepare`.
+    if last.needs_cleaning and (attachments.can_erase(host, row) or last.handle_type == "MDEV"):
         return
     # With this mark, a later scan does not make the card dirty again for the same use.
     last.keeps_data = True

@@ -90,6 +90,9 @@ def _driver(host: Host, row: DeviceRow) -> str | None:
     # Ignore a lasting failure, such as uncorrectable ECC errors. That gives the hold `fault`
     # instead, which an operator can clear even while the driver still reports the failure.
     defect = replace(spec, health=Health()).defect if spec.health.lasting else spec.defect
+    # A card that a guest has is on vfio-pci, where its cleaner is not expected to work.
+    if not (row.bindings or row.unknown_holder):
+        defect = "; ".join(filter(None, (defect, spec.cleaning_obstacle))) or None
     unknown = {handle.type for handle in spec.handles} - units.HANDLE_TYPES.keys()
     if defect or not unknown or spec.driver_work:
         return defect
@@ -182,7 +185,8 @@ class Hold(StrEnum):
     MISSING = _Entry("missing", lambda _, row: row.missing, _EVERYTHING, state=State.MISSING)
     #: The scans of the device's driver have been failing for as long as the silence limit.
     UNSEEN = _Entry("unseen", _unseen, Act.BIND | Act.ORDER)
-    #: The driver says that no guest could use the device, as when its IOMMU group is shared.
+    #: The driver says that no guest could use the device, as when its IOMMU group is shared,
+    #: or the device's cleaner could not run.
     DRIVER = _Entry("driver", _driver, Act.BIND)
     #: The device's units must stay on their kernel driver, and the host's Nova or libvirt would
     #: take them off it.

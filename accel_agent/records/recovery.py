@@ -23,7 +23,7 @@ def may_be_dirty(host: Host, row: DeviceRow) -> bool:
     """Whether a tenant would leave the device dirty."""
     spec = row.spec
     whole = any(units.handle_type(handle.type).cleaned for handle in spec.handles)
-    cleaned = whole and row.driver in host.cleaned_drivers
+    cleaned = whole and attachments.is_cleaned(host, row)
     return spec.driver_work or cleaned or bool(spec.handles and retention.keeps_data(spec))
 
 

@@ -42,7 +42,15 @@ class Reports(Protocol):
     def cleaned_by(
         self, sender: Sender, device_uuid: str, token: str, error: str | None, /
     ) -> None:
-        """Report that the cleaning with this token has ended. `error` is None on success."""
+        """`cleaning_ended` without a summary, for agents of release 2.0."""
+
+    def cleaning_ended(
+        self, sender: Sender, device_uuid: str, token: str, error: str | None, summary: str, /
+    ) -> None:
+        """Report that the cleaning with this token has ended. `error` is None on success.
+
+        `summary` is what the cleaner said that it did, for the device's history.
+        """
 
 
 class Operations(Protocol):

@@ -51,7 +51,8 @@ class Inventory:
     #: the conductor discards the inventory as stale.
     ticket: int
     scan: Scan
-    #: The drivers whose devices are cleaned between tenants.
+    #: The drivers whose devices are cleaned between tenants. Only agents of release 2.0 send this
+    #: and `erased_drivers`. Later ones set `Device.cleaning`.
     cleaned_drivers: tuple[str, ...] = ()
     #: The devices, among those whose card changed or left, that have allocations.
     allocated: tuple[str, ...] = ()

@@ -145,7 +145,7 @@ def _discover(driver: Driver, machine: Machine, strict: bool) -> _Findings:
                 )
                 found.warnings.append(warning)
                 continue
-            if not driver.selects and (refusal := machine.selection.refusal(_target(device))):
+            if not driver.selects and (refusal := machine.selection.refusal(Target.of(device))):
                 found.skipped.append(Skipped(device.key, refusal))
             else:
                 found.devices.append(device)
@@ -158,15 +158,10 @@ def _discover(driver: Driver, machine: Machine, strict: bool) -> _Findings:
     return found
 
 
-def _target(device: Device) -> Target:
-    ids = f"{device.vendor_id}:{device.product_id} {device.attributes.get('other_ids', '')}"
-    return Target((device.address, *device.aliases), tuple(ids.lower().split()))
-
-
 def _customised(devices: list[Device], machine: Machine) -> list[Device]:
     serials = Counter(device.serial for device in devices)
     classes = {
-        d.key: machine.selection.resource_class(_target(d)) or d.resource_class for d in devices
+        d.key: machine.selection.resource_class(Target.of(d)) or d.resource_class for d in devices
     }
     group_classes = defaultdict(set)
     for device in devices:
@@ -183,12 +178,12 @@ def _customised(devices: list[Device], machine: Machine) -> list[Device]:
     is_plugin = machine.driver not in loader.BUILT_IN
     return [
         d.but(
-            traits=(*d.traits, *machine.selection.traits(_target(d))),
+            traits=(*d.traits, *machine.selection.traits(Target.of(d))),
             resource_class=d.resource_class if d.link and d.link.group in split else classes[d.key],
             # Drop a serial that two devices share, since it identifies neither.
             serial=d.serial if serials[d.serial] == 1 else None,
             users=d.users or ((PROCESS,) if d.in_use and is_plugin else ()),
-            reuse_uncleaned=machine.selection.reuses_uncleaned(_target(d)),
+            reuse_uncleaned=machine.selection.reuses_uncleaned(Target.of(d)),
         )
         for d in devices
     ]

@@ -64,8 +64,9 @@ def _problem(driver: str, device: Device) -> str | None:
             return f"physical_network must be 1 to {_MAX_TEXT} printable characters, or None"
     if not {HOST, VOLUMES, PROCESS}.issuperset(device.users):
         return f"users may hold only {HOST!r}, {VOLUMES!r} and {PROCESS!r}"
-    if device.open_mdevs:
-        return "open_mdevs is for the agent to set"
+    for name in ("open_mdevs", "cleaning", "cleaning_obstacle"):
+        if getattr(device, name):
+            return f"{name} is for the agent to set"
     if not 0 <= (device.numa_node or 0) <= _MAX_TOTAL:
         return "numa_node must be a node's number, or None if that is unknown"
     if not 1 <= device.total <= _MAX_TOTAL:

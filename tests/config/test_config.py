@@ -6,7 +6,7 @@ import pytest
 
 from accel_agent.common.clients import ServiceClient
 from accel_agent.config import file_reader, loading
-from accel_agent.hardware.settings import read_settings
+from accel_agent.hardware.settings import Scope, read_settings
 from accel_drivers import ConfigError, Scanner
 from accel_drivers.testing import Tree
 
@@ -222,4 +222,4 @@ def test_a_command_is_never_cut_short(read, written, line):
 )
 def test_a_command_is_kept_to_the_letter(read, written, words):
     conf = read(f"[hardware]\nclean_command = {written}")
-    assert read_settings(conf).clean_commands["pci"] == ("erase", *words)
+    assert read_settings(conf).clean_commands[Scope("pci")] == ("erase", *words)

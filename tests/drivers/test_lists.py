@@ -34,7 +34,8 @@ def test_pairs_are_not_taken_for_options(read, tree, start, between):
 @pytest.mark.parametrize("between", ["", ","])
 def test_no_cleaning_command_is_lost(read, between):
     conf = read(f"[hardware]\nclean_command = gpu=scrub\n  --all{between}\n  fpga=blank")
-    assert read_settings(conf).clean_commands == {"gpu": ("scrub", "--all"), "fpga": ("blank",)}
+    commands = {scope.driver: words for scope, words in read_settings(conf).clean_commands.items()}
+    assert commands == {"gpu": ("scrub", "--all"), "fpga": ("blank",)}
 
 
 def test_a_librarys_list_keeps_its_commas(read):

@@ -42,6 +42,7 @@ class Bench:
         self.tree = Tree(directory / "root")
         self.hardware = None
         self.reports = []
+        self.summaries = []
         self.wakes = 0
         #: Drivers to enable besides the built-in ones, by name.
         self.classes = {}
@@ -117,8 +118,9 @@ class Bench:
     def wait_until_idle(self):
         wait_until(lambda: not job_threads(), message="the background work to end")
 
-    def cleaned(self, *arguments):
-        self.reports.append(arguments)
+    def cleaned(self, device_uuid, token, error, summary):
+        self.reports.append((device_uuid, token, error))
+        self.summaries.append(summary)
 
     def _wake(self):
         self.wakes += 1

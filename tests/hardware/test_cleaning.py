@@ -43,14 +43,6 @@ def reset_file(bench):
     return bench.tree.path / bench.tree.directory(GPU) / "reset"
 
 
-def test_cleaning_is_chosen_by_driver(bench, scrub):
-    bench.start()
-    assert bench.hardware.cleaned_drivers == ()
-    bench.start(hardware={"reset_drivers": " USB, gpu,", **scrub.sections["hardware"]})
-    assert bench.hardware.cleaned_drivers == ("gpu", "usb")
-    assert bench.hardware.erased_drivers == ("gpu",)
-
-
 def test_a_reset_is_written_and_reported(bench, scrub):
     bench.start(hardware={"reset_drivers": "gpu"})
     directive = bench.dirty()
@@ -88,7 +80,7 @@ def test_a_driver_may_bring_its_own_reset(bench, scrub):
 
     bench.classes = {"gpu": Resetting}
     bench.start(hardware={"reset_drivers": "gpu"})
-    assert bench.hardware.erased_drivers == ("gpu",)
+    assert bench.scan().devices[0].cleaning == "erase"
     bench.reconcile(bench.dirty())
     assert (resets, reset_file(bench).read_text()) == ([(bench.tree.path, GPU)], "")
 

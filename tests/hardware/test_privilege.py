@@ -82,7 +82,7 @@ def run_python(bench, code, **sections):
     [
         ({"reset_drivers": "gpus"}, "'gpus', which is not among"),
         ({"driver_work": "nvm"}, "'nvm', which is not among"),
-        ({"clean_command": "/bin/true"}, "is not `driver=command`"),
+        ({"clean_command": "/bin/true"}, "is not `devices=command`"),
         ({"clean_command": "gpu=scrub 'all"}, "No closing quotation"),
         ({"clean_command": "gpu=a\nclean_command = GPU = b"}, "twice for 'gpu'"),
         ({"manage_mdevs": "perhaps"}, "manage_mdevs"),
@@ -208,19 +208,20 @@ def test_a_card_is_programmed_through_the_real_helper(bench, tools, glance):
     loader = (tools.directory / "fpgaconf").rename(tools.directory / "load")
     tools.install(
         "fpgaconf",
-        f"""grep CapAmb /proc/self/status > {tools.directory}/ambient
+        f"""grep -E "^(Cap|NoNewPrivs)" /proc/self/status > {tools.directory}/status
         grep -q bbbbbbbb "$9" && echo it caught fire && exit 5
         exec {loader} "$@"
         """,
     )
     code = f"""
-import time
+import subprocess, time
 from oslo_privsep import capabilities
 from accel_agent.hardware import fpga
 from accel_agent.hardware.privileged import helper_process as privileged
 settings = work.read_settings(conf)
 privileged.start(conf, settings)
 print("left with", capabilities.get_caps())
+print(*subprocess.check_output(["grep", "CapPrm", "/proc/self/status"], text=True).split())
 [device] = work.Scanner(conf, ["fpga"]).scan(conf.agent.root).devices
 for image in {[misfit, broken, good]}:
     wanted = fpga.Programming(token="", bitstream_id=image)
@@ -234,13 +235,18 @@ for image in {[misfit, broken, good]}:
 
     assert output.splitlines() == [
         "left with ([], [], [])",
+        "CapPrm: 0000000000000000",
         f"Invalid the image {misfit} cannot be loaded into fpga_{FPGA}: it is built for "
         f"interface {'1' * 32}, and the card has {INTERFACE_ID}",
         f"HardwareFailed programming fpga_{FPGA} failed: fpgaconf exited with 5: it caught fire",
     ]
     assert scan(bench.tree).devices[0].attributes["function_id"] == function
-    ambient = (tools.directory / "ambient").read_text().split()[1]
-    assert int(ambient, 16) == 1 << capabilities.CAP_DAC_OVERRIDE
+    # Unless it is prevented, a program that root runs gets all of root's capabilities.
+    status = dict(map(str.split, (tools.directory / "status").read_text().splitlines()))
+    if capabilities.CAP_SETPCAP not in capabilities.get_caps()[1]:
+        del status["CapBnd:"]
+    assert status.pop("NoNewPrivs:") == "1"
+    assert {int(mask, 16) for mask in status.values()} == {1 << capabilities.CAP_DAC_OVERRIDE}
 
 
 @pytest.mark.skipif(
@@ -276,7 +282,7 @@ gpu, chip = scanner.scan(conf.agent.root).devices
 device = chip if conf.hardware.driver_work else gpu
 from accel_agent.hardware.privileged.operations import Binding, Clean
 unit = Binding(instance_uuid="i", handle=device.handles[0], handle_uuid="h")
-print(privileged.carry_out(Clean(device.driver, {{device.key: [unit]}})))
+print(privileged.carry_out(Clean(device.driver, {{device.key: [unit]}}))[0])
 """
     assert run_python(bench, code, hardware={"clean_command": f"gpu={scrub}", **options}) == "{}"
     ambient = (tools.directory / "ambient").read_text().split()[1]

@@ -73,9 +73,10 @@ def test_a_data_centre_gpu_returns_at_once_and_its_use_is_history(cloud):
     assert (current.instance_uuid, current.ended_at) == (second, None)
 
 
-def test_a_gpu_whose_tenant_turned_ecc_off_is_dirty_once_that_shows(cloud):
-    node = node_with(cloud, lambda tree: tree.add_gpu(A, driver="nvidia"))
-    node.delete(node.boot(GPU_A))
+@pytest.mark.parametrize("config", ["", "[hardware]\nreset_drivers = gpu\n"], ids=["", "reset"])
+def test_a_gpu_whose_tenant_turned_ecc_off_is_dirty_once_that_shows(cloud, config):
+    node = node_with(cloud, lambda t: t.add_gpu(A, driver="nvidia", files={"reset": ""}), config)
+    use(node, GPU_A)
     node.tree.record_answer("nvml", ECC_OFF)
     node.sync()
     assert holds(node) == {GPU_A: {"dirty"}}

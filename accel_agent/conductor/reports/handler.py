@@ -211,7 +211,12 @@ class ReportHandler:
     def cleaned_by(
         self, sender: Sender, device_uuid: str, token: str, error: str | None, /
     ) -> None:
-        self._database.transact(partial(_cleaned, sender.machine_id, device_uuid, token, error))
+        self.cleaning_ended(sender, device_uuid, token, error, "")
+
+    def cleaning_ended(
+        self, sender: Sender, device_uuid: str, token: str, error: str | None, summary: str, /
+    ) -> None:
+        self._database.transact(partial(_cleaned, sender, device_uuid, token, error, summary))
 
 
 def _sight(sighting: Sighting, session: Session) -> tuple[Directive, ...]:
@@ -238,12 +243,12 @@ def _sight(sighting: Sighting, session: Session) -> tuple[Directive, ...]:
 
 
 def _cleaned(
-    machine_id: str | None, device_uuid: str, token: str, error: str | None, session: Session
+    sender: Sender, device_uuid: str, token: str, error: str | None, summary: str, session: Session
 ) -> None:
     host, row = queries.lock_device(session, device_uuid)
-    if host_identity.is_other_machine(host, machine_id):
+    if host_identity.is_other_machine(host, sender.machine_id):
         raise HostRefused("the device belongs to another machine")
-    cleaning.finish(host, row, token, error and printable(error))
+    cleaning.finish(host, row, token, error and printable(error), printable(summary))
 
 
 def _free_leftovers(session: Session, host: Host, row: DeviceRow, gone: Container[str]) -> None:

@@ -19,18 +19,19 @@ from accel_drivers import commands
 
 @contextlib.contextmanager
 def hold(root: Path, keys: Iterable[str]) -> Iterator[list[int]]:
-    """Lock these devices. Tools inherit the locks. Yields their descriptors, for `hooks.run`."""
+    """Lock these devices. Tools inherit the locks. Yields their descriptors, in order."""
     with contextlib.ExitStack() as held:
         descriptors = []
         for key in keys:
-            holder = held.enter_context(socket.socket(socket.AF_UNIX))
+            holder = held.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
             try:
                 holder.bind(_name(root, key))
             except OSError as error:
                 if error.errno != errno.EADDRINUSE:
                     raise
                 raise InUse(f"earlier work on {key} has not ended") from None
-            holder.listen(0)
+            # A command that has the lock as its standard input then reads it as an empty file.
+            holder.shutdown(socket.SHUT_RD)
             descriptors.append(holder.fileno())
         with commands.passing_on(descriptors):
             yield descriptors
@@ -38,10 +39,8 @@ def hold(root: Path, keys: Iterable[str]) -> Iterator[list[int]]:
 
 def is_held(root: Path, key: str) -> bool:
     """Test the lock without taking it, so that two binds on one card do not refuse each other."""
-    with socket.socket(socket.AF_UNIX) as caller:
-        caller.setblocking(False)
-        # The holder never accepts a connection, so its queue fills, and later callers get EAGAIN.
-        return caller.connect_ex(_name(root, key)) in (0, errno.EAGAIN)
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as caller:
+        return caller.connect_ex(_name(root, key)) == 0
 
 
 def _name(root: Path, key: str) -> str:

@@ -24,6 +24,7 @@ from accel_agent.common.errors import (
     NotFound,
     Unavailable,
 )
+from accel_agent.hardware import cleaners
 from accel_agent.hardware.bindings import had_guest, is_carved_by_driver, needs_work
 from accel_agent.hardware.privileged import checks, hooks, locks, resets
 from accel_agent.hardware.privileged.hooks import Uses
@@ -152,19 +153,26 @@ class Program(Order[str], frozen=True):
         checks.refuse_if_host_uses(device)
         addresses = [handle.address for handle in device.handles]
         checks.refuse_if_any_open(host.root, [*addresses, *device.companions])
-        with _refusal_as(Misfit), locks.hold(host.root, [self.key]):
-            words = run_tool(load.command, self.seconds, _variables(host, device), load.refusals)
-        try:
-            loaded = programs.loaded_function(host.find(self.driver, self.key)[1])
-        except (NotFound, Unavailable) as error:
-            raise HardwareFailed(f"after programming, {error}") from None
-        if loaded != load.function_id and (loaded or load.confirmed_by_card):
-            held = f"the function {loaded}" if loaded else "no function"
-            raise HardwareFailed(
-                f"{load.command[0]} reported success, but the card holds {held}, "
-                f"not {load.function_id}" + (words and f": {words}")
-            )
+        with locks.hold(host.root, [self.key]):
+            _load(host, device, load, self.seconds)
         return load.function_id
+
+
+def _load(host: LocalWriter, device: Device, load: actions.Load, seconds: float) -> None:
+    """Run the vendor's tool on a locked FPGA, and check that the card then holds the function."""
+    with _refusal_as(Misfit):
+        words = run_tool(load.command, seconds, _variables(host, device), load.refusals).last_words
+    try:
+        programs, after = host.find(device.driver, device.key)
+    except (NotFound, Unavailable) as error:
+        raise HardwareFailed(f"after programming, {error}") from None
+    loaded = programs.loaded_function(after) if isinstance(programs, actions.Programs) else None
+    if loaded != load.function_id and (loaded or load.confirmed_by_card):
+        held = f"the function {loaded}" if loaded else "no function"
+        raise HardwareFailed(
+            f"{load.command[0]} reported success, but the card holds {held}, "
+            f"not {load.function_id}" + (words and f": {words}")
+        )
 
 
 class CallHook(Order[None], frozen=True):
@@ -205,25 +213,27 @@ class CallHook(Order[None], frozen=True):
         return HardwareFailed(f"the {self.driver} driver's work was cut off: {error}")
 
 
-class Clean(Order[dict[str, str]], frozen=True):
+class Clean(Order[tuple[dict[str, str], dict[str, str]]], frozen=True):
     """Run the driver's `release`, the operator's command and the reset, as far as each applies.
 
-    Returns the error of each device that failed, by key. InUse, NotFound and Unavailable mean that
-    the cleaning has to wait, and that the order should be given again later.
+    Returns, by key, the error of each device that failed, and what the other devices' cleaners
+    said. InUse, NotFound and Unavailable mean that the cleaning has to wait, and that the order
+    should be given again later.
     """
 
     uses: Uses
 
     tool_privilege = "all"
 
-    def run(self, host: LocalWriter) -> dict[str, str]:
+    def run(self, host: LocalWriter) -> tuple[dict[str, str], dict[str, str]]:
         driver, uses = self.driver, self.uses
         failures: dict[str, str] = {}
+        summaries: dict[str, str] = {}
         with locks.hold(host.root, uses) as held:
             owner, devices = host.find_all(driver, uses)
             for device in devices:
                 try:
-                    _require_cleanable(host, device, uses[device.key])
+                    _require_cleanable(host, owner, device, uses[device.key])
                 except checks.InUse:
                     raise
                 except Conflict as error:
@@ -247,21 +257,22 @@ class Clean(Order[dict[str, str]], frozen=True):
             whole = [
                 device
                 for device in worked_on
-                if device.shapes and driver in host.settings.cleaned_drivers
+                if device.shapes and host.settings.cleans(device)
                 if any(map(_had_whole_card, uses[device.key]))
             ]
             hook("prepare", whole)
             hook("release", (device for device in worked_on if device not in whole))
+            lock_of = dict(zip(uses, held, strict=True))
             for device in devices:
                 try:
-                    if device.key not in failures:
-                        _scrub(host, device, uses[device.key])
+                    if (key := device.key) not in failures:
+                        summaries[key] = _scrub(host, device, uses[key], lock_of[key])
                 except (checks.InUse, Unavailable):
                     raise
                 except AccelError as error:
                     failures[device.key] = str(error)
             hook("release", whole)
-        return failures
+        return failures, summaries
 
     def cut_off(self, error: OSError) -> Exception:
         # The helper dies when the service stops. That is no fault: the next agent cleans again.
@@ -281,25 +292,45 @@ def decode(data: bytes) -> AnyOrder:
     return order
 
 
-def _require_cleanable(host: LocalWriter, device: Device, released: Sequence[Binding]) -> None:
+def _require_cleanable(
+    host: LocalWriter, owner: Driver, device: Device, released: Sequence[Binding]
+) -> None:
     settings = host.settings
     if _needs_work(device, released):
         _require(device.driver in settings.driver_work, "driver_work")
     elif any(map(had_guest, released)):
-        _require(device.driver in settings.cleaned_drivers, "reset_drivers or clean_command")
+        _require(settings.cleans(device), "reset_drivers or clean_command")
     if not checks.dirty_handles(device, released):
         raise Conflict(f"no unit of {device.name} was named for cleaning")
     for binding in released:
         checks.require_same_card(host.root, device, binding)
     checks.require_idle(host.root, device, released)
+    # Ask before the driver's `release`, which would otherwise erase a drive anew at each retry.
+    if (command := settings.command_for(device)) and _scrubbed(device, released):
+        _plan(host, owner, device, command)
+
+
+def _plan(
+    host: LocalWriter, owner: Driver, device: Device, command: Sequence[str]
+) -> actions.Load | Sequence[str]:
+    with _refusal_as(checks.InUse):
+        return cleaners.plan(host.root, owner, device, command)
+
+
+def _scrubbed(device: Device, released: Sequence[Binding]) -> list[Binding]:
+    """The uses after which the command and the reset run.
+
+    They leave out a vGPU that its driver made, since they would hit the other vGPUs on the card.
+    """
+    return [b for b in released if had_guest(b) and not is_carved_by_driver(device, b)]
 
 
 def _had_whole_card(binding: Binding) -> bool:
     return binding.handle.whole_card and binding.handle.is_function and had_guest(binding)
 
 
-def _scrub(host: LocalWriter, found: Device, released: Sequence[Binding]) -> None:
-    """Run the operator's command and the reset on each handle that a tenant had."""
+def _scrub(host: LocalWriter, found: Device, released: Sequence[Binding], lock: int) -> str:
+    """Run the command and the reset on each handle that a tenant had. Returns the summary."""
     driver, settings = found.driver, host.settings
 
     def check_again(handle: Handle, companions: Sequence[str]) -> tuple[Driver, Device]:
@@ -312,15 +343,18 @@ def _scrub(host: LocalWriter, found: Device, released: Sequence[Binding]) -> Non
             checks.refuse_if_any_open(host.root, [handle.address, *companions])
         return owner, device
 
-    command = settings.clean_commands.get(driver)
-    # Do not scrub a vGPU that its driver made: the command and the reset would hit the other vGPUs
-    # on the card.
-    scrubbed = [b for b in released if had_guest(b) and not is_carved_by_driver(found, b)]
-    for handle, companions in checks.dirty_handles(found, scrubbed).items():
+    command, seconds, summary = settings.command_for(found), settings.clean_timeout, ""
+    for handle, companions in checks.dirty_handles(found, _scrubbed(found, released)).items():
         if command:
-            variables = _variables(host, check_again(handle, companions)[1])
-            run_tool([*command, handle.address], settings.clean_timeout, variables)
-        if driver in settings.reset_drivers:
+            owner, device = check_again(handle, companions)
+            plan = _plan(host, owner, device, command)
+            if isinstance(plan, actions.Load):
+                _load(host, device, plan, seconds)
+                summary = f"loaded {command[-1]}, with the function {plan.function_id}"
+            else:
+                words, variables = [*plan, handle.address], _variables(host, device)
+                summary = run_tool(words, seconds, variables, name=command[0], lock=lock).last_line
+        if settings.resets(found):
             owner, device = check_again(handle, companions)
             # Only its own driver can reset an mdev. If that driver cannot, the cleaning fails,
             # unless the operator's command or the driver's `release` has cleaned the mdev.
@@ -328,6 +362,7 @@ def _scrub(host: LocalWriter, found: Device, released: Sequence[Binding]) -> Non
                 _reset(host.root, owner, device, handle, companions)
             elif not (command or _needs_work(device, released)):
                 raise Conflict("an mdev cannot be reset: set [hardware] clean_command")
+    return summary
 
 
 def _reset(

@@ -2,10 +2,11 @@
 
 import re
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, ClassVar
 
-from accel_drivers.actions import Load, Refused
+from accel_drivers.actions import Cleaner, Load, Refused
 from accel_drivers.drivers.fpga.bitstream import BadBitstream, Header, read_header
 from accel_drivers.model import Device
 
@@ -16,12 +17,29 @@ _FORMATS = {"intel": "GBS", "xilinx": "xclbin"}
 _FPGACONF_REFUSALS = (1, 2, 3, 4, 6, 7, 8)
 
 
+def _plan_cleaning(root: Path, device: Device, image: str) -> Load:
+    """Replace the tenant's design with the operator's image."""
+    try:
+        if not Path(image).is_file():
+            raise Refused("there is no such file")
+        with Path(image).open("rb") as file:
+            return FpgaProgramming().plan_load(device, file, Path(image))
+    except OSError as error:
+        raise Refused(f"the agent's user cannot read {image}: {error.strerror}") from None
+    except Refused as error:
+        raise Refused(f"{image} cannot be loaded: {error}") from None
+
+
 class FpgaProgramming:
     """The `Programs` part of the fpga driver.
 
     It runs fpgaconf and xrt-smi, which cannot write flash. `fpgasupdate` and `xbmgmt` can, so they
     are never used.
     """
+
+    cleaners: ClassVar[Mapping[str, Cleaner]] = {
+        "load-image": Cleaner(_plan_cleaning, "/.+", "the absolute path of a GBS or xclbin file")
+    }
 
     def loaded_function(self, device: Device) -> str | None:
         return device.attributes.get("function_id")

@@ -13,7 +13,17 @@ from accel_drivers import cards, catalog, mdev
 from accel_drivers.actions import Unit
 from accel_drivers.cards import Card
 from accel_drivers.driver import Machine, PciBusDriver
-from accel_drivers.drivers.gpu import amd, boards, health, nvidia, nvml, pools, vendor_vfio, vgpus
+from accel_drivers.drivers.gpu import (
+    amd,
+    boards,
+    cuda,
+    health,
+    nvidia,
+    nvml,
+    pools,
+    vendor_vfio,
+    vgpus,
+)
 from accel_drivers.drivers.gpu.pools import driver_work, shapes
 from accel_drivers.model import Board, Device, Skipped, all_reasons
 from accel_drivers.names import OWNER_CYBORG, counted, custom
@@ -55,6 +65,7 @@ class GpuDriver(PciBusDriver):
         ),
         *pools.OPTIONS,
     )
+    cleaners = cuda.CLEANERS
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         super().__init__(settings)
