@@ -14,6 +14,16 @@ def is_drive(device: Device) -> bool:
     return device.kind == "NVME" or device.attributes.get("pci_class", "").startswith("01")
 
 
+def is_stateful(device: Device) -> bool:
+    """Whether a guest may store data on the device, and so loses it when it gets another.
+
+    A GPU's memory can leak to the next tenant, but no guest counts on it after a power-off. A
+    device of an unknown kind, such as a USB token, may be a store.
+    """
+    computes = device.kind in ("GPU", "FPGA", "AICHIP", "QAT", "NIC", "MDEV")
+    return is_drive(device) or (keeps_data(device) and not computes)
+
+
 def keeps_data(device: Device) -> bool:
     """What the driver says or, if it says nothing, what the IDs say. An unknown device keeps data.
 

@@ -4,6 +4,7 @@ from accel_agent.api import health, openapi, versions
 from accel_agent.api.accel import (
     audit,
     capacity,
+    capacity_plan,
     compute_driver,
     history,
     hosts,
@@ -143,6 +144,8 @@ GUARDED = [
 
     Route("GET", "/accel/capacity", capacity.index, "inventory:read",
           "Count the units that are used, withheld and free", query=(*capacity.FILTERS, *_PAGED)),
+    Route("POST", "/accel/capacity/plan", capacity_plan.plan, "inventory:read",
+          "Find hosts on which several instances fit together", body=capacity_plan.Wanted),
     Route("GET", "/accel/requests", inventory.list_requests, "inventory:read",
           "List requests with their devices", query=(*inventory.REQUEST_FILTERS, *_PAGED)),
     Route("GET", "/accel/audit", audit.index, "inventory:read",

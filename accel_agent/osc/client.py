@@ -27,7 +27,7 @@ class Client:
         url = "/".join(["/accel", *(quote(part.strip(), safe="@:") for part in path)])
         response = self._proxy.request(url, method, **arguments)
         try:
-            body: Json = _printable(response.json())
+            body: Json = escaped(response.json())
             if not response.ok:
                 raise CommandError(f"{body['error']['message']} (HTTP {response.status_code})")
         except (ValueError, LookupError, TypeError):
@@ -60,9 +60,10 @@ def show_progress(text: str) -> None:
         print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
 
 
-def _printable(value: Any) -> Any:
+def escaped(value: Any) -> Any:
+    """Decoded JSON with the control characters of all its strings escaped."""
     if isinstance(value, str):
         return printable(value, _LONGEST_TEXT) if control_in(value) else value
     if isinstance(value, dict):
-        return {_printable(key): _printable(member) for key, member in value.items()}
-    return [_printable(member) for member in value] if isinstance(value, list) else value
+        return {escaped(key): escaped(member) for key, member in value.items()}
+    return [escaped(member) for member in value] if isinstance(value, list) else value

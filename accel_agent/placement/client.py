@@ -162,6 +162,18 @@ class Placement:
                 }
         return None
 
+    def room(self, root: str, amounts: Mapping[str, int], traits: Iterable[str]) -> dict[str, int]:
+        """What is free on a root provider, by class. Empty if it would not grant the amounts.
+
+        The root must also have the traits, and lack those that start with `!`.
+        """
+        query = {"in_tree": root, "limit": "1"}
+        query["resources"] = ",".join(f"{name}:{amount}" for name, amount in amounts.items())
+        query |= {"root_required": required} if (required := ",".join(traits)) else {}
+        found = self._call("GET", "/allocation_candidates", schemas.Candidates, params=query)
+        own = found.provider_summaries.get(root)
+        return {name: r.capacity - r.used for name, r in own.resources.items()} if own else {}
+
     def _replace(self, uuid: str, generation: int, part: str, value: object) -> int:
         body = {"resource_provider_generation": generation, part: value}
         answer = self._call(

@@ -61,6 +61,7 @@ class Usages(Struct):
 
 class Used(Struct):
     used: int
+    capacity: int
 
 
 class Summary(Struct):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, joinedload, selectinload
 
 from accel_agent.common import names
 from accel_agent.common.errors import Conflict
@@ -48,6 +48,17 @@ def _due(host: Host, row: DeviceRow) -> list[Attachment]:
         return []
     due = [each for each in row.released if attachments.is_cleanable(host, row, each)]
     return due if row.spec.driver_work or due == row.attachments else []
+
+
+def needs_operator(device_id: int, session: Session) -> bool:
+    """Whether a past or present use leaves the device dirty until an operator does something."""
+    loaded = joinedload(DeviceRow.host), selectinload(DeviceRow.attachments)
+    row = session.get(DeviceRow, device_id, options=loaded)
+    return row is not None and any(
+        row.faults or not attachments.is_cleanable(row.host, row, each)
+        for each in row.attachments
+        if attachments.is_dirty(row, each)
+    )
 
 
 def finish(host: Host, row: DeviceRow, token: str, error: str | None, summary: str = "") -> None:

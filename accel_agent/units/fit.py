@@ -62,16 +62,9 @@ def state(members: Sequence[Member]) -> Hashable:
 
 def count(groups: Sequence[Group], suppliers: Sequence[Supplier]) -> int:
     """How many instances with these groups fit on one host's suppliers, which this fills up."""
-    needs = [
-        (resources(group), [supplier for supplier in suppliers if number in supplier.suits])
-        for number, group in enumerate(groups)
-    ]
+    needs, wanted = _needs(groups, suppliers)
     if len(needs) == 1 and (known := _count_single_shapes(*needs[0])) is not None:
         return known
-    # Place first the groups that the fewest suppliers can serve. Each group goes to the supplier
-    # that the fewest groups could use, which leaves the others for the remaining groups.
-    needs.sort(key=lambda need: (len(need[1]), -need[0].total()))
-    wanted = Counter(supplier for _, fitting in needs for supplier in fitting)
     booted = 0
     while claims := _assign(needs, wanted):
         if not all(_units_are_interchangeable(supplier.members) for supplier in claims):
@@ -85,6 +78,26 @@ def count(groups: Sequence[Group], suppliers: Sequence[Supplier]) -> int:
             supplier.claimed.update({name: n * rounds for name, n in asked.items()})
         booted += rounds
     return booted
+
+
+def add_one(groups: Sequence[Group], suppliers: Sequence[Supplier]) -> bool:
+    """Bind one imaginary instance with these groups on the suppliers. False if it does not fit."""
+    claims = _assign(*_needs(groups, suppliers))
+    return bool(claims) and all(_bind(supplier, asked) for supplier, asked in claims.items())
+
+
+def _needs(
+    groups: Sequence[Group], suppliers: Sequence[Supplier]
+) -> tuple[list[tuple[Counter[str], list[Supplier]]], Counter[Supplier]]:
+    """Each group's amounts and suppliers, and for each supplier how many groups could use it."""
+    needs = [
+        (resources(group), [supplier for supplier in suppliers if number in supplier.suits])
+        for number, group in enumerate(groups)
+    ]
+    # Place first the groups that the fewest suppliers can serve. Each group goes to the supplier
+    # that the fewest groups could use, which leaves the others for the remaining groups.
+    needs.sort(key=lambda need: (len(need[1]), -need[0].total()))
+    return needs, Counter(supplier for _, fitting in needs for supplier in fitting)
 
 
 def _units_are_interchangeable(members: Sequence[Member]) -> bool:

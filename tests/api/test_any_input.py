@@ -53,6 +53,8 @@ class Calls:
         chosen = {"devices": [device.uuid], "filters": filters, "tag": "t", "dry_run": True}
         image = [{"image_uuid": new_uuid()}]
         group = {"resources:FPGA": 1, "trait:CUSTOM_A": "required", "accel:function_id": "ab" * 16}
+        wanted = {"profile": profile, "count": 2, "roots": [node.root_uuid]}
+        wanted |= {"resources": {"VCPU": 1}, "forbidden_traits": ["COMPUTE_STATUS_DISABLED"]}
         self.bodies = {
             "/program": [{"op": "replace", "path": "/program", "value": image}],
             "/attributes": {"attribute": {"deployable_id": device.id, "key": "k", "value": "v"}},
@@ -60,6 +62,7 @@ class Calls:
             f"POST {REQUESTS}": {"device_profile_name": profile},
             f"PATCH {REQUESTS}": binding([unbound], node, device.uuid, instance),
             "/accel/profiles": {"name": "w", "model": "t4", "count": 2, "resource_class": "PGPU"},
+            "/plan": {"instances": [wanted]},
             "/maintenance": chosen,
             "/disable": {"reason": "r", "tag": "t"},
             "/enable": {"tag": "t"},

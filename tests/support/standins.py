@@ -76,6 +76,8 @@ class Glance(StandIn):
                 "/v2/images": "images",
                 "/v2/images/{image_id}": "image",
                 "/v2/images/{image_id}/file": "file",
+                "/v2/schemas/member": "schema",
+                "/v2/images/{image_id}/members": "members",
             }
         )
 
@@ -114,6 +116,10 @@ class Glance(StandIn):
         del self.images[image_id]
         self.data.pop(image_id, None)
         response.status = 204
+
+    def on_post_members(self, request, response, image_id):
+        """Nova shares the snapshot with the server's project when an admin shelves the server."""
+        response.media = {"image_id": image_id, "member_id": request.media["member"]}
 
     def on_get_file(self, request, response, image_id):
         image = self._find(image_id)

@@ -18,6 +18,7 @@ from accel_agent.common.names import provider_name
 from accel_agent.db import listings, paging, queries
 from accel_agent.db.listings import Condition, Listed
 from accel_agent.db.models import Attachment, Attribute, DeviceRow, Host, Request
+from accel_agent.records import cleaning
 from accel_drivers import retention
 
 DEVICE_FILTERS = (*device_filters.FILTERS, "instance")
@@ -65,6 +66,8 @@ def show_device(call: Call, device: str) -> Json:
         "attributes": {**spec.attributes, **added},
         "requests": list(bound.values()),
         "keeps_data": retention.keeps_data(spec),
+        "stateful": retention.is_stateful(spec),
+        "needs_manual_cleaning": call.transact(partial(cleaning.needs_operator, row.id)),
         "provider_uuid": row.provider_uuid,
         "deployable_id": row.id,
         "bitstream_id": row.bitstream_id,

@@ -68,7 +68,7 @@ class _Checker:
 
     def __init__(self, call: Call, found: Sequence[Profile]) -> None:
         providers, self._pools = call.transact(lambda s: (capacity.read(s), pool_features.read(s)))
-        self._features = _features_of(providers)
+        self._features = features_of(providers)
         self._models = {self._features[each.uuid]: each.kind.model for each in providers}
         asked = {profile_keys.resource_class(g) for profile in found for g in profile.groups}
         self._providers = [each for each in providers if not asked.isdisjoint(each.kind.classes)]
@@ -178,7 +178,7 @@ class _Checker:
         ]
 
 
-def _features_of(providers: Sequence[capacity.RecordedProvider]) -> dict[str, Features]:
+def features_of(providers: Sequence[capacity.RecordedProvider]) -> dict[str, Features]:
     """Each provider's features, by its UUID. Equal ones share an object, to compare quickly."""
     known: dict[Features, Features] = {}
 
