@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ _PASSED_ON = ("PATH", "LD_LIBRARY_PATH", "TMPDIR", "XILINX_XRT")
 _QUOTED_BYTES = 400
 _POLL_SECONDS = 0.05
 _inherited = contextvars.ContextVar[Sequence[int]]("inherited", default=())
+_stop = contextvars.ContextVar[threading.Event | None]("stop", default=None)
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,20 @@ def passing_on(descriptors: Sequence[int]) -> Iterator[None]:
         yield
     finally:
         _inherited.reset(token)
+
+
+@contextlib.contextmanager
+def stopped_by(event: threading.Event) -> Iterator[None]:
+    """Within this block, `output_of` kills its tool once the event is set, and starts no other."""
+    token = _stop.set(event)
+    try:
+        yield
+    finally:
+        _stop.reset(token)
+
+
+def _is_stopped() -> bool:
+    return bool((event := _stop.get()) and event.is_set())
 
 
 def run(
@@ -109,6 +125,8 @@ def output_of(name: str, command: Sequence[str], timeout: float) -> str:
 
     The command gets this process's whole environment.
     """
+    if _is_stopped():
+        raise NoAnswer(f"{name} was stopped")
     try:
         result = run(command, timeout, variables=os.environ, read_only=True)
     except OSError as error:
@@ -136,6 +154,8 @@ def _wait(
             return f"printed more than {MAX_ANSWER_BYTES} bytes"
         if tool.returncode is not None:
             return None
+        if limited and _is_stopped():
+            return "was stopped"
         if time.monotonic() >= deadline:
             return f"did not finish in {seconds:.4g} s"
 

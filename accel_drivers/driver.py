@@ -10,6 +10,7 @@ from oslo_config import cfg
 from accel_drivers.actions import Cleaner
 from accel_drivers.model import Device, Skipped
 from accel_drivers.pci import Bus
+from accel_drivers.probes import Asker, ask_now
 from accel_drivers.selection import Selection, pci_address
 from accel_drivers.sysfs import Sysfs
 
@@ -30,6 +31,8 @@ class Machine:
     failed: frozenset[str] = frozenset()
     #: The driver appends here any warning that is not about one particular device.
     warnings: list[str] = field(default_factory=list)
+    #: Gets the answer of a tool that costs too much for every scan. See `accel_drivers.probes`.
+    probe: Asker = ask_now
 
     @property
     def pci(self) -> Bus:

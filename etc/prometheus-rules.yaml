@@ -23,7 +23,7 @@ groups:
           action: openstack accel host show {{ $labels.host }}
 
       # The metric leaves out the routine holds:
-      # - any disable, and `programming`;
+      # - any disable, `programming` and `unprobed`;
       # - `silent` and `unverified`, since the host has AccelAgentSilent;
       # - `dirty`, while its instance has the device or a cleaner will take it;
       # - `new`, once an operator has ordered its erase;

@@ -3,9 +3,10 @@
 import contextlib
 import threading
 import time
-from collections.abc import Mapping
-from concurrent.futures import Future
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, wait
 from dataclasses import replace
+from functools import partial
 
 from oslo_config import cfg
 from oslo_context import context
@@ -14,6 +15,8 @@ from oslo_log import log
 import accel_drivers
 from accel_agent.agent import passes, presence
 from accel_agent.agent.pass_lock import Overtaken, PassLock, Unlocked
+from accel_agent.agent.prober import Prober, Run
+from accel_agent.agent.reading import Reading
 from accel_agent.agent.schedule import Schedule
 from accel_agent.common.errors import AccelError, HostRefused, NoAnswer, NotSent, PartlyDone
 from accel_agent.common.metrics import Timer
@@ -24,6 +27,7 @@ from accel_agent.rpc.interfaces import Reports
 from accel_agent.rpc.messages import Sighting
 from accel_drivers.model import Scan, Verdict
 from accel_drivers.names import counted, printable
+from accel_drivers.probes import Answer
 
 LOG = log.getLogger(__name__)
 
@@ -33,6 +37,11 @@ _STALL_TIME = 300
 #: Seconds after which the agent takes RPC calls even if its first pass has not ended. A bind waits
 #: only 20 s for the agent to listen.
 LISTEN_AFTER = 15
+#: Seconds for which a call from the conductor, or a host's first pass, waits for a probe.
+_PROBE_WAIT = 2.0
+
+#: A pass's result, with the runs of the probes that it found due.
+_Passed = tuple[passes.PassResult, list[Run[passes.PassResult]]]
 
 
 class Agent:
@@ -67,9 +76,10 @@ class Agent:
             guests,
         )
         self._pass_lock = PassLock()
+        self._prober = Prober(self._report_answer)
         #: The passes that callers are waiting for and that have not started: at most one audit
         #: (True) and one plain pass (False).
-        self._next_passes: dict[bool, Future[passes.PassResult]] = {}
+        self._next_passes: dict[bool, Future[_Passed]] = {}
         self._last_step: float | None = None
         self._condition = Condition(f"The pass of {conf.host}")
         self._verdicts: tuple[Verdict, ...] = ()
@@ -88,20 +98,32 @@ class Agent:
         )
 
     def sync(self, audit: bool, /) -> None:
-        if failures := self.run_pass(audit).failures:
+        if failures := self.run_pass(audit, _PROBE_WAIT).failures:
             raise PartlyDone(_describe(failures))
 
     def prepare(self, token: str, /) -> None:
-        self.run_pass()
+        result, _ = self._shared_pass(False)
+        cards = [d for d in result.devices if any(b.pending == token for b in d.bindings)]
+        tasks = [task for task in result.tasks.values() if any(map(task.concerns, cards))]
+        self._prober.ask_for_bind(tasks, self._conf.agent.bind_probe_timeout)
         # A second pass reports the result of the hardware work. If that pass fails, it is retried
         # in the background: an error from here would tell the conductor that the work was not done.
-        if self._hardware.prepare(token) and isinstance(attempt(self.run_pass), Exception):
+        again = partial(self._shared_pass, False)
+        if self._hardware.prepare(token) and isinstance(attempt(again), Exception):
             self.schedule.wake()
 
-    def run_pass(self, audit: bool = False) -> passes.PassResult:
-        """Run a pass that starts after this call.
+    def run_pass(self, audit: bool = False, probe_wait: float | None = None) -> passes.PassResult:
+        """Run a pass that starts after this call, and wait for the probes that it finds due.
 
-        Callers that wait at the same time share that pass.
+        After `probe_wait` seconds the probes go on in the background.
+        """
+        result, runs = self._shared_pass(audit)
+        for done in wait([run.result for run in runs], probe_wait).done:
+            result = done.result() or result
+        return result
+
+    def _shared_pass(self, audit: bool) -> _Passed:
+        """Run a pass, which callers that wait at the same time share.
 
         Without the sharing, each call that is retried during an overload would add another pass,
         and make the overload worse.
@@ -116,10 +138,14 @@ class Agent:
                     shared.set_exception(error)
         return shared.result()
 
-    def _observed_pass(self, audit: bool, unlocked: Unlocked) -> passes.PassResult:
+    def _report_answer(self, answer: Answer) -> passes.PassResult:
+        with self._pass_lock.urgent() as unlocked:
+            return self._observed_pass(False, unlocked, answer)[0]
+
+    def _observed_pass(self, audit: bool, unlocked: Unlocked, *fresh: Answer) -> _Passed:
         with self._timer():
             try:
-                result = attempt(lambda: self._pass(audit, unlocked))
+                result = attempt(lambda: self._pass(audit, unlocked, fresh))
                 if isinstance(result, Exception):
                     self.refused |= isinstance(result, HostRefused)
                     self._complain(result, unlocked)
@@ -127,12 +153,12 @@ class Agent:
                 self._condition.update(_describe(result.failures) if result.failures else None)
                 self.refused = False
                 self._summarise(result)
-                return result
+                return result, self._prober.follow(result.tasks)
             finally:
                 self._last_step = None
                 self.tried.set()
 
-    def _pass(self, audit: bool, unlocked: Unlocked) -> passes.PassResult:
+    def _pass(self, audit: bool, unlocked: Unlocked, fresh: Sequence[Answer]) -> passes.PassResult:
         while True:
             self._step()
             with contextlib.suppress(Overtaken):
@@ -140,11 +166,14 @@ class Agent:
                     self._conf,
                     self._placement,
                     self._conductor,
-                    self._scan,
+                    self._read,
                     self._hardware,
                     self._step,
                     unlocked,
+                    partial(self._prober.first_answers, seconds=_PROBE_WAIT),
+                    {answer.name: answer for answer in fresh},
                 ).run(audit)
+                self._log_verdicts(result.scan)
                 self._hardware.reconcile(result.scan, result.devices)
                 return result
 
@@ -156,7 +185,8 @@ class Agent:
             started = time.monotonic()
             try:
                 with self._pass_lock.routine() as unlocked:
-                    failures = failures + 1 if self._observed_pass(False, unlocked).failures else 0
+                    result, _ = self._observed_pass(False, unlocked)
+                failures = failures + 1 if result.failures else 0
             except Exception:
                 failures += 1
             if not self.schedule.wait(failures, time.monotonic() - started):
@@ -164,6 +194,7 @@ class Agent:
 
     def stop(self) -> None:
         self.schedule.stop()
+        self._prober.close()
         self._hardware.close()
 
     def is_progressing(self) -> bool:
@@ -178,8 +209,15 @@ class Agent:
     def _step(self) -> None:
         self._last_step = time.monotonic()
 
-    def _scan(self) -> Scan:
-        scan = self._scanner.scan(self._conf.agent.root)
+    def _read(self) -> Reading:
+        reading = Reading(self._scanner, self._conf.agent.root, self._hardware)
+        # A pass that fails logs nothing more. The verdicts of a scan that lacks its probes' answers
+        # are not logged, since they would alternate with the completed ones.
+        if not reading.questions:
+            self._log_verdicts(reading.bare)
+        return reading
+
+    def _log_verdicts(self, scan: Scan) -> None:
         for verdict in scan.verdicts:
             if verdict not in self._verdicts:
                 level = log.INFO if verdict.status == "ok" else log.WARNING
@@ -187,7 +225,6 @@ class Agent:
                 for warning in verdict.warnings:
                     LOG.warning("Driver %s: %s", verdict.driver, printable(warning))
         self._verdicts = scan.verdicts
-        return self._hardware.amend(scan)
 
     def _report_cleaned(self, uuid: str, token: str, error: str | None, summary: str) -> None:
         self._conductor.cleaning_ended(passes.sender(self._conf), uuid, token, error, summary)
@@ -218,7 +255,7 @@ class Agent:
             bound = self._conductor.sight(Sighting(sender=passes.sender(self._conf)))
         if not bound:
             return
-        scan = self._scan()
+        scan = self._read().bare
         in_place = presence.sighted(self._conf.agent.root, scan, bound)
         devices = [replace(d, changed=d.changed or not in_place[d.uuid]) for d in bound]
         self._hardware.reconcile(scan, devices)

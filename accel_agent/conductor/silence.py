@@ -52,7 +52,7 @@ class Silence:
     def withhold_silent(self) -> None:
         heard = ~Host.silent | Host.last_sighting.is_not(None)
         query = sa.select(Host).where(heard, Host.root_uuid.is_not(None))
-        query = query.options(sa.orm.defer(Host.confirmed))
+        query = query.options(sa.orm.defer(Host.confirmed), sa.orm.defer(Host.probes))
         hosts = self._database.transact(lambda session: session.scalars(query).all())
         overdue = [host for host in hosts if self._is_overdue(host)]
         if overdue:

@@ -81,6 +81,13 @@ AGENT: list[cfg.Opt] = [
         min=0.1,
         help="Seconds after which a driver's scan counts as hung, and so as failed.",
     ),
+    cfg.FloatOpt(
+        "bind_probe_timeout",
+        default=0.5,
+        min=0,
+        help="Seconds for which a bind waits for a fresh answer about its cards from a probe, "
+        "such as NVML. A slower probe is stopped, and the bind goes by its last answer.",
+    ),
     cfg.ListOpt(
         "hotplug_subsystems",
         default=["pci", "usb", "mdev", "accel", "fpga", "fpga_region", "neuron_device"],
@@ -112,6 +119,13 @@ CONDUCTOR: list[cfg.Opt] = [
         help="Offer each pool that spans NUMA nodes by node as well, so that the scheduler filter "
         "of accel-agent-nova can put a guest's CPUs on its cards' nodes. A bind on such a pool "
         "then reads the instance's allocation. Give all conductors the same value.",
+    ),
+    cfg.IntOpt(
+        "probe_passes",
+        default=10,
+        min=1,
+        help="An idle host runs its probes, such as NVML, once in this many passes. A fault that "
+        "only a probe shows can go unseen for that long, unless the card is bound or released.",
     ),
     cfg.IntOpt(
         "history_days",

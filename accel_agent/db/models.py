@@ -132,6 +132,10 @@ class Host(Base):
     ticket: Mapped[int] = mapped_column(sa.BigInteger, default=0)
     #: The hash of the last recorded scan. Setting it to None makes the agent send its whole scan.
     digest: Mapped[str | None] = mapped_column(sa.String(64))
+    #: The hash of that scan with its probes' answers, which `digest` leaves out.
+    completed_digest: Mapped[str | None] = mapped_column(sa.String(64))
+    #: The last answer of each probe, and when it must run again. See `records.probes`.
+    probes: Mapped[list[dict[str, Any]] | None] = mapped_column(Json)
     #: How each driver fared in the last scan, as `{driver, status, detail, warnings}`.
     verdicts: Mapped[list[dict[str, Any]]] = mapped_column(Json, default=list, deferred=True)
     #: The hardware that the last scan saw but made no device of, as `{key, reason, driver}`.

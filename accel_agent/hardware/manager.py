@@ -79,8 +79,11 @@ class Hardware:
         self._jobs.close()
         self._hypervisor.close()
 
-    def amend(self, scan: Scan) -> Scan:
-        """Add what drivers cannot know: libvirt's domains, `[hardware]`, and failing jobs."""
+    def amend(self, scan: Scan, *, again: bool = False) -> Scan:
+        """Add what drivers cannot know: libvirt's domains, `[hardware]`, and failing jobs.
+
+        `again` says that this pass has amended a scan already, so libvirt need not be asked.
+        """
         listed, drivers = self._settings.driver_work, self._scanner().drivers
         devices = [driver_work.with_obstacle(d, listed, drivers) for d in scan.devices]
         devices = [cleaners.mark(self._root, self._settings, drivers, d) for d in devices]
@@ -88,7 +91,7 @@ class Hardware:
             devices = list(map(withhold_if_reused, devices))
         devices = self._cleaner.overlook(devices)
         if self._guests:
-            devices = self._domains.mark(devices)
+            devices = (self._domains.mark_again if again else self._domains.mark)(devices)
         assignable = {device.driver for device in devices if is_assignable(device)}
 
         def with_problems(verdict: Verdict) -> Verdict:

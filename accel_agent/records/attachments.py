@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from accel_agent import units
 from accel_agent.db.models import UNKNOWN_CARD, Attachment, DeviceRow, Host, Request, now
-from accel_agent.records import billing, card_identity
+from accel_agent.records import billing, card_identity, probes
 from accel_drivers import retention
 
 _DIRTY = "it must be cleaned before another instance has it"
@@ -70,6 +70,8 @@ def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bo
             row.raise_revision()
         if attachment.keeps_data and not row.design_unknown:
             row.design_unknown, host.digest = True, None
+        probes.note_use(host, row, whole=attachment.handle.is_function)
+        must_publish |= bool(probes.why_unprobed(host, row))
     end_finished(host, row)
     if must_publish := must_publish or bool(row.released or row.spec.in_use):
         row.publish_soon()

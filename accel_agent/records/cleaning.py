@@ -10,7 +10,7 @@ from accel_agent.common.errors import Conflict
 from accel_agent.db.events import EventKind
 from accel_agent.db.models import Attachment, DeviceRow, Host
 from accel_agent.placement import revisions
-from accel_agent.records import attachments, card_identity, doubts, history, holds
+from accel_agent.records import attachments, card_identity, doubts, history, holds, probes
 from accel_agent.records.directives import binding
 from accel_agent.records.holds import Act, Hold
 from accel_agent.rpc.messages import Directive
@@ -67,6 +67,9 @@ def finish(host: Host, row: DeviceRow, token: str, error: str | None, summary: s
     done = [each for each in due if each.uuid == token]
     if not done or not (row.spec.driver_work or done == due[-1:]):
         return
+    if not done[0].handle.is_mdev:
+        # A probe may have seen the cleaner's process, which must not pass for a stranger's later.
+        probes.note_use(host, row, whole=True)
     if error:
         row.add_fault(f"cleaning failed: {error}; clear it to try again")
         return

@@ -12,7 +12,7 @@ from typing import Self
 
 from accel_agent import units
 from accel_agent.db.models import DeviceRow, Host
-from accel_agent.records import attachments, compute_driver, occupancy, offer_changes
+from accel_agent.records import attachments, compute_driver, occupancy, offer_changes, probes
 from accel_drivers.model import Health
 
 
@@ -193,6 +193,8 @@ class Hold(StrEnum):
     COMPUTE_DRIVER = _Entry("compute-driver", compute_driver.why_withheld, Act.BIND)
     #: The device is not bound, yet something has it open, such as a process on the host.
     IN_USE = _Entry("in-use", _in_use, _EVERYTHING & ~Act.PURGE)
+    #: A probe, such as NVML, has not looked at the card since it arrived or a guest had it.
+    UNPROBED = _Entry("unprobed", probes.why_unprobed, Act.BIND, alerts=False)
     #: The device is bound, but the agent could not give it to the running guest in a usable state.
     ATTACHMENT = _Entry("attachment", _attachment)
     #: The card has a lasting fault, or preparing, cleaning or programming it has failed.

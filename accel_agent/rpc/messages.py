@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from accel_drivers.model import SINCE_1_1, SINCE_1_2, Handle, Link, Scan, Shape
+from accel_drivers.probes import Answer, Probe
 
 #: The version of every RPC interface and object.
 PROTOCOL = "1.2"
@@ -66,6 +67,12 @@ class Inventory:
     #: If several guests share a device in `failed_attachments`, the UUIDs of the bindings whose
     #: guests lack it. If none of that device's bindings is listed, all its guests lack it.
     failed_bindings: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
+    #: The probes that the drivers use, and any answers that the conductor does not have yet.
+    probes: tuple[Probe, ...] = field(default=(), metadata=SINCE_1_2)
+    answers: tuple[Answer, ...] = field(default=(), metadata=SINCE_1_2)
+    #: If there are probes, the digest of `scan`, which has their answers. The report's own digest
+    #: is of the scan without them, because the agent has only that when it first reports.
+    completed_digest: str | None = field(default=None, metadata=SINCE_1_2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,6 +203,18 @@ class Directive:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ProbeOrder:
+    """What the conductor keeps of one probe, such as NVML, and whether it is to run."""
+
+    answer: Answer
+    #: By address, the earliest ticket under which a run must begin for its answer to count.
+    earliest: Mapping[str, int] = field(default_factory=dict)
+    due: bool = False
+    #: A guest is about to take one of the probe's cards, so it must not run even for a bind.
+    barred: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Directives:
     ticket: int
     #: The conductor wants the whole scan. The agent must not write or clean by these directives,
@@ -211,6 +230,9 @@ class Directives:
     confirmed: Mapping[str, str] = field(default_factory=dict)
     #: Pools that span NUMA nodes are to be offered by node too.
     pools_by_node: bool = field(default=False, metadata=SINCE_1_2)
+    probes: tuple[ProbeOrder, ...] = field(default=(), metadata=SINCE_1_2)
+    #: `Inventory.completed_digest` of the recorded scan.
+    completed_digest: str | None = field(default=None, metadata=SINCE_1_2)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,6 +15,7 @@ from accel_drivers.errors import CannotLook, ConfigError
 from accel_drivers.model import MAX_DEVICES, PROCESS, Device, Scan, Skipped, Verdict
 from accel_drivers.names import counted, printable
 from accel_drivers.pci import Bus
+from accel_drivers.probes import Answer, Asker, Question, ask_now
 from accel_drivers.scanning import exclusions, loader, validation
 from accel_drivers.scanning.deadline import start_plugin
 from accel_drivers.selection import Rules, Selection, Target
@@ -34,6 +35,8 @@ class _Findings:
     warnings: list[str] = dataclasses.field(default_factory=list)
     #: How many of `skipped` the operator excluded.
     excluded: int = 0
+    #: The driver used a probe, so its findings depend on that probe's answer.
+    probed: bool = False
 
 
 class Scanner:
@@ -63,33 +66,54 @@ class Scanner:
                 self._broken[name] = f"could not be loaded: {error}"
         self.drivers: Mapping[str, Driver] = drivers
 
-    def scan(self, root: Path) -> Scan:
+    def scan(self, root: Path, ask: Asker = ask_now) -> Scan:
         """What the drivers find below `root`. A driver's fault becomes its verdict."""
-        return self.read(Sysfs(root))
+        return self.reader(Sysfs(root))(ask)
 
     def read(self, sysfs: Sysfs, *, strict: bool = False) -> Scan:
         """The same as `scan`, through a given reader.
 
         If `strict`, a device that is described wrongly fails its driver, and is not just skipped.
         """
+        return self.reader(sysfs, strict=strict)(ask_now)
+
+    def reader(self, sysfs: Sysfs, *, strict: bool = False) -> Callable[[Asker], Scan]:
+        """A function that scans. Called again, it runs only the drivers that have used a probe."""
+        return functools.partial(self._read, sysfs, strict, _shared_bus(sysfs), {})
+
+    def _read(
+        self,
+        sysfs: Sysfs,
+        strict: bool,
+        bus: Callable[[], Bus],
+        earlier: dict[str, _Findings | str],
+        ask: Asker,
+    ) -> Scan:
+        """`earlier` collects each driver's findings, or else why it could not look."""
         merged = _Merged()
         for name, reason in self._broken.items():
             merged.fail(name, reason)
-        bus = _shared_bus(sysfs)
         for fallback in (False, True):
             taken, failed = merged.owners(), merged.failed()
+            names = [n for n, driver in self.drivers.items() if bool(driver.fallback) is fallback]
             attempts = {}
-            for name, driver in self.drivers.items():
-                if bool(driver.fallback) is fallback:
-                    machine = Machine(name, sysfs, Selection(self._rules[name]), bus, taken, failed)
-                    work = functools.partial(_discover, driver, machine, strict)
+            for name in names:
+                found = earlier.get(name)
+                if found is None or (isinstance(found, _Findings) and found.probed):
+                    selection = Selection(self._rules[name])
+                    machine = Machine(name, sysfs, selection, bus, taken, failed, probe=ask)
+                    work = functools.partial(_discover, self.drivers[name], machine, strict)
                     attempts[name] = start_plugin((name, str(sysfs.root)), work, self._timeout)
                     attempts[name].wait(_HEAD_START)
-            for name, attempt in attempts.items():
+            for name in names:
                 try:
-                    merged.add(name, attempt.result())
+                    earlier[name] = attempts[name].result() if name in attempts else earlier[name]
                 except (CannotLook, ConfigError) as error:
-                    merged.fail(name, f"could not look: {error}")
+                    earlier[name] = f"could not look: {error}"
+                if isinstance(found := earlier[name], str):
+                    merged.fail(name, found)
+                else:
+                    merged.add(name, found)
         return merged.scan()
 
 
@@ -122,7 +146,13 @@ def _shared_bus(sysfs: Sysfs) -> Callable[[], Bus]:
 
 def _discover(driver: Driver, machine: Machine, strict: bool) -> _Findings:
     """One driver's answer: checked, filtered, and with the operator's traits and classes."""
-    found = _Findings()
+    found, ask = _Findings(), machine.probe
+
+    def probe(question: Question) -> Answer:
+        found.probed = True
+        return ask(question)
+
+    machine = dataclasses.replace(machine, probe=probe)
     results = list(itertools.islice(driver.discover(machine), MAX_RESULTS + 1))
     if len(results) > MAX_RESULTS:
         raise CannotLook(f"returned more than {MAX_RESULTS} results")

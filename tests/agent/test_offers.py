@@ -45,7 +45,7 @@ def report(node, *devices, failed=()):
     """Make the agent's scans find these."""
     verdicts = [Verdict(name, "failed", "") for name in failed]
     verdicts += [Verdict(device.driver, "ok", "") for device in devices]
-    node.keep_agent()._scan = lambda: Scan(devices, (), tuple(verdicts))
+    node.keep_agent()._scanner.reader = lambda _: lambda ask: Scan(devices, (), tuple(verdicts))
 
 
 @pytest.mark.parametrize(("handle", "offered"), [("TEST_PCI", 1), ("VSOCK", 0)])

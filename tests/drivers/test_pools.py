@@ -336,10 +336,8 @@ def test_our_calls_and_the_stand_in_match_nvidia_ml_py():
     source = inspect.getsource(nvml_script)
     used = set(re.findall(r'(?:\bnvml\.|")((?:c_nvml|nvml[A-Z]|NVML[_E])\w+)', source))
     ours = {name for name in vars(nvml) if name.lower().startswith(("nvml", "c_nvml"))}
-    # The stand-in lacks the questions about health, which test_gpu_health.py answers.
     assert all(hasattr(real, name) for name in used)
-    health = (nvml_script.probe, nvml_script._sram_is_worn, nvml_script._field)
-    assert all(name in "".join(map(inspect.getsource, health)) for name in used - ours)
+    assert used <= ours
     assert len(used) > 30
     for name in ours:
         mine, theirs = getattr(nvml, name), getattr(real, name)
@@ -352,7 +350,7 @@ def test_our_calls_and_the_stand_in_match_nvidia_ml_py():
 
     # The stand-in's results have only fields that the real structures have.
     structures = (
-        *(real.nvmlPciInfo_t, real.c_nvmlGpuInstanceInfo_t),
+        *(real.nvmlPciInfo_t, real.c_nvmlGpuInstanceInfo_t, real.c_nvmlMemory_t),
         *(real.c_nvmlGpuInstanceProfileInfo_v2_t, real.c_nvmlComputeInstanceProfileInfo_v2_t),
     )
     fields = [{name for name, _ in structure._fields_} for structure in structures]

@@ -404,7 +404,7 @@ def test_sriov_manage_waits_for_our_scan_and_gives_up_on_another_client(a100, mo
     nvml.nvmlShutdown()
     assert len(a100.host.calls) == 2
 
-    def ask(*_):
+    def ask(*_, **__):
         work.start()
         assert waiting.wait(60)
         seen.append(len(a100.host.calls))

@@ -16,7 +16,7 @@ from tests.support.rows import FPGA, HANDLE
 
 #: The minutes after which each hold alerts, on a card that has no tenant. None is never.
 MINUTES = {
-    **dict.fromkeys(("disabled", "tagged", "host-disabled", "programming")),
+    **dict.fromkeys(("disabled", "tagged", "host-disabled", "programming", "unprobed")),
     # The host has AccelAgentSilent.
     **dict.fromkeys(("silent", "unverified")),
     **dict.fromkeys(("duplicate-host", "missing", "driver", "attachment", "fault"), 5),

@@ -15,6 +15,11 @@ SHAPED = {"shapes": (Shape("CUSTOM_S", 2, "s"),), "instances": {"theirs": "0000:
 VF = Handle("PCI", "0000:3b:00.4", managed=False)
 UNMANAGED = {"handles": (VF,)}
 
+
+def probed(**answer):
+    return {"probes": [{"cards": {"0000:3b:00.0": "a T4"}, "answer": {"name": "NVML", **answer}}]}
+
+
 #: The attachments, the other arguments of `device`, and the holds that follow.
 CASES = [
     ([], {}, set()),
@@ -43,6 +48,10 @@ CASES = [
     ([PENDING], {"spec": FORGETS | {"in_use": "open"}}, {"in-use"}),
     ([BOUND], {"spec": FORGETS | {"in_use": "its own guest"}}, set()),
     ([BOUND | {"failure": "no controller"}], {"spec": FORGETS}, {"attachment"}),
+    ([], {"host": probed()}, {"unprobed"}),
+    ([], {"host": probed(cards={"0000:3b:00.0": "a T4"})}, set()),
+    ([], {"host": probed(absent=True)}, set()),
+    ([BOUND], {"host": probed(), "spec": FORGETS}, set()),
     ([], {"faults": ["on fire"]}, {"fault"}),
     ([], {"changed": "swapped"}, {"changed"}),
     ([], {"recovered": "lost"}, {"recovered"}),

@@ -116,8 +116,18 @@ class GpuHost:
             answer = nvml_script.survey(nvml, *self.cards)
         finally:
             nvml.nvmlShutdown()
+            (self.tree.path / "stand-ins/nvml-starts").unlink()
         self.tree.record_answer("nvml-survey", json.dumps(answer))
         return self
+
+    def set_nvml(self, **trouble):
+        """Make `nvmlInit` take so many `seconds` for each card, or fail with the code `error`."""
+        self.tree.write("stand-ins/nvml.json", json.dumps(trouble))
+
+    @property
+    def nvml_starts(self):
+        """How often a process has loaded NVML since the last `record`."""
+        return (self.tree.path / "stand-ins/nvml-starts").stat().st_size
 
     @property
     def mdevs(self):

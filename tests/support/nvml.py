@@ -1,13 +1,15 @@
 """A strict stand-in for the module `pynvml`, for the made-up tree that ACCEL_ROOT names.
 
 Its state is in that tree, so it lasts from one process to the next. It refuses what nvml.h says
-is refused, and imports little, since each use starts a process.
+is refused, answers as the H200 in tests/captures/gpu did, and imports little, since each use starts
+a process.
 """
 
 import ctypes
 import fcntl
 import json
 import os
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -37,14 +39,28 @@ PROFILES = {
     4: (0, 7, 1, 8, (0,)),
     7: (20, 1, 1, 1, (0, 1, 2, 3, 4, 5, 6)),
 }
+#: Those of an H100 or H200, which also has one slice of compute with two of memory.
+HOPPER_PROFILES = PROFILES | {9: (15, 1, 4, 2, (0, 2, 4, 6))}
+#: The H200's driver knows one profile fewer than nvidia-ml-py does.
+_KNOWN_PROFILES = 17
 _COMPUTE_SLICES = (1, 2, 3, 4, 7)
-_WORDS = {4: "Insufficient Permissions", 6: "Not Found", 19: "In use by another client"}
+_WORDS = {
+    2: "Invalid Argument",
+    3: "Not Supported",
+    4: "Insufficient Permissions",
+    6: "Not Found",
+    19: "In use by another client",
+}
 
 c_nvmlGpuInstance_t = c_nvmlComputeInstance_t = ctypes.c_void_p
 
 
 class c_nvmlGpuInstancePlacement_t(ctypes.Structure):
     _fields_ = (("start", ctypes.c_uint), ("size", ctypes.c_uint))
+
+
+class c_nvmlEccSramErrorStatus_v1_t(ctypes.Structure):
+    _fields_ = (("bThresholdExceeded", ctypes.c_uint),)
 
 
 class NVMLError(Exception):
@@ -70,6 +86,8 @@ class Card:
         """
         state = {"module": None, "links": [], "types": [], "mig": None, "mixed": False}
         state |= {"privileged": True, "persistent": 0, "instances": [], "running": []}
+        state |= {"hopper": False, "memory": 16 << 30, "ecc": [1, 1], "ecc_errors": 0}
+        state |= {"processes": []}
         state |= json.loads(self._file.read_text()) if self._file.exists() else {}
         self._file.parent.mkdir(parents=True, exist_ok=True)
         self._file.with_suffix(".new").write_text(json.dumps(state | facts))
@@ -80,6 +98,10 @@ class Card:
     def driver(self):
         link = self.directory / "driver"
         return link.resolve().name if link.exists() else None
+
+    @property
+    def profiles(self):
+        return HOPPER_PROFILES if self["hopper"] else PROFILES
 
     @property
     def vfs(self):
@@ -138,7 +160,7 @@ def _store(card, instance, *, keep=True):
 def _profile(card, profile_id):
     _require(card["mig"] is not None, NVML_ERROR_NOT_SUPPORTED)
     _require(card["privileged"], NVML_ERROR_NO_PERMISSION)
-    found = [each for each in PROFILES.values() if each[0] == profile_id]
+    found = [each for each in card.profiles.values() if each[0] == profile_id]
     _require(found, NVML_ERROR_INVALID_ARGUMENT)
     return found[0]
 
@@ -168,6 +190,19 @@ def nvmlInit():
     # sriov-manage fails for as long as this is held.
     _session.root, _session.clients = root, os.open(root / "stand-ins/gpus", os.O_RDONLY)
     fcntl.flock(_session.clients, fcntl.LOCK_SH)
+    with (root / "stand-ins/nvml-starts").open("a") as starts:
+        starts.write(".")
+    # Without persistence mode, this call starts each GPU that is on the driver.
+    cards = [Card(root, file.name) for file in (root / "stand-ins/gpus").iterdir()]
+    count, began = sum(card.driver == "nvidia" for card in cards), time.monotonic()
+    while time.monotonic() - began < count * _trouble(root).get("seconds", 0):
+        time.sleep(0.02)
+    _require("error" not in _trouble(root), _trouble(root).get("error"))
+
+
+def _trouble(root):
+    file = root / "stand-ins/nvml.json"
+    return json.loads(file.read_text() or "{}") if file.exists() else {}
 
 
 def nvmlShutdown():
@@ -181,6 +216,62 @@ def nvmlDeviceGetHandleByPciBusId(pciBusId):
     card = Card(_session.root, pciBusId[4:].lower())
     _require(card.driver == "nvidia", NVML_ERROR_NOT_FOUND)
     return card
+
+
+def nvmlDeviceGetUUID(handle):
+    return f"GPU-{handle.address}"
+
+
+def nvmlDeviceGetSerial(handle):
+    return f"serial of {handle.address}"
+
+
+def nvmlDeviceGetMemoryInfo(handle):
+    return SimpleNamespace(total=handle["memory"])
+
+
+def nvmlDeviceGetEccMode(handle):
+    return handle["ecc"]
+
+
+def nvmlDeviceGetTotalEccErrors(handle, errorType, counterType):
+    return handle["ecc_errors"]
+
+
+def nvmlDeviceGetRemappedRows(device):
+    return 0, 0, 0, 0
+
+
+def nvmlDeviceGetRetiredPages(device, sourceFilter):
+    raise NVMLError(NVML_ERROR_NOT_SUPPORTED)
+
+
+def nvmlDeviceGetRetiredPagesPendingStatus(device):
+    raise NVMLError(NVML_ERROR_NOT_SUPPORTED)
+
+
+def nvmlDeviceGetRepairStatus(device):
+    return [0, 0]
+
+
+def nvmlDeviceGetUnrepairableMemoryFlag_v1(device):
+    return 0
+
+
+def nvmlDeviceGetSramEccErrorStatus(device, status):
+    return 0
+
+
+def nvmlDeviceGetFieldValues(handle, fieldIds):
+    return [SimpleNamespace(nvmlReturn=0, value=SimpleNamespace(uiVal=0)) for _ in fieldIds]
+
+
+def nvmlDeviceGetComputeRunningProcesses(handle):
+    return [SimpleNamespace(pid=pid) for pid in handle["processes"]]
+
+
+def nvmlDeviceGetGraphicsRunningProcesses(handle):
+    return []
 
 
 def nvmlDeviceGetPersistenceMode(handle):
@@ -222,6 +313,7 @@ def nvmlDeviceGetSupportedVgpus(handle):
 
 
 def nvmlDeviceGetActiveVgpus(handle):
+    _require(handle["types"], NVML_ERROR_NOT_SUPPORTED)
     serving = [each for each in handle["instances"] if each["mdev"] in handle["running"]]
     return [_handle(handle, each["id"]) for each in serving]
 
@@ -244,9 +336,9 @@ def nvmlVgpuTypeGetGpuInstanceProfileId(vgpuTypeId):
 
 
 def nvmlDeviceGetGpuInstanceProfileInfo(device, profile):
-    _require(profile < NVML_GPU_INSTANCE_PROFILE_COUNT, NVML_ERROR_INVALID_ARGUMENT)
-    _require(nvmlDeviceGetMigMode(device)[0] and profile in PROFILES, NVML_ERROR_NOT_SUPPORTED)
-    number, slices, most, _, _ = PROFILES[profile]
+    _require(profile < _KNOWN_PROFILES, NVML_ERROR_INVALID_ARGUMENT)
+    _require(device["mig"] is not None and profile in device.profiles, NVML_ERROR_NOT_SUPPORTED)
+    number, slices, most, _, _ = device.profiles[profile]
     return SimpleNamespace(id=number, sliceCount=slices, instanceCount=most)
 
 
@@ -272,7 +364,6 @@ def nvmlDeviceCreateGpuInstanceWithPlacement(device, profileId, placement):
 
 def nvmlDeviceGetGpuInstances(device, profileId, gpuInstancesRef, countRef):
     _profile(device, profileId)
-    _require(device["mig"][0], NVML_ERROR_NOT_SUPPORTED)
     found = [_handle(device, i["id"]) for i in device["instances"] if i["profile"] == profileId]
     return _give(found, gpuInstancesRef, countRef)
 

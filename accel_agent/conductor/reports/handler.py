@@ -19,7 +19,15 @@ from accel_agent.db import queries
 from accel_agent.db.database import Database
 from accel_agent.db.models import DeviceRow, Host, now
 from accel_agent.placement.client import Placement
-from accel_agent.records import attachments, attributes, cleaning, leftovers, offer_changes, uuids
+from accel_agent.records import (
+    attachments,
+    attributes,
+    cleaning,
+    leftovers,
+    offer_changes,
+    probes,
+    uuids,
+)
 from accel_agent.records.directives import directive, sought_ids
 from accel_agent.records.recovery import UnrecordedProviders
 from accel_agent.rpc.messages import Directive, Directives, Outcome, Report, Sender, Sighting
@@ -42,6 +50,8 @@ class ReportHandler:
     ) -> None:
         self._audit_interval = timedelta(seconds=conf.conductor.audit_interval)
         self._pools_by_node = conf.conductor.pools_by_numa_node
+        self._probe_passes = conf.conductor.probe_passes
+        self._bind_timeout = timedelta(seconds=conf.bind_timeout)
         self._database = database
         self._placement = placement
         self._checker = checker
@@ -88,7 +98,7 @@ class ReportHandler:
                 stale = not current or report.digest != host.digest
                 if not stale:
                     silence.note_scan(host, rows)
-                answer = self._answer(session, host, rows, None)
+                answer = self._answer(session, host, rows, None, stale=stale)
                 # `_answer` forgets the digest if a device must join a group whose provider is
                 # unknown. The agent is then asked for its whole scan too.
                 answer = replace(answer, needs_inventory=stale or host.digest is None)
@@ -128,8 +138,15 @@ class ReportHandler:
         host: Host,
         rows: list[DeviceRow],
         found: Mapping[str, str] | None,
+        *,
+        stale: bool = False,
     ) -> Directives:
+        orders = probes.orders(
+            host, rows, self._probe_passes, self._bind_timeout, may_run=not stale
+        )
         return Directives(
+            probes=orders,
+            completed_digest=host.completed_digest,
             ticket=host.ticket,
             audit=self._is_audit_due(host),
             devices=directives.for_host(session, host, rows, found),

@@ -19,6 +19,7 @@ from accel_agent.records import (
     holds,
     offer_changes,
     pools,
+    probes,
     uuids,
 )
 from accel_agent.records.holds import Hold
@@ -62,6 +63,7 @@ def record(
     host.skipped = [asdict(skipped) for skipped in scan.skipped]
     host.cleaned_drivers = list(inventory.cleaned_drivers)
     host.erased_drivers = list(inventory.erased_drivers)
+    probes.record(host, inventory)
 
     rows = queries.devices_of(session, host)
     before = {row: _Before.of(row) for row in rows}

@@ -72,6 +72,12 @@ class Domains:
             self.refresh()
         return told
 
+    def mark_again(self, devices: Sequence[Device]) -> list[Device]:
+        """Like `mark`, but by the answer that libvirt has just given."""
+        self._scanned = devices
+        self._told = told = self._marked()
+        return told
+
     def omissions(self) -> Mapping[str, str]:
         """By device key, which running guests lack the device. Only a pass may call this."""
         self._told_omissions = found = self._omissions()

@@ -9,7 +9,7 @@ import contextlib
 import os
 import stat
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Generic, Literal, Protocol, TypeVar
@@ -31,7 +31,7 @@ from accel_agent.hardware.privileged.hooks import Uses
 from accel_agent.hardware.privileged.tools import run_tool
 from accel_agent.hardware.settings import Settings
 from accel_agent.rpc.messages import Binding
-from accel_drivers import Driver, Scanner, actions, mdev
+from accel_drivers import Driver, Scanner, actions, mdev, probes
 from accel_drivers.model import Device, Handle
 
 Result = TypeVar("Result")
@@ -79,10 +79,15 @@ class LocalWriter:
         driver, [device] = self.find_all(name, [key])
         return driver, device
 
-    def find_all(self, name: str, keys: Iterable[str]) -> tuple[Driver, list[Device]]:
-        """Scan now, and return the driver of this name with its devices at these keys."""
+    def find_all(
+        self, name: str, keys: Iterable[str], probed: Collection[str] = ()
+    ) -> tuple[Driver, list[Device]]:
+        """Scan now, and return the driver of this name with its devices at these keys.
+
+        A probe, such as NVML, runs only if it looks at one of the addresses in `probed`.
+        """
         scanner = self.scanner()
-        scan = scanner.scan(self.root)
+        scan = scanner.scan(self.root, probes.only_about(probed))
         if name in scan.failed_drivers:
             raise Unavailable(f"the {name} driver cannot look at its devices")
         found = {device.key: device for device in scan.devices if device.driver == name}
@@ -230,7 +235,11 @@ class Clean(Order[tuple[dict[str, str], dict[str, str]]], frozen=True):
         failures: dict[str, str] = {}
         summaries: dict[str, str] = {}
         with locks.hold(host.root, uses) as held:
-            owner, devices = host.find_all(driver, uses)
+            # Only a probe may show a process of the host on a card that is to be cleaned whole.
+            whole_cards = [
+                b.handle.address for bs in uses.values() for b in bs if _had_whole_card(b)
+            ]
+            owner, devices = host.find_all(driver, uses, whole_cards)
             for device in devices:
                 try:
                     _require_cleanable(host, owner, device, uses[device.key])

@@ -55,13 +55,13 @@ class GpuDriver(PciBusDriver):
         ),
         cfg.FloatOpt(
             "nvml_timeout",
-            default=10.0,
+            default=25.0,
             min=0,
             help="Seconds to wait for NVML, which tells of memory, health, other users, the UUID "
-            "and the MIG and ECC modes. It needs nvidia-ml-py and the drop-in device-nodes.conf, "
-            "runs in a child process, and is not asked while an NVIDIA GPU sleeps. If it fails, "
-            "the scan warns, and withholds the pooled cards that need its answer. A host with "
-            "pools waits twice as long, since it asks more. 0 turns NVML off.",
+            "and the MIG and ECC modes. It starts every idle GPU, which can take seconds for each. "
+            "It needs nvidia-ml-py and the drop-in device-nodes.conf, runs in a child process, and "
+            "is not asked while an NVIDIA GPU sleeps. If it fails, the scan warns and its last "
+            "answer stands. Keep this below [agent] scan_timeout. 0 turns NVML off.",
         ),
         *pools.OPTIONS,
     )
@@ -77,9 +77,10 @@ class GpuDriver(PciBusDriver):
             found = list(cards.find_cards(machine, noun="a GPU", default=_default, plausible=_fits))
             yield from (item for item in found if isinstance(item, Skipped))
             gpus = [item for item in found if isinstance(item, Card)]
-            wanted = [card.function for card in gpus if not card.refusal]
+            wanted = [card for card in gpus if not card.refusal]
             members = pools.members(gpus, self.settings["pool"], self._shapes)
-            answers = nvml.ask(machine, wanted, members, self.settings["nvml_timeout"])
+            timeout = self.settings["nvml_timeout"]
+            answers = nvml.ask(machine, wanted, members, timeout, locked=bool(self._shapes))
             pooled = pools.Pools(machine, members, answers.survey, self._shapes)
             switches = tuple(f.address for f in machine.pci if catalog.is_nvswitch(f))
             for item in pooled.link(self._offers(machine, gpus, answers, pooled)):

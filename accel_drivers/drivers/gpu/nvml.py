@@ -1,5 +1,6 @@
-"""Run `nvml_script`, at most once a scan or once a change, and read its answers."""
+"""Run `nvml_script`, as a probe or for a change, and read its answers."""
 
+import contextlib
 import functools
 import importlib.util
 import json
@@ -10,16 +11,19 @@ from pathlib import Path
 
 import msgspec
 
-from accel_drivers import commands
+from accel_drivers import commands, mdev
 from accel_drivers.actions import NotReady
+from accel_drivers.cards import Card, serial_of
 from accel_drivers.driver import Machine
 from accel_drivers.drivers.gpu import host_tools
 from accel_drivers.errors import NoAnswer
 from accel_drivers.pci import Function
+from accel_drivers.probes import Answer, Probe, Question
 
 _SCRIPT = (sys.executable, "-P", str(Path(__file__).with_name("nvml_script.py")))
 #: For each part of the script's answer to `read`, the name under which a capture records it.
 _RECORDED_AS = {"facts": "nvml", "survey": "nvml-survey"}
+_ASLEEP = "an NVIDIA GPU sleeps, and NVML would wake it"
 
 #: One GPU's memory, health and users, under the names that `nvml_script.probe` gives them.
 Facts = Mapping[str, str | int]
@@ -76,7 +80,7 @@ class _Reply:
 class Answers:
     """What NVML says in one scan, by PCI address.
 
-    Both mappings leave out a GPU that cannot be asked now, such as one on vfio-pci.
+    Both mappings leave out a GPU that has not been asked about, such as one on vfio-pci.
     """
 
     facts: Mapping[str, Facts] = field(default_factory=dict)
@@ -84,47 +88,91 @@ class Answers:
 
 
 def ask(
-    machine: Machine, gpus: Sequence[Function], pooled: Sequence[Function], timeout: float
+    machine: Machine,
+    gpus: Sequence[Card],
+    pooled: Sequence[Function],
+    timeout: float,
+    locked: bool,
 ) -> Answers:
-    """Read the facts of `gpus` and the survey of `pooled`, in at most one process."""
-    probed, surveyed = _askable(gpus), _askable(pooled)
+    """Get the facts of `gpus` and the survey of `pooled`, from at most one process.
+
+    With `locked`, that process keeps clear of changes to the cards.
+    """
+    cards = [card for card in gpus if card.function.driver == "nvidia"]
+    surveyed = [card.function.address for card in cards if card.function in pooled]
     if not timeout:
         off = Gpu(problem="[gpu] nvml_timeout is 0", installed=False)
         return Answers(survey=dict.fromkeys(surveyed, off))
-    seconds = 2 * timeout if probed and surveyed else timeout
-    run_once = functools.cache(lambda: _read([*probed, "--survey", *surveyed], seconds))
+
+    def run() -> dict[str, str]:
+        with host_tools.shared_lock(machine.sysfs.root) if locked else contextlib.nullcontext():
+            return _read(cards, surveyed, timeout)
+
+    @functools.cache
+    def answer() -> Answer:
+        if importlib.util.find_spec("pynvml") is None:
+            raise NoAnswer("nvidia-ml-py is not installed")
+        marks = {
+            gpu.address: f"{gpu.ids} {serial_of(gpu)}" + " pooled" * (gpu.address in surveyed)
+            for gpu in (card.function for card in cards)
+        }
+        found = machine.probe(Question(Probe(name="NVML", cards=marks), run))
+        if found.absent:
+            raise NoAnswer("NVIDIA's driver or its library is not there")
+        if found.error and found.texts:
+            machine.warnings.append(f"NVML fails, so its last answer stands: {found.error}")
+        return found
 
     def part(name: str) -> str:
         return machine.sysfs.ask(
             _RECORDED_AS[name],
-            lambda: json.dumps(run_once()[name]),
+            lambda: json.dumps(_part(answer(), name)),
             unless_here=host_tools.NVIDIA_DRIVER,
         )
 
     return Answers(
-        _facts(part, machine.warnings) if probed else {},
+        _facts(part, machine.warnings) if cards else {},
         _survey(part, surveyed) if surveyed else {},
     )
 
 
-def _askable(gpus: Sequence[Function]) -> list[str]:
-    """The addresses of the GPUs on NVIDIA's driver. Empty if one sleeps: NVML would wake it."""
-    bound = [gpu for gpu in gpus if gpu.driver == "nvidia"]
-    return [] if any(gpu.asleep for gpu in bound) else [gpu.address for gpu in bound]
-
-
-def _read(arguments: Sequence[str], timeout: float) -> Mapping[str, object]:
-    """The parts of the script's answer. If the script fails, each part holds the error."""
-    if importlib.util.find_spec("pynvml") is None:
-        raise NoAnswer("nvidia-ml-py is not installed")
+def _read(cards: Sequence[Card], surveyed: Sequence[str], timeout: float) -> dict[str, str]:
+    """Run the script, and return each card's part of its answer as JSON."""
+    # Read the state anew, since this may run some time after the scan.
+    gpus = [Function(card.function.sysfs, card.function.address) for card in cards]
+    if any(gpu.asleep for gpu in gpus):
+        raise NoAnswer(_ASLEEP)
+    command = [*_SCRIPT, "read", *(gpu.address for gpu in gpus), "--survey", *surveyed]
+    serving = {card.function.address for card in cards if mdev.parents([card.function, *card.vfs])}
     try:
-        answer = json.loads(commands.output_of("NVML", [*_SCRIPT, "read", *arguments], timeout))
-        return {name: answer[name] for name in _RECORDED_AS}
-    except NoAnswer as error:
-        problem = str(error)
+        answer = json.loads(commands.output_of("NVML", command, timeout))
+        facts, survey = answer["facts"], answer["survey"]
+        if "error" in facts:
+            raise NoAnswer(facts["error"])
+        texts = {}
+        for address in (gpu.address for gpu in gpus if facts):
+            own = {"facts": facts[address]}
+            if address in serving:
+                # These processes serve the card's vGPUs. The answer may be kept for longer than
+                # the vGPUs exist, and the processes would then look like strangers.
+                own["facts"] |= {"compute": False, "graphics": False}
+            if address in surveyed:
+                failed = "error" in survey
+                own["survey"] = {"problem": survey["error"]} if failed else survey["gpus"][address]
+            texts[address] = json.dumps(own)
     except (ValueError, KeyError, TypeError, RecursionError):
-        problem = "its answer is malformed"
-    return {name: {"error": problem} for name in _RECORDED_AS}
+        raise NoAnswer("its answer is malformed") from None
+    return texts
+
+
+def _part(answer: Answer, name: str) -> Mapping[str, object]:
+    """The facts or the survey of all cards, in the script's own form, which captures record."""
+    texts = {address: json.loads(text) for address, text in answer.texts.items()}
+    parts = {address: own[name] for address, own in texts.items() if name in own}
+    error = None if answer.error == _ASLEEP else answer.error
+    if name == "facts":
+        return {"error": error} if error and not texts else parts
+    return {"gpus": {address: {"problem": error} for address in answer.cards if error} | parts}
 
 
 def _facts(part: Callable[[str], str], warnings: list[str]) -> dict[str, Facts]:
@@ -152,7 +200,7 @@ def _survey(part: Callable[[str], str], addresses: Sequence[str]) -> dict[str, G
         known = _parse(text).gpus
     except NoAnswer as error:
         return dict.fromkeys(addresses, Gpu(problem=str(error), installed=text is not None))
-    return {address: known.get(address, Gpu(problem="Not Found")) for address in addresses}
+    return {address: known[address] for address in addresses if address in known}
 
 
 def change(root: Path, *arguments: object) -> tuple[int, ...]:

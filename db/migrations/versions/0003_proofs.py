@@ -99,6 +99,8 @@ def _add_evidence() -> None:
     op.add_column("hosts", sa.Column("last_sighting", sa.DateTime()))
     op.add_column("hosts", sa.Column("report_sent_at", sa.Double()))
     op.add_column("hosts", _flag("contested"))
+    op.add_column("hosts", sa.Column("completed_digest", sa.String(64)))
+    op.add_column("hosts", sa.Column("probes", JSON_TEXT))
     op.add_column("devices", sa.Column("operators_class", NAME))
     stale_turns = sa.Column("stale_turns", sa.Integer(), nullable=False, server_default="0")
     op.add_column("devices", stale_turns)
