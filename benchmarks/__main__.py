@@ -8,7 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from benchmarks import comparison, output, targets
+from benchmarks import comparison, nvml, output, targets
 from benchmarks.fleet import summary
 from benchmarks.fleet.cloud import DEVICES, Fleet
 from benchmarks.fleet.simulation import Simulation
@@ -45,6 +45,9 @@ def parse_arguments():
     add("--interval", type=positive, default=120, help="seconds between passes (%(default)s)")
     add("--rollout", type=positive, default=150, help="first passes at one time (%(default)s)")
     add("--logs", type=Path, metavar="DIR", help="copy the services' logs there at the end")
+
+    on_nvidia = commands.add_parser("nvml", help="compare only the host with cards on nvidia")
+    on_nvidia.set_defaults(run=nvml.run)
 
     pools = commands.add_parser("pools", help="measure GPU pools instead")
     pools.set_defaults(run=measure_pools)

@@ -5,7 +5,7 @@ import importlib.metadata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from benchmarks import listing, search
+from benchmarks import listing, nvml, search
 from benchmarks.output import progress
 from benchmarks.stack import gpu_address
 from benchmarks.systems import Cyborg, Ours
@@ -45,6 +45,7 @@ class Results:
     #: Our agent's resident MiB, by the number of passes so far.
     growth: dict = field(default_factory=dict)
     searches: dict = field(default_factory=dict)
+    on_nvidia: nvml.Results = None
 
 
 def run(stack, arguments):
@@ -66,6 +67,7 @@ def run(stack, arguments):
             # Last, since the conductor calls Placement about the hosts that this makes up.
             if size == arguments.sizes[0]:
                 _listings(results, systems, arguments.rows, min(arguments.repeats, 3))
+    results.on_nvidia = nvml.measure(stack, arguments.repeats)
     progress("Searching for Inferentia chips")
     results.searches = search.measure(stack, arguments.repeats)
     results.growth = _growth(stack, arguments.sizes[0], arguments.passes)

@@ -11,6 +11,7 @@ from benchmarks.stack import Api, gpu_address, start_conductor
 from tests.support import cyborg
 from tests.support.cloud import unique
 from tests.support.environments import Environment
+from tests.support.gpu_hosts import GpuHost
 from tests.support.processes import wait_until
 from tests.support.services import Services
 
@@ -74,12 +75,17 @@ class Ours(System):
     name = "accel-agent"
     tables = ("hosts", "devices", "attributes")
 
-    def __init__(self, stack, scope, size, other_functions=OTHER_FUNCTIONS):
+    def __init__(self, stack, scope, size, other_functions=OTHER_FUNCTIONS, *, on_nvidia=False):
         super().__init__(stack, size)
         self.tree = Tree(stack.new_directory())
         self.tree.add_filler(other_functions)
-        for number in range(size):
-            self.tree.add_gpu(gpu_address(number))
+        #: With `on_nvidia`, what the stand-in for NVML knows of the cards.
+        self.gpus = GpuHost(self.tree)
+        for address in map(gpu_address, range(size)):
+            if on_nvidia:
+                self.gpus.add(address, "10de:1eb8")
+            else:
+                self.tree.add_gpu(address)
         self._services = scope.enter_context(
             Services(
                 stack.new_directory(), self.transport_url, self.database_url, stack.placement.url
@@ -91,7 +97,8 @@ class Ours(System):
         self._remote_agent = broker.agent(self.host, PROTOCOL)
 
     def start_agent(self):
-        env, options = self.meters["agent"].env, {"interval": A_DAY}
+        env = self.meters["agent"].env | {"ACCEL_ROOT": self.tree.path}
+        options = {"interval": A_DAY}
         agent = self._services.agent(self.host, self.tree.path, env=env, agent=options)
         agent.wait_for_log("Serving RPC")
         return agent
@@ -104,6 +111,7 @@ class Ours(System):
 
     def start_api(self):
         self._api = Api(self._services, self.api_meter)
+        return self._api
 
     def count_deployables(self):
         count, path = 0, "/deployables"

@@ -2,7 +2,7 @@
 
 from statistics import median, median_low
 
-from benchmarks import search
+from benchmarks import nvml, search
 from benchmarks.meters import total_cpu
 from benchmarks.output import NOT_RUN, number, ratio_row, table, verdict
 from benchmarks.systems import Cyborg, Ours
@@ -22,6 +22,7 @@ _ROLES = ("agent", "conductor", "placement", "database", "broker")
 def render(results):
     rows = [
         *_idle_cpu(results),
+        *nvml.rows(results.on_nvidia),
         *_idle_counts(results),
         *_changes(results),
         *_first_passes(results),

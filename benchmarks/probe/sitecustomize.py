@@ -57,7 +57,15 @@ def _slow_cyborgs_timer(manager):
     manager.AgentManager._periodic_spacing["update_available_resource"] = A_DAY
 
 
+def _stand_in_for_libnvml(pynvml):
+    sys.path.append(__file__.rsplit("/", 3)[0])
+    from tests.support import libnvml
+
+    libnvml.install(pynvml)
+
+
 HOOKS = {
+    "pynvml": _stand_in_for_libnvml,
     "sqlalchemy": _count_statements,
     "oslo_messaging.rpc.dispatcher": _count_rpc,
     "placement.handler": _count_http,
