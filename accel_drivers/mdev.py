@@ -18,6 +18,8 @@ _TYPE_NAME = r"[\w.+-]+"
 _UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 #: No card holds this many mdevs, so a larger count in sysfs is garbage.
 _MAX_INSTANCES = 4096
+#: NVIDIA's MIG-backed types have their slices before their size, as in `GRID A100-1-5C`.
+_MIG_BACKED = re.compile(r"(GRID|NVIDIA) .*\w-[1-8]-[0-9]+[A-Z]+")
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,28 @@ class MdevType:
     on_vfs: bool
 
     @property
+    def is_mig_backed(self) -> bool:
+        return bool(_MIG_BACKED.fullmatch(self.name))
+
+    def with_gpu_instances(self, count: int = 0) -> "MdevType":
+        """The type as far as the card's MIG GPU instances allow, `count` of which are known to fit.
+
+        Each empty VF shows one mdev as available while any one instance is free. So without the
+        count, one more mdev is all that is sure to fit.
+        """
+        free = count - sum(kind == self.type for _, kind in self.existing.values())
+        return replace(self, available=self.available and max(1, free))
+
+    @property
     def blocked(self) -> str | None:
         """Why the card neither has nor can get an mdev of this type, or None."""
         if self.available or any(kind == self.type for _, kind in self.existing.values()):
             return None
+        if self.is_mig_backed:
+            return (
+                f"it has no free GPU instance for {self.type}; at each boot, turn MIG on, run "
+                "sriov-manage -e, and create the instances with nvidia-smi mig -cgi"
+            )
         return f"it has no room for {self.type}"
 
     @property
@@ -185,7 +205,7 @@ def _read_type(
     descriptions = (parent.text(f"{_TYPES}/{kind}/description") or "" for parent in parents)
     limits = (re.search(r"\bmax_instances?[=:] *([0-9]{1,3})\b", text) for text in descriptions)
     names = (type_name(parent, kind) for parent in parents)
-    return MdevType(
+    found = MdevType(
         type=kind,
         name=next((name for name in names if name != kind), kind),
         parents=parents,
@@ -194,6 +214,7 @@ def _read_type(
         existing=existing,
         on_vfs=parents[0] is not next(iter(offered)),
     )
+    return found.with_gpu_instances() if found.is_mig_backed else found
 
 
 def type_name(function: Function, kind: str) -> str:

@@ -225,6 +225,9 @@ class Device:
     cleaning: Literal["reset", "erase"] | None = field(default=None, metadata=SINCE_1_2)
     #: Why that cleaning could not start now. Such a device is withheld, unless it is bound.
     cleaning_obstacle: str | None = field(default=None, metadata=SINCE_1_2)
+    #: What a guest lacks unless it takes all devices of `board`, or in any case if that is None.
+    #: `profile check` repeats it for a profile that would suffer this.
+    board_caveat: str | None = field(default=None, metadata=SINCE_1_2)
 
     def __post_init__(self) -> None:
         if not self.identity:

@@ -223,6 +223,10 @@ class DeviceRow(Base):
     shape_classes: Mapped[str] = mapped_column(sa.Text, nullable=True)
     #: The sizes of the sets of cards that its fabric allows, such as "1 2 4 8".
     set_sizes: Mapped[str] = mapped_column(sa.Text, nullable=True)
+    #: What a guest lacks if it takes fewer than `board_size` GPUs of the card's board, which is not
+    #: pooled. The size is None if no guest can have the whole board with its switches.
+    board_caveat: Mapped[str | None] = mapped_column(sa.Text)
+    board_size: Mapped[int | None]
     #: The state of health that the driver reports, such as "ok" or "failed".
     health: Mapped[str] = mapped_column(sa.String(16))
     #: How many units are neither bound nor free, such as dirty ones. This is stored so that a whole
@@ -324,6 +328,8 @@ class DeviceRow(Base):
         self.shape_classes = " ".join(sorted(shape.resource_class for shape in spec.shapes))
         sizes = {len(each) for each in spec.link.sets} if spec.link else set()
         self.set_sizes = " ".join(map(str, sorted(sizes)))
+        self.board_caveat = spec.board_caveat
+        self.board_size = len(spec.board.devices) if spec.board else None
 
     def add_fault(self, fault: str) -> None:
         """Add a fault. Earlier ones stay, so an operator sees all that `device clear` would end."""

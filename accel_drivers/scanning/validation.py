@@ -156,6 +156,7 @@ def tidy(device: Device) -> Device:
         traits=tuple(sorted(set(device.traits))),
         model=short(device.model) or "",
         serial=short(device.serial),
+        board_caveat=reason(device.board_caveat),
         path=short(device.path),
         withheld=reason(device.withheld),
         host_use=reason(device.host_use),

@@ -7,9 +7,6 @@ features:
     ``is_mdev``, ``is_usb``, ``on_pci_bus`` and ``whole_card``.
 upgrade:
   - |
-    A host with a GPU pool starts one NVML process in a scan, not two. That process may take twice
-    ``[gpu] nvml_timeout``.
-  - |
     A plug-in's device that offers mdevs, and leaves ``keeps_data`` unset, counts
     as a card of vGPUs if it is NVIDIA's or has the attribute ``vgpu_type``. It
     then keeps no data, as under the ``gpu`` driver. If such a device does keep

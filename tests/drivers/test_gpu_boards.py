@@ -3,7 +3,7 @@
 import pytest
 
 from accel_drivers import Board
-from accel_drivers.testing import check_contract, make_scanner, scan
+from accel_drivers.testing import Tree, check_contract, make_scanner, scan
 from tests.drivers.helpers import by_address, warnings
 from tests.support import captures
 
@@ -75,6 +75,40 @@ def test_two_boards_are_one_fabric(tree, gpus, switches, whole):
     found = scan(tree)
     assert boards(found) == {board if whole else None}
     assert ("lacks 1 of its NVSwitches" in warnings(found)) == (switches == 11)
+
+
+@pytest.mark.parametrize(
+    ("gpu", "switch"), [("10de:1db8", "10de:1ac2"), ("10de:20b2", "10de:1af1")]
+)
+@pytest.mark.parametrize("option", ["pool = true", "pool = 10de", "shapes = {}=A100-10C"])
+def test_an_older_board_goes_whole_whatever_the_options_say(tree, gpu, switch, option):
+    board = Board(
+        tuple(tree.add_gpu(address, gpu) for address in GPUS),
+        tuple(tree.add_pci(f"0000:6{n}:00.0", switch, "0680") for n in range(6)),
+    )
+    for number in range(9):
+        tree.add_gpu(f"0000:8{number}:00.0")
+    found = scan(tree, f"[gpu]\n{option.format(gpu)}", ["gpu"])
+    on_board, beside = found.devices[:8], found.devices[8:]
+    assert {(d.board, d.link, d.unusable) for d in on_board} == {(board, None, None)}
+    assert all("all 8 GPUs, since this board cannot be pooled" in d.warnings[-1] for d in on_board)
+    assert {(bool(d.link), d.warnings) for d in beside} == {("pool" in option, ())}
+    assert "dead NVLinks" in warnings(found)
+
+
+def test_a_board_that_is_not_pooled_says_what_a_guest_lacks(hgx, tmp_path):
+    def said(tree, config=""):
+        [warning] = {" ".join(device.warnings) for device in scan(tree, config, ["gpu"]).devices}
+        return warning
+
+    assert "no NVLink" in said(hgx)
+    assert "ask for all 8 GPUs, or pool the GPUs" in said(hgx)
+    assert said(hgx, "[gpu]\npool = true") == ""
+    hgx.write(PID_FILE, 4242)
+    b200 = Tree(tmp_path / "b200")
+    b200.add_gpu(GPUS[0], "10de:2901")
+    assert said(hgx) == said(b200)
+    assert said(b200).startswith("a guest on this GPU board gets no NVSwitch")
 
 
 def shares_a_group_with_a_nic(tree):

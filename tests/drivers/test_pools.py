@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import json
 import lzma
 import re
 import shutil
@@ -22,6 +23,7 @@ from tests.drivers.helpers import by_address, offered, only, warnings
 from tests.support import captures, gpu_hosts, nvml, nvml_host
 from tests.support.processes import render_config
 
+CHECKOUT = captures.OWN.parents[1]
 POOL = "[gpu]\npool = true"
 FIRST = "0000:18:00.0"
 WHOLE = "CUSTOM_GPU_WHOLE"
@@ -114,16 +116,41 @@ def test_nvlink_pairs_on_power8_leave_the_cpu_out(tree):
 
 
 @pytest.mark.parametrize("switches_on_pci", [True, False])
-def test_a_dgx_2_without_fabric_manager_is_withheld(tree, switches_on_pci):
+def test_a_dgx_2_is_not_pooled(tree, switches_on_pci):
     host = from_hwloc(tree, "nvidiaDGX2")
     for switch in (
         () if switches_on_pci else {f for c in host.cards.values() for _, f in c["links"]}
     ):
         tree.remove(switch)
     devices = look(host).devices
-    assert len(devices) == 16
-    assert {(d.link.topology, d.link.sets, d.board) for d in devices} == {("listed", (), None)}
-    assert all("FABRIC_MODE=1" in device.withheld for device in devices)
+    assert [(d.link, d.withheld, bool(d.board)) for d in devices] == [
+        (None, None, switches_on_pci)
+    ] * 16
+
+
+@pytest.mark.parametrize(
+    ("value", "pooled"),
+    [
+        (" True ", [1, 1, 1]),
+        ("ON", [1, 1, 1]),
+        ("no", [0, 0, 0]),
+        ("", [0, 0, 0]),
+        ("10DE:20B0, 10de:2330", [1, 1, 0]),
+        ("1002 02:00.0", [0, 1, 1]),
+        ("10de@*:01:*.*", [1, 0, 0]),
+    ],
+)
+def test_pool_takes_selectors(tree, value, pooled):
+    for bus, ids in enumerate(("10de:20b0", "10de:20b0", "1002:740f"), 1):
+        tree.add_gpu(f"0000:0{bus}:00.0", ids, driver="vfio-pci")
+    found = scan(tree, f"[gpu]\npool = {value}", ["gpu"])
+    assert ([bool(device.link) for device in found.devices], warnings(found)) == (pooled, "")
+
+
+@pytest.mark.parametrize(("value", "said"), [("ture", "true or false"), ("true, 10de", "combined")])
+def test_a_malformed_pool_is_refused(value, said):
+    with pytest.raises(ConfigError, match=rf"\[gpu\] pool: .*{said}"):
+        make_scanner(f"[gpu]\npool = {value}", ["gpu"])
 
 
 @pytest.mark.parametrize(
@@ -330,6 +357,56 @@ def test_a_survey_that_fails_leaves_the_health_facts(monkeypatch):
     answer = nvml_script.read(FIRST, "--survey", FIRST)
     assert answer["facts"][FIRST]["ecc"] == 2
     assert "NVML_NVLINK_MAX_LINKS" in answer["survey"]["error"]
+
+
+def test_a_release_of_nvidia_ml_py_that_breaks_pools_is_not_allowed_and_is_named(tree, monkeypatch):
+    gpu_hosts.t4s(tree, 1)
+    monkeypatch.setenv("ACCEL_ROOT", str(tree.path))
+    monkeypatch.setitem(sys.modules, "pynvml", nvml)
+    # The signature from 12.535.77 to 12.560.30.
+    monkeypatch.setattr(nvml, "nvmlDeviceGetModuleId", lambda device, module: 0)
+    error = nvml_script.read(FIRST, "--survey", FIRST)["survey"]["error"]
+    nvml.nvmlShutdown()
+    assert "install 12.570.86 or newer" in error
+    assert "nvidia-ml-py>=12.570.86" in (CHECKOUT / "setup.cfg").read_text()
+
+
+def test_nvidia_modprobe_is_told_to_leave_the_node_alone_before_it_gets_its_acl():
+    lines = (CHECKOUT / "etc/systemd/sriov.conf").read_text().splitlines()
+    create, keep, grant = [line for line in lines if line.startswith("ExecStartPre")][-3:]
+    assert ("nvidia-modprobe" in create, "setfacl" in grant) == (True, True)
+    assert f'"DeviceFileModify: 0" > {create.split()[-1]}' in keep
+
+
+def test_a_card_whose_sizes_all_need_mig_says_that_it_is_off(tree):
+    device = only(look(gpu_hosts.a100s(tree, mig=False, shapes="A100-1-5C")))
+    assert (list(totals(device)), "at each boot" in device.warnings[-1]) == (["GPU_WHOLE"], True)
+
+
+@pytest.mark.parametrize(
+    ("profiles", "privileged", "units"),
+    [((9, 14, 19, 20), True, 1), ((19, 19, 19, 9), True, 3), ((19, 19, 19, 9), False, 1)],
+)
+def test_a_fixed_mig_backed_type_has_a_unit_for_each_gpu_instance(
+    tree, monkeypatch, profiles, privileged, units
+):
+    host = gpu_hosts.a100s(tree)
+    card, place = host.cards[FIRST], {"start": 0, "size": 1, "mdev": None}
+    instances = [{"id": n, "profile": each, **place} for n, each in enumerate(profiles, 1)]
+    card.update(instances=instances, privileged=privileged)
+    monkeypatch.setenv("ACCEL_ROOT", str(tree.path))
+    nvml.nvmlInit()
+    tree.record_answer("nvml", json.dumps({FIRST: nvml_script.probe(nvml, FIRST)}))
+    nvml.nvmlShutdown()
+
+    def device(driver="gpu", option="vgpu_types"):
+        return only(scan(tree, f"[{driver}]\n{option} = {FIRST}=A100-1-5C", [driver]))
+
+    assert (device().total, device().unusable, device("mdev", "types").total) == (units, None, 1)
+    create(host, card.vfs[0].name, "nvidia-474")
+    assert device().total == (units if privileged else 2)
+    nvml_host.set_vfs(tree, card, True)
+    assert "no free GPU instance" in device().withheld
 
 
 def test_our_calls_and_the_stand_in_match_nvidia_ml_py():

@@ -357,6 +357,14 @@ def test_a_reboot_brings_vgpus_back_even_if_shapes_are_no_longer_set(mig):
     assert (mig.host.slices(FIRST), mig.errors) == ([(0, 4)], [None])
 
 
+def test_after_a_reboot_that_turned_mig_off_the_guests_get_it_back(mig):
+    card, held = mig.host.cards[FIRST], mig.shape("a", "1_5C", start=6)
+    card.update(hopper=True)
+    mig.host.reboot()
+    mig.call("prepare", held)
+    assert (card["mig"], mig.host.slices(FIRST), len(mig.host.mdevs)) == ([1, 1], [(6, 1)], 1)
+
+
 def test_one_vgpu_that_cannot_be_restored_keeps_no_other_from_its_guest(bench):
     node = Node(bench, gpu_hosts.t4s)
     [(key, lost)] = node.shape("a", "4Q")

@@ -21,8 +21,9 @@ def third_party(name):
 def unpack(name, destination):
     """Unpack a capture such as "kernel/usb-hubs", and return the root that holds its sys/."""
     family, _, stem = name.partition("/")
-    folder = OWN / family if family == "kernel" else third_party(family)
+    folder = OWN / family if family in ("kernel", "gpu") else third_party(family)
     (archive,) = folder.glob(f"{stem}.*tar.*z")
+    parts = ("sys", "proc", "accel-answers") if family == "gpu" else "sys"
     destination = Path(destination)
     destination.mkdir(parents=True, exist_ok=True)
 
@@ -34,7 +35,7 @@ def unpack(name, destination):
                 member.name = member.name.partition("/")[2]
                 if member.islnk():
                     member.linkname = member.linkname.partition("/")[2]
-            if member.name.startswith("sys") and not member.linkname.startswith("/"):
+            if member.name.startswith(parts) and not member.linkname.startswith("/"):
                 member.mode = 0o755 if member.isdir() else 0o644
                 yield member
 

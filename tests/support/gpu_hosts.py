@@ -157,14 +157,14 @@ class GpuHost:
             self.tree.bind(address, "nvidia")
 
     def reboot(self):
-        """Lose the mdevs, VFs, GPU instances and active partitions."""
+        """Lose the mdevs, VFs, GPU instances, active partitions and, from Hopper on, MIG mode."""
         self.stop_guest(*self.cards)
         for card in self.cards.values():
             if (card.directory / "sriov_totalvfs").exists():
                 nvml_host.set_vfs(self.tree, card, False)
             for mdev in card.mdevs:
                 self.tree.remove_mdev(mdev.name)
-            card.update(running=[])
+            card.update(running=[], **{"mig": [0, 0]} if card["hopper"] else {})
         if (self.tree.path / "stand-ins/fabric.json").exists():
             self.fabric.restart(resilient=False)
 

@@ -22,6 +22,7 @@ NVML_ERROR_DRIVER_NOT_LOADED = 9
 NVML_ERROR_FUNCTION_NOT_FOUND = 13
 NVML_ERROR_IN_USE = 19
 NVML_ERROR_INSUFFICIENT_RESOURCES = 23
+NVML_DEVICE_MIG_ENABLE = 1
 NVML_NVLINK_MAX_LINKS = 36
 NVML_NVLINK_DEVICE_TYPE_GPU = 0
 NVML_NVLINK_DEVICE_TYPE_IBMNPU = 1
@@ -300,6 +301,13 @@ def nvmlDeviceGetNvLinkRemotePciInfo(device, link):
 def nvmlDeviceGetMigMode(device):
     _require(device["mig"] is not None, NVML_ERROR_NOT_SUPPORTED)
     return device["mig"]
+
+
+def nvmlDeviceSetMigMode(device, mode):
+    """Before Hopper, the mode only changes at the next reset."""
+    _require(not device.vfs, NVML_ERROR_IN_USE)
+    device.update(mig=[mode if device["hopper"] else device["mig"][0], mode])
+    return 0 if device["hopper"] else NVML_ERROR_IN_USE
 
 
 def nvmlDeviceGetVgpuHeterogeneousMode(handle):

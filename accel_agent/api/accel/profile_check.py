@@ -8,13 +8,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import sqlalchemy as sa
+from sqlalchemy.orm import Session
 
 from accel_agent.api.accel import conductor_status, unbound_allocations
 from accel_agent.api.http.call import Call, Json
 from accel_agent.api.v2 import profiles
 from accel_agent.common.errors import AccelError
 from accel_agent.db import paging, pool_features
-from accel_agent.db.models import Profile
+from accel_agent.db.models import DeviceRow, Profile
 from accel_agent.records import capacity
 from accel_agent.units import fit, matching, profile_keys
 from accel_agent.units.matching import Cause, Features, Group
@@ -48,6 +49,7 @@ def index(call: Call) -> Json:
         views.append(
             {"name": profile.name, "description": profile.description, "fits": answer["fits"]}
             | {"problems": answer["problems"]}
+            | ({"warnings": answer["warnings"]} if answer["warnings"] else {})
         )
         if checker.steps >= STEPS_A_PAGE and profile is not found[-1]:
             next_marker = profile.id
@@ -60,15 +62,20 @@ def show(call: Call, profile: str) -> Json:
     found = call.transact(lambda session: profiles.find(session, profile))
     checker = _Checker(call, [found])
     [answer] = conductor_status.void_if_down(call, [checker.check(found)])
-    return {"name": found.name, **answer, "warnings": checker.warnings}
+    return {"name": found.name, **answer, "warnings": answer["warnings"] + checker.warnings}
 
 
 class _Checker:
     """Checks profiles against one reading of the cloud. Hosts that are alike share one count."""
 
     def __init__(self, call: Call, found: Sequence[Profile]) -> None:
-        providers, self._pools = call.transact(lambda s: (capacity.read(s), pool_features.read(s)))
+        providers, self._pools, on_boards = call.transact(
+            lambda s: (capacity.read(s), pool_features.read(s), _on_boards(s))
+        )
         self._features = features_of(providers)
+        self._boards: dict[tuple[str, int | None], set[Features]] = defaultdict(set)
+        for uuid in on_boards.keys() & self._features.keys():
+            self._boards[on_boards[uuid]].add(self._features[uuid])
         self._models = {self._features[each.uuid]: each.kind.model for each in providers}
         asked = {profile_keys.resource_class(g) for profile in found for g in profile.groups}
         self._providers = [each for each in providers if not asked.isdisjoint(each.kind.classes)]
@@ -95,7 +102,17 @@ class _Checker:
         if not hosts and (why := matching.off_fabric(profile.groups, self._pools)):
             problems.append(why)
         answer: Json = {"fits": sum(hosts.values()), "problems": problems}
+        answer["warnings"] = sorted(set(self._board_caveats(groups)))
         return answer | ({"hosts": hosts} if self._is_operator else {})
+
+    def _board_caveats(self, groups: Sequence[Group]) -> Iterator[str]:
+        """What a guest would lack on each kind of board of which the profile can take a part."""
+        amounts = [(group, profile_keys.amounts(group).total()) for group in groups]
+        for (caveat, size), gpus in self._boards.items():
+            self.steps += len(groups) * len(gpus)
+            taken = sum(n for g, n in amounts if any(not matching.refusal(g, f, n) for f in gpus))
+            if taken and (size is None or taken < size):
+                yield caveat
 
     def _alike_hosts(self) -> dict[frozenset[tuple[_Supply, int]], list[str]]:
         """The hosts' names, by what each host has: its supplies, and how many providers of each."""
@@ -176,6 +193,13 @@ class _Checker:
         yield from found or [
             "some units are free, but no one host has all that the profile asks for"
         ]
+
+
+def _on_boards(session: Session) -> dict[str, tuple[str, int | None]]:
+    """The caveat and the board's size, by the UUID of each GPU on a board that is not pooled."""
+    query = sa.select(DeviceRow.uuid, DeviceRow.board_caveat, DeviceRow.board_size)
+    rows = session.execute(query.where(DeviceRow.board_caveat.is_not(None)))
+    return {uuid: (caveat or "", size) for uuid, caveat, size in rows}
 
 
 def features_of(providers: Sequence[capacity.RecordedProvider]) -> dict[str, Features]:

@@ -25,7 +25,7 @@ from accel_drivers.drivers.gpu import (
     vgpus,
 )
 from accel_drivers.drivers.gpu.pools import driver_work, shapes
-from accel_drivers.model import Board, Device, Skipped, all_reasons
+from accel_drivers.model import Device, Skipped, all_reasons
 from accel_drivers.names import OWNER_CYBORG, counted, custom
 from accel_drivers.pci import Function
 from accel_drivers.selection import Precision
@@ -70,6 +70,7 @@ class GpuDriver(PciBusDriver):
     def __init__(self, settings: Mapping[str, Any]) -> None:
         super().__init__(settings)
         self._vgpu_types = vgpus.Choices(settings["vgpu_types"])
+        self._pool = pools.selectors(settings["pool"])
         self._shapes = shapes.parse(settings["shapes"])
 
     def discover(self, machine: Machine) -> Iterator[Device | Skipped]:
@@ -78,7 +79,7 @@ class GpuDriver(PciBusDriver):
             yield from (item for item in found if isinstance(item, Skipped))
             gpus = [item for item in found if isinstance(item, Card)]
             wanted = [card for card in gpus if not card.refusal]
-            members = pools.members(gpus, self.settings["pool"], self._shapes)
+            members = pools.members(gpus, self._pool, self._shapes)
             timeout = self.settings["nvml_timeout"]
             answers = nvml.ask(machine, wanted, members, timeout, locked=bool(self._shapes))
             pooled = pools.Pools(machine, members, answers.survey, self._shapes)
@@ -90,10 +91,10 @@ class GpuDriver(PciBusDriver):
                     yield item
 
     def is_prepared(self, root: Path, units: Sequence[Unit]) -> bool:
-        return driver_work.is_prepared(root, units, self.settings["pool"])
+        return driver_work.is_prepared(root, units, self._pool)
 
     def prepare(self, root: Path, units: Sequence[Unit]) -> None:
-        driver_work.prepare(root, units, self.settings["pool"])
+        driver_work.prepare(root, units, self._pool)
 
     def release(self, root: Path, units: Sequence[Unit]) -> None:
         driver_work.release(root, units)
@@ -114,7 +115,7 @@ class GpuDriver(PciBusDriver):
                 yield from _offer_shapes(machine, card, vgpu_type, facts, pooled)
                 continue
             for item in _offer(machine, card, vgpu_type, facts, busy):
-                yield _on_board(item, board)
+                yield pooled.on_board(item, board)
         for address in sorted(self._vgpu_types.addresses - {c.function.address for c in gpus}):
             vf = machine.pci.get(address)
             hint = f"is a VF; name its PF {vf.physfn}" if vf and vf.physfn else "matches nothing"
@@ -134,12 +135,6 @@ def _default(function: Function) -> bool | str:
 
 def _fits(function: Function) -> bool:
     return function.pci_class.startswith(("03", "1200"))
-
-
-def _on_board(item: Device | Skipped, board: Board | None) -> Device | Skipped:
-    if isinstance(item, Device) and item.resource_class == "PGPU" and board:
-        return dataclasses.replace(item, board=board) if item.address in board.devices else item
-    return item
 
 
 def _offer(
@@ -176,7 +171,7 @@ def _offer(
         return
     if vgpu_type:
         shared = describe(pf, card.companions, mediated=True)
-        device = vgpus.as_vgpus(card, shared, vgpu_type)
+        device = vgpus.as_vgpus(card, shared, vgpu_type, facts)
         if without_mdev:
             # Such a card never has mdev types, so the advice on how to get them would mislead.
             device = device.but(withheld=shared.withheld)

@@ -29,6 +29,10 @@ _ASLEEP = "an NVIDIA GPU sleeps, and NVML would wake it"
 Facts = Mapping[str, str | int]
 
 
+class MigOff(host_tools.Failed):
+    """No GPU instance was created, because the card's MIG mode is off."""
+
+
 class _NotStarted(NoAnswer):
     """NVML could not be loaded, as while its driver restarts."""
 
@@ -74,6 +78,7 @@ class _Reply:
     started: bool = True
     gpus: Mapping[str, Gpu] = field(default_factory=dict)
     others: tuple[int, ...] = ()
+    mig_off: bool = False
 
 
 @dataclass(frozen=True)
@@ -204,15 +209,19 @@ def _survey(part: Callable[[str], str], addresses: Sequence[str]) -> dict[str, G
 
 
 def change(root: Path, *arguments: object) -> tuple[int, ...]:
-    """Create or destroy GPU instances. A creation returns the IDs of the card's other instances."""
+    """Run a command that changes MIG. A creation returns the IDs of the card's other instances."""
     result = host_tools.run(root, *_SCRIPT, *map(str, arguments))
     try:
         if result.failure:
             raise NoAnswer(f"it {result.ending}")
-        return _parse(result.output).others
+        reply = _parse(result.output)
     except NoAnswer as error:
         kind = NotReady if isinstance(error, _NotStarted) else host_tools.Failed
-        raise kind(f"NVML cannot {arguments[0]} a GPU instance: {error}") from None
+        work = "turn MIG on" if arguments[0] == "enable" else f"{arguments[0]} a GPU instance"
+        raise kind(f"NVML cannot {work}: {error}") from None
+    if reply.mig_off:
+        raise MigOff("NVML cannot create a GPU instance, because MIG is off")
+    return reply.others
 
 
 def _parse(text: str) -> _Reply:

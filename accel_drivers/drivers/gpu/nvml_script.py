@@ -4,7 +4,9 @@
         Changes nothing. "facts" has the memory, health and users of the first GPUs. "survey" has
         the links, MIG mode and vGPU types of those after --survey, which pools need.
     create ADDRESS TYPE START KEEP...
-        Creates the MIG GPU instance for a vGPU type, at the slice START.
+        Creates the MIG GPU instance for a vGPU type, at the slice START, or says "mig_off".
+    enable ADDRESS
+        Turns MIG on.
     destroy ADDRESS START KEEP...
         Destroys the unused GPU instance at the slice START, or with "all" every unused one.
 
@@ -15,6 +17,7 @@ This runs in a process of its own, because NVML can hang or crash, and because i
 open for as long as it is loaded.
 """
 
+import contextlib
 import ctypes
 import json
 import os
@@ -33,6 +36,8 @@ _SINGLE_BIT, _DOUBLE_BIT = 0, 1
 _RECOVERY_ACTION = 230
 _DRIVER = "/proc/driver/nvidia"
 _NO_PROFILE = 0xFFFFFFFF
+#: Older releases of nvidia-ml-py lack `nvmlDeviceGetModuleId`, or want a second argument for it.
+_OLDEST = "12.570.86"
 
 
 def read(*arguments: str) -> dict[str, object]:
@@ -48,6 +53,9 @@ def read(*arguments: str) -> dict[str, object]:
     facts = {address: probe(nvml, address) for address in arguments[:split]}
     try:
         return {"facts": facts, "survey": survey(nvml, *arguments[split + 1 :])}
+    except (AttributeError, TypeError) as error:
+        old = ValueError(f"nvidia-ml-py may be too old ({error}); install {_OLDEST} or newer")
+        return {"facts": facts, "survey": _failure(old, started=True)}
     except Exception as error:
         return {"facts": facts, "survey": _failure(error, started=True)}
 
@@ -91,9 +99,22 @@ def probe(nvml: Any, address: str) -> dict[str, object]:
                 errors |= {_code(error)} - _LACKING
             if _GPU_IS_LOST in errors:
                 break
+        # NVML may refuse this to an unprivileged user. The scan then counts on fewer vGPUs.
+        with contextlib.suppress(Exception):
+            facts |= _instance_counts(nvml, gpu) if facts.get("mig") else {}
     if _GPU_IS_LOST in errors:
         return {"lost": 1}
     return {**facts, "errors": " ".join(map(str, sorted(filter(None, errors))))}
+
+
+def _instance_counts(nvml: Any, gpu: Any) -> dict[str, object]:
+    """For each MIG-backed vGPU type, how many of the card's GPU instances have its profile."""
+    profiles = [info.profileId for _, info in _instances(nvml, gpu)]
+    counts = {
+        each: profiles.count(_if_supported(nvml, "nvmlVgpuTypeGetGpuInstanceProfileId", each))
+        for each in nvml.nvmlDeviceGetSupportedVgpus(gpu)
+    }
+    return {f"instances for nvidia-{each}": count for each, count in counts.items() if count}
 
 
 def _code(error: Exception) -> int:
@@ -130,6 +151,8 @@ def survey(nvml: Any, *addresses: str) -> dict[str, object]:
 
 def create(nvml: Any, address: str, type_id: str, start: str, *keep: str) -> dict[str, object]:
     gpu = _open(nvml, address)
+    if not _mig(nvml, gpu)[0]:
+        return {"mig_off": True}
     wanted = nvml.nvmlVgpuTypeGetGpuInstanceProfileId(int(type_id))
     profile = next((each for each in _profiles(nvml, gpu) if each.id == wanted), None)
     places = _places(nvml, gpu, wanted) if profile else []
@@ -146,6 +169,13 @@ def create(nvml: Any, address: str, type_id: str, start: str, *keep: str) -> dic
     nvml.nvmlGpuInstanceCreateComputeInstance(instance, whole.id)
     ours = nvml.nvmlGpuInstanceGetInfo(instance).id
     return {"others": [info.id for _, info in _instances(nvml, gpu) if info.id != ours]}
+
+
+def enable(nvml: Any, address: str) -> dict[str, object]:
+    # This function returns the outcome of the activation, and does not raise it.
+    if status := nvml.nvmlDeviceSetMigMode(_open(nvml, address), nvml.NVML_DEVICE_MIG_ENABLE):
+        raise nvml.NVMLError(status)
+    return {}
 
 
 def destroy(nvml: Any, address: str, start: str, *keep: str) -> dict[str, object]:
@@ -289,7 +319,11 @@ def _failure(error: Exception, *, started: bool) -> dict[str, object]:
     return {"error": str(error) or type(error).__name__, "started": started}
 
 
-_CHANGES: dict[str, Callable[..., dict[str, object]]] = {"create": create, "destroy": destroy}
+_CHANGES: dict[str, Callable[..., dict[str, object]]] = {
+    "create": create,
+    "enable": enable,
+    "destroy": destroy,
+}
 
 
 def change(command: str, *arguments: str) -> dict[str, object]:

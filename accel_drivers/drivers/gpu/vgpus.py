@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from accel_drivers import catalog, mdev, passthrough
 from accel_drivers.cards import Card
 from accel_drivers.drivers.gpu import vendor_vfio
+from accel_drivers.drivers.gpu.nvml import Facts
 from accel_drivers.errors import ConfigError
 from accel_drivers.model import Device
 from accel_drivers.names import OWNER_CYBORG, custom, printable
@@ -71,7 +72,7 @@ def types_of(bus: Bus, pf: Function) -> list[VgpuType]:
     return sorted(found, key=lambda kind: (len(kind.type), kind.type))
 
 
-def as_vgpus(card: Card, device: Device, wanted: str) -> Device:
+def as_vgpus(card: Card, device: Device, wanted: str, facts: Facts) -> Device:
     """The card as one device with a unit for each vGPU that fits."""
     pf = card.function
     usable = [pf, *(vf for vf, refusal in card.vfs.items() if not refusal)]
@@ -88,7 +89,10 @@ def as_vgpus(card: Card, device: Device, wanted: str) -> Device:
         )
         return mdev.describe(device.withholding(absent), functions, None)
 
-    if (problem := found.blocked) and found.existing:
+    if found.is_mig_backed or facts.get("mig"):
+        count = facts.get(f"instances for {found.type}")
+        found = found.with_gpu_instances(count if isinstance(count, int) else 0)
+    if (problem := found.blocked) and found.existing and not found.is_mig_backed:
         others = sorted({kind or "unknown" for _, kind in found.existing.values()})
         problem += f": it holds vGPUs of {', '.join(others)}"
     if found.on_vfs:

@@ -51,6 +51,8 @@ def upgrade() -> None:
 def _copy_pool_features() -> None:
     op.add_column("devices", sa.Column("shape_classes", sa.Text()))
     op.add_column("devices", sa.Column("set_sizes", sa.Text()))
+    op.add_column("devices", sa.Column("board_caveat", sa.Text()))
+    op.add_column("devices", sa.Column("board_size", sa.Integer()))
     devices = sa.table("devices", *map(sa.column, ("id", "spec", "shape_classes", "set_sizes")))
     op.execute(sa.update(devices).values(shape_classes="", set_sizes=""))
     connection = op.get_bind()

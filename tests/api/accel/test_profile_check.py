@@ -65,6 +65,30 @@ def fit(api, profile, **more):
     return api.get(f"/accel/profiles/{profile}/fit", **more)
 
 
+def test_a_profile_for_a_part_of_an_unpooled_board_gets_a_warning(api):
+    node = api.cloud.add_node()
+    for number in range(8):
+        node.tree.add_gpu(f"0000:1{number}:00.0", "10de:2330")
+    for number in range(4):
+        node.tree.add_pci(f"0000:2{number}:00.0", "10de:22a3", "0680")
+    node.tree.add_gpu("0000:30:00.0")
+    node.sync()
+    asks = (
+        [ask("PGPU")],
+        [ask("PGPU", 1, H100)] * 7,
+        [ask("PGPU", 1, H100)] * 8,
+        [ask("PGPU", 1, T4)],
+    )
+    profiles = [api.new_profile(*groups) for groups in asks]
+    said = [fit(api, profile)["warnings"] for profile in profiles]
+    assert [len(each) for each in said] == [1, 1, 0, 0]
+    assert "no NVLink" in said[0][0]
+    listed = {
+        each["name"]: each.get("warnings", []) for each in api.get("/accel/profiles")["profiles"]
+    }
+    assert [listed[profile] for profile in profiles] == said
+
+
 @pytest.mark.usefixtures("stand_ins")
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", HOSTS)

@@ -126,3 +126,29 @@ def test_a_claim_that_binds_while_its_cards_leave_a_fabric_gets_no_switches(api)
     server = as_nova.claim(api, node, api.new_profile({"resources:PGPU": 8}))
     restart_agent(node, WORK)
     assert sorted(as_nova.bind(api, server).addresses) == sorted(node.host.cards)
+
+
+def test_an_older_board_that_was_pooled_keeps_its_guest_and_then_goes_whole(api, monkeypatch):
+    def a100_board(tree):
+        host = gpu_hosts.hgx(tree, ids="10de:20b0", switches=0)
+        for number in range(6):
+            tree.add_pci(f"0000:e{number}:00.0", "10de:1af1", "068000")
+        return host
+
+    with monkeypatch.context() as release_2_0:
+        release_2_0.setattr("accel_drivers.drivers.gpu.boards.unpoolable", lambda *_: set())
+        node = as_nova.start(api, a100_board)
+        server = as_nova.boot(api, node, api.new_profile({"resources:PGPU": 2}))
+    node.host.start_guest(*server.addresses)
+    restart_agent(node, render_config(node.host.config))
+    held = {row.spec.address: set(row.holds) for row in node.devices().values() if row.holds}
+    assert held == {address: {"moving", "dirty"} & held[address] for address in server.addresses}
+    assert node.host.fabric.active == [[1, 3]]
+
+    node.host.stop_guest(*server.addresses)
+    as_nova.delete(api, server)
+    as_nova.finish_releases(node)
+    assert node.host.fabric.active == []
+    whole = as_nova.boot(api, node, api.new_profile(*[{"resources:PGPU": 1}] * 8))
+    assert sum(len(each.companions or ()) for each in api.cloud.attachments()) == 6
+    assert whole

@@ -7,21 +7,29 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from oslo_config import cfg
+from oslo_config.types import Boolean
 
 from accel_drivers.cards import Card
 from accel_drivers.driver import Machine
-from accel_drivers.drivers.gpu import host_tools, nvml
-from accel_drivers.drivers.gpu.pools import fabric, links, shapes
-from accel_drivers.model import Device, Skipped
+from accel_drivers.drivers.gpu import boards, host_tools, nvml
+from accel_drivers.drivers.gpu.pools import links, shapes
+from accel_drivers.errors import ConfigError
+from accel_drivers.model import Board, Device, Skipped
 from accel_drivers.pci import Bus, Function
+from accel_drivers.selection import Precision, Selector, selector, words
+
+_TRUE, _FALSE = Boolean.TRUE_VALUES, Boolean.FALSE_VALUES
+_EVERY_GPU = Selector("[gpu] pool", Precision.PATTERN, "*@*")
 
 OPTIONS = (
-    cfg.BoolOpt(
+    cfg.ListOpt(
         "pool",
-        default=False,
+        default=["false"],
         help="Offer the whole GPUs of each model as one pool, so that an instance gets cards "
-        "that lie together. On NVSwitches it needs Fabric Manager and [hardware] driver_work. "
-        "VFs, and cards in vgpu_types, stay out.",
+        "that lie together. It is true, false, or selectors of the GPUs to pool, such as "
+        "10de:2330. A selector that matches nothing is no warning, so one file can serve a fleet. "
+        "On NVSwitches it needs Fabric Manager and [hardware] driver_work. VFs, cards in "
+        "vgpu_types, and the GPUs of HGX-2 and HGX A100 boards stay out.",
     ),
     cfg.ListOpt(
         "shapes",
@@ -46,12 +54,26 @@ def at_rest(machine: Machine, types: Mapping[str, Sequence[str]]) -> Iterator[Ma
         yield replace(machine, _bus=functools.cache(lambda: Bus(machine.sysfs)))
 
 
+def selectors(values: Iterable[str] | None) -> list[Selector]:
+    """`[gpu] pool`, parsed."""
+    given = words(values)
+    switches = [word for word in given if word.lower() in (*_TRUE, *_FALSE)]
+    if switches and len(given) > 1:
+        raise ConfigError(f"[gpu] pool: {switches[0]} cannot be combined with other entries")
+    if switches:
+        return [_EVERY_GPU] if switches[0].lower() in _TRUE else []
+    try:
+        return [selector("[gpu] pool", word) for word in given]
+    except ConfigError as error:
+        raise ConfigError(f"{error}; the option also takes true or false") from None
+
+
 def members(
-    cards: Sequence[Card], pool: bool, types: Mapping[str, Sequence[str]]
+    cards: Sequence[Card], pool: Sequence[Selector], types: Mapping[str, Sequence[str]]
 ) -> list[Function]:
-    """The GPUs to pool: all whole ones with `[gpu] pool`, or else those in `[gpu] shapes`."""
+    """The whole GPUs that `[gpu] pool` or `[gpu] shapes` names."""
     gpus = [card.function for card in cards if not card.refusal and not card.function.physfn]
-    return [gpu for gpu in gpus if pool or gpu.ids in types]
+    return [g for g in gpus if g.ids in types or any(each.matches(g.target) for each in pool)]
 
 
 class Pools:
@@ -66,10 +88,16 @@ class Pools:
     ) -> None:
         self._machine = machine
         self._types = types
-        self._gpus = {gpu.address: gpu for gpu in gpus}
         self._known = survey
-        self._fabrics = fabric.models(machine.pci) if self._gpus else set()
-        self._fabrics |= {self._gpus[at].ids for at, gpu in survey.items() if gpu.switched}
+        self._fabrics = boards.models(machine.pci)
+        self._fabrics |= {g.ids for g in gpus if g.address in survey and survey[g.address].switched}
+        self._unpoolable = boards.unpoolable(machine.pci, self._fabrics)
+        self._gpus = {gpu.address: gpu for gpu in gpus if gpu.ids not in self._unpoolable}
+        for ids in sorted({gpu.ids for gpu in gpus} & self._unpoolable):
+            machine.warnings.append(
+                f"the {ids} GPUs are not pooled, since a pool's guests would have dead NVLinks on "
+                "this board: give all of them to one guest, which then gets the NVSwitches"
+            )
         for ids in sorted(types.keys() - {gpu.ids for gpu in gpus}):
             machine.warnings.append(f"[gpu] shapes: {ids} matches nothing")
 
@@ -92,6 +120,19 @@ class Pools:
             shared = shared.withholding(reason)
         known = self._known.get(pf.address)
         return shapes.describe(card, self._types[pf.ids], shared, whole, facts, known)
+
+    def on_board(self, item: Device | Skipped, board: Board | None) -> Device | Skipped:
+        """Give an unpooled whole GPU behind NVSwitches its board, and the warning about a part."""
+        if not (isinstance(item, Device) and item.resource_class == "PGPU"):
+            return item
+        ids = f"{item.vendor_id}:{item.product_id}"
+        if ids not in self._fabrics or item.address in self._gpus:
+            return item
+        # No guest can take a whole board of which some GPUs are in a pool.
+        if board and (item.address not in board.devices or self._gpus.keys() & set(board.devices)):
+            board = None
+        caveat = boards.caveat(board, poolable=ids not in self._unpoolable)
+        return replace(item, board=board, board_caveat=caveat, warnings=(*item.warnings, caveat))
 
     def link(self, found: Iterable[Device | Skipped]) -> Iterator[Device | Skipped]:
         by_model = defaultdict(list)

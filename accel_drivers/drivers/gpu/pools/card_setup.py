@@ -89,11 +89,27 @@ class CardSetup:
         others: tuple[int, ...] = ()
         if unit.start is not None:
             type_id = kind.removeprefix("nvidia-")
-            others = self._nvml("create", type_id, unit.start)
+            try:
+                others = self._nvml("create", type_id, unit.start)
+            except nvml.MigOff:
+                self._turn_mig_on()
+                others = self._nvml("create", type_id, unit.start)
         with _card_was_touched():
             mdev.create(self._root, parent, kind, unit.handle_uuid)
         if self._gpu_instance(parent, unit.handle_uuid) in others:
             raise host_tools.Failed(f"the vGPU did not get the GPU instance at slice {unit.start}")
+
+    def _turn_mig_on(self) -> None:
+        """From Hopper on, a reboot turns MIG off. Its guests need it back before they can start."""
+        if self._mdevs():
+            raise host_tools.Failed(f"MIG is off, and {self._address} holds time-sliced vGPUs")
+        # The mode cannot be changed while the card has VFs.
+        self._sriov_manage("-d")
+        try:
+            with _card_was_touched():
+                nvml.change(self._root, "enable", self._address)
+        finally:
+            self._enable_vfs()
 
     def _remove_vgpu(self, unit: Unit) -> None:
         if found := self._mdevs().get(unit.handle_uuid):

@@ -9,21 +9,22 @@ from pathlib import Path
 
 from accel_drivers import linked
 from accel_drivers.actions import NotReady, Refused, Unit
-from accel_drivers.drivers.gpu import host_tools
+from accel_drivers.drivers.gpu import boards, host_tools
 from accel_drivers.drivers.gpu.pools import fabric
 from accel_drivers.drivers.gpu.pools.card_setup import CardSetup
 from accel_drivers.pci import Bus
+from accel_drivers.selection import Selector
 from accel_drivers.sysfs import Sysfs
 
 
-def is_prepared(root: Path, units: Sequence[Unit], pooled: bool) -> bool:
+def is_prepared(root: Path, units: Sequence[Unit], pool: Sequence[Selector]) -> bool:
     on_fabric, others = _split_by_fabric(units)
     if not all(CardSetup(root, unit.device.address).is_set_up(unit) for unit in others):
         return False
-    return not _concerns_fabric(root, on_fabric, pooled) or fabric.is_active(root, on_fabric)
+    return not _concerns_fabric(root, on_fabric, pool) or fabric.is_active(root, on_fabric)
 
 
-def prepare(root: Path, units: Sequence[Unit], pooled: bool) -> None:
+def prepare(root: Path, units: Sequence[Unit], pool: Sequence[Selector]) -> None:
     on_fabric, others = _split_by_fabric(units)
     for unit in on_fabric:
         if unit.index is None:
@@ -32,7 +33,7 @@ def prepare(root: Path, units: Sequence[Unit], pooled: bool) -> None:
         CardSetup(root, unit.device.address).check(unit)
     # A call with no units is for a restarted Fabric Manager, which waits for the list of active
     # partitions even if that list is empty.
-    if _concerns_fabric(root, on_fabric, pooled and not units):
+    if _concerns_fabric(root, on_fabric, () if units else pool):
         with host_tools.sole_lock(root):
             fabric.activate(root, on_fabric)
     touched = bool(on_fabric)
@@ -70,5 +71,9 @@ def _split_by_fabric(units: Sequence[Unit]) -> tuple[list[Unit], list[Unit]]:
     return on_fabric, others
 
 
-def _concerns_fabric(root: Path, on_fabric: Sequence[Unit], pooled: bool) -> bool:
-    return bool(on_fabric or (pooled and fabric.models(Bus(Sysfs(root)))))
+def _concerns_fabric(root: Path, on_fabric: Sequence[Unit], pool: Sequence[Selector]) -> bool:
+    if on_fabric or not pool:
+        return bool(on_fabric)
+    switched = boards.models(bus := Bus(Sysfs(root)))
+    poolable = switched - boards.unpoolable(bus, switched)
+    return any(each.matches(gpu.target) for gpu in bus if gpu.ids in poolable for each in pool)

@@ -4,15 +4,15 @@ fmpm's exit statuses for "active already" and "not active" differ between releas
 `isActive` tells whether a change worked.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 import msgspec
 
-from accel_drivers import catalog, commands, linked
+from accel_drivers import commands, linked
 from accel_drivers.actions import NotReady, Refused, Unit
-from accel_drivers.drivers.gpu import host_tools
+from accel_drivers.drivers.gpu import boards, host_tools
 from accel_drivers.errors import NoAnswer
 from accel_drivers.pci import Bus
 from accel_drivers.sysfs import Sysfs
@@ -20,12 +20,10 @@ from accel_drivers.sysfs import Sysfs
 MOST_GPUS = 64
 
 _LIST_SECONDS = 5
-#: fmpm's exit while Fabric Manager starts, or waits for the list of active partitions.
-_NOT_CONFIGURED = "exited with 248"
+#: fmpm's exit status while Fabric Manager starts, or waits for the list of active partitions.
+_NOT_CONFIGURED = 248
 #: fmpm's exit status when it cannot connect to Fabric Manager.
 _NO_CONNECTION = 247
-#: B200 and B300 boards, whose switches lie behind a network adapter and not on PCI.
-_HIDDEN_SWITCHES = frozenset({"10de:2901", "10de:2909", "10de:3182"})
 
 
 class _NotConfigured(NotReady):
@@ -50,15 +48,6 @@ class _Listing(msgspec.Struct, rename="camel"):
     partition_info: list[Partition]
 
 
-def models(bus: Bus) -> set[str]:
-    """The `vendor:product` of the GPUs that lie behind NVSwitches, whatever driver has them."""
-    nvidia = [function for function in bus if function.vendor == catalog.NVIDIA]
-    gpus = Counter(f.ids for f in nvidia if catalog.is_gpu(f) and not f.physfn)
-    # The board's model is the commonest one: its 8 or 16 GPUs outnumber any other cards.
-    board = gpus.most_common(1) if any(map(catalog.is_nvswitch, nvidia)) else []
-    return {ids for ids, _ in board} | (gpus.keys() & _HIDDEN_SWITCHES)
-
-
 def sets(sysfs: Sysfs) -> tuple[tuple[int, ...], ...]:
     """The indices of each partition. NoAnswer says why the fabric cannot be offered."""
     try:
@@ -81,10 +70,19 @@ def is_active(root: Path, units: Sequence[Unit]) -> bool:
     """Whether the units' partitions are known to be active, and `activate` has nothing to do."""
     try:
         partitions = _read(Sysfs(root))
-    except NoAnswer as error:
-        return not units and _NOT_CONFIGURED not in str(error)
+    except NoAnswer:
+        return not units and not _is_waiting(root)
     inactive = {each.indices for each in partitions if not each.is_active}
     return inactive.isdisjoint(_by_instance(units))
+
+
+def _is_waiting(root: Path) -> bool:
+    """Whether Fabric Manager refuses to list because it waits for the activated partitions."""
+    try:
+        _list(root)
+    except (Refused, host_tools.Failed) as error:
+        return isinstance(error, _NotConfigured)
+    return False
 
 
 def activate(root: Path, units: Sequence[Unit]) -> None:
@@ -170,7 +168,7 @@ def _by_instance(units: Iterable[Unit]) -> set[frozenset[int]]:
 
 def _open_gpus(root: Path) -> set[str]:
     bus = Bus(Sysfs(root))
-    switched = models(bus)
+    switched = boards.models(bus)
     return {gpu.address for gpu in bus if gpu.ids in switched and gpu.is_open}
 
 
@@ -204,7 +202,7 @@ def _fmpm(root: Path, option: str, value: object) -> str:
 
 
 def _unanswered(result: commands.Result) -> NotReady:
-    kind = _NotConfigured if result.ending == _NOT_CONFIGURED else NotReady
+    kind = _NotConfigured if result.status == _NOT_CONFIGURED else NotReady
     return kind(
         "Fabric Manager does not answer, so a guest may lack its NVLink partition: "
         f"{result.failure}"

@@ -51,7 +51,6 @@ def listed(
             link=Link(_group(device), linked.LISTED, size, index, sets),
             driver_work=True,
             release_erases=False,
-            board=None,
         )
 
 

@@ -18,6 +18,10 @@ from accel_drivers.selection import pairs, parse_ids
 WHOLE = "CUSTOM_GPU_WHOLE"
 
 _EXAMPLE = "10de:1eb8=T4-4Q+T4-8Q"
+_MIG_OFF = (
+    "MIG is off, so none of its sizes is offered; from Hopper on a reboot turns MIG off, so run "
+    "nvidia-smi -mig 1 at each boot, before sriov-manage -e"
+)
 _VFS_OFF = "its VFs are off, so no vGPU size can be read; run sriov-manage -e when the host boots"
 
 
@@ -77,6 +81,8 @@ def describe(
         shapes = [shape for shape in sized if shape]
         if mig and not shapes:
             raise _Unfit("MIG is on, and [gpu] shapes names no MIG-backed type for it")
+        if not shapes:
+            warnings.append(_MIG_OFF)
     except _Unfit as error:
         shapes, problem = list(map(_unsized, names)), str(error)
     if not (mig or obstacle):
