@@ -138,6 +138,28 @@ class Verifies(Prepares, Protocol):
         """
 
 
+@runtime_checkable
+class Prechecks(Prepares, Protocol):
+    """For work that can fail for reasons that a scan cannot see without privilege.
+
+    Such a device is offered only after its `precheck` has passed.
+    """
+
+    def precheck(self, root: Path, device: Device) -> None:
+        """Raise, with the remedy, if `prepare` or `release` would fail on this free device.
+
+        This must only read, and must not take long. Raise NotReady if the device cannot be checked
+        now, so that an earlier pass still counts. Any other error withholds the device until a
+        later check passes.
+        """
+
+    def tools_stamp(self) -> object:
+        """A value that changes when the tools or options that `precheck` relies on change.
+
+        This runs at each pass, without privilege, and so must be cheap.
+        """
+
+
 def normal_id(text: object) -> str | None:
     """A UUID in any usual spelling as 32 lower-case hex digits. None if it is zero or no UUID."""
     digits = text.strip().replace("-", "").lower() if isinstance(text, str) else ""

@@ -228,6 +228,9 @@ class Device:
     #: What a guest lacks unless it takes all devices of `board`, or in any case if that is None.
     #: `profile check` repeats it for a profile that would suffer this.
     board_caveat: str | None = field(default=None, metadata=SINCE_1_2)
+    #: The result of the driver's `precheck`, or None if it has none. The agent sets this. While
+    #: the device cannot be checked the state is "unknown", and the conductor keeps an earlier "ok".
+    precheck: Health | None = field(default=None, metadata=SINCE_1_2)
 
     def __post_init__(self) -> None:
         if not self.identity:

@@ -16,6 +16,7 @@ from accel_agent.hardware.libvirt.connection import Hypervisor
 from accel_agent.hardware.libvirt.domains import Domains, is_assignable
 from accel_agent.hardware.libvirt.usb import UsbAttacher
 from accel_agent.hardware.mdevs import Mdevs, withhold_if_reused
+from accel_agent.hardware.prechecks import Prechecker
 from accel_agent.hardware.privileged import launcher
 from accel_agent.hardware.settings import read_settings
 from accel_agent.hardware.state import HostState, Slots
@@ -65,6 +66,7 @@ class Hardware:
         self._driver_work = driver_work.DriverWork(
             state, jobs, writer, root, scanner, settings.driver_work, seconds, wake
         )
+        self._prechecker = Prechecker(state, jobs, writer, scanner, settings.driver_work, wake)
         self._cleaner = Cleaner(
             root, state, jobs, writer, report, self._usb.take_back, undefine, wake
         )
@@ -89,7 +91,7 @@ class Hardware:
         devices = [cleaners.mark(self._root, self._settings, drivers, d) for d in devices]
         if not self._settings.manage_mdevs:
             devices = list(map(withhold_if_reused, devices))
-        devices = self._cleaner.overlook(devices)
+        devices = self._cleaner.overlook(self._prechecker.mark(devices))
         if self._guests:
             devices = (self._domains.mark_again if again else self._domains.mark)(devices)
         assignable = {device.driver for device in devices if is_assignable(device)}
@@ -132,6 +134,7 @@ class Hardware:
         for attacher in self._attachers:
             attacher.reconcile()
         self._cleaner.reconcile()
+        self._prechecker.reconcile()
         self._domains.reconcile()
 
     def prepare(self, token: str) -> bool:

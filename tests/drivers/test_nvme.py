@@ -1,15 +1,17 @@
 """Finding drives. `test_nvme_erasing` has the work for each use."""
 
+import os
 import tarfile
 
 import pytest
 
 from accel_drivers import Handle, actions, open_root, retention
-from accel_drivers.drivers.nvme import NvmeDriver, cli
+from accel_drivers.drivers.nvme import NvmeDriver, tool
 from accel_drivers.scanning.capture import capture
 from accel_drivers.testing import check_contract, make_scanner, scan
 from accel_drivers.testing.peripherals import add_drive, add_partition, park_drive
 from tests.drivers.helpers import as_placement_sees, by_address, offered, only, skipped
+from tests.support import nvme_cli
 
 DRIVE, HOSTS = "0000:5e:00.0", "0000:5f:00.0"
 MODEL = "[nvme]\ninclude = 144d:a80a\n"
@@ -114,7 +116,27 @@ def test_a_dead_controller_is_withheld(tree):
 def test_a_machine_without_nvme_cli_withholds_its_drives(tree):
     add_drive(tree, DRIVE, "S1")
     tree.record_answer("nvme-cli", "False")
-    assert only(scan(tree, MODEL)).withheld == cli.NOT_INSTALLED
+    assert only(scan(tree, MODEL)).withheld == tool.NOT_INSTALLED
+
+
+def test_a_live_scan_names_an_old_nvme_cli_and_asks_each_program_once(tree, tmp_path, monkeypatch):
+    add_drive(tree, DRIVE, "S1")
+    add_partition(tree, add_drive(tree, HOSTS, "S2", 1))
+    monkeypatch.setattr(os.path, "ismount", lambda path: True)
+    asked = tmp_path / "asked"
+    for release, drives in (("1.10", []), ("1.11", [DRIVE])):
+        script = f"echo $@ >> {asked}; echo nvme version {release}"
+        nvme_cli.install_script(tmp_path / "bin", monkeypatch, script)
+        for found in (scan(tree, MODEL, ["nvme"]) for _ in range(3)):
+            reason = by_address(found)[HOSTS].withheld
+            assert (offered(found), "partition" in reason) == (drives, True)
+            assert ("install nvme-cli 1.11 or newer" in reason) == (not drives)
+    assert asked.read_text().split() == ["version"] * 2
+
+
+def test_a_write_protected_drive_is_withheld(tree):
+    tree.write(f"sys/class/block/{add_drive(tree, DRIVE, 'S1')}/ro", 1)
+    assert "nvme0n1 is read-only" in only(scan(tree, MODEL)).withheld
 
 
 def test_nothing_but_a_drive_is_taken_and_exclude_wins(tree):

@@ -20,6 +20,7 @@ from accel_agent.hardware.privileged.operations import (
     Clean,
     CreateMdev,
     LocalWriter,
+    Precheck,
     Program,
     RemoveMdev,
 )
@@ -104,6 +105,7 @@ def test_bad_settings_stop_the_start(bench, monkeypatch, options, reason):
         Program("fpga", f"pci:{FPGA}", "/image", None, 9),
         CallHook("gpu", "prepare", {f"pci:{VGPU}": []}, 9),
         CallHook("gpu", "release", {f"pci:{VGPU}": []}, 9),
+        Precheck("gpu", [f"pci:{VGPU}"]),
     ],
 )
 def test_each_function_is_off_by_default(writer_for, order):
@@ -137,6 +139,7 @@ ORDERS = [
     Program("fpga", "key", "/image", None, 9),
     CallHook("gpu", "release", {"key": [UNIT]}, 9),
     Clean("gpu", {"key": [UNIT]}),
+    Precheck("nvme", ["key"]),
 ]
 
 

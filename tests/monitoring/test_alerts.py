@@ -21,7 +21,7 @@ MINUTES = {
     **dict.fromkeys(("silent", "unverified")),
     **dict.fromkeys(("duplicate-host", "missing", "driver", "attachment", "fault"), 5),
     **dict.fromkeys(("changed", "recovered", "dirty", "foreign", "placement"), 5),
-    **dict.fromkeys(("new", "unseen", "compute-driver"), 5),
+    **dict.fromkeys(("new", "unseen", "compute-driver", "precheck"), 5),
     **dict.fromkeys(("in-use", "allocated", "leftover", "moving"), 30),
 }
 BOUND = {"request_id": 1, "handle": HANDLE, "resource_class": "FPGA"}

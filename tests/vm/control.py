@@ -1,10 +1,13 @@
 """The control plane as processes on loopback: accel-conductor and accel-api."""
 
+import json
+import os
+import subprocess
 from uuid import uuid4
 
 import requests
 
-from tests.support.processes import LOOPBACK, free_port
+from tests.support.processes import LOOPBACK, VENV_BIN, free_port
 
 
 class ControlPlane:
@@ -28,6 +31,19 @@ class ControlPlane:
         response = self._http.request(method, url, json=body, timeout=600)
         assert response.ok, f"{method} {path}: {response.status_code} {response.text}"
         return response.json() if response.content else None
+
+    def openstack(self, directory, *words):
+        """Run the real command, with its files in `directory`, and return what it prints."""
+        cloud = {
+            "auth_type": "admin_token",
+            "auth": {"token": "admin", "endpoint": self.placement.url},
+            "accelerator_endpoint_override": f"http://{LOOPBACK}:{self._port}/v2",
+        }
+        (clouds := directory / "clouds.yaml").write_text(json.dumps({"clouds": {"accel": cloud}}))
+        variables = {name: value for name, value in os.environ.items() if name[:3] != "OS_"}
+        variables |= {"OS_CLIENT_CONFIG_FILE": clouds, "OS_CLOUD": "accel"}
+        variables |= {"XDG_CACHE_HOME": directory, "no_proxy": LOOPBACK}
+        return subprocess.check_output([VENV_BIN / "openstack", *words], env=variables, text=True)
 
     def provider(self, name):
         return self.placement.tree(self.root_uuid).get(f"{name}@{self.host}")

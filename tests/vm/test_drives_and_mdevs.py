@@ -25,12 +25,12 @@ SECTIONS = {
 # In front of the real nvme-cli. It can pause an erase, or hide that the drive has Format.
 WRAPPER = """#!/bin/sh
 case "$*" in
-format*--namespace-id=2*) while [ -e /run/pause ]; do sleep 1; done ;;
+admin-passthru*--namespace-id=2*) while [ -e /run/pause ]; do sleep 1; done ;;
 id-ctrl*) [ -e /run/no-format ] && { /usr/sbin/nvme "$@" | sed s/266,/264,/; exit; } ;;
 esac
 exec /usr/sbin/nvme "$@"
 """
-PAUSED = "pgrep -f '/usr/local/bin/nvme [f]ormat.*--namespace-id=2'"
+PAUSED = "pgrep -f '/usr/local/bin/nvme [a]dmin-passthru.*--namespace-id=2'"
 _PARTITION = struct.pack("<4xB3xII", 0x83, 2048, 4096).ljust(64, b"\0") + b"\x55\xaa"
 
 
@@ -130,21 +130,47 @@ def held_exclusively(guest, node):
         guest.run("systemctl stop exclusive")
 
 
-def test_a_new_drive_with_raw_data_is_erased_only_on_an_order(guest, hosts_data):
-    raw = f"dd of={disk(TENANTS_DRIVE)} bs=4096 seek=1 conv=fsync"
-    guest.run(f'printf %s "{SECRET.decode()}" | {raw}')
+def test_a_new_drive_with_raw_data_is_never_erased_unasked_and_one_command_enrols_a_blank_one(
+    guest, hosts_data, tmp_path
+):
+    dd = f"dd of={disk(TENANTS_DRIVE)} bs=4096 seek=1 count=1 conv=fsync"
+    guest.run(f'printf %s "{SECRET.decode()}" | {dd}')
     guest.restart_agent()
-    guest.control.call(
-        "POST", "/accel/maintenance/clear", {"filters": {"host": guest.control.host}}
-    )
+    everything = {"filters": {"host": guest.control.host}}
+    guest.control.call("POST", "/accel/maintenance/clear", everything)
+    guest.control.call("POST", "/accel/maintenance/clean", {**everything, "dry_run": True})
+    # A drive that comes back from vfio-pci looks as if a guest had had it.
+    for driver in ("vfio-pci", "nvme"):
+        move_to(guest, driver)
+        sync(guest)
+    guest.machine.wait_for(f"test -e {disk(TENANTS_DRIVE)}")
+    guest.wait_until(lambda: "precheck" not in withheld(guest, DRIVE), "the drive's check")
     sync(guest)
     assert "new to its slot" in withheld(guest, DRIVE)
     assert (guest.control.offered(DRIVE), secrets(guest)) == (0, [1, 0])
 
-    assert enrol(guest) == [DRIVE]
+    guest.run(f"{dd} if=/dev/zero")
+    command = "accel", "device", "clean", "--host", guest.control.host, "--yes"
+    printed = guest.control.openstack(tmp_path, *command)
+    assert DRIVE in printed
     assert_blank_once_offered(guest)
     assert enrol(guest) == []
+    assert guest.control.offered(f"nvme_{HOSTS_DRIVE}") == 0
     assert guest.machine.media["host"].read_bytes() == hosts_data
+
+
+def test_a_drive_is_withheld_while_the_agent_lacks_the_privilege_to_erase_it(guest):
+    enrol(guest)
+    guest.wait_until_offered(DRIVE, 1)
+    try:
+        guest.configure(SECTIONS, "hardware.conf")
+        guest.restart_agent()
+        guest.wait_until_offered(DRIVE, 0)
+        assert "needs CAP_SYS_ADMIN" in withheld(guest, DRIVE)
+    finally:
+        guest.configure(SECTIONS, "hardware.conf", "nvme.conf")
+        guest.restart_agent()
+    guest.wait_until_offered(DRIVE, 1)
 
 
 def test_a_drive_that_returns_with_partitions_is_erased_before_it_is_offered(guest, request_):

@@ -199,6 +199,10 @@ def _update(host: Host, row: DeviceRow, spec: model.Device, held: bool) -> None:
         # tenants' data, that is assumed to be still so.
         if spec.keeps_data is None and old.keeps_data and old.identity != UNKNOWN_CARD:
             spec = replace(spec, keeps_data=True)
+        # A drive cannot be checked under vfio-pci, so a check that it passed before still counts.
+        passed = old.precheck and old.precheck.state == "ok"
+        if passed and spec.precheck and spec.precheck.state == "unknown":
+            spec = replace(spec, precheck=old.precheck)
         offer_changes.record(row, _with_error_counts(row, spec))
     else:
         _swap(host, row, spec, held)

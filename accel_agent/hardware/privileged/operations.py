@@ -10,6 +10,7 @@ import os
 import stat
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Generic, Literal, Protocol, TypeVar
@@ -33,6 +34,7 @@ from accel_agent.hardware.settings import Settings
 from accel_agent.rpc.messages import Binding
 from accel_drivers import Driver, Scanner, actions, mdev, probes
 from accel_drivers.model import Device, Handle
+from accel_drivers.names import printable
 
 Result = TypeVar("Result")
 
@@ -218,6 +220,42 @@ class CallHook(Order[None], frozen=True):
         return HardwareFailed(f"the {self.driver} driver's work was cut off: {error}")
 
 
+#: The state and the reason of a `Health`.
+Finding = tuple[Literal["ok", "unknown", "failed"], str]
+
+
+class Precheck(Order[dict[str, Finding]], frozen=True):
+    """Call the driver's `precheck` for the devices with these keys.
+
+    It only reads, so it takes no lock, and never makes a bind or a cleaning wait.
+    """
+
+    keys: Sequence[str]
+
+    tool_privilege = "all"
+
+    def run(self, host: LocalWriter) -> dict[str, Finding]:
+        _require(self.driver in host.settings.driver_work, "driver_work")
+        owner, devices = host.find_all(self.driver, self.keys)
+        if not isinstance(owner, actions.Prechecks):
+            raise Invalid(f"the {self.driver} driver has no precheck")
+
+        def check(device: Device) -> tuple[str, Finding]:
+            try:
+                owner.precheck(host.root, device)
+            except (Exception, SystemExit) as error:
+                reason = printable(str(error) or repr(error), 600)
+                return device.key, (
+                    "unknown" if isinstance(error, actions.NotReady) else "failed",
+                    reason,
+                )
+            return device.key, ("ok", "")
+
+        # In parallel, so that the timeouts of devices that do not answer do not add up.
+        with ThreadPoolExecutor(max(len(devices), 1)) as executor:
+            return dict(executor.map(check, devices))
+
+
 class Clean(Order[tuple[dict[str, str], dict[str, str]]], frozen=True):
     """Run the driver's `release`, the operator's command and the reset, as far as each applies.
 
@@ -289,7 +327,7 @@ class Clean(Order[tuple[dict[str, str], dict[str, str]]], frozen=True):
 
 
 #: All that the privileged helper can be asked to do.
-AnyOrder = CreateMdev | RemoveMdev | Program | CallHook | Clean
+AnyOrder = CreateMdev | RemoveMdev | Program | CallHook | Precheck | Clean
 
 
 def decode(data: bytes) -> AnyOrder:

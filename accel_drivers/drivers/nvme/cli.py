@@ -1,23 +1,28 @@
-"""Talk to one controller through nvme-cli, with options and output that 1.x and 2.x share."""
+"""Talk to one controller through nvme-cli, with options and output that its versions share."""
 
 import json
-import os
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from accel_drivers import commands
+from accel_drivers.drivers.nvme import tool
+from accel_drivers.drivers.nvme.tool import DriveError
 
-NOT_INSTALLED = "nvme-cli is not installed, so the drive could not be erased after use"
 ALL_NAMESPACES = 0xFFFFFFFF
 
 _LIST_ENTRY = re.compile(r"^\[ *\d+\]:(0x[0-9a-f]+|0)$", re.MULTILINE)
+_OACS_NAMESPACES = 1 << 3
 
 
-class DriveError(Exception):
-    """An erase failed, or a check shows that it would fail. The message says why."""
+class CommandFailed(DriveError):
+    def __init__(self, subject: str, result: commands.Result) -> None:
+        super().__init__(f"{subject} failed: {result.failure}")
+        # nvme-cli ends a drive's refusal with a number such as "(0x4115)". Its high bits are flags.
+        numbers = re.findall(r"\((0x[0-9a-f]+)\)", result.last_words)
+        #: The drive's NVMe status, or None if nvme-cli printed none.
+        self.status = int(numbers[-1], 16) & 0x7FF if numbers else None
 
 
 @dataclass(frozen=True)
@@ -33,15 +38,25 @@ class Identity:
     sanicap: int
     tnvmcap: int
     unvmcap: int
+    #: The most namespaces that the drive can have, or 0 if that is unknown.
+    nn: int
+
+    @property
+    def manages_namespaces(self) -> bool:
+        return bool(self.oacs & _OACS_NAMESPACES)
 
 
 @dataclass(frozen=True)
 class Namespace:
     blocks: int
-    #: The index of its LBA format.
-    format: int
+    flbas: int
     #: The bytes of data and of metadata in a block, for each LBA format.
     formats: tuple[tuple[int, int], ...]
+
+    @property
+    def format(self) -> int:
+        """The index of its LBA format."""
+        return self.flbas & 0x0F | self.flbas >> 1 & 0x30
 
 
 @dataclass(frozen=True)
@@ -63,30 +78,36 @@ class SanitizeLog:
         return self.status in (1, 4)
 
 
-def program() -> str | None:
-    # Debian leaves sbin out of ordinary users' PATH.
-    return shutil.which("nvme", path=f"{os.environ.get('PATH', os.defpath)}:/usr/sbin")
-
-
 @dataclass(frozen=True)
 class Controller:
     address: str
     node: Path
     #: The timeout of each command.
     seconds: int
+    #: Nothing is written, so a command that is stuck in the kernel need not be waited for.
+    read_only: bool = False
 
-    def run(self, command: str, *options: str, node: Path | None = None) -> str:
-        nvme = program()
-        if nvme is None:
-            raise DriveError(NOT_INSTALLED)
-        result = commands.run([nvme, command, str(node or self.node), *options], self.seconds)
+    def run(self, command: str, *options: str, node: Path | None = None, name: str = "") -> str:
+        result = tool.run(
+            command, node or self.node, options, self.seconds, read_only=self.read_only
+        )
         if result.failure:
-            raise DriveError(f"{command} on {self.address} failed: {result.failure}")
+            raise CommandFailed(f"{name or command} on {self.address}", result)
         return result.output
+
+    def send_slow(self, name: str, opcode: int, nsid: int, cdw10: int) -> None:
+        """Send an admin command that may take longer than the kernel's default of 60 s.
+
+        The kernel resets a controller whose command times out. nvme-cli 2.2 to 2.4 and 2.16 ignore
+        `format --timeout`, but pass on the timeout of `admin-passthru`.
+        """
+        fields = f"--opcode={opcode:#x}", f"--namespace-id={nsid}", f"--cdw10={cdw10}"
+        self.run("admin-passthru", *fields, f"--timeout={self.seconds * 1000}", name=name)
 
     def identify(self) -> Identity:
         answer = self._json("id-ctrl")
         try:
+            answer = {"nn": 0, **answer}
             # Capacities are numbers in some versions and strings in others.
             numbers = {name: int(answer[name]) for name in Identity.__annotations__ if name != "sn"}
             return Identity(sn=answer["sn"].strip(), **numbers)
@@ -97,11 +118,19 @@ class Controller:
         """Describe a namespace. With ALL_NAMESPACES, give the formats that a new one can have."""
         answer = self._json("id-ns", f"--namespace-id={nsid}")
         try:
-            flbas = answer["flbas"]
             formats = tuple((1 << each["ds"], each["ms"]) for each in answer["lbafs"])
-            return Namespace(int(answer["nsze"]), flbas & 0x0F | flbas >> 1 & 0x30, formats)
+            return Namespace(int(answer["nsze"]), int(answer["flbas"]), formats)
         except (KeyError, TypeError, ValueError):
             raise self._nonsense("id-ns") from None
+
+    def steps(self) -> list[int]:
+        """The steps, in bytes, in which the drive says that it allocates. Most drives say none."""
+        try:
+            entries = self._json("id-ns-granularity")["namespace-granularity-list"]
+            sizes = [max(int(size) for size in entry.values()) for entry in entries]
+        except (AttributeError, DriveError, KeyError, TypeError, ValueError):
+            return []
+        return [size for size in sizes if size > 0]
 
     def sanitize_log(self) -> SanitizeLog:
         answer = self._json("sanitize-log")
@@ -127,9 +156,12 @@ class Controller:
 
     def _json(self, command: str, *options: str) -> Any:
         try:
-            return json.loads(self.run(command, *options, "--output-format=json"), strict=False)
+            return json.loads(self.run(command, *options, tool.JSON), strict=False)
         except ValueError:
             raise self._nonsense(command) from None
 
     def _nonsense(self, command: str) -> DriveError:
-        return DriveError(f"the answer of nvme {command} on {self.address} cannot be understood")
+        return DriveError(
+            f"the answer of nvme {command} on {self.address} cannot be understood: "
+            f"{tool.INSTALL}, or another release of it"
+        )

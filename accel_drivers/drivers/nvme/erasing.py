@@ -4,32 +4,30 @@ import enum
 from collections.abc import Callable
 from pathlib import Path
 
-from accel_drivers.drivers.nvme.cli import (
-    ALL_NAMESPACES,
-    Controller,
-    DriveError,
-    Identity,
-    SanitizeLog,
-)
+from accel_drivers.drivers.nvme import namespaces
+from accel_drivers.drivers.nvme.cli import ALL_NAMESPACES, Controller, Identity, SanitizeLog
 from accel_drivers.drivers.nvme.polling import ERASE_SECONDS, ticks
+from accel_drivers.drivers.nvme.tool import DriveError
 
 #: How long a drive may take to put a new sanitize in its log.
 LOG_SECONDS = 10
 
-_OACS_FORMAT, _OACS_NAMESPACES = 1 << 1, 1 << 3
-_FNA_CRYPTO = 1 << 2
+_OACS_FORMAT = 1 << 1
+_FNA_ALL_AT_ONCE, _FNA_CRYPTO, _FNA_NO_BROADCAST = 1 << 0, 1 << 2, 1 << 3
+_FORMAT_OPCODE = 0x80
+_SANITIZE_FAILED = 3
 _ONCS_WRITE_ZEROES = 1 << 3
 _MOST_BLOCKS_ZEROED = 65536
 
 
 class Method(enum.Enum):
-    """nvme-cli's command and its options, strongest first."""
+    """The command, with a sanitize's options or a format's erase setting. Strongest first."""
 
     SANITIZE_CRYPTO = ("sanitize", "--sanact=4")
     SANITIZE_BLOCK = ("sanitize", "--sanact=2")
     SANITIZE_OVERWRITE = ("sanitize", "--sanact=3", "--owpass=1")
-    FORMAT_CRYPTO = ("format", "--ses=2")
-    FORMAT_USER_DATA = ("format", "--ses=1")
+    FORMAT_CRYPTO = ("format", "2")
+    FORMAT_USER_DATA = ("format", "1")
     WRITE_ZEROES = ("write-zeroes",)
 
 
@@ -46,25 +44,53 @@ def strongest_method(identity: Identity) -> Method:
     for method in Method:
         if supported[method]:
             return method
-    raise DriveError("the drive cannot be erased: it has neither Sanitize, Format nor Write Zeroes")
+    raise DriveError(
+        "the drive cannot be erased, since it has neither Sanitize, Format nor Write Zeroes: "
+        "name it in [nvme] exclude"
+    )
+
+
+def require_erasable(controller: Controller) -> None:
+    """Read all that an erase reads, and fail if the drive could not be used and then erased."""
+    identity = controller.identify()
+    erase_it = "erase it with `openstack accel device clean`"
+    if strongest_method(identity).value[0] == "sanitize":
+        log = controller.sanitize_log()
+        if log.running:
+            raise DriveError("the drive is being sanitized: wait until that ends")
+        if log.status == _SANITIZE_FAILED:
+            raise DriveError(f"the drive's last sanitize failed: {erase_it}")
+    if not (attached := controller.listing("list-ns")):
+        raise DriveError(f"the drive has no attached namespace: {erase_it}, which makes one")
+    controller.namespace(attached[0])
+    if identity.manages_namespaces:
+        controller.listing("list-ns", "--all")
 
 
 def erase(controller: Controller, disk_of: Callable[[int], Path]) -> None:
     """`disk_of` gives the device node of a namespace."""
-    method = strongest_method(controller.identify())
+    identity = controller.identify()
+    method = strongest_method(identity)
     if method.value[0] == "sanitize":
         # A sanitize covers detached namespaces and spare capacity too, so attaching can come after.
         _sanitize(controller, method)
-        _attach_all_capacity(controller)
+        namespaces.cover_drive(controller)
         return
-    for nsid in _attach_all_capacity(controller):
+    # A drive that formats all of its namespaces at once may refuse a command that names one.
+    at_once = identity.fna & (_FNA_ALL_AT_ONCE | _FNA_NO_BROADCAST) == _FNA_ALL_AT_ONCE
+    for nsid in namespaces.cover_drive(controller):
         namespace = controller.namespace(nsid)
         if method is Method.WRITE_ZEROES:
             _write_zeroes(controller, disk_of(nsid), namespace.blocks)
         else:
-            # Pass a long timeout, since the kernel resets a controller whose command times out.
-            options = f"--lbaf={namespace.format}", "--force", f"--timeout={ERASE_SECONDS * 1000}"
-            controller.run(*method.value, f"--namespace-id={nsid}", *options)
+            # The command has the low bits of the block format in bits 0 to 3, the erase setting in
+            # bits 9 to 11, and the format's high bits after that.
+            cdw10 = (
+                namespace.format & 0x0F | int(method.value[1]) << 9 | namespace.format >> 4 << 12
+            )
+            controller.send_slow(
+                "format", _FORMAT_OPCODE, ALL_NAMESPACES if at_once else nsid, cdw10
+            )
 
 
 def _sanitize(controller: Controller, method: Method) -> None:
@@ -88,53 +114,6 @@ def _log_when_idle(controller: Controller) -> SanitizeLog:
         if not (log := controller.sanitize_log()).running:
             return log
     raise DriveError(f"the sanitize of {controller.address} does not end")
-
-
-def _attach_all_capacity(controller: Controller) -> list[int]:
-    """Returns namespaces that together cover the drive.
-
-    A guest owns the controller. It can detach or delete a namespace, whose data then outlives a
-    format of all the others.
-    """
-    identity = controller.identify()
-    attached = controller.listing("list-ns")
-    if identity.oacs & _OACS_NAMESPACES:
-        own = f"--controllers={identity.cntlid}"
-        every = controller.listing("list-ns", "--all")
-        # Rebuild the namespaces unless one already covers the drive. A drive that reports no
-        # capacity cannot create namespaces, and can only attach and detach them.
-        if identity.tnvmcap and (identity.unvmcap or len(every) != 1):
-            _replace_namespaces(controller, identity, every, attached)
-            every, attached = controller.listing("list-ns", "--all"), []
-        for nsid in sorted({*every} - {*attached}):
-            controller.run("attach-ns", f"--namespace-id={nsid}", own)
-        controller.run("ns-rescan")
-        attached = controller.listing("list-ns")
-        if detached := sorted({*every} - {*attached}):
-            raise DriveError(f"namespace {detached[0]} of {controller.address} stays detached")
-    if not attached:
-        raise DriveError(f"{controller.address} has no namespace")
-    return attached
-
-
-def _replace_namespaces(
-    controller: Controller, identity: Identity, every: list[int], attached: list[int]
-) -> None:
-    """Leave one namespace, detached, that has the drive's whole capacity."""
-    formats = controller.namespace(ALL_NAMESPACES).formats[:16]
-    plain = [
-        index for index, (size, metadata) in enumerate(formats) if size >= 512 and not metadata
-    ]
-    if not plain:
-        raise DriveError(f"{controller.address} has no block format without metadata")
-    for nsid in every:
-        if nsid in attached:
-            controller.run(
-                "detach-ns", f"--namespace-id={nsid}", f"--controllers={identity.cntlid}"
-            )
-        controller.run("delete-ns", f"--namespace-id={nsid}")
-    blocks = identity.tnvmcap // formats[plain[0]][0]
-    controller.run("create-ns", f"--nsze={blocks}", f"--ncap={blocks}", f"--flbas={plain[0]}")
 
 
 def _write_zeroes(controller: Controller, disk: Path, blocks: int) -> None:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from accel_drivers.actions import NotReady, Refused, Unit, pci_path, write_attribute
 from accel_drivers.drivers.nvme import kernel
-from accel_drivers.drivers.nvme.cli import Controller, DriveError
+from accel_drivers.drivers.nvme.cli import CommandFailed, Controller, Identity
 from accel_drivers.drivers.nvme.polling import ERASE_SECONDS, ticks
+from accel_drivers.drivers.nvme.tool import DriveError
 from accel_drivers.names import printable
 from accel_drivers.pci import Function
 
@@ -19,7 +20,7 @@ from accel_drivers.pci import Function
 SETTLE_SECONDS = 120
 #: How long to retry a busy disk. udev's helpers open a disk for a moment when it appears.
 BUSY_SECONDS = 5
-#: The timeout during `prepare`. It is short, because a bind is waiting.
+#: The timeout during `prepare` and `precheck`. It is short, because a bind or a pass is waiting.
 _PREPARE_SECONDS = 15
 
 _BLKRRPART = 0x125F
@@ -69,7 +70,9 @@ def take_back(root: Path, address: str) -> None:
 
 
 @contextlib.contextmanager
-def opened(root: Path, unit: Unit, *, patient: bool = False) -> Iterator[Controller]:
+def opened(
+    root: Path, unit: Unit, *, single_ported: bool, patient: bool = False
+) -> Iterator[Controller]:
     """Open the unit's drive exclusively, check its serial, and yield its controller.
 
     The host cannot mount the drive meanwhile. `patient` gives the long timeouts of an erase.
@@ -82,7 +85,7 @@ def opened(root: Path, unit: Unit, *, patient: bool = False) -> Iterator[Control
         drive = kernel.function(root, address)
         _require_ours(drive)
         for disk in kernel.disk_names(drive):
-            _open_exclusively(root / "dev" / disk, held)
+            _open_exclusively(root / "dev" / disk, held, BUSY_SECONDS)
         # During an erase, even a quick command gets the long timeout. It may have to wait for a
         # format that the agent started before it was restarted.
         controller = Controller(address, node, ERASE_SECONDS if patient else _PREPARE_SECONDS)
@@ -92,12 +95,23 @@ def opened(root: Path, unit: Unit, *, patient: bool = False) -> Iterator[Control
                 f"the drive at {address} has the serial {printable(identity.sn)}, "
                 f"but the instance had {unit.serial}"
             )
-        # Ask the drive itself, since sysfs does not show a second port wired to another machine.
-        if identity.cmic & _CMIC_VF or (
-            identity.cmic & _CMIC_SEVERAL_CONTROLLERS
-            and set(controller.listing("list-ctrl")) - {identity.cntlid}
-        ):
-            raise DriveError(f"{address} shares its subsystem with other controllers")
+        _require_unshared(controller, identity, single_ported)
+        yield controller
+
+
+@contextlib.contextmanager
+def inspected(root: Path, address: str, *, single_ported: bool) -> Iterator[Controller]:
+    """Check a drive as `opened` does, and yield its controller for reading.
+
+    The drive may be the host's own, so its disks are given up again at once.
+    """
+    with contextlib.ExitStack() as held:
+        node = _open_controller(root, address, held, 0)
+        for disk in kernel.disk_names(kernel.function(root, address)):
+            with contextlib.ExitStack() as briefly:
+                _open_exclusively(root / "dev" / disk, briefly, 1)
+        controller = Controller(address, node, _PREPARE_SECONDS, read_only=True)
+        _require_unshared(controller, controller.identify(), single_ported)
         yield controller
 
 
@@ -134,6 +148,40 @@ def _require_ours(drive: Function) -> None:
         raise NotReady(f"{drive.address}: {reason}")
 
 
+def _require_unshared(controller: Controller, identity: Identity, single_ported: bool) -> None:
+    """Fail if another machine may have data on the drive. sysfs cannot show such a machine.
+
+    A dual-port drive lists its second controller even in a slot that has one port. That controller
+    reaches data only through a namespace that is attached to it, so the namespaces decide.
+    """
+    address = controller.address
+    if identity.cmic & _CMIC_VF:
+        raise DriveError(
+            f"{address} is a virtual function, and shares its subsystem with other controllers: "
+            "name it in [nvme] exclude"
+        )
+    if single_ported or not identity.cmic & _CMIC_SEVERAL_CONTROLLERS:
+        return
+    remedy = "if no other machine is wired to this host's drives, set [nvme] single_ported = true"
+
+    def others(*options: str) -> set[int]:
+        return {*controller.listing("list-ctrl", *options)} - {identity.cntlid}
+
+    try:
+        every = controller.listing("list-ns", "--all") if others() else []
+        users = {nsid: others(f"--namespace-id={nsid}") for nsid in every}
+    except CommandFailed as error:
+        raise DriveError(
+            f"{address} does not say whether a second port uses it: {remedy} ({error})"
+        ) from None
+    for nsid, controllers in users.items():
+        if controllers:
+            raise DriveError(
+                f"{address} shares its subsystem: its namespace {nsid} is attached to the "
+                f"controller {min(controllers):#x}, which may be another machine's; {remedy}"
+            )
+
+
 def _open_controller(root: Path, address: str, held: contextlib.ExitStack, seconds: int) -> Path:
     """Open the controller's device node, and return its path.
 
@@ -150,21 +198,23 @@ def _open_controller(root: Path, address: str, held: contextlib.ExitStack, secon
         try:
             held.callback(os.close, os.open(node, os.O_RDONLY))
         except OSError as error:
-            problem = f"{node} cannot be opened: {error.strerror}"
+            problem = f"{node} cannot be opened ({error.strerror}): {kernel.DROP_INS}"
             continue
         if kernel.controller(drive) == name:
             return node
     raise DriveError(f"{address} cannot be reached: {problem}")
 
 
-def _open_exclusively(node: Path, held: contextlib.ExitStack) -> None:
+def _open_exclusively(node: Path, held: contextlib.ExitStack, seconds: int) -> None:
     """Open a disk with O_EXCL, which fails if any part of it is in use, in any mount namespace."""
-    for _ in ticks(BUSY_SECONDS):
+    for _ in ticks(seconds):
         try:
             held.callback(os.close, os.open(node, os.O_RDONLY | os.O_EXCL))
             return
         except OSError as error:
             busy, why = error.errno == errno.EBUSY, error.strerror
     raise DriveError(
-        f"the host has {node.name} in use" if busy else f"{node} cannot be opened: {why}"
+        f"the host has {node.name} in use: end that use, or name the drive in [nvme] exclude"
+        if busy
+        else f"{node} cannot be opened: {why}"
     )

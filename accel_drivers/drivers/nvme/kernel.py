@@ -11,7 +11,9 @@ from accel_drivers.sysfs import Sysfs
 DRIVER = "nvme"
 BLOCK = "sys/class/block"
 SR_IOV = "the drive has SR-IOV on, and erasing one of its functions could erase the others"
+DROP_INS = "give the agent what the drop-ins hardware.conf and nvme.conf grant"
 
+_CAP_SYS_ADMIN = 1 << 21
 _CONTROLLER = r"nvme\d+"
 
 
@@ -41,6 +43,21 @@ def disk_names(drive: Function) -> list[str]:
     """The drive's disks, such as nvme1n1. With multipath, sysfs lists that one as nvme1c2n1."""
     paths = drive.find("nvme", _CONTROLLER, r"nvme\d+(c\d+)?n\d+")
     return [re.sub(r"c\d+", "", path.rpartition("/")[2]) for path in paths]
+
+
+def read_only_disk(drive: Function) -> str | None:
+    disks = (disk for disk in disk_names(drive) if drive.sysfs.number(f"{BLOCK}/{disk}/ro"))
+    return next(disks, None)
+
+
+def lacks_privilege(root: Path) -> bool:
+    """Whether this thread lacks CAP_SYS_ADMIN, which the kernel wants for commands that erase.
+
+    A successful `id-ctrl` does not show that it has it, since newer kernels let anyone identify.
+    """
+    status = Sysfs(root).text("proc/thread-self/status", 1 << 16) or ""
+    found = re.search(r"^CapEff:\s*([0-9a-f]+)$", status, re.MULTILINE)
+    return found is not None and not int(found[1], 16) & _CAP_SYS_ADMIN
 
 
 def host_use(drive: Function) -> str | None:

@@ -12,7 +12,7 @@ from accel_drivers.testing.peripherals import (
     park_drive,
     start_drive,
 )
-from tests.support import nvme_cli
+from tests.support import nvme_cli, nvme_controller
 from tests.support.api import address_of, message_of
 from tests.support.hosts import holds_on, provider_of, vouch
 from tests.support.processes import wait_until
@@ -149,13 +149,13 @@ def test_a_drive_is_offered_again_only_after_an_erase_has_succeeded(api, node):
     assert api.addresses(instance) == [CARD]
     assert node.drive.writes == []
 
-    node.drive.set(outcome=nvme_cli.FAILED)
+    node.drive.set(outcome=nvme_controller.FAILED)
     delete(api, node, instance)
     wait_until(lambda: Hold.FAULT in holds_on(node, DRIVE))
     assert "ended with the status 3" in holds_on(node, DRIVE)[Hold.FAULT]
     assert node.claim(DRIVE) is None
 
-    node.drive.set(outcome=nvme_cli.DONE)
+    node.drive.set(outcome=nvme_controller.DONE)
     cleared = api.send("POST", f"/accel/devices/{provider_of(node, DRIVE)}/clear", {})
     assert cleared.status_code < 300, cleared.text
     wait_until(lambda: Hold.DIRTY not in holds_on(node, DRIVE))
@@ -164,7 +164,7 @@ def test_a_drive_is_offered_again_only_after_an_erase_has_succeeded(api, node):
     boot(api, node, DRIVE, NVME)
 
 
-def test_a_drive_that_cannot_be_erased_fails_one_bind_and_is_then_withheld(api, node):
+def test_a_drive_that_goes_bad_after_its_check_fails_one_bind_and_is_then_withheld(api, node):
     node.drive.set(sanicap=0, oacs=0, oncs=0)
     instance = node.claim(DRIVE)
     assert "cannot be erased" in message_of(api.bind_new(instance, node, DRIVE, NVME))
