@@ -88,7 +88,7 @@ def _commands(entries: list[str], enabled: Sequence[str]) -> dict[Scope, tuple[s
     for entry in filter(None, each):
         devices, _, line = entry.partition("=")
         try:
-            words = tuple(shlex.split(line))
+            words = _split(line)
         except ValueError as error:
             raise ConfigError(f"[hardware] clean_command {entry!r}: {error}") from None
         if not (names := selection.words([devices])) or not words:
@@ -98,6 +98,14 @@ def _commands(entries: list[str], enabled: Sequence[str]) -> dict[Scope, tuple[s
                 raise ConfigError(f"[hardware] clean_command is given twice for {name.lower()!r}")
             commands[scope] = words
     return commands
+
+
+def _split(line: str) -> tuple[str, ...]:
+    """`shlex.split`, but no-break spaces separate words too, as in a command from a web page."""
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.whitespace += "\u00a0\u202f"
+    return tuple(lexer)
 
 
 def _scope(option: str, text: str, enabled: Sequence[str]) -> Scope:

@@ -215,6 +215,7 @@ def test_a_command_is_never_cut_short(read, written, line):
         ("pci=erase --tag=#1 a;b c,d  # why; or not", ["--tag=#1", "a;b", "c,d"]),
         ('"pci=erase --tag #1 ; ,"  ; why', ["--tag", "#1", ";", ","]),
         ("pci=erase 'a b'", ["a b"]),
+        ("pci=erase\u00a0--all 'a\u00a0b'", ["--all", "a\u00a0b"]),
         ("pci=erase\n  'a b'  # why\n  --all", ["a b", "--all"]),
         ('"gpu=scrub",\n  "pci=erase #1"', ["#1"]),
         ("pci=erase\n  clean_timeout = 3", []),

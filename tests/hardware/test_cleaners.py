@@ -10,7 +10,8 @@ import pytest
 
 from accel_drivers import Board, ConfigError
 from accel_drivers.actions import Refused
-from accel_drivers.drivers.gpu import cuda
+from accel_drivers.drivers.gpu import GpuDriver, cuda
+from accel_drivers.probes import Probe, Question
 from accel_drivers.testing import FUNCTION_ID
 from tests.hardware.fakes import gbs, xclbin
 from tests.support.api import Api
@@ -162,7 +163,7 @@ def libcuda(compiled, tmp_path, monkeypatch):
 def add_used_gpu(tree, ids=H100, total=81079, context=528, other=0, refused=0, stuck=0, fail="- 0"):
     """By default, the card has the sizes of a real H100."""
     tree.add_gpu(GPU, ids, driver="nvidia")
-    tree.record_answer("nvml", json.dumps({GPU: {"memory": (total + 480) << 20, "uuid": "GPU-1"}}))
+    tree.record_answer("nvml", json.dumps({GPU: {"memory": (total + 480) << 20}}))
     tree.write("cuda", f"{total} {context} {other} {refused} {stuck} {fail}")
     (tree.path / "vram").write_bytes(bytes([SECRET]) * (total // 2))
 
@@ -173,7 +174,21 @@ def test_cuda_overwrites_all_that_it_can_allocate(bench, libcuda):
     bench.reconcile(bench.dirty())
     assert bench.summaries == ["overwrote 80,550 of 81,559 MiB through CUDA"]
     assert (bench.tree.path / "vram").read_bytes() == bytes([SECRET]) * 264 + bytes(80550 // 2)
-    assert (bench.tree.path / "opened").read_text() == "GPU-1"
+
+
+def test_cuda_opens_only_the_card_whose_uuid_a_probe_gave(bench, libcuda):
+    class Probing(GpuDriver):
+        def discover(self, machine):
+            answer = machine.probe(Question(Probe(name="x", cards={GPU: ""}), lambda: {GPU: "U"}))
+            for device in super().discover(machine):
+                uuid = answer.texts.get(GPU, "")
+                yield replace(device, attributes={**device.attributes, "uuid": uuid})
+
+    add_used_gpu(bench.tree)
+    bench.classes = {"gpu": Probing}
+    bench.start(hardware={"clean_command": CUDA})
+    bench.reconcile(bench.dirty())
+    assert (bench.tree.path / "opened").read_text() == "U"
 
 
 @pytest.mark.parametrize(

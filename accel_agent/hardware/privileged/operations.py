@@ -394,7 +394,8 @@ def _scrub(host: LocalWriter, found: Device, released: Sequence[Binding], lock: 
     for handle, companions in checks.dirty_handles(found, _scrubbed(found, released)).items():
         if command:
             owner, device = check_again(handle, companions)
-            plan = _plan(host, owner, device, command)
+            # Only the first scan ran probes, and so knows such facts as a GPU's UUID.
+            plan = _plan(host, owner, found, command)
             if isinstance(plan, actions.Load):
                 _load(host, device, plan, seconds)
                 summary = f"loaded {command[-1]}, with the function {plan.function_id}"
