@@ -24,8 +24,9 @@ class Results:
     ours: list = field(default_factory=list)
     #: How many NVML processes each of our rounds started.
     starts: list = field(default_factory=list)
-    #: The wall time of each bind.
+    #: The wall time of each bind of a card on `nvidia`, and of a card that NVML does not look at.
     binds: list = field(default_factory=list)
+    other_binds: list = field(default_factory=list)
 
 
 def run(arguments):
@@ -53,31 +54,39 @@ def measure(stack, repeats):
                 costs.append(sum(total_cpu(system.cost_of(system.run_pass)) for _ in range(PASSES)))
             results.starts.append(ours.gpus.nvml_starts - before)
         output.progress("  binds while NVML is slow")
-        results.binds = _slow_binds(ours)
+        _slow_binds(ours, results)
     return results
 
 
-def _slow_binds(ours):
-    """Each bind starts NVML. All but the first also find a routine run under way, and stop it."""
+def _slow_binds(ours, results):
+    """Each bind on `nvidia` starts NVML. All but the first also stop a routine run."""
     api = ours.start_api()
     api.call("POST", "/device_profiles", [{"name": "gpu", "groups": [{"resources:PGPU": "1"}]}])
+    on_nvidia = ours.providers()
+    for number in range(CARDS, CARDS + BINDS + 1):
+        ours.plug_in(gpu_address(number))
+    ours.run_pass()
+    first, *others = ours.providers()[CARDS:]
+    _bind(ours, api, first)  # The first bind opens connections and compiles statements.
     ours.gpus.set_nvml(seconds=SLOW_INIT)
-    times = []
-    for number, provider in enumerate(ours.providers()[:BINDS]):
-        instance = new_uuid()
-        if not ours.stack.placement.claim(instance, {provider: {"PGPU": 1}}):
-            raise RuntimeError("Placement does not offer a card that is on nvidia")
-        [request] = api.call("POST", "/accelerator_requests", {"device_profile_name": "gpu"})[
-            "arqs"
-        ]
-        target = {"hostname": ours.host, "device_rp_uuid": provider, "instance_uuid": instance}
-        patch = [{"op": "add", "path": f"/{name}", "value": to} for name, to in target.items()]
-        began = time.monotonic()
-        api.call("PATCH", "/accelerator_requests", {request["uuid"]: patch})
-        times.append(time.monotonic() - began)
+    for number, other in enumerate(others):
+        results.other_binds.append(_bind(ours, api, other))
+        results.binds.append(_bind(ours, api, on_nvidia[number]))
         ours.gpus.start_guest(gpu_address(number))
         ours.run_pass()
-    return times
+
+
+def _bind(ours, api, provider):
+    """Claim and bind as Nova does, and return the seconds that the binding call took."""
+    instance = new_uuid()
+    if not ours.stack.placement.claim(instance, {provider: {"PGPU": 1}}):
+        raise RuntimeError("Placement does not offer a free card")
+    [request] = api.call("POST", "/accelerator_requests", {"device_profile_name": "gpu"})["arqs"]
+    target = {"hostname": ours.host, "device_rp_uuid": provider, "instance_uuid": instance}
+    patch = [{"op": "add", "path": f"/{name}", "value": to} for name, to in target.items()]
+    began = time.monotonic()
+    api.call("PATCH", "/accelerator_requests", {request["uuid"]: patch})
+    return time.monotonic() - began
 
 
 def rows(results):
@@ -86,12 +95,18 @@ def rows(results):
     return [
         output.ratio_row(f"{title}: CPU", results.theirs, results.ours, IDLE_RATIO),
         [f"{title}: NVML processes", "0", starts, "", "", ""],
-        [
-            f"A bind there, while nvmlInit takes {SLOW_INIT} s a card: wall time",
-            output.NOT_RUN,
-            output.spread(results.binds, "ms", 1000),
-            "",
-            f"under {BIND_SECONDS} s",
-            output.verdict(max(results.binds) < BIND_SECONDS),
-        ],
+        *(
+            [
+                f"A bind of {card}, while nvmlInit takes {SLOW_INIT} s a card: wall time",
+                output.NOT_RUN,
+                output.spread(times, "ms", 1000),
+                "",
+                f"under {BIND_SECONDS} s",
+                output.verdict(max(times) < BIND_SECONDS),
+            ]
+            for card, times in (
+                ("such a card", results.binds),
+                ("another card", results.other_binds),
+            )
+        ),
     ]
