@@ -117,7 +117,7 @@ class Cloud:
 
     def free(self, guest: Guest, allocation: Json) -> None:
         """Delete the allocation. Placement refuses if it has changed since it was read."""
-        body = allocation | {"allocations": {}}
+        body: Json = allocation | {"allocations": {}}
         self._call("placement", "PUT", f"/allocations/{guest.id}", json=body)
 
     def devices(self, **filters: str) -> list[Json]:

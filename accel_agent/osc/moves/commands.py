@@ -58,7 +58,7 @@ class _MoveCommand(display.BaseCommand):
 
     def take_action(self, parsed_args: argparse.Namespace) -> None:
         self._args = parsed_args
-        connection = self.app.client_manager.sdk_connection  # type: ignore[attr-defined]
+        connection = self.app.client_manager.sdk_connection
         self._cloud = Cloud(connection, self.client)
         self._only = None if parsed_args.host is None else self._host(parsed_args.host)
         self._planner = Planner(self._cloud, self._only, parsed_args.force)
@@ -148,7 +148,8 @@ class Move(_MoveCommand):
         if self._only and guest.host == self._only.name:
             yield Outcome(guest, Result.UNCHANGED, guest.host, f"it is on {guest.host} already")
         else:
-            yield self._carry_out(*self._planner.place([self._planner.check(guest)]))
+            [step] = self._planner.place([self._planner.check(guest)])
+            yield self._carry_out(step)
 
 
 class Drain(_MoveCommand):
