@@ -91,8 +91,8 @@ def tenant(nova, accel):
     for server_id in servers:
         if nova.request("GET", f"/servers/{server_id}").ok:
             nova.delete(server_id, "admin")
-    for host, tag in itertools.product(accel.hosts, ("test", "drain")):
-        if tag in tags(accel, host):
+    for host in accel.hosts:
+        for tag in tags(accel, host):
             switch(accel, host, "enable", tag)
 
 

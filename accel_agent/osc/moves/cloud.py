@@ -14,8 +14,9 @@ from oslo_utils.uuidutils import is_uuid_like
 from accel_agent.osc.client import Client, Json, escaped
 from accel_agent.osc.moves.guests import Guest, Host, Mark, ServerGroup
 
-#: Nova 31 has 2.98, the first that shows whether a server's image asks for a vTPM.
-_MICROVERSIONS = {"compute": "2.98", "placement": "1.39"}
+#: Nova 31 has 2.98, the first that shows whether a server's image asks for a vTPM. From 1.38,
+#: Placement gives Nova's allocations the consumer type `unknown`, which it then refuses in a PUT.
+_MICROVERSIONS = {"compute": "2.98", "placement": "1.37"}
 #: A guest is down while it moves, so a read outlasts an API's restart: about a minute in all.
 _RETRIES = {"connect_retries": 7, "status_code_retries": 7, "retriable_status_codes": [502, 503]}
 
