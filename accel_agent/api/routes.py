@@ -159,6 +159,8 @@ GUARDED = [
           "Create a device profile for a model", 201, body=profile_writer.ProfileForModel),
     Route("DELETE", "/accel/profiles/{profile}", profiles.delete_and_tell, "profile:write",
           "Delete a device profile, and answer with its name", query=("force",)),
+    Route("GET", "/accel/profiles/{profile}/flavors", profile_writer.flavors, "profile:read",
+          "Show the extra specs with which a flavor asks for a device profile"),
     Route("GET", "/accel/profiles/{profile}/fit", profile_check.show, "profile:check",
           "Say how many instances of a device profile could boot now, or why none could"),
 
@@ -172,6 +174,9 @@ GUARDED = [
     # The routes of accel-agent-nova's compute driver.
     Route("PUT", "/accel/compute_drivers/{node}", compute_driver.note, "compute_driver:call",
           "Say that a compute node runs our compute driver", 204, body=compute_driver.Running),
+    Route("PUT", "/accel/compute_drivers/{node}/instances/{instance}", compute_driver.bind,
+          "compute_driver:call",
+          "Bind what an instance has allocated on a compute node", body=compute_driver.Allocated),
 
     Route("GET", "/accel/openapi.json", _describe, "openapi:read",
           "Describe this API in OpenAPI 3.1"),

@@ -42,6 +42,9 @@ LACKS_BY_NODE = "CUSTOM_ACCEL_LACKS_POOL_BY_NODE"
 #: The prefix of the trait that names the function loaded in an FPGA.
 FUNCTION = "CUSTOM_FPGA_FUNCTION_ID_"
 
+#: The flavor's key for a device profile that Nova binds, and for one that our compute driver binds.
+NOVA_PROFILE, DRIVER_PROFILE = "accel:device_profile", "accel_agent:profile"
+
 MAX_LENGTH = 200
 _MAX_TRAIT_LENGTH = 255
 _NODE_CLASS = re.compile(r"CUSTOM_ACCEL_NODE_([0-9]+)_(.+)")

@@ -5,7 +5,7 @@ notice it. The conductor therefore asks Placement in its sweeps.
 """
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import sqlalchemy as sa
@@ -18,7 +18,7 @@ from accel_agent.db.models import Attachment, DeviceRow, Host
 from accel_agent.placement import revisions
 from accel_agent.placement.allocations import compare
 from accel_agent.placement.client import Placement, if_it_exists
-from accel_agent.records import attachments, holds, recovery, unbound_claims
+from accel_agent.records import attachments, holds, recovery, resizes, unbound_claims
 from accel_drivers.names import counted, printable
 
 LOG = log.getLogger(__name__)
@@ -31,8 +31,8 @@ HOSTS_A_SWEEP = 20
 class _Answers:
     """What Placement said, after the records were read."""
 
-    #: The attachments that were bound before Placement was asked.
-    bound: set[str]
+    #: The attachments that were bound before Placement was asked, each with its `place` then.
+    bound: dict[str, tuple[str, str]]
     #: Allocated units by provider and instance. A provider is left out if its total usage equals
     #: its number of bindings, since its allocations were then not read.
     allocations: dict[str, Mapping[str, int]] = field(default_factory=dict)
@@ -43,6 +43,11 @@ class _Answers:
     parents: dict[str, str] = field(default_factory=dict)
     #: The traits of each provider in `written` that is a device's.
     traits: dict[str, frozenset[str]] = field(default_factory=dict)
+
+    def covers(self, binding: Attachment) -> bool:
+        """Whether the binding's allocations were read, and the binding has not changed since."""
+        place = binding.place
+        return self.bound.get(binding.uuid) == place and place[0] in self.allocations
 
 
 class AllocationChecker:
@@ -101,10 +106,11 @@ class AllocationChecker:
         self._last_checked = due[:HOSTS_A_SWEEP][-1] if due else 0
         return due[:HOSTS_A_SWEEP]
 
-    def check(self, host_id: int, *, exact: bool = False) -> bool:
+    def check(self, host_id: int, *, exact: bool = False, instances: Collection[str] = ()) -> bool:
         """Compare one host with Placement. Returns whether any of its providers must be updated.
 
         Unless `exact`, a provider whose usage equals its bindings is taken to be right.
+        `instances` has the consumers that are known to be instances, and so are no migrations.
         """
         # Read the remembered ticket before the host's row. In the other order, a report between the
         # two reads would leave the row's ticket behind, which looks like a restore.
@@ -120,7 +126,7 @@ class AllocationChecker:
             changed = False
             for locked in queries.lock_hosts(session, Host.id == host_id):
                 fresh = queries.devices_of(session, locked)
-                changed = self._apply(session, locked, fresh, answers, verified)
+                changed = self._apply(session, locked, fresh, answers, verified, instances)
             return changed
 
         changed = False
@@ -133,7 +139,7 @@ class AllocationChecker:
 
     def _ask(self, host: Host, rows: Sequence[DeviceRow], verified: bool, exact: bool) -> _Answers:
         bindings = [each for row in rows for each in row.bindings]
-        answers = _Answers({each.uuid for each in bindings if not each.pending})
+        answers = _Answers({each.uuid: each.place for each in bindings if not each.pending})
         bound = Counter(each.provider_uuid or "" for each in bindings)
         # Placement is not asked about an unbound whole card. If an instance has an allocation for
         # that card, the allocation alone keeps other instances from getting it.
@@ -142,8 +148,9 @@ class AllocationChecker:
         providers |= unbound_claims.providers(host)
         if not (providers and host.root_uuid):
             return answers
-        # These providers were wrong at the last check, so they are read even if the totals match.
-        doubted = {each.provider_uuid for each in bindings if each.unallocated}
+        # These providers were wrong at the last check, or have a resize under way, so they are read
+        # even if the totals match.
+        doubted = {b.provider_uuid for b in bindings if b.unallocated or b.migration_uuid}
         doubted |= unbound_claims.providers(host)
         doubted.update(row.provider_uuid for row in rows if row.unknown_holder)
         if not verified:
@@ -176,13 +183,13 @@ class AllocationChecker:
         rows: Sequence[DeviceRow],
         answers: _Answers,
         verified: bool,
+        instances: Collection[str],
     ) -> bool:
         def state(row: DeviceRow) -> object:
-            return row.holds, row.stale_turns, [each.unallocated for each in row.attachments]
+            return row.holds, row.stale_turns, [each.unallocated for each in row.bindings]
 
         before = {row: state(row) for row in rows}
-        for attachment, unallocated in _leftovers(rows, answers).items():
-            attachment.unallocated = unallocated
+        self._judge_bindings(session, host, rows, answers, instances)
         lost = set() if verified else _recover(session, host, rows, answers)
         unbound = _unbound(rows, answers)
         unbound_claims.record(host, rows, unbound, lost, self._clock(), self._build_time)
@@ -201,6 +208,33 @@ class AllocationChecker:
                 # A restored record may have a hold while Placement offers the device, so publish.
                 row.publish_soon()
         return changed
+
+    def _judge_bindings(
+        self,
+        session: Session,
+        host: Host,
+        rows: Sequence[DeviceRow],
+        answers: _Answers,
+        instances: Collection[str],
+    ) -> None:
+        """Mark the bindings that lack their allocations, and settle those of ended resizes."""
+        devices = {each: row for row in rows for each in row.bindings}
+        ended = resizes.after_migration(list(devices), answers.allocations)
+        for each in [each for each, is_back in ended.items() if is_back and answers.covers(each)]:
+            each.migration_uuid, each.unallocated = None, False
+        # Nova moves an allocation to its migration some seconds before our driver can say so. Until
+        # then it looks like a new claim without a binding.
+        unbound = _unbound(rows, answers)
+        recent = unbound_claims.recent(host, unbound, self._clock(), self._build_time)
+        may_be_resizing = {provider for provider, consumer in recent if consumer not in instances}
+        for each, unallocated in _leftovers(rows, answers).items():
+            if unallocated and each.from_allocation and each.provider_uuid in may_be_resizing:
+                continue
+            each.unallocated = unallocated
+            if each in ended and each.migration_uuid:
+                request_id = each.request_id
+                attachments.release(host, devices[each], each)
+                attachments.detach_requests(session, [request_id], delete=True)
 
 
 def _recover(
@@ -238,7 +272,10 @@ def _read(session: Session, host_id: int) -> tuple[Host | None, list[DeviceRow]]
 
 def _disagree(rows: Sequence[DeviceRow], answers: _Answers) -> bool:
     return (
-        any(each.unallocated != now_is for each, now_is in _leftovers(rows, answers).items())
+        any(
+            each.unallocated != now_is or (now_is and each.migration_uuid)
+            for each, now_is in _leftovers(rows, answers).items()
+        )
         or any(_unbound(rows, answers).values())
         or any(row.unknown_holder for row in rows)
     )
@@ -246,8 +283,7 @@ def _disagree(rows: Sequence[DeviceRow], answers: _Answers) -> bool:
 
 def _leftovers(rows: Sequence[DeviceRow], answers: _Answers) -> dict[Attachment, bool]:
     """Whether each binding lacks its allocation, on the providers whose allocations were read."""
-    bindings = (each for row in rows for each in row.bindings if each.uuid in answers.bound)
-    places = {each: each.place for each in bindings if each.provider_uuid in answers.allocations}
+    places = {each: each.place for row in rows for each in row.bindings if answers.covers(each)}
     lacking = compare(places, answers.allocations).unallocated
     return {each: each in lacking for each in places}
 

@@ -78,7 +78,9 @@ class Binder:
         except AccelError as error:
             failure = error
         else:
-            self._nova.announce_bound(targets)
+            # Nova waits for events only about requests that it made itself.
+            if not targets[0].from_allocation:
+                self._nova.announce_bound(targets)
             return
         self._note_failure(places, failure)
         raise failure
@@ -122,10 +124,8 @@ class Binder:
             must_publish = {
                 host.id
                 for host, row, each in bound
-                # A unit whose bind is under way is untouched, unless its driver has a `prepare`
-                # step, which may be running right now.
                 if attachments.release(
-                    host, row, each, untouched=bool(each.pending) and not row.spec.driver_work
+                    host, row, each, untouched=attachments.is_untouched(row, each)
                 )
             }
             attachments.detach_requests(session, ids, delete)
@@ -183,7 +183,10 @@ class Binder:
             if unbound_claims.in_doubt(host):
                 places = {(target.provider_uuid, target.instance_uuid) for target in targets}
                 unbound_claims.open_for(host, queries.devices_of(session, host), places)
-            return host, unit_choice.take(session, host, targets, owners, token, claims)
+            taken = unit_choice.take(session, host, targets, owners, token, claims)
+            if targets[0].from_allocation:
+                _mark_from_allocation(session, taken)
+            return host, taken
 
         try:
             return claims.around(partial(self._database.transact, take))
@@ -198,7 +201,8 @@ class Binder:
         try:
             # If the host was verified and the bind was still refused, Placement may be offering a
             # unit that the records do not. So publish, even if the check found nothing.
-            if self._checker.check(host_id, exact=True) or verified:
+            instances = {target.instance_uuid for target in targets}
+            if self._checker.check(host_id, exact=True, instances=instances) or verified:
                 self._publisher.publish(host_id)
         except AccelError:
             if not verified:
@@ -292,6 +296,19 @@ class Binder:
                 self.unbind(superseded, True)
 
 
+def _mark_from_allocation(session: Session, taken: Sequence[Attachment]) -> None:
+    """Also refuse the later of two simultaneous calls, each of which has made its own requests."""
+    rival = sa.select(Attachment.id).where(
+        Attachment.instance_uuid == taken[0].instance_uuid,
+        Attachment.from_allocation,
+        Attachment.request_id.is_not(None) & Attachment.migration_uuid.is_(None),
+    )
+    if session.scalar(rival.limit(1)):
+        raise Conflict("another call is binding this instance: try again", "concurrent_update")
+    for attachment in taken:
+        attachment.from_allocation = True
+
+
 def _pairs(query: Any, session: Session) -> set[tuple[str, str]]:
     return set(map(tuple, session.execute(query)))
 
@@ -302,7 +319,8 @@ def _earlier(targets: Sequence[Target], session: Session) -> dict[str, list[tupl
     query = sa.select(Attachment, Request.uuid, DeviceRow.host_id).select_from(Attachment)
     query = query.join(Request).join(DeviceRow).where(Attachment.instance_uuid.in_(instances))
     earlier = defaultdict(list)
-    if found := session.execute(query).all():
+    # The source of a resize keeps its units until the confirm, so that a revert finds them.
+    if found := session.execute(query.where(Attachment.migration_uuid.is_(None))).all():
         # These two calls refuse a bind that is repeated or names the wrong host, before that bind
         # can cause any earlier request to be deleted.
         host = unit_choice.lock_host_of(session, targets)

@@ -14,6 +14,7 @@ from accel_agent.common.errors import AccelError, Unavailable
 from accel_agent.common.metrics import Timer
 from accel_agent.common.service import Condition, attempt
 from accel_agent.conductor import expiry
+from accel_agent.conductor.allocation_binding import AllocationBinder
 from accel_agent.conductor.allocations import AllocationChecker
 from accel_agent.conductor.binding import Binder
 from accel_agent.conductor.compute_driver import ComputeDrivers
@@ -44,8 +45,14 @@ class _Operations:
     """Implements the RPC interface Operations, by passing each call to its owner."""
 
     def __init__(
-        self, binder: Binder, drivers: ComputeDrivers, operator: Operator, bind_timer: Timer
+        self,
+        binder: Binder,
+        allocation_binder: AllocationBinder,
+        drivers: ComputeDrivers,
+        operator: Operator,
+        bind_timer: Timer,
     ) -> None:
+        self._allocation_binder = allocation_binder
         self.note_compute_driver = drivers.note
         self._binder, self._bind_timer = binder, bind_timer
         self.unbind, self.program = binder.unbind, binder.program
@@ -60,6 +67,12 @@ class _Operations:
     def bind(self, targets: tuple[Target, ...], /) -> None:
         with self._bind_timer():
             self._binder.bind(targets)
+
+    def bind_allocation(
+        self, node: str, instance: str, profile: str | None, migration: str | None, /
+    ) -> None:
+        with self._bind_timer() if profile else contextlib.nullcontext():
+            self._allocation_binder.bind(node, instance, profile, migration)
 
 
 class Conductor:
@@ -88,7 +101,8 @@ class Conductor:
         self.reports: Reports = ReportHandler(conf, database, placement, self._checker)
         operator = Operator(database, placement, self._publisher, self._checker)
         self._drivers = ComputeDrivers(database, placement, self._publisher)
-        self.operations: Operations = _Operations(self._binder, self._drivers, operator, bind_timer)
+        binders = self._binder, AllocationBinder(database, placement, self._publisher, self._binder)
+        self.operations: Operations = _Operations(*binders, self._drivers, operator, bind_timer)
         self._condition = Condition("Finishing stored changes")
         self._last_step = time.monotonic()
 

@@ -1,9 +1,10 @@
 """`openstack accel profile`."""
 
 import argparse
+import shlex
 
 from accel_agent.osc import display
-from accel_agent.osc.client import Json
+from accel_agent.osc.client import Client, Json
 
 
 class List(display.ListCommand):
@@ -32,7 +33,7 @@ class Check(display.ShowCommand):
 
 
 class Create(display.ShowCommand):
-    """Create a device profile for a number of one model, and show the command for its flavor."""
+    """Create a device profile for a number of one model, and show commands for its flavor."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("name", metavar="<name>", help="The new profile's name")
@@ -52,15 +53,37 @@ class Create(display.ShowCommand):
         fields = ("name", "model", "count", "resource_class", "description")
         made = self.client.call("POST", "profiles", json={f: getattr(args, f) for f in fields})
         fit = self.client.call("GET", "profiles", made["name"], "fit")
-        # Nova needs a group_policy when there are several groups. `isolate` would forbid taking
-        # them all from the one provider of a pool.
-        policy = " --property group_policy=none" * (len(made["groups"]) > 1)
-        command = f"openstack flavor set --property accel:device_profile={made['name']}{policy}"
         return {
             **{name: made[name] for name in ("name", "uuid", "groups")},
             **{name: fit[name] for name in ("fits", "problems")},
-            "flavor_command": f"{command} FLAVOR",
+            **_flavor_commands(self.client, made["name"]),
         }
+
+
+class Flavor(display.ShowCommand):
+    """Show the two commands with which a flavor can ask for a device profile. Use one of them.
+
+    The first works on any Nova. Servers of the second can be resized and migrated, and run only on
+    hosts that have accel-agent-nova's compute driver.
+    """
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("profile", metavar="<profile>", help="Its name or UUID")
+
+    def entry(self, args: argparse.Namespace) -> Json:
+        return _flavor_commands(self.client, args.profile)
+
+
+def _flavor_commands(client: Client, profile: str) -> Json:
+    def command(specs: Json) -> str:
+        words = (word for pair in specs.items() for word in ("--property", "=".join(pair)))
+        return f"openstack flavor set {shlex.join(words)} FLAVOR"
+
+    flavors = client.call("GET", "profiles", profile, "flavors")
+    return {
+        "flavor_command": command(flavors["stock"]),
+        "resizable_flavor_command": command(flavors["resizable"]),
+    }
 
 
 class Delete(display.BaseCommand):

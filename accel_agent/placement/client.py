@@ -132,9 +132,13 @@ class Placement:
             return NOVA_DRIVER in self.inventory(root)[1]
         return False
 
+    def allocation(self, consumer: str) -> schemas.Allocations:
+        """A consumer's project, and all that it holds by provider and resource class."""
+        return self._call("GET", f"/allocations/{consumer}", schemas.Allocations)
+
     def claims(self, consumer: str) -> dict[str, int]:
         """How many units a consumer holds of each provider."""
-        return _units(self._call("GET", f"/allocations/{consumer}", schemas.Allocations))
+        return _units(self.allocation(consumer))
 
     def resources(self, consumer: str) -> dict[str, dict[str, int]]:
         """All that a consumer holds, by provider and resource class."""
@@ -143,7 +147,7 @@ class Placement:
 
     def owner(self, consumer: str) -> str | None:
         """The project of a consumer that has allocations."""
-        return self._call("GET", f"/allocations/{consumer}", schemas.Allocations).project_id
+        return self.allocation(consumer).project_id
 
     def usage(self, root: str) -> dict[str, int] | None:
         """The units in use on each provider of a tree, or None if the tree yields no candidate.

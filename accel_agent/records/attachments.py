@@ -56,6 +56,7 @@ def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bo
     must_publish |= attachment.handle_type != "PCI"
     attachment.request_id, attachment.pending, attachment.unbound_at = None, None, now()
     attachment.unallocated, attachment.domainless_since = False, None
+    attachment.migration_uuid = None
     if untouched:
         end(row, attachment)
     elif attachment.never_bound:
@@ -76,6 +77,11 @@ def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bo
     if must_publish := must_publish or bool(row.released or row.spec.in_use):
         row.publish_soon()
     return must_publish
+
+
+def is_untouched(row: DeviceRow, attachment: Attachment) -> bool:
+    """Whether the unit's bind is under way, and its driver has no `prepare` that may be running."""
+    return bool(attachment.pending) and not row.spec.driver_work
 
 
 def detach_requests(session: Session, request_ids: Collection[int | None], delete: bool) -> None:

@@ -22,7 +22,7 @@ _BILLED = (
 )
 #: A change to any of these fields may begin or end a charge: the billed ones, and those that
 #: `_is_billable` reads.
-_WATCHED = (*_BILLED, "bound_at", "request_id", "unallocated", "audited_at")
+_WATCHED = (*_BILLED, "bound_at", "request_id", "unallocated", "audited_at", "migration_uuid")
 
 
 def record_product(row: DeviceRow, attachment: Attachment) -> None:
@@ -82,9 +82,10 @@ def follow(
 def _is_billable(attachment: Attachment) -> bool:
     """Whether the attachment is bound, has its allocation, and is known to name the right project.
 
-    An attachment from Cyborg has no `audited_at` until a sweep has checked its project.
+    An attachment from Cyborg has no `audited_at` until a sweep has checked its project. The units
+    that a resize keeps for a revert are not billed, since the instance pays for its new ones.
     """
-    bound = attachment.bound_at and attachment.request_id is not None
+    bound = attachment.bound_at and attachment.request_id and not attachment.migration_uuid
     return bool(bound and not attachment.unallocated and attachment.audited_at)
 
 

@@ -66,7 +66,7 @@ def sought_ids(row: DeviceRow) -> str | None:
 def binding(row: DeviceRow, attachment: Attachment) -> Binding:
     return Binding(
         uuid=attachment.uuid,
-        instance_uuid=attachment.instance_uuid or "",
+        instance_uuid=attachment.place[1],
         project_id=attachment.project_id or "",
         resource_class=attachment.resource_class or "",
         properties=attachment.properties or {},

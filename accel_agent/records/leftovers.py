@@ -26,6 +26,8 @@ def why_kept(
     """
     if leftover.pending:
         return "it is being bound right now, without an allocation"
+    if leftover.from_allocation and not leftover.unallocated:
+        return "Nova may have just moved its allocation for a resize: look again in a few minutes"
     if claims is None:
         # `failure` is set only for a running guest that lacks its device, so it too shows that the
         # domain exists.

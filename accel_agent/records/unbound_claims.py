@@ -28,6 +28,19 @@ def in_doubt(host: Host) -> set[Place]:
     return {(c.split()[0], c.split()[1]) for c, since in claims.items() if since is None}
 
 
+def recent(
+    host: Host, unbound: Mapping[str, Mapping[str, int]], moment: float, build_time: float
+) -> set[Place]:
+    """Those of the unbound allocations that are not known to be older than `build_time`."""
+    known = host.unbound_claims or {}
+    return {
+        (provider, consumer)
+        for provider, units in unbound.items()
+        for consumer in units
+        if moment - (known.get(f"{provider} {consumer}") or moment) <= build_time
+    }
+
+
 def record(
     host: Host,
     rows: Sequence[DeviceRow],

@@ -19,7 +19,7 @@ from accel_agent.rpc.messages import (
 )
 
 #: Calls to these methods wait up to `bind_timeout`, while the other side sends heartbeats.
-SLOW_METHODS = frozenset({"bind", "program", "prepare"})
+SLOW_METHODS = frozenset({"bind", "bind_allocation", "program", "prepare"})
 
 
 class Reports(Protocol):
@@ -58,6 +58,15 @@ class Operations(Protocol):
 
     def bind(self, targets: tuple[Target, ...], /) -> None:
         """Bind all of the requests or, on an error, none of them."""
+
+    def bind_allocation(
+        self, node: str, instance: str, profile: str | None, migration: str | None, /
+    ) -> None:
+        """Make the instance's bindings match its allocation on this node. This can be repeated.
+
+        The bindings that `migration` has the allocation for are kept for a revert. If `profile` is
+        None, as when a resize begins, nothing is bound or released, and a drive is refused.
+        """
 
     def unbind(self, request_uuids: tuple[str, ...], delete: bool, /) -> None:
         """Release the requests' units.

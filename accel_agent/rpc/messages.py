@@ -88,6 +88,8 @@ class Report:
 class Binding:
     """One unit that an instance holds, is being given, or has released."""
 
+    #: The UUID of Nova's migration instead, while a resize keeps the unit for a revert. No domain
+    #: has that UUID, so the agent neither attaches the unit nor misses it in the resized guest.
     instance_uuid: str
     handle: Handle
     handle_uuid: str
@@ -286,6 +288,8 @@ class Target:
     #: The caller is an admin or a service, so the instance may be another project's, as in an
     #: evacuation. The conductor then asks Placement who owns the instance.
     by_admin: bool = field(default=False, metadata=SINCE_1_1)
+    #: The conductor made the request for our compute driver, and Nova knows nothing of it.
+    from_allocation: bool = field(default=False, metadata=SINCE_1_2)
 
 
 @dataclass(frozen=True, kw_only=True)

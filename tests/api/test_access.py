@@ -21,6 +21,7 @@ READER = {
     "GET /accelerator_requests/{request}",
     "GET /accel/profiles",
     "GET /accel/profiles/{profile}/fit",
+    "GET /accel/profiles/{profile}/flavors",
     "GET /accel/instances",
     "GET /accel/usage",
     "GET /accel/openapi.json",
@@ -31,7 +32,10 @@ MEMBER = READER | {
     "DELETE /accelerator_requests/{request}",
 }
 BINDING = {"PATCH /accelerator_requests", "PATCH /accelerator_requests/{request}"}
-COMPUTE_DRIVER = {"PUT /accel/compute_drivers/{node}"}
+COMPUTE_DRIVER = {
+    "PUT /accel/compute_drivers/{node}",
+    "PUT /accel/compute_drivers/{node}/instances/{instance}",
+}
 EVERYTHING = {f"{route.method} {route.path}" for route in routes.GUARDED}
 
 

@@ -41,6 +41,7 @@ class Calls:
             "request": unbound,
             "host": node.name,
             "hostname": node.name,
+            "node": node.name,
             "instance": new_uuid(),
             "marker": bound,
             "limit": "1",
@@ -56,6 +57,8 @@ class Calls:
         wanted = {"profile": profile, "count": 2, "roots": [node.root_uuid]}
         wanted |= {"resources": {"VCPU": 1}, "forbidden_traits": ["COMPUTE_STATUS_DISABLED"]}
         self.bodies = {
+            "{node}/instances": {"profile": profile, "migration": new_uuid()},
+            "/compute_drivers": {"libvirt_version": "10.0.0", "stopping": False},
             "/program": [{"op": "replace", "path": "/program", "value": image}],
             "/attributes": {"attribute": {"deployable_id": device.id, "key": "k", "value": "v"}},
             "/device_profiles": [{"name": "p", "groups": [group], "description": "d"}],
@@ -77,7 +80,7 @@ class Calls:
 
     def body(self, route):
         for part, body in self.bodies.items():
-            if route.method in ("POST", "PATCH") and part in f"{route.method} {route.path}":
+            if route.method in ("POST", "PATCH", "PUT") and part in f"{route.method} {route.path}":
                 return json.dumps(self.damaged(copy.deepcopy(body)))
         return None
 

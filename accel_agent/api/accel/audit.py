@@ -185,7 +185,8 @@ def _unbound_claims(listing: Listing, held: Holders) -> list[Finding]:
         Finding(
             problem=Problem.NOT_BOUND,
             detail=f"{counted(units, 'unit')} allocated and not bound: the instance is being "
-            "built, or its build failed and it has not been deleted",
+            "built, or its build failed and it has not been deleted, or its flavor needs our "
+            "compute driver and it started without that",
             instance_uuid=instance,
             device=name,
         )

@@ -6,7 +6,8 @@ from typing import Annotated
 from sqlalchemy.orm import Session
 
 from accel_agent.api.http import bodies
-from accel_agent.api.http.call import Call
+from accel_agent.api.http.call import Call, Json
+from accel_agent.api.v2 import requests
 from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid
 from accel_agent.db import queries
@@ -27,6 +28,19 @@ class Running(bodies.Body):
 
     libvirt_version: Annotated[str, bodies.checked_by(_version, pattern=f"^{_VERSION.pattern}$")]
     stopping: bodies.Flag = False
+
+
+class Allocated(bodies.Body):
+    """`profile` is the flavor's, or null when a resize begins. `migration` is that resize's."""
+
+    profile: bodies.Name | None
+    migration: bodies.Uuid | None = None
+
+
+def bind(call: Call, node: str, instance: str, body: Allocated) -> Json:
+    instance = inputs.uuid(instance, "the instance")
+    call.operations.bind_allocation(node, instance, body.profile, body.migration)
+    return requests.for_driver(call, instance, node)
 
 
 def note(call: Call, node: str, body: Running) -> None:

@@ -75,7 +75,7 @@ def of_instance(call: Call, instance: str) -> Json:
         logged = sa.select(Event).filter_by(instance_uuid=instance).order_by(Event.id.desc())
         events = session.scalars(logged.limit(PAGE_SIZE)).all()[::-1]
         bound = [(each, device) for each, device in uses if each.request_id]
-        claimed = list(_claims(session, claims, [each for each, _ in bound]))
+        claimed = list(_claims(session, claims, [a for a, _ in bound if not a.migration_uuid]))
         history = _in_order([*_uses(each for each, _ in uses), *map(_event, events)])
         problems = [*filter(None, (guest_start.assess(*pair).problem for pair in bound))]
         problems += [

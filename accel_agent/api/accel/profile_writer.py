@@ -1,4 +1,7 @@
-"""Write a device profile's groups from the inventory, for a model and a count."""
+"""Write a device profile's groups from the inventory, for a model and a count.
+
+Also write the extra specs of the flavors that ask for a profile.
+"""
 
 from collections import defaultdict
 from functools import partial
@@ -13,7 +16,7 @@ from accel_agent.api.http.call import Call, Json
 from accel_agent.api.v2 import profiles
 from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid, NotFound
-from accel_agent.common.names import FUNCTION
+from accel_agent.common.names import DRIVER_PROFILE, FUNCTION, NOVA_DRIVER, NOVA_PROFILE
 from accel_agent.db import listings
 from accel_agent.db.models import DeviceRow
 from accel_agent.db.paging import Page
@@ -67,6 +70,29 @@ def create(call: Call, body: ProfileForModel) -> Json:
     traits = {f"trait:{product.trait}": "required"} if product.trait else {}
     groups = [group | traits] * (1 if together else count)
     return profiles.create(call, profiles.NewProfile(body.name, groups, body.description))
+
+
+def flavors(call: Call, profile: str) -> Json:
+    """The extra specs of a flavor that Nova binds, and of one that our compute driver binds.
+
+    The second asks for the profile's resources itself, with the turns and traits that the cloud's
+    pools need now. Nova sees no accelerator in such a flavor, and so agrees to resize it.
+    """
+    found = profiles.show(call, profile)["device_profile"]
+    # Nova needs a group_policy when there are several groups. `isolate` would forbid taking them
+    # all from the one provider of a pool.
+    policy = {"group_policy": "none"} if len(found["groups"]) > 1 else {}
+    resources = {
+        f"{kind}_accel{number}:{name}": value
+        for number, group in enumerate(found["groups"])
+        for key, value in (group | {f"trait:{NOVA_DRIVER}": "required"}).items()
+        for kind, _, name in [key.partition(":")]
+        if kind != "accel"
+    }
+    return {
+        "stock": {NOVA_PROFILE: found["name"]} | policy,
+        "resizable": {DRIVER_PROFILE: found["name"]} | policy | resources,
+    }
 
 
 def _products(session: Session) -> dict[_Product, int]:

@@ -9,8 +9,8 @@ from oslo_config import cfg
 
 from accel_agent.common import clients, responses
 from accel_agent.common.errors import Unavailable
+from accel_agent.common.names import DRIVER_PROFILE, NOVA_PROFILE
 
-_PROFILE_KEY = "accel:device_profile"
 #: Nova's first microversion that shows a server's own copy of its flavor, with the extra specs.
 _MICROVERSION = {"OpenStack-API-Version": "compute 2.47"}
 #: SHELVED is listed too, since Nova deletes a server's requests before it is SHELVED_OFFLOADED.
@@ -80,7 +80,8 @@ def _list(nova: clients.ServiceClient, url: str, **arguments: Any) -> dict[str, 
         for server in page.servers:
             if server.flavor.extra_specs is None:
                 raise Unavailable("Nova's policy hides the extra specs of its servers' flavors")
-            if name := server.flavor.extra_specs.get(_PROFILE_KEY):
+            specs = server.flavor.extra_specs
+            if name := specs.get(NOVA_PROFILE) or specs.get(DRIVER_PROFILE):
                 found[name].append(server.id)
         if not (page.servers and page.servers_links):
             return dict(found)

@@ -48,10 +48,11 @@ def limited(app: WSGIApplication) -> WSGIApplication:
 def _lane(method: str, path: str) -> str:
     if path.rstrip("/") in PUBLIC_PATHS:
         return "public"
-    # Nova and Neutron call only these paths. Of their calls, just binds and unbinds (PATCH and
-    # DELETE) wait for the conductor.
-    if path.lstrip("/").removeprefix("v2/").startswith(("accelerator_requests", "device_profiles")):
-        return "binds" if method in ("PATCH", "DELETE") else "requests"
+    # Nova and Neutron call only these paths. Of their calls, just those that bind and unbind
+    # wait for the conductor.
+    path = path.lstrip("/").removeprefix("v2/")
+    if path.startswith(("accelerator_requests", "device_profiles", "accel/compute_drivers")):
+        return "binds" if method in ("PATCH", "DELETE", "PUT") else "requests"
     return "reads" if method == "GET" else "changes"
 
 

@@ -302,7 +302,9 @@ def _must_not_start(call: Call, held: Iterable[Sequence[Any]]) -> set[int]:
 def _delete_named(call: Call, names: list[str]) -> None:
     """Nova may name requests that are gone. The others are deleted, although the answer is 404."""
     uuids = [name.lower() for name in names]
-    deleted = _delete(call, [Request.uuid.in_(uuids), *_within_reach(call)])
+    # Our compute driver logs in as a service, and releases the requests of every project.
+    is_driver = call.http.get_header(DRIVER_HEADER) and call.may("compute_driver:call")
+    deleted = _delete(call, [Request.uuid.in_(uuids), *([] if is_driver else _within_reach(call))])
     if missing := [uuid for uuid in uuids if uuid not in deleted]:
         raise _unknown(missing)
 
