@@ -142,8 +142,7 @@ class Placement:
 
     def resources(self, consumer: str) -> dict[str, dict[str, int]]:
         """All that a consumer holds, by provider and resource class."""
-        body = self._call("GET", f"/allocations/{consumer}", schemas.Allocations)
-        return {uuid: entry.resources for uuid, entry in body.allocations.items()}
+        return {uuid: e.resources for uuid, e in self.allocation(consumer).allocations.items()}
 
     def owner(self, consumer: str) -> str | None:
         """The project of a consumer that has allocations."""

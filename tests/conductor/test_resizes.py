@@ -123,7 +123,7 @@ def test_an_evacuation_ends_the_binding_on_the_dead_host(api):
 
 
 def test_a_guest_with_a_drive_is_refused_before_anything_moves(api):
-    config = "[pci]\ninclude = 144d:a80a\n"
+    config = f"[pci]\ninclude = {A}\n"
     node = node_with(api.cloud, lambda tree: add_drive(tree, A, "S1", 0), config)
     start_driver(api, node)
     [drive] = node.devices().values()

@@ -35,7 +35,29 @@ class Use(NamedTuple):
 
 SCHEDULER: tuple[Use, ...] = ()
 
-COMPUTE_DRIVER: tuple[Use, ...] = ()
+_LIBVIRT = "nova.virt.libvirt.driver:LibvirtDriver"
+COMPUTE_DRIVER: tuple[Use, ...] = (
+    Use(f"{_LIBVIRT}._get_guest_xml", ("context", "instance", "mdevs")),
+    # Each of these must still get its domain from the method that we override.
+    *(
+        Use(f"{_LIBVIRT}.{method}", attributes=("_get_guest_xml",))
+        for method in (
+            *("spawn", "_hard_reboot", "rescue"),
+            *("finish_migration", "finish_revert_migration"),
+        )
+    ),
+    *(Use(f"{_LIBVIRT}.{method}", ("accel_info",)) for method in ("spawn", "reboot", "power_on")),
+    Use(f"{_LIBVIRT}.destroy", attributes=("cleanup",)),
+    Use(f"{_LIBVIRT}.cleanup", ("destroy_disks",)),
+    Use(f"{_LIBVIRT}.update_provider_tree", attributes=("update_inventory",)),
+    Use(f"{_LIBVIRT}._create_mdev", ("dev_name", "mdev_type", "uuid")),
+    Use(f"{_LIBVIRT}.__init__", attributes=("_host",)),
+    Use("nova.virt.libvirt.host:Host.get_connection"),
+    Use("nova.compute.task_states:rebuild_states"),
+    Use("nova.objects.migration:Migration.get_by_id"),
+    Use("nova.exception:InstanceFaultRollback"),
+    Use("nova.exception:ForbiddenWithAccelerators"),
+)
 
 
 def require(uses: Iterable[Use]) -> None:

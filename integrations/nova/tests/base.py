@@ -151,7 +151,6 @@ class NovaTest(base.ServersTestBase):
         if cards and for_driver:
             specs.update({f"resources_accel{group}:PGPU": "1" for group in range(cards)})
             specs["accel_agent:profile"] = f"gpus-{cards}"
-            specs["trait:CUSTOM_ACCEL_NOVA_DRIVER"] = "required"
         elif cards:
             specs["accel:device_profile"] = f"gpus-{cards}"
         return self._create_flavor(vcpu=vcpus, memory_mb=512, disk=1, ephemeral=0, extra_spec=specs)
