@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from dataclasses import dataclass
 from typing import Any
 
-from accel_drivers import catalog, health, host_use, passthrough
+from accel_drivers import catalog, health, host_use, lanes, passthrough
 from accel_drivers.driver import Machine
 from accel_drivers.model import PROCESS, Device, Handle, Skipped, all_reasons
 from accel_drivers.pci import Function, address_order
@@ -85,6 +85,10 @@ def find_cards(
         if function in owned:
             continue
         siblings = [] if function.physfn else bus.siblings(function)
+        if reason := _kept_for_management(machine, function):
+            yield Skipped(function.key, reason)
+            yield from parts_of(function, vfs.get(function, ()))
+            continue
         if owner := next((s for s in siblings if is_display_companion(s, function)), None):
             yield Skipped(function.key, f"part of the card at {owner.address}")
             continue
@@ -94,6 +98,19 @@ def find_cards(
         yield from parts_of(function, companions)
         own_vfs = {vf: _vf_refusal(machine, function, vf, refusals) for vf in vfs.get(function, ())}
         yield Card(function, companions, own_vfs, refusals.get(function, HAS_VFS))
+
+
+def _kept_for_management(machine: Machine, function: Function) -> str | None:
+    """Why a function that manages other hardware is not a device, unless it is named exactly."""
+    if function.ids in catalog.MANAGEMENT_FUNCTIONS:
+        role, needed, word = "its card", Precision.PRODUCT, "IDs"
+    elif catalog.manages_nvswitches(machine.pci, function):
+        role, needed, word = "the GPUs' NVSwitches", Precision.ADDRESS, "address"
+    else:
+        return None
+    if machine.selection.included(function.target, at_least=needed):
+        return None
+    return f"it manages {role}; to offer it anyway, name its {word} in [{machine.driver}] include"
 
 
 def named_by_ids(machine: Machine, function: Function) -> bool:
@@ -209,6 +226,8 @@ def describe(
     warnings += [finding for finding in findings if isinstance(finding, str)]
     state, passing = health.combine((*signs, *(f for f in findings if not isinstance(f, str))))
     pf = bus.get(function.physfn)
+    if narrow := bus.once(lanes.narrow_link, pf or function):
+        warnings.append(narrow.warning)
     serial = None if function.physfn else serial_of(function)
     attributes = {
         "pci_class": function.pci_class,
@@ -239,6 +258,7 @@ def describe(
         users=tuple(sorted(users)),
         health=state,
         warnings=tuple(warnings),
+        narrow_link=narrow is not None,
         handles=(Handle("PCI", attached.address),),
         companions=tuple(extra.address for extra in extras),
         aliases=tuple(dict.fromkeys(filter(None, aliases))),

@@ -1,6 +1,6 @@
 """The IDs that the built-in drivers know. The machine's `pci.ids` is never read."""
 
-from accel_drivers.pci import Function
+from accel_drivers.pci import Bus, Function
 
 
 def table(vendor: str, models: dict[str, str]) -> dict[str, str]:
@@ -91,6 +91,8 @@ ECC_GPUS = {
 #: All known GPUs. The two added here are not in ECC_GPUS, because the MI300A shares the host's
 #: memory, and the S7150's ECC is optional.
 GPUS = {**ECC_GPUS, **table(AMD, {"Instinct MI300A": "74a0", "FirePro S7150": "6929 692f"})}
+#: The GPUs that share a Grace CPU's memory space. Linux's `nvgrace-gpu` driver lists all but 31c3.
+GRACE_GPUS = table(NVIDIA, {"GH200": "2342 2345 2348", "GB200": "2941", "GB300": "31c2 31c3"})
 #: How the product IDs of DG1, Arc, Flex and Max begin, by Linux's `drm/intel/pciids.h`.
 INTEL_DISCRETE = ("490", "569", "56a", "56b", "56c", "e20", "e21", "e22", "0bd", "0be", "0b6")
 
@@ -185,8 +187,14 @@ AWS_FPGA_MANAGERS = table(AMAZON, {"F1": "1041", "F2": "9248"})
 AWS_FPGA_APPLICATIONS = table(
     AMAZON, {"FPGA": "1042 9048 " + " ".join(f"f0{number:02x}" for number in range(256))}
 )
-#: The functions that can write a card's flash.
-MANAGEMENT_FUNCTIONS = ALVEO_MANAGERS | ALVEO_FACTORY_IMAGES | AWS_FPGA_MANAGERS
+#: The functions that can write a card's flash. A BlueField's also gives its CPU's console.
+MANAGEMENT_FUNCTIONS = (
+    ALVEO_MANAGERS
+    | ALVEO_FACTORY_IMAGES
+    | AWS_FPGA_MANAGERS
+    | table("15b3", {"BlueField": "c2d2 c2d3 c2d4 c2d5"})
+)
+_CONNECTX_7 = "15b3:1021"
 
 #: From `neuron_device.h` in AWS's driver.
 NEURON_CHIPS = table(
@@ -258,6 +266,20 @@ def is_nvswitch(function: Function) -> bool:
     """
     return function.vendor == NVIDIA and (
         function.ids in NVSWITCHES or (function.pci_class == "0680" and function.product >= "1ac0")
+    )
+
+
+def manages_nvswitches(bus: Bus, function: Function) -> bool:
+    """Whether it is a function of the ConnectX-7 that manages a Blackwell board's NVSwitches.
+
+    It has an ordinary NIC's IDs, and only root can read the `vpd` that tells them apart. But it has
+    four InfiniBand functions in one slot, where a NIC has one for each of at most two ports.
+    """
+    if function.vendor != _CONNECTX_7[:4] or function.pci_class == "0200" or function.physfn:
+        return False
+    alike = [each for each in (function, *bus.siblings(function)) if each.ids == _CONNECTX_7]
+    return len(alike) > 2 and any(
+        gpu.vendor == NVIDIA and is_gpu(gpu) and gpu.product >= "2900" for gpu in bus
     )
 
 

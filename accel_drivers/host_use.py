@@ -1,27 +1,27 @@
 """What the host itself uses a PCI function for."""
 
-import re
-
-from accel_drivers import disks
+from accel_drivers import disks, network
 from accel_drivers.driver import Machine
 from accel_drivers.pci import Function
 from accel_drivers.selection import Precision
-from accel_drivers.sysfs import Sysfs
 from accel_drivers.usage import Usage
 
 _CONTROLLERS = {"01": "storage", "0c": "bus", "0806": "system"}
-_IFF_UP = 1
-_VIRTIO = "1af4"
+#: Drivers that bind to a function only when the operator gives it to vDPA or to Xen.
+_LENDING_DRIVERS = ("ifcvf", "vp-vdpa", "pciback")
 
 
 def of(machine: Machine, function: Function, *, is_companion: bool = False) -> Usage | None:
     """How the host uses the function, or None.
 
-    Naming the function's address in `include` overrides any use, except that of a disk.
+    Naming the function's address in `include` overrides any use, except that of a disk and that of
+    a driver which the operator must have bound on purpose.
     """
     if function.parked:
         return None
-    use = _display(function) or _interface(function) or _controller(function, is_companion)
+    if reason := through_driver(function):
+        return Usage(reason)
+    use = _display(function) or network.use_of(function) or _controller(function, is_companion)
     if use and (disk_use := disks.use_of(machine.sysfs, function.address)):
         return disk_use
     if use and not machine.selection.included(function.target, at_least=Precision.ADDRESS):
@@ -32,11 +32,14 @@ def of(machine: Machine, function: Function, *, is_companion: bool = False) -> U
     return None
 
 
-def is_up(sysfs: Sysfs, interface: str) -> bool:
-    # The kernel prints as many digits as the flags need.
-    flags = re.fullmatch(r"0x[0-9a-f]{1,8}", sysfs.text(f"{interface}/flags") or "")
-    is_set_up = bool(flags and int(flags[0], 16) & _IFF_UP)
-    return is_set_up or sysfs.text(f"{interface}/operstate") == "up"
+def through_driver(function: Function) -> str | None:
+    """The use that the function's driver shows by itself, as uio_pci_generic does for DPDK."""
+    if not (function.on_uio or function.driver in _LENDING_DRIVERS):
+        return None
+    return (
+        f"the host uses {function.address} through the driver {function.driver}; "
+        "if it does not, bind that function to its usual driver or to vfio-pci"
+    )
 
 
 def _display(function: Function) -> str | None:
@@ -47,14 +50,6 @@ def _display(function: Function) -> str | None:
     if "1" in map(function.sysfs.text, marks) or function.find(r"\w+-framebuffer\.\d+"):
         return "as its boot display"
     return "for its console" if function.has("graphics/fb0") else None
-
-
-def _interface(function: Function) -> str | None:
-    virtio = function.find(r"virtio\d+", "net", ".+") if function.vendor == _VIRTIO else []
-    for interface in function.find("net", ".+") + virtio:
-        if is_up(function.sysfs, interface):
-            return f"for the network interface {interface.rpartition('/')[2]}, which is up"
-    return None
 
 
 def _controller(function: Function, is_companion: bool) -> str | None:

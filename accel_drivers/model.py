@@ -231,6 +231,8 @@ class Device:
     #: The result of the driver's `precheck`, or None if it has none. The agent sets this. While
     #: the device cannot be checked the state is "unknown", and the conductor keeps an earlier "ok".
     precheck: Health | None = field(default=None, metadata=SINCE_1_2)
+    #: The card's PCIe link runs on fewer lanes than both ends allow. A warning has the numbers.
+    narrow_link: bool = field(default=False, metadata=SINCE_1_2)
 
     def __post_init__(self) -> None:
         if not self.identity:

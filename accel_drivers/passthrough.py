@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from accel_drivers import catalog
+from accel_drivers import catalog, network
 from accel_drivers.pci import Bus, Function
 
 NO_IOMMU = "no IOMMU covers it; turn the IOMMU on in the firmware and on the kernel's command line"
@@ -75,6 +75,8 @@ def _obstacles(
         *_held_group(bus, function, {*given, *others}),
         None if turns_vfs_off else _has_vfs(function),
         _unassigned_bar(function),
+        _needs_acpi_nodes(function),
+        *_obstacles_of_pf(bus, function),
     )
     yield from map(Obstacle, filter(None, reasons))
     yield from _denylisted(bus, function)
@@ -149,6 +151,30 @@ def _has_vfs(function: Function) -> str | None:
     return (
         f"SR-IOV is on, and vfio-pci refuses a PF that has VFs; turn it off on {function.address}"
     )
+
+
+def _obstacles_of_pf(bus: Bus, function: Function) -> Iterator[str]:
+    """Why a VF cannot work in a guest, given the state of its PF."""
+    if not (pf := bus.get(function.physfn)):
+        return
+    if pf.on_vfio:
+        yield (
+            f"its PF {pf.address} is on {pf.driver}, so VFIO demands a VF token, which Nova cannot "
+            "give; bind the PF to its own driver, or to pci-pf-stub"
+        )
+    if pf.pci_class.startswith("02") and bus.once(network.has_unplugged_representor, pf):
+        yield network.switchdev_reason(pf)
+
+
+def _needs_acpi_nodes(function: Function) -> str | None:
+    # The IDs count under any driver, because libvirt moves the GPU to the variant driver itself.
+    # The kernel's other variant drivers, such as mlx5_vfio_pci, ask nothing more of a guest.
+    if function.ids in catalog.GRACE_GPUS or "nvgrace" in (function.driver or ""):
+        return (
+            "a Grace superchip's GPU needs NUMA nodes for its memory in the guest's ACPI tables, "
+            "which Nova does not make; exclude it, or give out the host as bare metal"
+        )
+    return None
 
 
 def _unassigned_bar(function: Function) -> str | None:

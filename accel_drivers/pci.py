@@ -127,6 +127,12 @@ class Function:
         return "vfio" in (self.driver or "")
 
     @property
+    def on_uio(self) -> bool:
+        """Whether a program of the host drives it through UIO, as DPDK and SPDK do."""
+        # bnx2 offers UIO beside its network interface, and still drives the function itself.
+        return "uio" in (self.driver or "") or bool(self.find("uio") and not self.find("net"))
+
+    @property
     def is_open(self) -> bool:
         # VFIO enables a function when it is opened, and disables it when it is closed.
         return self.on_vfio and bool(self.number("enable"))
@@ -236,6 +242,7 @@ class Bus:
         self._sysfs = sysfs
         self._functions: dict[str, Function] = {a: _Scanned(sysfs, a) for a in addresses}
         self._groups: dict[str, list[Function]] = {}
+        self._answers: dict[tuple[object, Function], Any] = {}
         #: Reads a file that concerns all functions, such as a module's parameter, once a scan.
         self.setting = functools.cache(sysfs.text)
 
@@ -244,6 +251,13 @@ class Bus:
 
     def get(self, address: str | None) -> Function | None:
         return self._functions.get(address or "")
+
+    def once(self, question: Callable[["Bus", Function], _T], function: Function) -> _T:
+        """Ask only once in a scan, as about a PF whose 64 VFs all need the answer."""
+        if (question, function) not in self._answers:
+            self._answers[question, function] = question(self, function)
+        answer: _T = self._answers[question, function]
+        return answer
 
     def siblings(self, function: Function) -> list[Function]:
         """The other functions in its slot, without VFs."""

@@ -57,6 +57,16 @@ groups:
             openstack accel {{ if eq $labels.hold "in-use" }}device list{{ else }}audit{{ end }}
             --host {{ $labels.host }}
 
+      # The wait passes over a link that retrains, as when a card is reset between guests.
+      - alert: AccelLinkDegraded
+        expr: max by (host) (accel_devices_with_narrow_link) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: A card on {{ $labels.host }} runs on fewer PCIe lanes than it could.
+          action: openstack accel device list --host {{ $labels.host }}
+
       - alert: AccelBindsFailing
         expr: sum(increase(accel_bind_seconds_count{result!="ok"}[15m])) > 3
         labels:

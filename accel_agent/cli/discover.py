@@ -25,6 +25,9 @@ from accel_drivers.pci import Bus
 #: Each card's vGPU types, by its key.
 TypesByCard = Mapping[str, Sequence[VgpuType]]
 _NO_TYPES: TypesByCard = {}
+#: By key, why the agent would withhold a device for want of a setting in `[hardware]`.
+Unset = Mapping[str, str]
+_NONE_UNSET: Unset = {}
 
 _TYPES_HEADER = ("CARD", "IDS", "TYPE", "NAME", "CAPACITY", "AVAILABLE")
 _HEADER = (
@@ -77,9 +80,24 @@ def run(args: argparse.Namespace) -> int:
     with scanner_and_root(args) as (scanner, root):
         scan = scanner.scan(root)
         by_card = _vgpu_types(scan, root)
-    as_data = args.format == "json"
-    print(json.dumps(as_json(scan, by_card), indent=2) if as_data else as_text(scan, by_card))
+    shown = scan, by_card, _unset(args, scanner, scan)
+    print(json.dumps(as_json(*shown), indent=2) if args.format == "json" else as_text(*shown))
     return 1 if scan.failed_drivers else 0
+
+
+def _unset(args: argparse.Namespace, scanner: Scanner, scan: Scan) -> Unset:
+    devices = [d.but(withheld=None) for d in scan.devices if d.driver_work or d.kind == "MDEV"]
+    if not devices:
+        return {}
+    # Imported late, since they bring in the agent's libraries, and most hosts do not need them.
+    from accel_agent.hardware import driver_work, mdevs
+
+    hardware = read_files(args.config_file).hardware
+    listed = [name.lower() for name in hardware.driver_work]
+    devices = [driver_work.with_obstacle(d, listed, scanner.drivers) for d in devices]
+    if not hardware.manage_mdevs:
+        devices = list(map(mdevs.withhold_if_reused, devices))
+    return {device.key: device.withheld for device in devices if device.withheld}
 
 
 def _vgpu_types(scan: Scan, root: Path) -> TypesByCard:
@@ -91,9 +109,14 @@ def _vgpu_types(scan: Scan, root: Path) -> TypesByCard:
     return {card.key: types_of(bus, pf) for card in cards if (pf := bus.get(card.address))}
 
 
-def as_json(scan: Scan, by_card: TypesByCard = _NO_TYPES) -> dict[str, object]:
+def as_json(
+    scan: Scan, by_card: TypesByCard = _NO_TYPES, unset: Unset = _NONE_UNSET
+) -> dict[str, object]:
     return {
-        "devices": [_device_json(device, by_card.get(device.key, ())) for device in scan.devices],
+        "devices": [
+            _device_json(d, by_card.get(d.key, ())) | {"withheld_by_agent": unset.get(d.key)}
+            for d in scan.devices
+        ],
         "skipped": [dataclasses.asdict(skipped) for skipped in scan.skipped],
         "drivers": {
             v.driver: {"status": v.status, "detail": v.detail, "warnings": v.warnings}
@@ -115,7 +138,7 @@ def _device_json(device: Device, types: Sequence[VgpuType]) -> dict[str, object]
     }
 
 
-def as_text(scan: Scan, by_card: TypesByCard = _NO_TYPES) -> str:
+def as_text(scan: Scan, by_card: TypesByCard = _NO_TYPES, unset: Unset = _NONE_UNSET) -> str:
     """The scan as tables. Nothing is escaped, since the scanner has made its text printable."""
     rows = [_HEADER, *map(_row, scan.devices)]
     devices_by_warning: dict[str, list[str]] = {}
@@ -131,6 +154,9 @@ def as_text(scan: Scan, by_card: TypesByCard = _NO_TYPES) -> str:
         "Traits": [(d.name, " ".join(d.traits)) for d in scan.devices if d.traits],
         "vGPU types": _type_rows(scan, by_card),
         "Withheld": [(d.name, why) for d in scan.devices for why in each_reason(d.unusable)],
+        "The agent would withhold": [
+            (d.name, why) for d in scan.devices for why in each_reason(unset.get(d.key))
+        ],
         "Skipped": [(_some(keys), reason) for reason, keys in keys_by_reason.items()],
         "Warnings": warnings,
         "Drivers": [(v.driver, v.status, v.detail) for v in scan.verdicts],

@@ -227,6 +227,8 @@ class DeviceRow(Base):
     #: pooled. The size is None if no guest can have the whole board with its switches.
     board_caveat: Mapped[str | None] = mapped_column(sa.Text)
     board_size: Mapped[int | None]
+    #: Whether the card's PCIe link runs on fewer lanes than it could.
+    narrow_link: Mapped[bool] = mapped_column(default=False)
     #: The state of health that the driver reports, such as "ok" or "failed".
     health: Mapped[str] = mapped_column(sa.String(16))
     #: How many units are neither bound nor free, such as dirty ones. This is stored so that a whole
@@ -258,6 +260,8 @@ class DeviceRow(Base):
     disabled = _Fact[str | None](None)
     #: Why the last scan does not have the device. Gives the hold `missing`.
     missing = _Fact[str | None](None)
+    #: The key under which scans show a USB device that has re-enumerated at another address.
+    seen_at = _Fact[str | None](None)
     #: How the card was swapped, or changed slots, while an instance held it. Gives `changed`.
     changed = _Fact[str | None](None)
     #: Why the card may hold data that no tenant's record accounts for. Gives the hold `new`.
@@ -322,7 +326,7 @@ class DeviceRow(Base):
         self.driver, self.kind, self.vendor_id = spec.driver, spec.kind, spec.vendor_id
         self.total, self.resource_class = spec.total, self.operators_class or spec.resource_class
         self.model_name, self.health = model_name(spec), spec.health.state
-        self.product = products.product(spec)
+        self.product, self.narrow_link = products.product(spec), spec.narrow_link
         self.vgpu_type, self.mdev_type = products.own_vgpu(spec)
         self.traits = f" {' '.join(sorted(spec.traits))} "
         self.shape_classes = " ".join(sorted(shape.resource_class for shape in spec.shapes))

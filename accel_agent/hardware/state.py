@@ -4,7 +4,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from accel_agent.common.errors import Conflict
 from accel_agent.rpc.messages import Directive
@@ -36,6 +36,15 @@ class Slot:
 Slots = Mapping[str, Slot]
 
 
+def _slot(directive: Directive, devices: Mapping[str, Device], driver_failed: bool) -> Slot:
+    device = None if directive.changed else devices.get(directive.seen_at or directive.key)
+    if device and directive.seen_at:
+        # A cleaner checks each handle against the device, so it needs the present address.
+        released = (replace(each, handle=device.handles[0]) for each in directive.released)
+        directive = replace(directive, released=tuple(released))
+    return Slot(directive, device, driver_failed)
+
+
 class HostState:
     def __init__(self) -> None:
         self.slots: Slots = {}
@@ -44,10 +53,7 @@ class HostState:
     def update(self, scan: Scan, directives: Sequence[Directive]) -> None:
         devices = {device.key: device for device in scan.devices}
         failed = scan.failed_drivers
-        self.slots = {
-            d.uuid: Slot(d, None if d.changed else devices.get(d.key), d.driver in failed)
-            for d in directives
-        }
+        self.slots = {d.uuid: _slot(d, devices, d.driver in failed) for d in directives}
 
     @contextlib.contextmanager
     def locked(self, uuids: Iterable[str], deadline: float | None = None) -> Iterator[Slots]:

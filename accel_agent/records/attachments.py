@@ -57,6 +57,9 @@ def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bo
     attachment.request_id, attachment.pending, attachment.unbound_at = None, None, now()
     attachment.unallocated, attachment.domainless_since = False, None
     attachment.migration_uuid = None
+    if row.missing and row.spec.reenumerates:
+        # The last scan may have a device that was left out because it could be this one.
+        host.digest = None
     if untouched:
         end(row, attachment)
     elif attachment.never_bound:

@@ -35,7 +35,9 @@ def directive(row: DeviceRow, offer: Offer) -> Directive:
         serial=spec.serial,
         path=spec.path,
         aliases=spec.aliases,
-        reenumerates=spec.reenumerates,
+        # The agent waits for a device that re-enumerates to return under its own key.
+        reenumerates=spec.reenumerates and not row.seen_at,
+        seen_at=row.seen_at,
         missing=missing,
         changed=Hold.CHANGED in row.holds,
         withheld=row.reasons(Hold.PLACEMENT, Hold.MOVING) if row.holds else None,

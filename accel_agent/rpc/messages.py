@@ -184,6 +184,8 @@ class Directive:
     released: tuple[Binding, ...] = field(default=(), metadata=SINCE_1_1)
     #: For a missing card that an instance holds, the `vendor:product` to look for at its address.
     sought_ids: str | None = field(default=None, metadata=SINCE_1_1)
+    #: The key under which the scan has the device, if it has re-enumerated at another address.
+    seen_at: str | None = field(default=None, metadata=SINCE_1_2)
     #: Whether the agent found those IDs at the address, when it last looked.
     in_place: bool | None = field(default=None, metadata=SINCE_1_1)
     #: The ways in which the card can be offered. Their handles are left out.

@@ -8,12 +8,12 @@ from typing import Any
 
 from oslo_config import cfg
 
-from accel_drivers import cards, host_use
+from accel_drivers import cards, host_use, network
 from accel_drivers.driver import Machine, PciBusDriver
 from accel_drivers.errors import ConfigError
 from accel_drivers.model import Device, Handle, Skipped
 from accel_drivers.names import custom, trait_problem
-from accel_drivers.pci import Function
+from accel_drivers.pci import Bus, Function
 from accel_drivers.selection import by_address
 
 _OPTION = "[nic] physical_networks"
@@ -59,8 +59,12 @@ class NicDriver(PciBusDriver):
 
     def _describe(self, machine: Machine, nic: Function, companions: Sequence[Function]) -> Device:
         pf_address = nic.physfn or nic.address
-        network = self._networks.get(pf_address)
+        physnet = self._networks.get(pf_address)
         traits = ["CUSTOM_VF" if nic.physfn else "CUSTOM_PF"]
+        if physnet:
+            # A port's profile asks for the network's trait, and libvirt refuses a PF for a port. So
+            # a PF has a trait of another name, for flavors.
+            traits.append(custom(physnet) if nic.physfn else custom("PF", physnet))
         device = cards.describe(
             machine,
             nic,
@@ -68,14 +72,15 @@ class NicDriver(PciBusDriver):
             given=(),  # Nova turns a request into one port, so no companions.
             kind="NIC",
             resource_class="CUSTOM_NIC",
-            traits=[*traits, custom(network)] if network else traits,
+            traits=traits,
         )
         # A NIC without a network is withheld altogether. A Neutron port needs the network, and
         # Placement cannot offer the NIC to flavors while keeping it from ports.
         unmapped = f"Nova cannot plug a port into it; add {pf_address}=<network> to {_OPTION}"
+        reasons = (None if physnet else unmapped, *_obstacles_to_ports(machine.pci, nic))
         return dataclasses.replace(
-            device.withholding(None if network else unmapped),
-            handles=(Handle("PCI", nic.address, physical_network=network),),
+            device.withholding(*reasons),
+            handles=(Handle("PCI", nic.address, physical_network=physnet),),
             # In other drivers, naming an address in `include` overrides the host's use. Here it
             # must not. Operators name a PF to offer its VFs, and just after a reboot, before the
             # VFs exist, the PF itself would be offered although the host uses it.
@@ -85,34 +90,29 @@ class NicDriver(PciBusDriver):
         )
 
 
-def _check_networks(networks: Sequence[str]) -> None:
-    by_trait: dict[str, str] = {}
-    for network in networks:
-        trait = custom(network)
-        if not _NETWORK.fullmatch(network):
-            raise ConfigError(f"{_OPTION}: {network!r} is not the name of a physical network")
+def _check_networks(names: Sequence[str]) -> None:
+    by_trait = {"CUSTOM_PF": "every PF"} | {custom("PF", name): f"{name}'s PFs" for name in names}
+    for name in names:
+        trait = custom(name)
+        if not _NETWORK.fullmatch(name):
+            raise ConfigError(f"{_OPTION}: {name!r} is not the name of a physical network")
         if problem := trait_problem(trait):
             raise ConfigError(f"{_OPTION}: {problem}")
-        if (other := by_trait.setdefault(trait, network)) != network:
+        if (other := by_trait.setdefault(trait, name)) != name:
             raise ConfigError(
-                f"{_OPTION}: {other} and {network} would share the trait {trait}, "
-                "so a port could get a NIC on the wrong one"
+                f"{_OPTION}: {other} and {name} would share the trait {trait}, "
+                "so a port could get the wrong NIC"
             )
 
 
 def _host_use(nic: Function) -> str | None:
-    sysfs = nic.sysfs
-    for directory in nic.find("net") + nic.find(r"virtio\d+", "net"):
-        # sysfs lists only the interfaces of our own network namespace.
-        if not (interfaces := sysfs.names(directory)):
-            return f"the host uses {nic.address} in another network namespace"
-        for name in interfaces:
-            interface = f"{directory}/{name}"
-            used = f"the host uses {nic.address} for the network interface {name}"
-            if master := sysfs.link_name(f"{interface}/master"):
-                return f"{used}, which belongs to {master}"
-            if uppers := sysfs.names(interface, "upper_.+"):
-                return f"{used}, which carries {uppers[0].removeprefix('upper_')}"
-            if host_use.is_up(sysfs, interface):
-                return f"{used}, which is up"
-    return None
+    use = network.use_of(nic)
+    return host_use.through_driver(nic) or (use and f"the host uses {nic.address} {use}")
+
+
+def _obstacles_to_ports(bus: Bus, nic: Function) -> Iterator[str | None]:
+    """Why libvirt could not set a VF up for a port, although a flavor's guest could have it."""
+    if pf := bus.get(nic.physfn):
+        yield bus.once(network.why_down, pf)
+        if bus.once(network.representors, pf):
+            yield network.switchdev_reason(pf)

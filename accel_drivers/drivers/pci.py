@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from accel_drivers import cards, catalog, vendor_health
 from accel_drivers.driver import Machine, PciBusDriver
 from accel_drivers.health import Finding
-from accel_drivers.model import Device, Skipped
+from accel_drivers.model import PROCESS, Device, Skipped
 from accel_drivers.names import OWNER_CYBORG, custom
 from accel_drivers.pci import CPU_VENDORS, Function
 from accel_drivers.selection import Precision
@@ -127,7 +127,7 @@ def _describe(machine: Machine, function: Function, companions: Sequence[Functio
         traits.append("CUSTOM_VF" if function.physfn or function.product == "154c" else "CUSTOM_PF")
     if (function.vendor, function.pci_class) == (catalog.INSPUR, "0108"):
         traits += ["CUSTOM_SSD_INSPUR", custom("SSD_PRODUCT_ID", function.product)]
-    return cards.describe(
+    device = cards.describe(
         machine,
         function,
         companions,
@@ -138,3 +138,10 @@ def _describe(machine: Machine, function: Function, companions: Sequence[Functio
         given=[part for part in companions if not _is_chipset(machine, part)],
         findings=findings,
     )
+    if function.ids == catalog.EDGE_TPU and _is_coral_owned(function):
+        return device.but(in_use="its driver shows a process on it", users=(PROCESS,))
+    return device
+
+
+def _is_coral_owned(function: Function) -> bool:
+    return "1" in map(function.sysfs.text, function.find("apex", r"apex_\d+", "is_device_owned"))

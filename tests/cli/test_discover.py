@@ -99,3 +99,11 @@ def test_every_reason_is_given_at_once_and_each_once(tree, run):
     lines = run("table").partition("Withheld:\n")[2].partition("\n\n")[0].splitlines()
     for words, line in zip(reasons, (line for line in lines if card in line), strict=True):
         assert words in line
+
+
+@pytest.mark.parametrize(("more", "said"), [("", True), ("[hardware]\nmanage_mdevs = true", False)])
+def test_a_setting_that_the_agent_would_miss_is_named(run, more, said):
+    config = f"[mdev]\ntypes = {A40}=nvidia-558\n{more}"
+    device = json.loads(run("json", config))["devices"][-1]
+    assert (device["withheld"], bool(device["withheld_by_agent"])) == (None, said)
+    assert ("set [hardware] manage_mdevs" in run("table", config)) == said

@@ -70,7 +70,7 @@ def host(tmp_path_factory):
     tree.add_pci("0000:62:00.0", "10ee:7011", "058000")
     tree.add_fpga("0000:af:00.0")
     tree.add_alveo("0000:b0:00.0")
-    add_nic(tree, "0000:18:00.0", vfs=2)
+    add_nic(tree, "0000:18:00.0", vfs=2, up=True)
     tree.add_pci("0000:19:00.0", "8086:1572", "020000")
     add_interface(tree, "0000:19:00.0", "eth9")
     add_drive(tree, "0000:d0:00.0", "S1")

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -151,3 +152,34 @@ def test_neuron_ls_is_found_where_its_package_puts_it(tree, program, monkeypatch
     assert "[inferentia] neuron_ls" in said
     monkeypatch.setattr("accel_drivers.drivers.inferentia._TOOL_FOLDER", str(tool.parent))
     assert indices(scan(tree), chips) == list(range(6))
+
+
+def with_a_process(chips, busy):
+    entries = json.loads(neuron_ls_output(chips))
+    for entry in entries:
+        entry["neuron_processes"] = [{"pid": 7, "command": "infer"}] * (entry["bdf"] == busy)
+    return json.dumps(entries)
+
+
+@pytest.mark.parametrize("configured", [False, True])
+@pytest.mark.parametrize(("family", "count"), [("inf1", 4), ("inf2", 6)])
+def test_a_chip_with_a_process_is_withheld(tree, family, count, configured):
+    chips = tree.add_neuron(family, count, driver="neuron")
+    tree.record_answer("neuron-ls", with_a_process(chips, chips[1]))
+    pairs = ",".join(f"{chip}={index}" for index, chip in enumerate(chips))
+    found = scan(tree, f"[inferentia]\nindices = {pairs * configured}")
+    assert set(chips) - set(offered(found)) == {chips[1]}
+    assert by_address(found)[chips[1]].users == ("process",)
+
+
+def test_with_indices_neuron_ls_runs_only_while_a_chip_is_open(tree, program, tmp_path):
+    chips, ran = tree.add_neuron("inf2", 6, indexed=False, driver="neuron"), tmp_path / "ran"
+    config = "[inferentia]\nindices = " + ",".join(f"{c}={i}" for i, c in enumerate(chips))
+    program("neuron-ls", f"touch {ran}; echo '{with_a_process(chips, chips[0])}'")
+    tree.write("sys/module/neuron/refcnt", 0)
+    assert (len(offered(scan(tree, config))), ran.exists()) == (6, False)
+    tree.write("sys/module/neuron/refcnt", 1)
+    assert len(offered(scan(tree, config))) == 5
+    program("neuron-ls", "exit 1")
+    tree.bind(chips[2], "vfio-pci")
+    assert offered(scan(tree, config)) == [chips[2]]

@@ -32,13 +32,13 @@ def test_each_vf_of_a_pf_that_is_up_is_offered_with_its_network(tree, include):
 def test_a_pf_without_vfs_is_offered_whole_and_keeps_data(tree):
     add_nic(tree, PF)
     device = only(scan(tree, named(networks="18:00.0 = Provider-Net")))
-    assert (device.unusable, device.traits) == (None, ("CUSTOM_PF", "CUSTOM_PROVIDER_NET"))
+    assert (device.unusable, device.traits) == (None, ("CUSTOM_PF", "CUSTOM_PF_PROVIDER_NET"))
     assert device.handles == (Handle("PCI", PF, physical_network="Provider-Net"),)
     assert retention.keeps_data(device)
 
 
 def test_a_nic_without_a_network_is_withheld_with_the_line_to_add(tree):
-    mapped, unmapped = add_nic(tree, PF, vfs=1), add_nic(tree, OTHER, vfs=1)
+    mapped, unmapped = (add_nic(tree, pf, vfs=1, up=True) for pf in (PF, OTHER))
     found = scan(tree, named("8086"))
     assert offered(found) == mapped
     device = by_address(found)[unmapped[0]]
@@ -65,11 +65,49 @@ def _add_vlan(tree, net):
     ],
     ids=["up", "up without a carrier", "in a bond", "under a VLAN", "in a container"],
 )
-def test_the_hosts_own_nic_is_withheld_even_if_named_by_address(tree, use, reason):
+@pytest.mark.parametrize("config", [named(), "[pci]\ninclude = 8086:158b"], ids=["nic", "pci"])
+def test_the_hosts_own_nic_is_withheld(tree, config, use, reason):
     add_nic(tree, PF)
-    assert offered(scan(tree, named())) == [PF]
+    assert offered(scan(tree, config)) == [PF]
     use(tree, tree.directory(PF) / "net")
-    assert reason in only(scan(tree, named())).host_use
+    assert reason in only(scan(tree, config)).host_use
+
+
+def test_the_vfs_of_a_pf_that_is_down_are_withheld_from_ports(tree):
+    (vf,) = add_nic(tree, PF, vfs=1)
+    assert "run `ip link set eth0 up`" in only(scan(tree, named())).withheld
+    assert offered(scan(tree, f"[pci]\ninclude = {PF}")) == [vf]
+    tree.set(PF, {"net/eth0/flags": "0x1003"})
+    assert offered(scan(tree, named())) == [vf]
+    shutil.rmtree(tree.path / tree.directory(PF) / "net/eth0")
+    assert "network namespace" in only(scan(tree, named())).withheld
+
+
+@pytest.mark.parametrize(
+    ("under_pf", "name", "port", "switchdev"),
+    [
+        (True, "pf0vf0", None, True),
+        (True, "eth5", "c1pf0vf0", True),
+        (False, "eth5", "pf0vf0", True),
+        (False, "eth5", "0", True),
+        (False, "eth5", "pf1vf0", False),
+        (True, "eth5", "p1", False),
+    ],
+)
+def test_a_vf_in_switchdev_mode_needs_its_representor_plugged(
+    tree, under_pf, name, port, switchdev
+):
+    (vf,) = add_nic(tree, PF, vfs=1, up=True)
+    tree.set(PF, {"net/eth0/phys_switch_id": "aa", "net/eth0/phys_port_name": "p0"})
+    other = f"{tree.directory(PF) if under_pf else 'sys/devices/virtual'}/net/{name}"
+    tree.write(f"{other}/phys_switch_id", "aa")
+    tree.write(f"{other}/phys_port_name", port or b"")
+    for_flavors = f"[pci]\ninclude = {PF}"
+    for config in (named(), for_flavors):
+        assert (only(scan(tree, config)).unusable or "").count("switchdev") == switchdev
+    tree.link(f"{other}/master", "sys/devices/virtual/net/br0")
+    assert offered(scan(tree, for_flavors)) == [vf]
+    assert bool(only(scan(tree, named())).withheld) == switchdev
 
 
 def test_a_vf_that_the_host_uses_is_withheld_alone(tree):
@@ -80,6 +118,7 @@ def test_a_vf_that_the_host_uses_is_withheld_alone(tree):
     found = scan(tree, named())
     assert offered(found) == [free, in_a_guest]
     assert "eth0v0" in by_address(found)[used].host_use
+    assert "driver:iavf to NetworkManager's unmanaged-devices" in by_address(found)[used].host_use
 
 
 def test_a_vendor_or_an_address_adds_only_nics(tree):
@@ -115,6 +154,8 @@ def test_a_network_that_is_mapped_to_a_vf_is_reported(tree):
         (f"physnet1={PF}", "is not an address"),
         (f"{PF}=one, {PF}=two", "has two values"),
         (f"{PF}=phys-net, {OTHER}=PHYS_NET", "would share the trait CUSTOM_PHYS_NET"),
+        (f"{PF}=pf", "would share the trait CUSTOM_PF"),
+        (f"{PF}=a, {OTHER}=pf-a", "would share the trait CUSTOM_PF_A"),
         (f"{PF}=accel_managed", "reserved"),
         (f"{PF}=網", "not the name of a physical network"),
     ],

@@ -101,3 +101,20 @@ tests:
             exp_annotations:
               summary: No conductor that can reach the database is being scraped.
               action: systemctl status accel-conductor
+
+  - name: a narrow link alerts only if it lasts
+    interval: 1m
+    input_series:
+      - series: accel_devices_with_narrow_link{host="a"}
+        values: 1x12
+      - series: accel_devices_with_narrow_link{host="retrained"}
+        values: 1x2 stale
+    alert_rule_test:
+      - {eval_time: 9m, alertname: AccelLinkDegraded, exp_alerts: []}
+      - eval_time: 11m
+        alertname: AccelLinkDegraded
+        exp_alerts:
+          - exp_labels: {host: a, severity: warning}
+            exp_annotations:
+              summary: A card on a runs on fewer PCIe lanes than it could.
+              action: openstack accel device list --host a

@@ -83,6 +83,20 @@ def test_a_card_off_the_bus_and_one_that_nothing_cleans_are_counted(cloud):
     assert needed == {(node.name, "dirty"): 1, (node.name, "driver"): 1}
 
 
+def test_a_narrow_link_is_counted_until_it_is_mended_or_the_card_is_gone(cloud):
+    node, card, port = cloud.add_node(), "0000:5e:00.0", "0000:00:01.0"
+    node.tree.add_gpu(card, port=port, files={"max_link_width": 16})
+    node.tree.set(port, {"max_link_width": 16})
+    for lanes, expected in ((4, {(node.name,): 1}), (16, {}), (8, {(node.name,): 1})):
+        node.tree.set(card, {"current_link_width": lanes})
+        node.sync()
+        assert gauge(cloud, "accel_devices_with_narrow_link") == expected
+    assert node.offered() == {f"gpu_{card}": 1}
+    node.tree.remove(card)
+    node.sync()
+    assert gauge(cloud, "accel_devices_with_narrow_link") == {}
+
+
 def test_the_alerts_fire_when_they_should(tmp_path):
     def firing(minute):
         return {

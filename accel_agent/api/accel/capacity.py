@@ -54,7 +54,8 @@ def index(call: Call) -> Json:
     providers = [
         each
         for each in providers
-        if model in each.kind.model.lower() and (not asked or asked in each.kind.classes)
+        if model in each.kind.model.lower() or model == each.kind.product
+        if not asked or asked in each.kind.classes
     ]
     claims, warnings = unbound_allocations.claims(call, providers)
 
@@ -77,6 +78,7 @@ def _read(
 ) -> tuple[list[capacity.RecordedProvider], int | None]:
     model = call.query.get("model", "")
     has_model = sa.func.lower(DeviceRow.model_name).contains(model.lower(), autoescape=True)
+    has_model |= DeviceRow.product == model.lower()
     if model and not session.scalar(sa.select(DeviceRow.id).where(has_model).limit(1)):
         raise NotFound(f"no device has a model like {inputs.shown(model)}")
     if "host" in call.query:

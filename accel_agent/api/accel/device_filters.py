@@ -87,8 +87,9 @@ def _by_name(given: Mapping[str, str], session: Session) -> Iterator[Condition]:
         own = DeviceRow.driver == driver
         yield own if driver in BUILT_IN else known(own, f"the driver {inputs.shown(driver)}")
     if "model" in given:
-        models = models_like(session, given["model"])
-        yield known(DeviceRow.model_name.in_(models), f"the model {inputs.shown(given['model'])}")
+        by_name = DeviceRow.model_name.in_(models_like(session, given["model"]))
+        by_ids = DeviceRow.product == given["model"].strip().lower()
+        yield known(by_name | by_ids, f"the model {inputs.shown(given['model'])}")
     for trait in (
         inputs.names(given["trait"].upper(), "trait", _MOST_VALUES) if "trait" in given else ()
     ):

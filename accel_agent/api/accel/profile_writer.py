@@ -128,7 +128,9 @@ def _named(model: str, products: dict[_Product, int]) -> list[_Product]:
     if not named:
         known = ", ".join(sorted({product.model for product in products})[:30]) or "none"
         raise NotFound(f"no device has the model {inputs.shown(model)}; the models are {known}")
-    return sorted(named)
+    # Beside an RTX 4070 Ti, "4070" must still name the plain RTX 4070, which has no other name.
+    ending = f" {' '.join(model.split())}"
+    return sorted([each for each in named if each.model.lower().endswith(ending)] or named)
 
 
 def _listed(products: list[_Product]) -> str:

@@ -20,6 +20,7 @@ from accel_agent.records import (
     offer_changes,
     pools,
     probes,
+    roaming,
     uuids,
 )
 from accel_agent.records.holds import Hold
@@ -60,7 +61,6 @@ def record(
     """Store the scan. Returns all of the host's device records, including the missing ones."""
     scan = inventory.scan
     host.verdicts = [asdict(verdict) for verdict in scan.verdicts]
-    host.skipped = [asdict(skipped) for skipped in scan.skipped]
     host.cleaned_drivers = list(inventory.cleaned_drivers)
     host.erased_drivers = list(inventory.erased_drivers)
     probes.record(host, inventory)
@@ -71,7 +71,11 @@ def record(
     # The devices of a driver whose scan failed keep their records, and do not become `missing`.
     unseen = {row.key for row in rows if row.driver in scan.failed_drivers}
     scanned = {spec.key: spec for spec in scan.devices if spec.key not in unseen}
-    origins = card_identity.moves([row for row in rows if row.key not in unseen], scanned)
+    looked_for = [row for row in rows if row.key not in unseen]
+    scanned, left_out = roaming.follow(looked_for, scanned)
+    skipped = [*scan.skipped, *left_out]
+    host.skipped = list(map(asdict, skipped))
+    origins = card_identity.moves(looked_for, scanned)
 
     present = _match(rows, scanned)
     swapped = {
@@ -89,7 +93,7 @@ def record(
         rows.append(row)
         present[row.key] = row
 
-    reasons = {skipped.key: skipped.reason for skipped in scan.skipped}
+    reasons = {each.key: each.reason for each in skipped}
     unrecorded.hold_allocated_groups(rows)
     for row in rows:
         _note_failed_attachments(row, inventory)

@@ -15,6 +15,7 @@ from accel_agent.records.holds import Hold, State
 Counts = Counter[tuple[str, ...]]
 
 _CLASS = DeviceRow.resource_class
+_PRESENT = DeviceRow.state != State.MISSING
 #: The holds that need no person, or that need one only for some devices.
 _ROUTINE = frozenset(hold for hold in Hold if hold.entry.alerts is not True)
 _DEPENDS_ON_USE = [hold for hold in Hold if callable(hold.entry.alerts)]
@@ -42,6 +43,8 @@ class FleetCounts:
     devices: Counts
     #: Bound units by host and resource class.
     bound: Counts
+    #: The present devices whose PCIe link is narrow, by host.
+    narrow_links: Counts
     #: Devices by host and hold: all of them, and those whose hold needs a person.
     holds: Counts = field(default_factory=Counter)
     needing_operator: Counts = field(default_factory=Counter)
@@ -56,6 +59,7 @@ def read(session: Session) -> FleetCounts:
     counts = FleetCounts(
         _count(session, _of_devices(Host.name, _CLASS, DeviceRow.state)),
         _count(session, bound.join_from(DeviceRow, Attachment).where(Attachment.request_id > 0)),
+        _count(session, _of_devices(Host.name).where(DeviceRow.narrow_link, _PRESENT)),
     )
     _count_holds(session, counts)
     for kind, providers in Counter(provider.kind for provider in capacity.read(session)).items():

@@ -28,6 +28,11 @@ _BY_HOST = {
         ("hold",),
     ),
     "bound": ("accel_bound_units", "Units that are bound to instances.", ("resource_class",)),
+    "narrow_links": (
+        "accel_devices_with_narrow_link",
+        "Devices whose PCIe link runs on fewer lanes than both of its ends allow.",
+        (),
+    ),
 }
 _BY_MODEL = {
     "total": ("accel_units", "Units in any state."),

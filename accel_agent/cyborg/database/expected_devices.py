@@ -144,6 +144,12 @@ def differences(specs: Sequence[model.Device]) -> Iterator[str]:
             "and running ones keep it. To give it as Cyborg does, set "
             f"[fpga] with_management = {', '.join(pairs)}"
         )
+    pfs = [s for s in specs if s.driver == "nic" and _PF not in s.attributes]
+    for network in sorted({_handle(spec).physical_network or "" for spec in pfs} - {""}):
+        yield (
+            f"a NIC without VFs loses the trait {custom(network)}, because a port cannot use it. "
+            f"A flavor's profile that wants one must ask for {custom('PF', network)}"
+        )
 
 
 def _handle(spec: model.Device) -> model.Handle:

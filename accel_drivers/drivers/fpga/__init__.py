@@ -18,6 +18,9 @@ from accel_drivers.pci import Function, address_order
 from accel_drivers.selection import Precision, selector, words
 
 _FPGA_VENDORS = (catalog.XILINX, "1172", "1c2c")
+#: The default IDs of Xilinx's QDMA block. The digits are the family, the PF's number, the PCIe
+#: generation and the lanes, as in 903f and 913f.
+_QDMA = re.compile(r"10ee:[9b][0-3][1-5][1248f]")
 _DFL, _OPAE = ("fpga_region", r"region\d+"), ("fpga", r"intel-fpga-dev\.\d+")
 _INTERFACE_FILES = (
     (*_DFL, r"dfl-fme\.\d+", r"dfl-fme-region\.\d+", *_DFL, "compat_id"),
@@ -209,9 +212,10 @@ def _intel_or_other(machine: Machine, card: Card) -> Device:
         "function_id": next(iter(functions), None),
         "management_address": pf.address,
     }
-    # Only an Intel card's other functions go to the guest. On another maker's card, any of them
+    # An Intel card is managed through its first PF. On another maker's card, any other function
     # could be the management function.
-    given = [part for part in card.companions if is_intel and _is_of_design(part, pf, attached)]
+    whole = is_intel or not _may_hide_management(card)
+    given = [part for part in card.companions if whole and _is_of_design(part, pf, attached)]
     device = _describe(
         machine,
         card,
@@ -235,6 +239,19 @@ def _is_of_design(part: Function, pf: Function, attached: Function) -> bool:
     return not (attached.physfn and part.virtfns)
 
 
+def _may_hide_management(card: Card) -> bool:
+    """Whether one of an unknown card's functions may be able to write its flash.
+
+    A vendor's shell has such a function, with IDs of its own and the class of an accelerator. A
+    design that is built on a plain DMA block, such as QDMA, has only data functions.
+    """
+    functions = (card.function, *card.companions)
+    return len({function.ids for function in functions}) > 1 and any(
+        function.pci_class in ("1200", "") and not _QDMA.fullmatch(function.ids)
+        for function in functions
+    )
+
+
 def _alveo_role(function: Function) -> str | None:
     factory = function.ids in catalog.ALVEO_FACTORY_IMAGES or function.product.startswith("d0")
     if factory or function.text("mfg") == "1":
@@ -251,8 +268,9 @@ def _xilinx(machine: Machine, card: Card, *, with_management: bool) -> Device:
     others = [function for function, role in roles.items() if role in ("user", None)]
     manager = next((function for function in roles if function not in others), None)
     user = next((f for f in others if roles[f] == "user"), None)
-    # An unknown card is taken to have XRT's layout: first management, then the user function.
-    user = user or next(iter(others if manager else others[1:] or others), None)
+    only_data = not (any(roles.values()) or _may_hide_management(card))
+    # An unknown shell is taken to have XRT's layout: first management, then the user function.
+    user = user or next(iter(others if manager or only_data else others[1:] or others), None)
     if manager is None and user is not first:
         manager = first
     source = user or first
@@ -287,7 +305,7 @@ def _xilinx(machine: Machine, card: Card, *, with_management: bool) -> Device:
         given=[
             part
             for part in others
-            if part is not manager and (manager or part.ids in catalog.ALVEOS)
+            if part is not manager and (manager or only_data or part.ids in catalog.ALVEOS)
         ],
         management=manager if with_management else None,
         findings=vendor_health.alveo(list(filter(None, (manager, user)))),

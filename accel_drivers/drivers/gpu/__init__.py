@@ -25,6 +25,7 @@ from accel_drivers.drivers.gpu import (
     vgpus,
 )
 from accel_drivers.drivers.gpu.pools import driver_work, shapes
+from accel_drivers.gpu_names import GPU_NAMES
 from accel_drivers.model import Device, Skipped, all_reasons
 from accel_drivers.names import OWNER_CYBORG, counted, custom
 from accel_drivers.pci import Function
@@ -243,7 +244,7 @@ def _describe(
         kind="GPU",
         resource_class="PGPU",
         traits=traits,
-        model=catalog.GPUS.get(gpu.ids),
+        model=GPU_NAMES.get(gpu.ids),
         findings=[*signs.findings, *signs.warnings],
         mediated=mediated,
         turns_vfs_off=turns_vfs_off,

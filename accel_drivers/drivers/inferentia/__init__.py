@@ -15,11 +15,12 @@ from accel_drivers.driver import Machine, PciBusDriver
 from accel_drivers.drivers.inferentia import neuron
 from accel_drivers.errors import ConfigError, NoAnswer
 from accel_drivers.health import Finding
-from accel_drivers.model import Device, Link, Skipped
+from accel_drivers.model import PROCESS, Device, Link, Skipped, all_reasons
 from accel_drivers.names import custom
 from accel_drivers.pci import Function
 from accel_drivers.selection import by_address
 from accel_drivers.sysfs import Sysfs
+from accel_drivers.usage import Usage
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,6 +47,8 @@ _FAMILIES = (
 )
 _OPTION = "[inferentia] indices"
 _DEFAULT_TOOL = "neuron-ls"
+#: What neuron-ls said, or why it said nothing.
+_Answer = neuron.Listing | NoAnswer
 #: Where AWS's package installs neuron-ls.
 _TOOL_FOLDER = "/opt/aws/neuron/bin"
 
@@ -105,24 +108,30 @@ class InferentiaDriver(PciBusDriver):
             for f in _FAMILIES
         )
         for number, (family, members) in enumerate(pair for pair in by_family if pair[1]):
-            size, indices = self._place(machine, family, [card.function for card in members])
+            chips = [card.function for card in members]
+            listing = self._ask_neuron_ls(machine, chips)
+            size, indices = self._place(machine, family, chips, listing)
             for card in members:
                 index = indices.get(card.function.address)
                 link = Link(f"{machine.driver}_group{number}", family.topology, size, index)
                 if not card.refusal:
-                    yield _describe(machine, card, family, link, indices.values())
+                    device = _describe(machine, card, family, link, indices.values())
+                    if use := _use_of(card.function, listing):
+                        in_use = all_reasons(device.in_use, use.reason)
+                        device = device.but(in_use=in_use, users=(*device.users, *use.users))
+                    yield device
 
     def _place(
-        self, machine: Machine, family: _Family, chips: Sequence[Function]
+        self, machine: Machine, family: _Family, chips: Sequence[Function], listing: _Answer
     ) -> tuple[int, dict[str, int]]:
         """The size of the complete group, and the index of each address that has a known one."""
         addresses = [chip.address for chip in chips]
         source, given = _OPTION, self._configured
         if given.keys().isdisjoint(addresses):
-            try:
-                source, given = _DEFAULT_TOOL, self._ask_neuron_ls(machine, addresses)
-            except NoAnswer as error:
-                source, given = str(error), {}
+            if isinstance(listing, NoAnswer):
+                source, given = str(listing), {}
+            else:
+                source, given = _DEFAULT_TOOL, listing.indices
         least = max(len(chips), neuron.known_count(machine.sysfs), *(i + 1 for i in given.values()))
         sizes = [size for size in family.sizes if size >= least] or [least]
         size = sizes[0]
@@ -152,10 +161,17 @@ class InferentiaDriver(PciBusDriver):
             )
         return size, indices
 
-    def _ask_neuron_ls(self, machine: Machine, addresses: Sequence[str]) -> dict[str, int]:
+    def _ask_neuron_ls(self, machine: Machine, chips: Sequence[Function]) -> _Answer:
+        addresses = [chip.address for chip in chips]
         program, timeout = self.settings["neuron_ls"], self.settings["neuron_ls_timeout"]
 
         def run() -> str:
+            # The program costs more than the rest of a pass. With the indices configured, it is
+            # needed only to tell which chip a process has.
+            on_host = any(chip.driver == neuron.DRIVER for chip in chips)
+            idle = not on_host or neuron.open_count(machine.sysfs) == 0
+            if idle and not self._configured.keys().isdisjoint(addresses):
+                raise NoAnswer("neuron-ls is not needed")
             if not program:
                 raise NoAnswer("[inferentia] neuron_ls is empty")
             folders = os.pathsep.join((*os.get_exec_path(), _TOOL_FOLDER))
@@ -167,11 +183,25 @@ class InferentiaDriver(PciBusDriver):
                 )
             return commands.output_of(_DEFAULT_TOOL, [path, "--json-output"], timeout)
 
-        output = machine.sysfs.ask(_DEFAULT_TOOL, run, unless_here=f"/{neuron.CLASS}")
-        listed = neuron.parse_listing(output)
-        if listed.keys().isdisjoint(addresses):
-            raise NoAnswer("neuron-ls lists none of them")
-        return listed
+        try:
+            output = machine.sysfs.ask(_DEFAULT_TOOL, run, unless_here=f"/{neuron.CLASS}")
+            listing = neuron.parse_listing(output)
+        except NoAnswer as error:
+            return error
+        if listing.indices.keys().isdisjoint(addresses):
+            return NoAnswer("neuron-ls lists none of them")
+        return listing
+
+
+def _use_of(chip: Function, listing: _Answer) -> Usage | None:
+    if chip.parked:
+        return None
+    if not isinstance(listing, NoAnswer):
+        busy = chip.address in listing.busy
+        return Usage("neuron-ls shows a process on it", (PROCESS,)) if busy else None
+    if chip.driver == neuron.DRIVER and neuron.open_count(chip.sysfs):
+        return Usage(f"a process has some Neuron chip open, and {listing}, so it may be this one")
+    return None
 
 
 def _known(function: Function) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from accel_drivers.errors import NoAnswer
 from accel_drivers.pci import Bus, Function
@@ -10,14 +11,22 @@ from accel_drivers.selection import pci_address
 from accel_drivers.sysfs import Sysfs
 
 CLASS = "sys/class/neuron_device"
+DRIVER = "neuron"
 MAX_INDEX = 63
 
 _TABLE_ROW = re.compile(r"^\| *([0-9]{1,4}) *\|.*?\| *((?:\w+:)?\w\w:\w\w\.\d) *\|", re.MULTILINE)
 _SLOTS = 32
 
 
-def parse_listing(output: str) -> dict[str, int]:
-    """Each address's index, from the JSON or the table that `neuron-ls` prints."""
+class Listing(NamedTuple):
+    indices: dict[str, int]
+    #: The addresses of the chips on which a process runs.
+    busy: set[str]
+
+
+def parse_listing(output: str) -> Listing:
+    """Read the JSON or the table that `neuron-ls` prints. Only the JSON gives the processes."""
+    entries: list[Any] = []
     try:
         rows = [(int(index), address) for index, address in _TABLE_ROW.findall(output)]
         if not rows:
@@ -27,11 +36,19 @@ def parse_listing(output: str) -> dict[str, int]:
             entries, _ = json.JSONDecoder().raw_decode(text)
             rows = [(int(str(entry["neuron_device"])), entry["bdf"]) for entry in entries]
         indices = {pci_address(address.strip()): index for index, address in rows}
+        busy = {
+            pci_address(each["bdf"].strip()) for each in entries if each.get("neuron_processes")
+        }
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise NoAnswer("the output of neuron-ls cannot be read") from None
     if len(set(indices.values())) < len(rows) or not all(0 <= i <= MAX_INDEX for i, _ in rows):
         raise NoAnswer("neuron-ls repeats an index or an address, or gives an impossible index")
-    return indices
+    return Listing(indices, busy)
+
+
+def open_count(sysfs: Sysfs) -> int | None:
+    """How many references the kernel's driver has. Each open chip holds one, so 0 means idle."""
+    return sysfs.number(f"sys/module/{DRIVER}/refcnt")
 
 
 def known_count(sysfs: Sysfs) -> int:

@@ -108,6 +108,7 @@ def _add_evidence() -> None:
     op.add_column("devices", stale_turns)
     op.add_column("devices", sa.Column("revision", sa.Integer()))
     op.add_column("devices", sa.Column("unseen_since", sa.DateTime()))
+    op.add_column("devices", _flag("narrow_link"))
     # Without a digest each host sends its whole scan again, which fills in `unseen_since`.
     op.execute("UPDATE hosts SET digest = NULL")
     op.add_column("attachments", _flag("ordered"))

@@ -240,3 +240,16 @@ def test_one_cards_own_class_does_not_stand_for_its_model(placement, tmp_path, d
         body = {"name": "t4", "model": "t4"}
         assert "as CUSTOM_GOLD" in api.expect(400, "POST", "/accel/profiles", body)
         api.expect(201, "POST", "/accel/profiles", body | {"resource_class": "PGPU"})
+
+
+def test_a_desktop_gpu_is_found_by_its_number_and_by_its_ids(placement, tmp_path, database_url):
+    with new_api(placement, tmp_path, database_url) as api:
+        node = api.cloud.add_node()
+        node.tree.add_gpu("0000:3b:00.0", "10de:2684")
+        node.tree.add_gpu("0000:5e:00.0", "10de:2685")
+        node.sync()
+        api.expect(201, "POST", "/accel/profiles", {"name": "plain", "model": "4090"})
+        [profile] = api.get("/device_profiles", name="plain")["device_profiles"]
+        assert "trait:CUSTOM_NVIDIA_2684" in profile["groups"][0]
+        assert len(api.get("/accel/devices", model="10de:2684")["devices"]) == 1
+        assert len(api.get("/accel/capacity", model="10de:2684")["capacity"]) == 1

@@ -63,11 +63,13 @@ def test_a_vf_is_bound_with_its_network_and_returns_at_once(cloud, api):
     boot(api, node, name, group)
 
 
-def test_a_whole_nic_is_withheld_after_its_guest(cloud, api):
+def test_a_whole_nic_is_for_flavors_alone_and_is_withheld_after_its_guest(cloud, api):
     node = cloud.add_node(config=f"[nic]\ninclude = 8086\nphysical_networks = {CARD}=physnet1\n")
     add_nic(node.tree, CARD)
     node.sync()
-    instance, _ = boot(api, node, f"nic_{CARD}", {"resources:CUSTOM_NIC": 1})
+    assert "CUSTOM_PHYSNET1" not in node.providers()[f"nic_{CARD}"].traits
+    group = {"resources:CUSTOM_NIC": 1, "trait:CUSTOM_PF_PHYSNET1": "required"}
+    instance, _ = boot(api, node, f"nic_{CARD}", group)
     delete(api, node, instance)
     node.sync()
     assert node.offered() == {f"nic_{CARD}": 0}
