@@ -169,7 +169,9 @@ def _obstacles_of_pf(bus: Bus, function: Function) -> Iterator[str]:
 def _needs_acpi_nodes(function: Function) -> str | None:
     # The IDs count under any driver, because libvirt moves the GPU to the variant driver itself.
     # The kernel's other variant drivers, such as mlx5_vfio_pci, ask nothing more of a guest.
-    if function.ids in catalog.GRACE_GPUS or "nvgrace" in (function.driver or ""):
+    # An unknown GPU on that driver is taken to be a newer superchip's.
+    newer = "nvgrace" in (function.driver or "") and function.ids not in catalog.GPUS
+    if newer or function.ids in catalog.GRACE_GPUS:
         return (
             "a Grace superchip's GPU needs NUMA nodes for its memory in the guest's ACPI tables, "
             "which Nova does not make; exclude it, or give out the host as bare metal"
