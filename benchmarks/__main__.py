@@ -1,4 +1,4 @@
-"""Compare accel-agent with Cyborg 17, or measure a fleet, pools or a large cloud, in Markdown."""
+"""Compare accel-agent with Cyborg 17, or take one of the other measurements, in Markdown."""
 
 import argparse
 import logging
@@ -8,7 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from benchmarks import comparison, nvml, output, targets
+from benchmarks import bursts, comparison, nvml, output, targets
 from benchmarks.fleet import summary
 from benchmarks.fleet.cloud import DEVICES, Fleet
 from benchmarks.fleet.simulation import Simulation
@@ -52,6 +52,13 @@ def parse_arguments():
     pools = commands.add_parser("pools", help="measure GPU pools instead")
     pools.set_defaults(run=measure_pools)
     pools.add_argument("--only", choices=POOL_PARTS, help="run one part")
+
+    burst = commands.add_parser("bursts", help="measure simultaneous creates on real Nova instead")
+    burst.set_defaults(run=bursts.run)
+    add = burst.add_argument
+    add("--hosts", type=positive, default=8, help=f"of {bursts.GPUS} GPUs each (%(default)s)")
+    add("--repeats", type=positive, default=15, help="of each single create (%(default)s)")
+    add("--logs", type=Path, metavar="DIR", help="copy Nova's logs there at the end")
 
     large = commands.add_parser("large", help="measure a large cloud's commands instead")
     large.set_defaults(run=measure_large_cloud)

@@ -13,6 +13,14 @@ from tests.support.processes import LOOPBACK, Server, free_port, render_config, 
 
 MICROVERSION = "2.94"  # from 2.95, an evacuated server is left stopped
 START_TIMEOUT = 300
+#: As docs/nova-scheduler.md has it.
+FILTER_SETTINGS = """
+[filter_scheduler]
+available_filters = nova.scheduler.filters.all_filters
+available_filters = accel_agent_nova.scheduler.AcceleratorFilter
+enabled_filters = ComputeFilter,ComputeCapabilitiesFilter,ImagePropertiesFilter,
+  ServerGroupAntiAffinityFilter,ServerGroupAffinityFilter,NUMATopologyFilter,AcceleratorFilter
+"""
 
 
 class Compute:
@@ -79,7 +87,7 @@ class Compute:
 class Nova(Server):
     """Calls the accelerator API on `accelerator_port`, with a service token. A test serves it."""
 
-    def __init__(self, keystone, glance, rabbitmq, mariadb):
+    def __init__(self, keystone, glance, rabbitmq, mariadb, hosts=2):
         self.keystone = keystone
         self.glance = glance
         self.accelerator_port = keystone.accelerator_port
@@ -91,6 +99,7 @@ class Nova(Server):
         self._environment = keystone.environment
         self._rabbitmq = rabbitmq
         self._mariadb = mariadb
+        self._hosts = range(1, hosts + 1)
         self._running = contextlib.ExitStack()
         self._no_networks = self._running.enter_context(contextlib.ExitStack())
 
@@ -162,22 +171,28 @@ class Nova(Server):
         finally:
             self._stand_in_for_neutron()
 
+    def restart_scheduler(self, with_filter):
+        self._scheduler.kill()
+        (settings := self.directory / "filter.conf").write_text(FILTER_SETTINGS * with_filter)
+        self._scheduler = self.run(["nova-scheduler"], "scheduler", settings, wheel=with_filter)
+        self._scheduler.wait_for_log("Starting scheduler node", START_TIMEOUT)
+
+    def restart_computes(self, script=None):
+        """`script` is as for Compute.start."""
+        for compute in self.computes:
+            compute.kill()
+            compute.start(script)
+        for compute in self.computes:
+            compute.wait_until_ready()
+
     @contextlib.contextmanager
     def computes_run_by(self, script):
-        """Restart the computes with a script as for Compute.start, and as stock ones after."""
-
-        def restart(script):
-            for compute in self.computes:
-                compute.kill()
-                compute.start(script)
-            for compute in self.computes:
-                compute.wait_until_ready()
-
+        """Restart the computes with that script, and as stock ones after."""
         try:
-            restart(script)
+            self.restart_computes(script)
             yield
         finally:
-            restart(None)
+            self.restart_computes()
 
     def run(self, command, name, *more_config_files, wheel=False):
         """Start one of Nova's programs, logging to NAME.log. `wheel` gives it accel-agent-nova."""
@@ -198,7 +213,7 @@ class Nova(Server):
         self.keystone.set_endpoint("image", self.glance.url)
         self.keystone.set_endpoint("network", self._stand_in_for_neutron().url)
         self.placement = PlacementClient(placement_url, self.keystone.token())
-        self.computes = [Compute(self, f"host-{n}", f"node-{n}.test") for n in (1, 2)]
+        self.computes = [Compute(self, f"host-{n}", f"node-{n}.test") for n in self._hosts]
 
         (self.directory / "placement.conf").write_text(render_config(self._placement_config()))
         self._placement = self._serve("placement.wsgi.api", self._placement_port, "placement")
@@ -215,12 +230,12 @@ class Nova(Server):
         self._placement.wait_for_port(self._placement_port, START_TIMEOUT)
         self.process = self._serve("nova.wsgi.osapi_compute", self.port, "api")
         conductor = self.run(["nova-conductor"], "conductor")
-        scheduler = self.run(["nova-scheduler"], "scheduler")
+        self._scheduler = self.run(["nova-scheduler"], "scheduler")
         # A compute whose first call finds no conductor waits ten seconds before the next.
         conductor.wait_for_log("Starting conductor node", START_TIMEOUT)
         for compute in self.computes:
             compute.start()
-        scheduler.wait_for_log("Starting scheduler node", START_TIMEOUT)
+        self._scheduler.wait_for_log("Starting scheduler node", START_TIMEOUT)
         self.process.wait_for_port(self.port, START_TIMEOUT)
         for compute in self.computes:
             compute.wait_until_ready()

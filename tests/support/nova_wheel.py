@@ -101,7 +101,8 @@ def test_names():
                 if isinstance(test, ast.FunctionDef) and test.name.startswith("test"):
                     is_slow = "slow" in map(ast.unparse, test.decorator_list)
                     marks = [pytest.mark.slow] if is_slow else []
-                    yield pytest.param(f"{file.stem}.{case.name}.{test.name}", marks=marks)
+                    name = f"{file.stem}.{case.name}.{test.name}"
+                    yield pytest.param(name, id=name, marks=marks)
 
 
 class Runner:

@@ -23,8 +23,8 @@ _PLACEMENT_SECONDS = 5
 _LACKS = {
     names.LACKS_NETWORKS: "nova.conf on this host does not tie a network accel-numa<n> to each "
     "NUMA node: add those networks, or use our compute driver",
-    names.LACKS_BY_NODE: "a pool here spans NUMA nodes and is not offered by node: set [conductor] "
-    "pools_by_numa_node, and run this release's agent",
+    names.LACKS_BY_NODE: "a group of cards here spans NUMA nodes, and is not offered by node: for "
+    "a GPU pool, set [conductor] pools_by_numa_node; otherwise give the guest a cell for each node",
 }
 
 

@@ -33,7 +33,35 @@ class Use(NamedTuple):
     attributes: tuple[str, ...] = ()
 
 
-SCHEDULER: tuple[Use, ...] = ()
+_MANAGER = "nova.scheduler.manager:SchedulerManager"
+_HOST = "nova.scheduler.host_manager:HostState"
+_ASKED = "nova.scheduler.utils:ResourceRequest"
+
+SCHEDULER = (
+    Use("nova.filters:BaseFilterHandler.get_filtered_objects", attributes=("filter_all",)),
+    Use(f"{_MANAGER}._schedule", attributes=("allocation_candidates", "instance_uuid")),
+    Use(f"{_MANAGER}._consume_selected_host", attributes=("consume_from_request",)),
+    Use(f"{_MANAGER}._get_alternate_hosts", attributes=("allocation_candidates",)),
+    Use(f"{_HOST}.__init__", attributes=("uuid", "nodename", "numa_topology", "pci_stats")),
+    Use(f"{_HOST}.__init__", attributes=("cpu_allocation_ratio", "ram_allocation_ratio")),
+    Use(f"{_HOST}._locked_consume_from_request", attributes=("limits",)),
+    *(Use(f"{_ASKED}.{name}") for name in ("from_request_spec", "get_request_group")),
+    *(Use(f"{_ASKED}.{name}") for name in ("group_policy", "XS_KEYPAT")),
+    Use("nova.scheduler.utils:request_is_rebuild"),
+    Use("nova.scheduler.client.report:report_client_singleton"),
+    Use("nova.scheduler.client.report:SchedulerReportClient.get", ("version",)),
+    Use("nova.scheduler.client.report:SchedulerReportClient.put", ("version",)),
+    Use("nova.objects.selection:Selection.from_host_state", attributes=("limits",)),
+    Use("nova.objects.numa:NUMACell.network_metadata"),
+    Use("nova.objects.numa:NUMATopologyLimits.network_metadata"),
+    Use("nova.objects.network_metadata:NetworkMetadata.physnets"),
+    Use("nova.virt.hardware:get_pci_numa_policy_constraint"),
+    Use(
+        "nova.virt.hardware:numa_fit_instance_to_host",
+        ("provider_mapping", "limits", "pci_requests", "pci_stats"),
+        attributes=("network_metadata",),
+    ),
+)
 
 _LIBVIRT = "nova.virt.libvirt.driver:LibvirtDriver"
 COMPUTE_DRIVER: tuple[Use, ...] = (

@@ -87,6 +87,10 @@ class NovaTest(base.ServersTestBase):
         self.flags(compute_driver=self.DRIVER)
 
     def _setup_scheduler_service(self):
+        available = ["nova.scheduler.filters.all_filters"]
+        if "AcceleratorFilter" in self.FILTERS:
+            available.append("accel_agent_nova.scheduler.AcceleratorFilter")
+        self.flags(available_filters=available, group="filter_scheduler")
         self.flags(enabled_filters=list(self.FILTERS), group="filter_scheduler")
         return self.start_service("scheduler")
 
@@ -117,8 +121,9 @@ class NovaTest(base.ServersTestBase):
     def replace(self, name, value):
         self.useFixture(fixtures.MonkeyPatch(name, value))
 
-    def add_provider(self, host, name, inventories, traits=()):
-        body = {"name": f"{name}@{host}", "parent_provider_uuid": self.compute_rp_uuids[host]}
+    def add_provider(self, host, name, inventories, traits=(), parent=None):
+        parent = parent or self.compute_rp_uuids[host]
+        body = {"name": f"{name}@{host}", "parent_provider_uuid": parent}
         provider = self.placement.post("/resource_providers", body, version="1.20").body["uuid"]
         for resource_class in inventories:
             if resource_class.startswith("CUSTOM_"):
