@@ -23,7 +23,7 @@ from accel_agent.placement import plan, schemas
 from accel_agent.placement.client import Placement
 from accel_agent.records import attachments, directives, resizes, uuids
 from accel_agent.rpc.messages import Target
-from accel_agent.units import assignment, profile_keys
+from accel_agent.units import assignment, nodes, profile_keys
 from accel_agent.units.assignment import Share
 from accel_agent.units.matching import Features
 from accel_drivers import retention
@@ -115,7 +115,8 @@ def _prepare(call: _Call, session: Session) -> tuple[tuple[Target, ...], set[int
     # A request that is `delete_due` is about to be released by a sweep.
     usable = sa.select(Request.id).where(Request.profile_id == profile.id, ~Request.delete_due)
     ids = set(session.scalars(usable.where(Request.id.in_([each.request_id for each in rest]))))
-    kept = resizes.reusable((a for a in rest if a.request_id in ids), allocated, call.migration)
+    suitable = (a for a in rest if a.request_id in ids and _is_on_claimed_node(call, a, held[a][1]))
+    kept = resizes.reusable(suitable, allocated, call.migration)
     targets = () if kept else _new_requests(session, call, here, rows[here], profile, allocated)
     for each in kept:
         changed |= _assign(each, None, held[each][0])
@@ -129,6 +130,13 @@ def _prepare(call: _Call, session: Session) -> tuple[tuple[Target, ...], set[int
             changed.add(host.id)
     attachments.detach_requests(session, stale.values(), delete=True)
     return targets, changed
+
+
+def _is_on_claimed_node(call: _Call, binding: Attachment, row: DeviceRow) -> bool:
+    """False for a pool's card whose release was lost, if the new claim is for another NUMA node."""
+    share = call.allocation.allocations.get(binding.place[0])
+    claimed = nodes.claimed(share.resources, binding.resource_class or "") if share else {}
+    return not claimed or row.spec.numa_node in claimed
 
 
 def _leave_to_migration(call: _Call, migration: str, held: _Held) -> set[int]:

@@ -79,6 +79,8 @@ COMPUTE_DRIVER: tuple[Use, ...] = (
     Use(f"{_LIBVIRT}.cleanup", ("destroy_disks",)),
     Use(f"{_LIBVIRT}.update_provider_tree", attributes=("update_inventory",)),
     Use(f"{_LIBVIRT}._create_mdev", ("dev_name", "mdev_type", "uuid")),
+    Use(f"{_LIBVIRT}.get_available_resource", attributes=("_get_host_numa_topology",)),
+    Use("nova.objects.numa:NUMACell.network_metadata"),
     Use(f"{_LIBVIRT}.__init__", attributes=("_host",)),
     Use("nova.virt.libvirt.host:Host.get_connection"),
     Use("nova.compute.task_states:rebuild_states"),

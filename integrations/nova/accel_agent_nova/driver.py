@@ -8,7 +8,7 @@ import nova.conf
 from nova.compute import power_state
 from nova.virt.libvirt import driver as libvirt_driver
 
-from accel_agent_nova import cards, compatibility, domain
+from accel_agent_nova import cards, compatibility, domain, numa
 from accel_agent_nova.binding import BindsAccelerators
 from accel_agent_nova.client import Refused, Request
 
@@ -53,6 +53,11 @@ class Driver(BindsAccelerators, libvirt_driver.LibvirtDriver):
             kwargs["mdevs"] = None
         xml: str = super()._get_guest_xml(context, instance, *args, **kwargs)
         return domain.with_accelerators(xml, requests) if requests else xml
+
+    def _get_host_numa_topology(self) -> Any:
+        if topology := super()._get_host_numa_topology():
+            numa.add_networks(topology)
+        return topology
 
     def _provide_mdev(self, request: Request) -> None:
         """Make a missing mdev as Nova 34 does, unless the agent must first set its card up."""

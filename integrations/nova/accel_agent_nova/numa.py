@@ -29,6 +29,12 @@ def network(node: int) -> str:
     return f"accel-numa{node}"
 
 
+def add_networks(topology: Any) -> None:
+    """Give each node of a host's NUMATopology its network, as if nova.conf listed them."""
+    for cell in topology.cells:
+        cell.network_metadata.physnets = {*cell.network_metadata.physnets, network(cell.id)}
+
+
 def policy_of(spec: Any) -> str | None:
     """The affinity policy of a request's flavor or image. A guest with no topology has none."""
     if not ("numa_topology" in spec and spec.numa_topology):

@@ -1,4 +1,4 @@
-"""The scheduler filter, with Nova's own compute driver."""
+"""The scheduler filter, in Nova's real scheduler."""
 
 import importlib
 import sys
@@ -13,6 +13,7 @@ from nova.scheduler import utils
 from nova.scheduler.client import report
 from nova.tests.fixtures import libvirt as fakelibvirt
 from nova.virt import hardware
+from test_driver import DriverApi, DriverTest
 
 from accel_agent_nova import placement, scheduler, search
 from accel_agent_nova.compatibility import UnsupportedNova
@@ -138,19 +139,6 @@ class Bursts(FilterTest):
         self.assertEqual(2, clock.sleep.call_count)
 
     @slow
-    def test_a_flavor_of_our_driver_gets_another_card_too(self):
-        self.add_host("a", [0, 0])
-        self._create_trait("CUSTOM_ACCEL_NOVA_DRIVER")
-        root = self.compute_rp_uuids["a"]
-        self._set_provider_traits(
-            root, [*self._get_provider_traits(root), "CUSTOM_ACCEL_NOVA_DRIVER"]
-        )
-        self.lose_races(1)
-        server = self.boot(self.flavor(for_driver=True, specs=NO_POLICY))
-        held = self._get_allocations_by_server_uuid(server["id"])
-        self.assertEqual(1, len(held.keys() & self.accel.cards.keys()))
-
-    @slow
     def test_a_request_leaves_no_claim_if_placement_fails_to_show_the_host(self):
         self.add_host("a", [0, 0])
         get = report.SchedulerReportClient.get
@@ -267,3 +255,18 @@ class Numa(FilterTest):
         self.replace("nova.virt.libvirt.driver.LibvirtDriver.spawn", fail_once)
         server = self.boot(self.flavor())
         self.assertEqual(([], {1}), (failures, self.guest_nodes(server)))
+
+
+class WithOurDriver(FilterTest, DriverTest):
+    ACCELERATOR_API = DriverApi
+
+    def test_a_resizable_guest_is_aligned_after_a_move_with_no_networks_in_nova_conf(self):
+        self.add_host("a", [1, 1])
+        self.add_host("b", [0], 0x20)
+        self.lose_races(1)
+        server = self.boot(self.flavor(for_driver=True), host="a")
+        self.assertEqual(({1}, {1}), (self.card_nodes(server), self.guest_nodes(server)))
+        self.act(server, "migrate", {"host": "b"}, "VERIFY_RESIZE")
+        self.assertEqual(([0x20], {0}), (self.buses(server), self.guest_nodes(server)))
+        self.act(server, "revertResize")
+        self.assertEqual(({1}, {1}), (self.card_nodes(server), self.guest_nodes(server)))

@@ -3,7 +3,7 @@
 import pytest
 
 from accel_agent.common import names
-from tests.support import as_nova
+from tests.support import as_driver, as_nova
 from tests.support.cloud import new_uuid
 from tests.support.steps import restart_agent
 
@@ -81,6 +81,16 @@ def test_a_bound_units_node_class_is_never_reserved_or_dropped(api, node):
     assert ("GET", f"/allocations/{other.uuid}") not in api.cloud.proxy.requests
     as_nova.delete(api, server)
     assert as_nova.on_offer(node)[POOL]["PGPU"] == 3
+
+
+def test_our_driver_gets_no_leftover_card_from_another_node_than_the_claimed_one(api, node):
+    as_driver.start_driver(api, node)
+    guest, pool = as_driver.Guest(api), node.provider(POOL).uuid
+    guest.node, guest.profile = node, api.new_profile({"resources:PGPU": 1})
+    for on_node, address in ((ON_1, ADDRESSES[2]), (ON_0, ADDRESSES[0])):
+        assert api.cloud.placement.claim(guest.uuid, {pool: {"PGPU": 1, on_node: 1}})
+        assert guest.start() == [address]
+    assert as_nova.on_offer(node) == {POOL: {"PGPU": 3, ON_0: 1, ON_1: 2}}
 
 
 def test_host_show_says_what_the_filter_found_missing(api, node):
