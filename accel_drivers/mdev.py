@@ -38,6 +38,9 @@ class MdevType:
     existing: Mapping[str, tuple[str, str | None]]
     #: The parents are VFs, each of which holds one mdev. Otherwise the PF holds them all.
     on_vfs: bool
+    #: The card has no mdevs, and each VF is itself a vGPU once it has the type. `existing` then
+    #: has the address of each such VF in place of a UUID.
+    typed_vfs: bool = False
 
     @property
     def is_mig_backed(self) -> bool:
@@ -85,6 +88,8 @@ class MdevType:
     def handles(self, total: int) -> tuple[Handle, ...]:
         """A handle for each VF or, where the PF is the parent, `total` equal ones."""
         slots = self.parents if self.on_vfs else [self.parents[0]] * total
+        if self.typed_vfs:
+            return tuple(Handle("PCI", vf.address, self.type, managed=False) for vf in slots)
         return tuple(Handle("MDEV", slot.address, self.type) for slot in slots)
 
     def _capped(self, count: int) -> int:
@@ -166,6 +171,11 @@ def spelling(name: str) -> str:
     return re.sub(r"[\s_]+", "-", name.lower())
 
 
+def is_called(wanted: str, kind: str, name: str) -> bool:
+    """Whether an operator's word is the type's directory, its name, or the last word of that."""
+    return spelling(wanted) in map(spelling, (kind, name, *name.split()[-1:]))
+
+
 def find_type(
     functions: Sequence[Function], wanted: str, *, card: Sequence[Function] = ()
 ) -> MdevType | None:
@@ -179,8 +189,7 @@ def find_type(
     wanted = spelling(wanted)
 
     def is_named(kind: str) -> bool:
-        name = type_name(holders[kind], kind)
-        return wanted in (spelling(name), spelling(name.split()[-1]))
+        return is_called(wanted, kind, type_name(holders[kind], kind))
 
     kind = next((kind for kind in holders if spelling(kind) == wanted), None)
     kind = kind or next(filter(is_named, holders), None)

@@ -58,6 +58,7 @@ class Handle:
     type: str
     #: The PCI function, the mdev's parent, or the USB address.
     address: str
+    #: The type of the mdev or of the typed VF, such as `nvidia-222`.
     mdev_type: str | None = None
     #: The Neutron network that a NIC is wired to.
     physical_network: str | None = field(default=None, metadata=SINCE_1_1)
@@ -67,13 +68,18 @@ class Handle:
 
     @property
     def is_function(self) -> bool:
-        """The guest gets the PCI function at `address` through VFIO, with its companions."""
+        """The guest gets the PCI function at `address` through VFIO."""
         return self.type == "PCI"
 
     @property
     def is_mdev(self) -> bool:
         """The guest gets a mediated device, whose parent is the PCI function at `address`."""
         return self.type == "MDEV"
+
+    @property
+    def is_typed_vf(self) -> bool:
+        """The guest gets the VF at `address`, which is a vGPU once `prepare` has set its type."""
+        return self.is_function and bool(self.mdev_type) and not self.managed
 
     @property
     def is_usb(self) -> bool:
@@ -90,7 +96,16 @@ class Handle:
 
         Ask this, and not the type, before work that would disturb the card's other units.
         """
-        return not self.is_mdev
+        return not (self.is_mdev or self.is_typed_vf)
+
+    @property
+    def is_whole_function(self) -> bool:
+        """The guest takes the function from its host driver, and gets its companions too."""
+        return self.is_function and self.whole_card
+
+    def instance_key(self, handle_uuid: str) -> str:
+        """The unit's key in `Device.instances` and `Device.open_mdevs`."""
+        return self.address if self.is_typed_vf else handle_uuid
 
 
 @dataclass(frozen=True)
@@ -179,7 +194,8 @@ class Device:
     #: One handle for each unit, in a stable order. There may be more than `total`, or none if the
     #: device cannot be given to a guest.
     handles: tuple[Handle, ...] = ()
-    #: The mdevs that exist on the device, whoever made them: UUID to parent address.
+    #: The mdevs that exist on the device, whoever made them: UUID to parent address. A typed VF
+    #: has no UUID, so it is listed with its address as both.
     instances: Mapping[str, str] = field(default_factory=dict)
     #: Other PCI addresses by which another service could offer this device, such as its PF.
     aliases: tuple[str, ...] = ()
@@ -218,7 +234,8 @@ class Device:
     #: this empty if `host_use` or `in_use` is set only as a precaution, as for a boot display.
     #: For a plug-in, an empty `users` beside `in_use` counts as PROCESS.
     users: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
-    #: The UUIDs of the device's mdevs that a libvirt domain names. The agent sets this.
+    #: The UUIDs of the device's mdevs, and the addresses of its `vgpu_vfs`, that a libvirt domain
+    #: names. The agent sets this.
     open_mdevs: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
     #: What `[hardware]` has the agent do to the device between tenants. A reset by its bus does not
     #: erase data. The agent sets this and `cleaning_obstacle`.
@@ -233,6 +250,12 @@ class Device:
     precheck: Health | None = field(default=None, metadata=SINCE_1_2)
     #: The card's PCIe link runs on fewer lanes than both ends allow. A warning has the numbers.
     narrow_link: bool = field(default=False, metadata=SINCE_1_2)
+    #: The card's VFs, if each becomes a vGPU by being given a type. A domain that names one of them
+    #: takes only that unit.
+    vgpu_vfs: tuple[str, ...] = field(default=(), metadata=SINCE_1_2)
+    #: Why the driver cannot tell now how many vGPUs of its fixed type fit the card. The device is
+    #: withheld for this reason, unless the conductor remembers the number from an earlier scan.
+    unknown_total: str | None = field(default=None, metadata=SINCE_1_2)
 
     def __post_init__(self) -> None:
         if not self.identity:
@@ -272,7 +295,7 @@ class Device:
     def defect(self) -> str | None:
         """Why the device cannot be offered, leaving aside that someone has it open."""
         failure = (self.health.reason or "failed") if self.health.state == "failed" else None
-        return all_reasons(self.host_use, self.withheld, failure)
+        return all_reasons(self.host_use, self.withheld, self.unknown_total, failure)
 
 
 @dataclass(frozen=True)

@@ -43,4 +43,4 @@ def keeps_data(device: Device) -> bool:
 def _offers_vgpus(device: Device) -> bool:
     """Known by `vgpu_type` or, as a card imported from Cyborg lacks that, by NVIDIA's ID."""
     is_vgpu_card = "vgpu_type" in device.attributes or device.vendor_id == catalog.NVIDIA
-    return is_vgpu_card and any(handle.is_mdev for handle in device.handles)
+    return is_vgpu_card and any(not handle.whole_card for handle in device.handles)

@@ -5,7 +5,10 @@ import os
 
 import pytest
 
+from accel_agent.common.errors import Conflict
 from accel_agent.hardware.privileged import hooks
+from accel_agent.hardware.privileged.checks import InUse
+from accel_drivers.actions import NotReady, Refused
 from tests.support import environments, gpu_hosts, nvme_cli
 from tests.support.api import Api
 from tests.support.cloud import Cloud
@@ -156,7 +159,10 @@ def stand_ins(monkeypatch):
 
     def run(name, driver, method, root, units, seconds, claims):
         monkeypatch.setenv("ACCEL_ROOT", str(root))
-        getattr(driver, method)(root, units)
+        try:
+            getattr(driver, method)(root, units)
+        except Refused as error:
+            raise (InUse if isinstance(error, NotReady) else Conflict)(str(error)) from None
 
     monkeypatch.setattr(hooks, "run", run)
     with gpu_hosts.stand_ins():

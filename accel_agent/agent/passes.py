@@ -250,7 +250,7 @@ def _waits_for_probe(device: Directive, tasks: Iterable[Task]) -> bool:
 
     The privileged helper runs the probe too, and a card must not be reset while a run has it open.
     """
-    return any(each.handle.is_function for each in device.released) and any(
+    return any(each.handle.is_whole_function for each in device.released) and any(
         task.barred or device.address not in task.last.cards
         for task in tasks
         if device.address in task.question.probe.cards and not task.last.absent

@@ -125,7 +125,8 @@ def withhold_unusable(
     placement: Placement, host: str, root: str, tree: Mapping[str, Provider], scan: Scan
 ) -> None:
     """All that a pass may do without the conductor: stop offering what is gone or broken."""
-    usable = {device.name for device in scan.devices if not device.defect}
+    # This scan has no answer from NVML, so it is no defect that a card's vGPUs are uncounted.
+    usable = {device.name for device in scan.devices if not device.but(unknown_total=None).defect}
     looked = {verdict.driver: verdict.status == "ok" for verdict in scan.verdicts}
     parents = {provider.parent for provider in tree.values()}
     for provider in tree.values():

@@ -141,9 +141,9 @@ class Checks(UpgradeCommands):
 def _changes(host: Host, row: DeviceRow) -> Iterator[str]:
     """A warning for each way in which this release treats the device differently from the last."""
     spec = row.spec
-    types = {handle.type for handle in spec.handles}
+    whole = any(handle.whole_card for handle in spec.handles)
     erased = spec.driver_work or spec.reuse_uncleaned or attachments.can_erase(host, row)
-    if retention.keeps_data(spec) and types - {"MDEV"} and not erased:
+    if retention.keeps_data(spec) and whole and not erased:
         yield (
             "These keep a tenant's data and have no cleaner, and a plain `openstack accel device "
             "clear` does not offer them after a use. Add --data-erased to it, set [hardware] "

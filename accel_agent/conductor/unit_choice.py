@@ -284,10 +284,14 @@ def _attach(
         programming.begin(host, row, image, target.instance_uuid)
     request.project_id = target.project_id or request.project_id
     taken = {each.unit for each in row.attachments}
-    if not (found := units.choose_handle(member, use, row.spec, taken, occupancy.free_units(row))):
+    free, occupied = occupancy.free_units(row), occupancy.taken_addresses(row)
+    found = units.choose_handle(member, use, row.spec, taken, free, occupied, row.last_vf)
+    if not found:
         problem = f"{row.name} has no free function for another {use.resource_class}"
         raise Conflict(problem, "no_free_unit")
     unit, handle = found
+    if handle.is_typed_vf:
+        row.last_vf = unit
     attachment = attachments.add(
         host,
         row,
@@ -300,7 +304,7 @@ def _attach(
         properties=profile_keys.properties(asked),
         resource_class=use.resource_class,
         start=use.start,
-        companions=list(row.spec.companions) if handle.type == "PCI" else None,
+        companions=list(row.spec.companions) if handle.is_whole_function else None,
         handle=handle,
         # An mdev needs its unit's fixed UUID. Other handles get a random one, because a fixed UUID
         # would show two tenants that they had the same card.

@@ -283,6 +283,8 @@ class DeviceRow(Base):
     #: The class that replaces `operators_class` once the card is free: the new value of the
     #: attribute `rc`, or "" if that attribute was deleted. None if no change waits.
     next_class = _Fact[str | None](None)
+    #: The number of the typed VF that was last given to a bind. The next bind takes a later one.
+    last_vf = _Fact(-1)
     #: The operator's reason under each tag with which the device is disabled.
     tags: Mapped[dict[str, str] | None] = mapped_column(Json)
     #: The driver's lasting failures that have been added to `faults` already, joined by "; ". They

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from accel_agent.common.errors import Conflict, HardwareFailed
 from accel_agent.common.service import attempt
+from accel_agent.hardware.bindings import named_by_domain
 from accel_agent.hardware.privileged import locks
 from accel_agent.hardware.privileged.checks import InUse
 from accel_agent.hardware.state import HostState, Slot, Slots
@@ -101,8 +102,8 @@ class Bind:
                 # Look for obstacles only if this bind will touch hardware. Otherwise it is enough
                 # that the conductor refuses a device that has a hold.
                 reason = _obstacle(slot, binding) if steps else None
-                if binding.handle_uuid in device.open_mdevs:
-                    reason = f"a libvirt domain still names its mdev {binding.handle_uuid}"
+                if unit := named_by_domain(device, binding):
+                    reason = f"a libvirt domain still names its {unit}"
                 if reason:
                     raise Conflict(f"{device.name} is withheld: {reason}", "device_withheld")
         worked_on = {uuid for step in steps for uuid in step.devices}

@@ -18,11 +18,20 @@ def needs_work(device: Device, binding: Binding) -> bool:
 def is_carved_by_driver(device: Device, binding: Binding) -> bool:
     """Whether the unit is a part of a card that `prepare` makes, such as a vGPU of a chosen size.
 
-    Such a card has shapes. If the operator has removed them from the configuration since the bind,
-    the sign is that the binding has `driver_work` and the device does not.
+    A typed VF always is. An mdev is if its card has shapes. If the operator has removed those since
+    the bind, the sign is that the binding has `driver_work` and the device does not.
     """
+    if binding.handle.is_typed_vf:
+        return True
     has_or_had_shapes = bool(device.shapes) or not device.driver_work
     return not binding.handle.whole_card and binding.driver_work and has_or_had_shapes
+
+
+def named_by_domain(device: Device, binding: Binding) -> str | None:
+    """The unit in words, if it is an mdev or a typed VF that a libvirt domain names."""
+    if (key := binding.handle.instance_key(binding.handle_uuid)) not in device.open_mdevs:
+        return None
+    return f"VF {key}" if binding.handle.is_typed_vf else f"mdev {key}"
 
 
 def had_guest(binding: Binding) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from accel_agent.common.errors import NotFound, Unavailable
 from accel_agent.common.service import attempt
-from accel_agent.hardware.bindings import is_carved_by_driver
+from accel_agent.hardware.bindings import is_carved_by_driver, named_by_domain
 from accel_agent.hardware.jobs import BackgroundJobs, log_failure
 from accel_agent.hardware.privileged import locks
 from accel_agent.hardware.privileged.checks import InUse, refuse_if_host_uses
@@ -65,8 +65,8 @@ def _tasks(slots: Slots) -> Iterator[_Task]:
 def _require_unused(task: _Task) -> None:
     refuse_if_host_uses(task.device)
     for each in task.released:
-        if each.handle_uuid in task.device.open_mdevs:
-            raise InUse(f"a libvirt domain still names the mdev {each.handle_uuid}")
+        if unit := named_by_domain(task.device, each):
+            raise InUse(f"a libvirt domain still names the {unit}")
 
 
 class Cleaner:
@@ -115,11 +115,19 @@ class Cleaner:
         """Do not report the cleaner's own process as a user of the device that it cleans.
 
         A scan can reach the conductor after the cleaning's result. The conductor would then take
-        the process for a stranger, and hold the clean device as `new`.
+        the process for a stranger, and hold the clean device as `new`. Likewise, it would take a
+        VF whose type is being cleared for another tool's vGPU.
         """
-        cleaned = {task.device.key for task in _tasks(self._state.slots)}
+        tasks = list(_tasks(self._state.slots))
+        cleaned = {task.device.key for task in tasks}
+        released = (each for task in tasks for each in task.released if each.instance_uuid)
+        vfs = {each.handle.address for each in released if each.handle.is_typed_vf}
         return [
-            replace(device, users=tuple(user for user in device.users if user != PROCESS))
+            replace(
+                device,
+                users=tuple(user for user in device.users if user != PROCESS),
+                instances={key: at for key, at in device.instances.items() if key not in vfs},
+            )
             if device.key in cleaned
             else device
             for device in devices
@@ -166,7 +174,7 @@ class Cleaner:
             # If Nova ever found this mdev missing, it defined the mdev in libvirt, which would then
             # create it again at each boot of the host.
             for each in task.released:
-                if is_carved_by_driver(task.device, each):
+                if each.handle.is_mdev and is_carved_by_driver(task.device, each):
                     self._undefine_mdev(each.handle_uuid)
             uses[task.device.key] += task.released
         result = attempt(lambda: self._writer.carry_out(Clean(tasks[0].device.driver, uses)))

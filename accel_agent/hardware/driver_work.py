@@ -36,7 +36,10 @@ def with_obstacle(device: Device, listed: Collection[str], drivers: Mapping[str,
     if not isinstance(drivers.get(name), Prepares):
         reason = f"the {name} driver says that it needs work, but lacks `prepare` or `release`"
     elif name not in listed:
-        reason = f"its driver must work on it for each use: add {name} to [hardware] driver_work"
+        reason = (
+            f"its driver must work on it for each use: add {name} to [hardware] driver_work, "
+            "which needs the drop-in hardware.conf"
+        )
     else:
         return device
     return device.withholding(reason)

@@ -74,7 +74,7 @@ def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bo
             row.raise_revision()
         if attachment.keeps_data and not row.design_unknown:
             row.design_unknown, host.digest = True, None
-        probes.note_use(host, row, whole=attachment.handle.is_function)
+        probes.note_use(host, row, whole=attachment.handle.is_whole_function)
         must_publish |= bool(probes.why_unprobed(host, row))
     end_finished(host, row)
     if must_publish := must_publish or bool(row.released or row.spec.in_use):
@@ -170,7 +170,7 @@ def _note_cleaning(host: Host, row: DeviceRow, attachment: Attachment) -> None:
         attachment.needs_cleaning |= is_cleaned(host, row)
     # A pool's vGPU leaves no data, because the host's vGPU manager clears its memory. That holds
     # even for a card that keeps data when it is given to a guest whole.
-    if not (row.spec.shapes and attachment.handle_type == "MDEV"):
+    if attachment.handle.whole_card or not row.spec.shapes:
         attachment.keeps_data |= retention.keeps_data(row.spec)
 
 

@@ -10,7 +10,15 @@ from accel_agent.common.errors import Conflict
 from accel_agent.db.events import EventKind
 from accel_agent.db.models import Attachment, DeviceRow, Host
 from accel_agent.placement import revisions
-from accel_agent.records import attachments, card_identity, doubts, history, holds, probes
+from accel_agent.records import (
+    attachments,
+    card_identity,
+    doubts,
+    history,
+    holds,
+    probes,
+    typed_vfs,
+)
 from accel_agent.records.directives import binding
 from accel_agent.records.holds import Act, Hold
 from accel_agent.rpc.messages import Directive
@@ -67,7 +75,7 @@ def finish(host: Host, row: DeviceRow, token: str, error: str | None, summary: s
     done = [each for each in due if each.uuid == token]
     if not done or not (row.spec.driver_work or done == due[-1:]):
         return
-    if not done[0].handle.is_mdev:
+    if done[0].handle.whole_card:
         # A probe may have seen the cleaner's process, which must not pass for a stranger's later.
         probes.note_use(host, row, whole=True)
     if error:
@@ -75,6 +83,7 @@ def finish(host: Host, row: DeviceRow, token: str, error: str | None, summary: s
         return
     for attachment in done if row.spec.driver_work else due:
         history.note(row, EventKind.CLEANED, summary, instance_uuid=attachment.instance_uuid)
+        typed_vfs.note_cleared(host, row, attachment)
         attachments.end(row, attachment)
     if done[0].ordered and not any(each.ordered for each in row.released):
         row.doubt = None
@@ -201,7 +210,7 @@ def doubt_last_use(session: Session, host: Host, row: DeviceRow) -> None:
         return
     # A cleaner or an erasing `release` has dealt with that use already. A bus reset does not
     # count, and nor does the `release` of a pool's whole card, which only undoes `prepare`.
-    if last.needs_cleaning and (attachments.can_erase(host, row) or last.handle_type == "MDEV"):
+    if last.needs_cleaning and (attachments.can_erase(host, row) or not last.handle.whole_card):
         return
     # With this mark, a later scan does not make the card dirty again for the same use.
     last.keeps_data = True

@@ -21,11 +21,14 @@ def why_withheld(host: Host, row: DeviceRow) -> str | None:
     """The reason for the hold `compute-driver`, or None if the device does not have it."""
     spec = row.spec
     handles = (*spec.handles, *(handle for shape in spec.shapes for handle in shape.handles))
-    if all(handle.managed for handle in handles):
+    # A size whose count is unknown has no handles, but its remedies should all show at once.
+    if all(handle.managed for handle in handles) and not (spec.shapes and spec.vgpu_vfs):
         return None
     harm = "would take its functions off their kernel driver, which ruins them"
     if host.libvirt_version is None:
-        return f"Nova's own compute driver {harm}: {_INSTALL}"
+        return (
+            f"Nova's own compute driver {harm}: {_INSTALL}, with libvirt {_OLDEST_LIBVIRT} or newer"
+        )
     if int(host.libvirt_version.partition(".")[0]) < _OLDEST_LIBVIRT:
         return (
             f"libvirt {host.libvirt_version} cannot give a guest a function that stays on its "

@@ -137,6 +137,11 @@ def _leftover(host: Host, row: DeviceRow) -> str | None:
 
 def _foreign(host: Host, row: DeviceRow) -> str | None:
     mdev = min(occupancy.foreign_mdevs(row), default=None) if row.spec.shapes else None
+    if mdev in row.spec.vgpu_vfs:
+        return (
+            f"its VF {mdev} is bound to no instance, but has a vGPU type or is named by a libvirt "
+            "domain: take it out of that domain, and write 0 to its nvidia/current_vgpu_type"
+        )
     return mdev and f"it holds the mdev {mdev}, which another tool made: remove that mdev"
 
 
@@ -234,7 +239,7 @@ class Hold(StrEnum):
     NEW = _Entry("new", lambda _, row: row.doubt, _USUAL | Act.PROGRAM, alerts=_is_not_ordered)
     #: A tenant has or had the device, which has not been cleaned since.
     DIRTY = _Entry("dirty", attachments.why_dirty, _USUAL | Act.PROGRAM, alerts=_has_no_cleaner)
-    #: The device is a pool's card with shapes, and has an mdev that another tool made.
+    #: The device is a pool's card with shapes, and has a vGPU that another tool made.
     FOREIGN = _Entry("foreign", _foreign)
     #: The device's class, vGPU type or group will change once it is free. It is not offered
     #: meanwhile, but an instance that already has an allocation can still be bound.

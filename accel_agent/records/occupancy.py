@@ -22,9 +22,21 @@ def free_units(row: DeviceRow) -> Sequence[int]:
 
 
 def foreign_mdevs(row: DeviceRow) -> dict[str, str]:
-    """Other tools' mdevs on a device: UUID to parent address."""
-    ours = own_mdevs(row)
-    return {uuid: parent for uuid, parent in row.spec.instances.items() if uuid not in ours}
+    """Other tools' mdevs and typed VFs on a device, in the form of `Device.instances`.
+
+    A VF is ours only while it has an attachment. One that a domain names counts as typed.
+    """
+    spec = row.spec
+    ours, found = own_mdevs(row), dict(spec.instances)
+    if spec.vgpu_vfs:
+        ours |= {each.handle.address for each in row.attachments}
+        found |= {vf: vf for vf in spec.vgpu_vfs if vf in spec.open_mdevs}
+    return {key: parent for key, parent in found.items() if key not in ours}
+
+
+def taken_addresses(row: DeviceRow) -> set[str]:
+    """The addresses at which the device has an attachment, or another tool has a vGPU."""
+    return {each.handle.address for each in row.attachments}.union(foreign_mdevs(row).values())
 
 
 def own_mdevs(row: DeviceRow) -> set[str]:

@@ -13,7 +13,7 @@ from accel_drivers.model import Device
 #: The fields of a spec that say how a card is offered and handed out.
 _TERMS = (
     *("link", "shapes", "resource_class", "total", "traits", "handles", "attributes"),
-    *("driver_work", "release_erases"),
+    *("driver_work", "release_erases", "unknown_total"),
 )
 
 
@@ -37,7 +37,7 @@ def record(row: DeviceRow, spec: Device) -> None:
         return
     # While the old terms give the card to tenants whole, a tenant can turn its ECC off. So if the
     # scan says that the card keeps data, that applies at once.
-    whole = all(handle.type != "MDEV" for handle in old.handles)
+    whole = all(handle.whole_card for handle in old.handles)
     row.next_spec = spec
     row.describe(
         replace(

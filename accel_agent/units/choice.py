@@ -62,19 +62,34 @@ def free_units(device: Device, taken: Mapping[int, str], foreign: Iterable[str])
 
 
 def choose_handle(
-    member: Member, use: Use, device: Device, taken: Container[int | None], free: Iterable[int]
+    member: Member,
+    use: Use,
+    device: Device,
+    taken: Container[int | None],
+    free: Iterable[int],
+    occupied: Container[str] = (),
+    last_vf: int = -1,
 ) -> tuple[int, Handle] | None:
     """The number and the handle for a unit that `choose` has placed on a device, or None.
 
     `taken` has the numbers of the device's units in use, and `free` is its `free_units`. In a pool
     each shape has its own handles. Outside one, a card's shapes do not apply.
+
+    Typed VFs take turns, from the one after `last_vf` and without those at `occupied` addresses.
+    A killed guest can leave its VF wedged while sysfs looks sound, and must not fail every bind.
     """
     handles = device.handles
     for shape in device.shapes if member.grouped else ():
         if shape.resource_class == use.resource_class:
             handles = shape.handles
             free = (unit for unit in range(len(shape.handles)) if unit not in taken)
-    return next(((unit, handles[unit]) for unit in free), None)
+    found = next(((unit, handles[unit]) for unit in free), None)
+    if not (found and found[1].is_typed_vf):
+        return found
+    in_turn = sorted(enumerate(handles), key=lambda pair: pair[0] <= last_vf)
+    return next(
+        ((n, vf) for n, vf in in_turn if n not in taken and vf.address not in occupied), None
+    )
 
 
 def _choose_set(

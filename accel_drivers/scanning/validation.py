@@ -118,7 +118,7 @@ def _references(device: Device) -> Iterator[str]:
     for handle in (*device.handles, *(h for shape in device.shapes for h in shape.handles)):
         yield from (handle.type, handle.address, handle.mdev_type or "-")
     yield from (*device.aliases, *device.instances, *device.instances.values())
-    yield from (*device.companions, *device.switches)
+    yield from (*device.companions, *device.switches, *device.vgpu_vfs)
     if device.board:
         yield from (*device.board.devices, *device.board.functions)
     if device.link:
@@ -159,6 +159,7 @@ def tidy(device: Device) -> Device:
         board_caveat=reason(device.board_caveat),
         path=short(device.path),
         withheld=reason(device.withheld),
+        unknown_total=reason(device.unknown_total),
         host_use=reason(device.host_use),
         in_use=reason(device.in_use),
         users=tuple(sorted(set(device.users))),

@@ -81,7 +81,7 @@ def test_a_capacity_that_sysfs_does_not_give_is_unknown(tree, run):
         tree.set(vf, {"nvidia/current_vgpu_type": 0, "nvidia/creatable_vgpu_types": listed})
     found = types(run("json"))
     assert found[T4][0] == ("nvidia-7", r"no\x1b[2Jlimit", None, 0)
-    assert found[card] == [("1147", "NVIDIA L40S-2Q", None, None)]
+    assert found[card] == [("nvidia-1147", "NVIDIA L40S-2Q", None, None)]
     assert "NVIDIA L40S-2Q ? ?" in " ".join(run("table").split())
 
 

@@ -134,7 +134,7 @@ def test_vendor_specific_vfio_is_explained_and_withheld_by_default(tree):
     vfs = tree.add_vfs(tree.add_gpu(GPU, "10de:2235", driver="nvidia"), 2)
     for vf, current in zip(vfs, (558, 0), strict=True):
         tree.set(vf, {"nvidia/current_vgpu_type": current})
-    for config in ("", VGPU, "[gpu]\ninclude = 10de:2235"):
+    for config in ("", "[gpu]\ninclude = 10de:2235"):
         found = scan(tree, config)
         assert "vendor-specific VFIO" in only(found).withheld
         assert all("vendor-specific VFIO" in skipped(found)[vf] for vf in vfs)

@@ -306,14 +306,9 @@ def test_a_card_that_cannot_have_its_shapes_is_withheld_in_its_pool(tree, facts,
     assert (device.link.group, device.resource_class) == ("gpu_group_10de_20f1", WHOLE)
 
 
-def test_vendor_specific_vfio_and_a_fabric_take_no_shapes(tree):
-    host = gpu_hosts.hgx(tree)
-    pf = tree.add_gpu("0000:f0:00.0", "10de:2235", driver="nvidia")
-    tree.set(tree.add_vfs(pf, 1)[0], {"nvidia/current_vgpu_type": 0})
-    found = look(host, shapes="10de:2330=H100-20C, 10de:2235=A40-2Q, 10de:1eb8=T4-4Q")
-    *fabric, a40 = found.devices
-    assert "vendor-specific VFIO" in a40.withheld
-    assert all("behind NVSwitches" in d.withheld and d.link.sets for d in fabric)
+def test_a_fabric_takes_no_shapes(tree):
+    found = look(gpu_hosts.hgx(tree), shapes="10de:2330=H100-20C, 10de:1eb8=T4-4Q")
+    assert ["behind NVSwitches" in d.withheld for d in found.devices if d.link.sets] == [True] * 8
     assert "10de:1eb8 matches nothing" in warnings(found)
 
 

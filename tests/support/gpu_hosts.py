@@ -47,6 +47,12 @@ A100_TYPES = (
     (706, "GRID A100-1-5CME", 1, 20),
 )
 
+L40S_TYPES = (
+    (1149, "NVIDIA L40S-16Q", 3, None),
+    (1150, "NVIDIA L40S-24Q", 2, None),
+    (1151, "NVIDIA L40S-48Q", 1, None),
+)
+
 _CHECKOUT = Path(__file__).resolve().parents[2]
 _SITECUSTOMIZE = f"""
 import sys
@@ -135,6 +141,11 @@ class GpuHost:
         links = (self.tree.path / "sys/bus/mdev/devices").glob("*")
         return {link.name: (link / "mdev_type/name").read_text().split()[-1] for link in links}
 
+    @property
+    def typed_vfs(self):
+        """The ID of the vGPU type of each VF that has one, by address."""
+        return {vf: kind for card in self.cards.values() for vf, kind in card.typed_vfs.items()}
+
     def slices(self, address):
         """The first slice and the size of each of a card's GPU instances."""
         return sorted((each["start"], each["size"]) for each in self.cards[address]["instances"])
@@ -194,8 +205,20 @@ def t4s(tree, count=2, shapes="T4-4Q+T4-8Q"):
     return host.record()
 
 
-def a100s(tree, count=1, *, mig=True, shapes="A100-1-5C+A100-2-10C+A100-3-20C+A100-10C", vfs=8):
+def l40s(tree, count=1, vfs=4, **gpu_options):
+    """Cards with vendor-specific VFIO, by default with a fixed type."""
+    host = GpuHost(tree, **gpu_options or {"vgpu_types": "10de:26b9=L40S-24Q"})
+    for number in range(count):
+        host.add(_address(number), "10de:26b9", vfs=vfs, types=L40S_TYPES, vendor_vfio=True)
+    return host.record()
+
+
+def a100s(
+    tree, count=1, *, mig=True, shapes="A100-1-5C+A100-2-10C+A100-3-20C+A100-10C", vfs=8, **facts
+):
     host = GpuHost(tree, shapes=f"10de:20f1={shapes}")
     for number in range(count):
-        host.add(_address(number), "10de:20f1", vfs=vfs, types=A100_TYPES, mig=[int(mig)] * 2)
+        host.add(
+            _address(number), "10de:20f1", vfs=vfs, types=A100_TYPES, mig=[int(mig)] * 2, **facts
+        )
     return host.record()

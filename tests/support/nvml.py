@@ -83,12 +83,13 @@ class Card:
 
     def update(self, **facts):
         """`types` has each vGPU type's ID, name, most instances and MIG profile's ID or None.
-        `links` has the kind and the address of each NVLink's far end.
+        `links` has the kind and the address of each NVLink's far end. With `vendor_vfio`, vGPUs
+        are typed VFs, and `write_error` is an errno with which each write of a type fails.
         """
         state = {"module": None, "links": [], "types": [], "mig": None, "mixed": False}
         state |= {"privileged": True, "persistent": 0, "instances": [], "running": []}
         state |= {"hopper": False, "memory": 16 << 30, "ecc": [1, 1], "ecc_errors": 0}
-        state |= {"processes": []}
+        state |= {"processes": [], "vendor_vfio": False, "write_error": None}
         state |= json.loads(self._file.read_text()) if self._file.exists() else {}
         self._file.parent.mkdir(parents=True, exist_ok=True)
         self._file.with_suffix(".new").write_text(json.dumps(state | facts))
@@ -113,24 +114,45 @@ class Card:
         parents = (self.directory.resolve(), *self.vfs)
         return [link.parent for parent in parents for link in parent.glob("*/mdev_type")]
 
+    @property
+    def typed_vfs(self):
+        """The ID of each VF's vGPU type, by address, without the free VFs."""
+        files = {vf.name: vf / "nvidia/current_vgpu_type" for vf in self.vfs}
+        found = {vf: int(file.read_text()) for vf, file in files.items() if file.exists()}
+        return {vf: number for vf, number in found.items() if number}
+
     def free_instances(self, profile):
-        taken = {each.get("mdev") for each in self["instances"]} & {m.name for m in self.mdevs}
+        vgpus = {mdev.name for mdev in self.mdevs} | self.typed_vfs.keys()
+        taken = {each.get("mdev") for each in self["instances"]} & vgpus
         return [i for i in self["instances"] if i["profile"] == profile and i["mdev"] not in taken]
 
     def count_room(self):
-        """One time-sliced type shuts out the others, and a VF holds one mdev."""
+        """One time-sliced type shuts out the others, and a VF holds one vGPU."""
         mdevs, vfs, mig = self.mdevs, self.vfs, (self["mig"] or [0])[0]
         kinds = {(mdev / "mdev_type").resolve().name for mdev in mdevs}
-        for number, _, most, profile in self["types"]:
+        typed, creatable = self.typed_vfs, ""
+        kinds |= {f"nvidia-{number}" for number in typed.values()}
+        for number, name, most, profile in self["types"]:
             if profile is None:
-                room = 0 if mig or kinds - {f"nvidia-{number}"} else most - len(mdevs)
+                room = 0 if mig or kinds - {f"nvidia-{number}"} else most - len(mdevs) - len(typed)
             else:
                 room = len(self.free_instances(profile))
+            creatable += f"{number:<5} : {name}\n" * (room > 0)
             for parent in vfs or [self.directory]:
                 file = parent / f"mdev_supported_types/nvidia-{number}/available_instances"
                 taken = any(mdev.parent == parent for mdev in mdevs)
                 if file.exists():
                     file.write_text(f"{int(room > 0 and not taken) if vfs else room}\n")
+        for vf in (vf for vf in vfs if (vf / "nvidia/current_vgpu_type").exists()):
+            listed = "ID    : vGPU Name\n" + creatable * (vf.name not in typed)
+            replace_text(vf / "nvidia/creatable_vgpu_types", listed)
+
+
+def replace_text(file, text):
+    """As in sysfs, no reader sees the file empty."""
+    new = file.with_suffix(f".{os.getpid()}")
+    new.write_text(text)
+    new.replace(file)
 
 
 _session = SimpleNamespace(root=None, cards=[], clients=None)

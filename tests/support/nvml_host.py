@@ -3,18 +3,21 @@
 import errno
 import fcntl
 import os
+import shutil
 import sys
 
 from accel_drivers import actions
 from accel_drivers.testing import Tree
-from tests.support.nvml import Card
+from tests.support.nvml import Card, replace_text
 
 _write_attribute = actions.write_attribute
 
 
 def write_attribute(path, text):
-    """Takes the place of `actions.write_attribute`, and acts on an mdev's `create` and `remove`."""
+    """Takes the place of `actions.write_attribute`, and acts on the files that make vGPUs."""
     roots = [each for each in path.parents if (each / "stand-ins/gpus").exists()]
+    if roots and path.name == "current_vgpu_type" and path.exists():
+        return set_type(Tree(roots[0]), path.parents[1].name, text)
     if not roots or path.name not in ("create", "remove") or not path.exists():
         return _write_attribute(path, text)
     tree = Tree(roots[0])
@@ -41,7 +44,43 @@ def write_attribute(path, text):
     )
 
 
+def set_type(tree, vf, text):
+    """Write to a VF's `nvidia/current_vgpu_type`."""
+    directory = tree.path / tree.directory(vf) / "nvidia"
+    card = Card(tree.path, (directory.parent / "physfn").resolve().name)
+    profiles = {each[0]: each[3] for each in card["types"]}
+    number = int(text) if str(text).strip().isdecimal() else None
+    listed = (directory / "creatable_vgpu_types").read_text().split("\n")[1:]
+    errors = (
+        (errno.EINVAL, number not in (0, *profiles)),
+        (errno.EPERM, bool(number) == (vf in card.typed_vfs)),
+        (errno.EBUSY, vf in card["running"]),
+        (card["write_error"], card["write_error"]),
+        (errno.EIO, number and not any(line.startswith(f"{number} ") for line in listed)),
+    )
+    for code in (code for code, applies in errors if applies):
+        raise OSError(code, os.strerror(code))
+    picked = None
+    (directory / "gpu_instance_id").unlink(missing_ok=True)
+    if number and profiles[number] is not None:
+        picked = card.free_instances(profiles[number])[0]["id"]
+        replace_text(directory / "gpu_instance_id", f"{picked}\n")
+    replace_text(directory / "current_vgpu_type", f"{number}\n")
+    instances = [i | {"mdev": None} if i["mdev"] == vf else i for i in card["instances"]]
+    card.update(instances=[i | {"mdev": vf} if i["id"] == picked else i for i in instances])
+
+
+def unbind_vf(tree, card, vf):
+    """What libvirt does to a managed VF. It stays ruined until the VFs are turned off and on."""
+    shutil.rmtree(tree.path / tree.directory(vf) / "nvidia")
+    tree.bind(vf, "vfio-pci")
+    card.count_room()
+
+
 def add_types(tree, card, parent):
+    if card["vendor_vfio"]:
+        tree.set(parent, {"nvidia/current_vgpu_type": 0})
+        return
     for number, name, most, _ in card["types"]:
         tree.add_mdev_type(parent, f"nvidia-{number}", name, 0, most)
 

@@ -21,6 +21,7 @@ from accel_agent.records import (
     pools,
     probes,
     roaming,
+    typed_vfs,
     uuids,
 )
 from accel_agent.records.holds import Hold
@@ -207,7 +208,7 @@ def _update(host: Host, row: DeviceRow, spec: model.Device, held: bool) -> None:
         passed = old.precheck and old.precheck.state == "ok"
         if passed and spec.precheck and spec.precheck.state == "unknown":
             spec = replace(spec, precheck=old.precheck)
-        offer_changes.record(row, _with_error_counts(row, spec))
+        offer_changes.record(row, _with_error_counts(row, typed_vfs.completed(spec, old)))
     else:
         _swap(host, row, spec, held)
     for attachment in row.bindings:

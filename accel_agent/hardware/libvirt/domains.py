@@ -159,13 +159,15 @@ class Domains:
         if self._domains is None and not self.absent and is_assignable(device):
             in_use = in_use or _UNANSWERED
         elif self._domains and is_assignable(device):
-            labels, names = labels_of(device), []
             mdevs = {mdev_label(uuid): uuid for uuid in device.instances}
+            # A VF counts even without a type, since the domain would get its next tenant's vGPU.
+            mdevs |= {label: vf for vf in device.vgpu_vfs for label in pci_labels([vf])}
+            labels, names = labels_of(device) - mdevs.keys(), []
             for domain in self._domains.values():
                 if not domain.labels.isdisjoint(labels):
                     names.append(domain.name)
                     users.add(domain.uuid.lower())
-                # A domain that names an mdev takes only that unit, so the card is not `in_use`.
+                # A domain that names a vGPU takes only that unit, so the card is not `in_use`.
                 for label in domain.labels.intersection(mdevs):
                     open_mdevs.add(mdevs[label])
                     users.add(domain.uuid.lower())

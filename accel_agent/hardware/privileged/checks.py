@@ -66,7 +66,7 @@ def require_same_card(root: Path, device: Device, binding: Binding) -> None:
         raise Conflict(
             f"{binding.handle.type} {binding.handle.address} is not a part of {device.name}"
         )
-    parts = _parts(root, device) if binding.handle.is_function else set()
+    parts = _parts(root, device) if binding.handle.is_whole_function else set()
     for address in binding.companions:
         # A companion that has left the bus is passed over, or its card would stay dirty for ever.
         if address not in parts and pci_path(root, address).exists():
@@ -110,10 +110,10 @@ def dirty_handles(device: Device, released: Sequence[Binding]) -> dict[Handle, S
             companions += device.companions
             if not needs_work(device, binding):
                 whole = Handle("PCI", device.address)
-                had = [whole if each.is_mdev else each for each in device.handles]
+                had = [each if each.whole_card else whole for each in device.handles]
         for handle in had:
             every = {*handles.get(handle, ()), *companions}
-            handles[handle] = sorted(every) if handle.is_function else ()
+            handles[handle] = sorted(every) if handle.is_whole_function else ()
     return handles
 
 
@@ -131,8 +131,8 @@ def require_idle(root: Path, device: Device, released: Sequence[Binding]) -> Non
             refuse_if_open(root, pci_path(root, parent) / binding.handle_uuid)
     for handle, companions in dirty_handles(device, released).items():
         if handle.is_function:
-            if device.instances:
-                raise InUse(f"{device.name} holds mediated devices")
+            if handle.whole_card and device.instances:
+                raise InUse(f"{device.name} holds mediated devices or other vGPUs")
             refuse_if_any_open(root, [handle.address, *companions])
 
 

@@ -373,7 +373,7 @@ def _scrubbed(device: Device, released: Sequence[Binding]) -> list[Binding]:
 
 
 def _had_whole_card(binding: Binding) -> bool:
-    return binding.handle.whole_card and binding.handle.is_function and had_guest(binding)
+    return binding.handle.is_whole_function and had_guest(binding)
 
 
 def _scrub(host: LocalWriter, found: Device, released: Sequence[Binding], lock: int) -> str:

@@ -1,4 +1,4 @@
-"""NVIDIA, AMD and Intel GPUs: whole, as VFs, as mediated vGPUs, or in pools."""
+"""NVIDIA, AMD and Intel GPUs: whole, as VFs, as vGPUs, or in pools."""
 
 import dataclasses
 import functools
@@ -34,8 +34,8 @@ from accel_drivers.usage import Usage
 
 _INTEGRATED_ADDRESS = "0000:00:02.0"
 _VENDOR_VFIO = (
-    "its vGPUs use NVIDIA's vendor-specific VFIO instead of mdev, which Nova cannot attach "
-    "through the accelerator API; turn SR-IOV off to offer the whole GPU"
+    "its VFs are on, for vGPUs with NVIDIA's vendor-specific VFIO; choose their type in [gpu] "
+    "vgpu_types, or turn SR-IOV off to offer the whole GPU"
 )
 _MIG = "MIG partitions it; turn MIG off, or set a MIG-backed type in [gpu] vgpu_types"
 
@@ -45,14 +45,23 @@ class GpuDriver(PciBusDriver):
         cfg.ListOpt(
             "vgpu_types",
             default=[],
-            help="GPUs to offer as mediated vGPUs, as model=type or address=type pairs such as "
+            help="GPUs to offer as vGPUs, as model=type or address=type pairs such as "
             "10de:1eb8=T4-4Q or 0000:3b:00.0=nvidia-222. An address is the physical function's, "
             "and wins over a model. The type is a directory in mdev_supported_types, its name, "
             "or the last word of that. `accel discover` lists them. Letter case does not matter. "
             "A model that the host lacks is no warning, so one file can serve a fleet. A card's "
             "total is its available and existing instances, capped by the type's max_instance. If "
             "the type is absent or blocked by another, the card is withheld, and never offered "
-            "whole.",
+            "whole. A card with vendor-specific VFIO instead of mdevs also needs [hardware] "
+            "driver_work, and the compute driver of accel-agent-nova.",
+        ),
+        cfg.ListOpt(
+            "vgpu_capacity",
+            default=[],
+            help="How many vGPUs of a type fit one card with vendor-specific VFIO, as type=count "
+            "pairs such as L40S-12Q=4. Such a card tells that only to NVML, so a type in "
+            "vgpu_types needs an entry if the agent cannot ask NVML. If it can, the smaller "
+            "number counts.",
         ),
         cfg.FloatOpt(
             "nvml_timeout",
@@ -71,6 +80,7 @@ class GpuDriver(PciBusDriver):
     def __init__(self, settings: Mapping[str, Any]) -> None:
         super().__init__(settings)
         self._vgpu_types = vgpus.Choices(settings["vgpu_types"])
+        self._capacities = vgpus.parse_capacities(settings["vgpu_capacity"])
         self._pool = pools.selectors(settings["pool"])
         self._shapes = shapes.parse(settings["shapes"])
 
@@ -82,7 +92,13 @@ class GpuDriver(PciBusDriver):
             wanted = [card for card in gpus if not card.refusal]
             members = pools.members(gpus, self._pool, self._shapes)
             timeout = self.settings["nvml_timeout"]
-            answers = nvml.ask(machine, wanted, members, timeout, locked=bool(self._shapes))
+            fixed = [card for card in wanted if self._vgpu_types.of(card.function)]
+            typed = [card.function for card in fixed if _has_typed_vfs(card)]
+            # The agent may run sriov-manage for a card that has shapes, or whose VFs are off.
+            locked = bool(self._shapes) or any(
+                card.function.has("sriov_totalvfs") for card in fixed
+            )
+            answers = nvml.ask(machine, wanted, [*members, *typed], timeout, locked)
             pooled = pools.Pools(machine, members, answers.survey, self._shapes)
             switches = tuple(f.address for f in machine.pci if catalog.is_nvswitch(f))
             for item in pooled.link(self._offers(machine, gpus, answers, pooled)):
@@ -112,11 +128,21 @@ class GpuDriver(PciBusDriver):
             address = card.function.address
             facts = {**answers.facts.get(address, {}), **({"mig": 1} if address in mig else {})}
             vgpu_type = self._vgpu_types.of(card.function)
-            if pooled.wants_shapes(card):
-                yield from _offer_shapes(machine, card, vgpu_type, facts, pooled)
-                continue
-            for item in _offer(machine, card, vgpu_type, facts, busy):
-                yield pooled.on_board(item, board)
+            known, has_shapes = answers.survey.get(address, nvml.Gpu()), pooled.wants_shapes(card)
+            vfs = None
+            if (vgpu_type or has_shapes) and _has_typed_vfs(card):
+                # A VF that `include` names by its address gets its type from the operator.
+                named = {vf: "named" for vf in card.vfs if _is_named(machine, vf)}
+                vfs = vendor_vfio.Vfs(
+                    machine.pci, {**card.vfs, **named}, known.menu, self._capacities
+                )
+            if has_shapes:
+                offers = _offer_shapes(machine, card, vgpu_type, facts, pooled, vfs)
+            else:
+                found = _offer(machine, card, vgpu_type, facts, busy, vfs)
+                offers = (pooled.on_board(item, board) for item in found)
+            for item in offers:
+                yield _with_vfs(item, card, vfs, known)
         for address in sorted(self._vgpu_types.addresses - {c.function.address for c in gpus}):
             vf = machine.pci.get(address)
             hint = f"is a VF; name its PF {vf.physfn}" if vf and vf.physfn else "matches nothing"
@@ -144,6 +170,7 @@ def _offer(
     vgpu_type: str | None,
     facts: nvml.Facts,
     busy: Mapping[str, Usage],
+    vfs: vendor_vfio.Vfs | None,
 ) -> Iterator[Device | Skipped]:
     pf = card.function
     signs = health.signs_of(pf, facts)
@@ -153,39 +180,56 @@ def _offer(
         yield from cards.pf_or_vfs(machine, card, whole)
         return
     # An NVIDIA VF is only a carrier for a vGPU, and does not work as a GPU by itself.
-    chosen = [vf for vf, refusal in card.vfs.items() if not refusal and _is_named_vgpu(machine, vf)]
-    for vf in chosen:
+    named = (vf for vf, refusal in card.vfs.items() if not refusal and _is_named(machine, vf))
+    chosen = {vf: kind for vf in named if (kind := vendor_vfio.current_type(vf))}
+    for vf, kind in chosen.items():
         device = describe(vf, ())
-        trait = custom("NVIDIA", vf.product, "TYPE", str(vendor_vfio.current_type(vf)))
+        trait = custom("NVIDIA", vf.product, "TYPE", kind.removeprefix("nvidia-"))
         yield dataclasses.replace(
             device.withholding(vendor_vfio.why_unattachable(machine.pci, vf)),
             resource_class="VGPU",
             traits=(OWNER_CYBORG, trait),
             keeps_data=False,
         )
-    without_mdev = any(map(vendor_vfio.is_used_by, card.vfs))
+    without_mdev = _has_typed_vfs(card)
     how = "vendor-specific VFIO" if without_mdev else "mdev"
-    for vf in card.vfs.keys() - chosen:
+    for vf in card.vfs.keys() - chosen.keys():
         yield Skipped(vf.key, f"a VF of {pf.address}, for its {how} vGPUs; not a whole GPU")
-    if card.refusal or chosen:
+    if card.refusal or (chosen and not vgpu_type):
         yield Skipped(pf.key, card.refusal or cards.HAS_VFS)
         return
     if vgpu_type:
         shared = describe(pf, card.companions, mediated=True)
-        device = vgpus.as_vgpus(card, shared, vgpu_type, facts)
-        if without_mdev:
-            # Such a card never has mdev types, so the advice on how to get them would mislead.
-            device = device.but(withheld=shared.withheld)
+        device = vgpus.as_vgpus(card, shared, vgpu_type, facts, vfs)
     else:
         device = whole(pf, card.companions, vfs=list(card.vfs))
-    yield dataclasses.replace(
-        device.withholding(_VENDOR_VFIO if without_mdev else None),
-        aliases=(*device.aliases, *(vf.address for vf in card.vfs)),
-    )
+        device = device.withholding(_VENDOR_VFIO if without_mdev else None)
+    yield device.but(aliases=(*device.aliases, *(f.address for f in card.vfs if f not in chosen)))
+
+
+def _with_vfs(
+    item: Device | Skipped, card: Card, vfs: vendor_vfio.Vfs | None, known: nvml.Gpu
+) -> Device | Skipped:
+    """Add what holds for any card with vendor-specific VFIO, however it is offered."""
+    ruined = {vf.key: reason for vf, reason in vfs.ruined.items()} if vfs else {}
+    if isinstance(item, Skipped):
+        return Skipped(item.key, ruined.get(item.key, item.reason))
+    if item.key != card.function.key or not _has_typed_vfs(card):
+        return item
+    return item.but(
+        vgpu_vfs=tuple(vf.address for vf in card.vfs),
+        instances={address: address for address in vendor_vfio.instances(card.vfs)},
+        warnings=(*item.warnings, *ruined.values()),
+    ).withholding(shapes.MIXED_SIZES if vfs and known.mixed else None)
 
 
 def _offer_shapes(
-    machine: Machine, card: Card, vgpu_type: str | None, facts: nvml.Facts, pooled: pools.Pools
+    machine: Machine,
+    card: Card,
+    vgpu_type: str | None,
+    facts: nvml.Facts,
+    pooled: pools.Pools,
+    vfs: vendor_vfio.Vfs | None,
 ) -> Iterator[Device | Skipped]:
     pf = card.function
     describe = functools.partial(
@@ -194,17 +238,18 @@ def _offer_shapes(
     shared = describe(mediated=True)
     whole = describe(turns_vfs_off=True)
     whole = dataclasses.replace(whole, aliases=(*whole.aliases, *(vf.address for vf in card.vfs)))
-    yield pooled.with_shapes(card, shared, whole, facts, fixed=bool(vgpu_type))
+    yield pooled.with_shapes(card, shared, whole, facts, vfs, fixed=bool(vgpu_type))
     for vf in card.vfs:
         yield Skipped(vf.key, f"a VF of {pf.address}, for its vGPUs; not a whole GPU")
 
 
-def _is_named_vgpu(machine: Machine, vf: Function) -> bool:
-    """Whether the operator has put a vendor-specific vGPU on the VF, and included its address."""
-    return bool(
-        machine.selection.included(vf.target, at_least=Precision.ADDRESS)
-        and vendor_vfio.current_type(vf)
-    )
+def _has_typed_vfs(card: Card) -> bool:
+    """Whether the card's host driver makes vGPUs by giving VFs a type, and not as mdevs."""
+    return card.function.vendor == catalog.NVIDIA and any(map(vendor_vfio.is_used_by, card.vfs))
+
+
+def _is_named(machine: Machine, vf: Function) -> bool:
+    return bool(machine.selection.included(vf.target, at_least=Precision.ADDRESS))
 
 
 def _describe(

@@ -24,7 +24,7 @@ _OTHER_CLEANER = "give it another cleaner in [hardware] clean_command"
 def _plan(root: Path, device: Device, may_leave: str) -> Sequence[str]:
     if device.vendor_id != catalog.NVIDIA:
         raise Refused(f"it is not an NVIDIA GPU: {_OTHER_CLEANER}")
-    if "physical_function" in device.attributes or any(h.is_mdev for h in device.handles):
+    if "physical_function" in device.attributes or not all(h.whole_card for h in device.handles):
         raise Refused(f"CUDA on the host cannot reach a vGPU's memory: {_OTHER_CLEANER}, or none")
     sysfs = Sysfs(root)
     if reasons := [*_card_obstacles(sysfs, device), *_host_obstacles(sysfs)]:

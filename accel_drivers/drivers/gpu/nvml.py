@@ -15,7 +15,7 @@ from accel_drivers import commands, mdev
 from accel_drivers.actions import NotReady
 from accel_drivers.cards import Card, serial_of
 from accel_drivers.driver import Machine
-from accel_drivers.drivers.gpu import host_tools
+from accel_drivers.drivers.gpu import host_tools, vendor_vfio
 from accel_drivers.errors import NoAnswer
 from accel_drivers.pci import Function
 from accel_drivers.probes import Answer, Probe, Question
@@ -52,7 +52,7 @@ class VgpuType:
 
 @dataclass(frozen=True)
 class Gpu:
-    """What pools need to know about one GPU."""
+    """What pools, and cards with typed VFs, need to know about one GPU."""
 
     #: Why NVML says nothing about this GPU.
     problem: str | None = None
@@ -69,6 +69,11 @@ class Gpu:
     #: The GPU is in NVIDIA's mixed-size (heterogeneous) vGPU mode.
     mixed: bool = False
     types: tuple[VgpuType, ...] = ()
+
+    @property
+    def menu(self) -> dict[str, tuple[str, int]]:
+        """By type, such as `nvidia-1150`, its name and how many fit an empty card."""
+        return {f"nvidia-{each.id}": (each.name, each.most) for each in self.types}
 
 
 @dataclass(frozen=True)
@@ -148,7 +153,11 @@ def _read(cards: Sequence[Card], surveyed: Sequence[str], timeout: float) -> dic
     if any(gpu.asleep for gpu in gpus):
         raise NoAnswer(_ASLEEP)
     command = [*_SCRIPT, "read", *(gpu.address for gpu in gpus), "--survey", *surveyed]
-    serving = {card.function.address for card in cards if mdev.parents([card.function, *card.vfs])}
+    serving = {
+        card.function.address
+        for card in cards
+        if mdev.parents([card.function, *card.vfs]) or vendor_vfio.instances(card.vfs)
+    }
     try:
         answer = json.loads(commands.output_of("NVML", command, timeout))
         facts, survey = answer["facts"], answer["survey"]

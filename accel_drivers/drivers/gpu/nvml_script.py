@@ -10,7 +10,7 @@
     destroy ADDRESS START KEEP...
         Destroys the unused GPU instance at the slice START, or with "all" every unused one.
 
-KEEP lists the GPU instances that are in use: for each mdev on the card, its instance's ID or
+KEEP lists the GPU instances that are in use: for each vGPU on the card, its instance's ID or
 "unknown". A command that fails gives "error", and "started" tells whether NVML had been loaded.
 
 This runs in a process of its own, because NVML can hang or crash, and because it keeps the GPUs

@@ -30,7 +30,12 @@ def why_not_ready(request: dict[str, Any]) -> str | None:
     if request["attach_handle_info"]["managed"] or request["attach_handle_type"] != "PCI":
         return None
     if (vgpu_type := _text(address, "nvidia/current_vgpu_type")) is not None:
-        return f"the VF {address} has no vGPU type" if vgpu_type == "0" else None
+        if vgpu_type == "0":
+            return f"the VF {address} has no vGPU type"
+        # Another tool may have been first after a boot. The guest must not get that tool's vGPU.
+        found = f"nvidia-{vgpu_type}"
+        asked = request["attach_handle_info"].get("asked_type", found)
+        return None if found == asked else f"the VF {address} has the type {found}, not {asked}"
     directory = _directory(address)
     if (directory / "vfio-dev").exists() or "vfio" in (directory / "driver").resolve().name:
         return None

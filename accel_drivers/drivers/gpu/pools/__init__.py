@@ -11,7 +11,7 @@ from oslo_config.types import Boolean
 
 from accel_drivers.cards import Card
 from accel_drivers.driver import Machine
-from accel_drivers.drivers.gpu import boards, host_tools, nvml
+from accel_drivers.drivers.gpu import boards, host_tools, nvml, vendor_vfio
 from accel_drivers.drivers.gpu.pools import links, shapes
 from accel_drivers.errors import ConfigError
 from accel_drivers.model import Board, Device, Skipped
@@ -105,7 +105,13 @@ class Pools:
         return card.function.ids in self._types and card.function.address in self._gpus
 
     def with_shapes(
-        self, card: Card, shared: Device, whole: Device, facts: Mapping[str, object], fixed: bool
+        self,
+        card: Card,
+        shared: Device,
+        whole: Device,
+        facts: Mapping[str, object],
+        vfs: vendor_vfio.Vfs | None,
+        fixed: bool,
     ) -> Device:
         """Describe a card with its shapes. `fixed` says that `[gpu] vgpu_types` names it too."""
         pf = card.function
@@ -119,7 +125,7 @@ class Pools:
             reason = "both [gpu] vgpu_types and [gpu] shapes name it; keep one"
             shared = shared.withholding(reason)
         known = self._known.get(pf.address)
-        return shapes.describe(card, self._types[pf.ids], shared, whole, facts, known)
+        return shapes.describe(card, self._types[pf.ids], shared, whole, facts, known, vfs)
 
     def on_board(self, item: Device | Skipped, board: Board | None) -> Device | Skipped:
         """Give an unpooled whole GPU behind NVSwitches its board, and the warning about a part."""

@@ -1,5 +1,6 @@
-"""Set a card with shapes up for a vGPU or for passthrough, and undo that afterwards.
+"""Set a card up for a vGPU or for passthrough, and undo that afterwards.
 
+That is for cards with shapes, and for any card whose vGPUs are typed VFs instead of mdevs.
 The caller must hold `host_tools.sole_lock` for any change.
 """
 
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from accel_drivers import actions, mdev
 from accel_drivers.actions import Refused, Unit
-from accel_drivers.drivers.gpu import host_tools, nvml
+from accel_drivers.drivers.gpu import host_tools, nvml, vendor_vfio, vgpus
 from accel_drivers.pci import Function
 from accel_drivers.sysfs import Sysfs
 
@@ -40,24 +41,30 @@ class CardSetup:
 
     def check(self, unit: Unit) -> None:
         """Raise Refused, before anything is changed, if the card cannot be set up for the unit."""
-        mdevs, handle = self._mdevs(), unit.handle
+        existing, handle = self._vgpus(), unit.handle
         if handle.whole_card:
-            if mdevs:
-                raise Refused(f"{self._address} holds mediated devices")
+            if existing:
+                raise Refused(f"{self._address} holds mediated devices or other vGPUs")
             return
-        mdev.require_valid(handle.mdev_type or "", unit.handle_uuid)
-        ours = handle.address, handle.mdev_type
-        if mdevs.get(unit.handle_uuid, ours) != ours:
-            raise Refused(f"the mdev {unit.handle_uuid} exists, with another type or parent")
+        ours = _, kind = handle.address, handle.mdev_type or ""
+        if handle.is_typed_vf:
+            vendor_vfio.require_free(self._parent(unit), kind, may_exist=not unit.never_bound)
+        else:
+            mdev.require_valid(kind, unit.handle_uuid)
+            if existing.get(unit.handle_uuid, ours) != ours:
+                raise Refused(f"the mdev {unit.handle_uuid} exists, with another type or parent")
         if self._pf.parked:
             raise Refused(f"{self._address} is on {self._pf.driver}, not on the vGPU host driver")
 
     def is_set_up(self, unit: Unit) -> bool:
         if unit.handle.whole_card:
             return not self._pf.virtfns
+        if unit.handle.is_typed_vf:
+            return vendor_vfio.current_type(self._parent(unit)) == unit.handle.mdev_type
         return self._sysfs.exists(self._path(unit.handle.address, unit.handle_uuid))
 
     def set_up(self, unit: Unit) -> None:
+        """After Refused, nothing of the unit is left on the card."""
         if self.is_set_up(unit):
             return
         if not unit.handle.whole_card:
@@ -94,14 +101,26 @@ class CardSetup:
             except nvml.MigOff:
                 self._turn_mig_on()
                 others = self._nvml("create", type_id, unit.start)
-        with _card_was_touched():
-            mdev.create(self._root, parent, kind, unit.handle_uuid)
-        if self._gpu_instance(parent, unit.handle_uuid) in others:
+        self._create(unit, kind)
+        if self._gpu_instance(parent, unit.handle.instance_key(unit.handle_uuid)) in others:
             raise host_tools.Failed(f"the vGPU did not get the GPU instance at slice {unit.start}")
+
+    def _create(self, unit: Unit, kind: str) -> None:
+        if not unit.handle.is_typed_vf:
+            with _card_was_touched():
+                mdev.create(self._root, unit.handle.address, kind, unit.handle_uuid)
+            return
+        try:
+            vendor_vfio.create(self._parent(unit), kind)
+        except Refused:
+            if unit.start is not None:
+                with _card_was_touched():
+                    self._nvml("destroy", unit.start)
+            raise
 
     def _turn_mig_on(self) -> None:
         """From Hopper on, a reboot turns MIG off. Its guests need it back before they can start."""
-        if self._mdevs():
+        if self._vgpus():
             raise host_tools.Failed(f"MIG is off, and {self._address} holds time-sliced vGPUs")
         # The mode cannot be changed while the card has VFs.
         self._sriov_manage("-d")
@@ -112,17 +131,23 @@ class CardSetup:
             self._enable_vfs()
 
     def _remove_vgpu(self, unit: Unit) -> None:
-        if found := self._mdevs().get(unit.handle_uuid):
+        if unit.handle.is_typed_vf:
+            # If the record of the unit was lost, nothing shows that the VF's vGPU, or any GPU
+            # instance, is ours. It may be that of a guest whose binding was lost too.
+            if not unit.instance_uuid:
+                return
+            vendor_vfio.remove(self._parent(unit), unit.handle.mdev_type or "")
+        elif found := self._vgpus().get(unit.handle_uuid):
             with _card_was_touched():
                 mdev.remove(self._root, found[0], unit.handle_uuid)
         if unit.start is not None and self._pf.driver == "nvidia":
-            self._nvml("destroy", unit.start if self._mdevs() else "all")
+            self._nvml("destroy", unit.start if self._vgpus() else "all")
         elif not unit.instance_uuid:
             self._tidy()
 
     def _tidy(self) -> None:
-        """After a unit whose record is lost, destroy all GPU instances if the card has no mdev."""
-        if self._pf.driver == "nvidia" and self._pf.virtfns and not self._mdevs():
+        """After a unit whose record is lost, destroy all GPU instances if the card has no vGPU."""
+        if self._pf.driver == "nvidia" and self._pf.virtfns and not self._vgpus():
             self._nvml("destroy", "all")
 
     @property
@@ -132,28 +157,35 @@ class CardSetup:
     def _vfs(self) -> list[Function]:
         return [Function(self._sysfs, address) for address in self._pf.virtfns]
 
-    def _mdevs(self) -> dict[str, tuple[str, str | None]]:
-        return mdev.instances([self._pf, *self._vfs()])
+    def _parent(self, unit: Unit) -> Function:
+        return Function(self._sysfs, unit.handle.address)
+
+    def _vgpus(self) -> dict[str, tuple[str, str | None]]:
+        return vgpus.instances([self._pf, *self._vfs()])
 
     def _path(self, address: str, *names: str) -> str:
         return str(actions.pci_path(Path(), address).joinpath(*names))
 
-    def _gpu_instance(self, parent: str, uuid: str) -> int | None:
-        return self._sysfs.number(self._path(parent, uuid, "nvidia/gpu_instance_id"))
+    def _gpu_instance(self, parent: str, key: str) -> int | None:
+        # An mdev has a directory below its parent's. A typed VF is its own parent.
+        vgpu = self._path(parent) if key == parent else self._path(parent, key)
+        return self._sysfs.number(f"{vgpu}/nvidia/gpu_instance_id")
 
     def _nvml(self, command: str, *arguments: object) -> tuple[int, ...]:
-        serving = (self._gpu_instance(at, uuid) for uuid, (at, _) in self._mdevs().items())
+        serving = (self._gpu_instance(at, key) for key, (at, _) in self._vgpus().items())
         keep = ["unknown" if each is None else each for each in serving]
         return nvml.change(self._root, command, self._address, *arguments, *keep)
 
     def _enable_vfs(self) -> None:
+        def have_types() -> bool:
+            vfs = self._vfs()
+            return bool(vfs) and all(mdev.types(vf) or vendor_vfio.is_ready(vf) for vf in vfs)
+
         self._sriov_manage("-e")
         # The vGPU manager registers the types a moment after the VFs appear.
-        if not host_tools.wait_for(
-            lambda: self._vfs() and all(map(mdev.types, self._vfs())), _VF_SECONDS
-        ):
+        if not host_tools.wait_for(have_types, _VF_SECONDS):
             raise host_tools.Failed(
-                f"after sriov-manage, the VFs of {self._address} have no mdev types"
+                f"after sriov-manage, the VFs of {self._address} have no vGPU types"
             )
 
     def _sriov_manage(self, option: str) -> None:

@@ -1,4 +1,4 @@
-"""The gpu driver's `prepare`, `release` and `is_prepared`, for fabrics and for shapes.
+"""The gpu driver's `prepare`, `release` and `is_prepared`, for fabrics, shapes and typed VFs.
 
 They go by the units and the hardware, because the configuration may have changed since the bind.
 """
@@ -37,13 +37,21 @@ def prepare(root: Path, units: Sequence[Unit], pool: Sequence[Selector]) -> None
         with host_tools.sole_lock(root):
             fabric.activate(root, on_fabric)
     touched = bool(on_fabric)
-    for unit in others:
+    for done, unit in enumerate(others):
         try:
             with host_tools.sole_lock(root):
                 CardSetup(root, unit.device.address).set_up(unit)
         except NotReady as error:
             # NotReady would tell the agent that nothing was touched, but earlier units were set up.
             raise (host_tools.Failed(error) if touched else error) from None
+        except Refused as error:
+            # The vGPU does not fit, and has left nothing. The card is sound, so take back the
+            # bind's earlier units too, and let the bind fail without a fault.
+            try:
+                release(root, [each for each in (*others[:done], *on_fabric) if each.never_bound])
+            except Refused as second:
+                raise host_tools.Failed(f"{error}, and {second}") from None
+            raise
         touched = True
 
 

@@ -1,6 +1,6 @@
 """The shapes of a card: whole, or as vGPUs of each size in `[gpu] shapes`.
 
-A card's shapes do not depend on the mdevs that it holds now.
+A card's shapes do not depend on the vGPUs that it holds now.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from accel_drivers import catalog, mdev, passthrough
 from accel_drivers.cards import Card
-from accel_drivers.drivers.gpu import nvml, vendor_vfio
+from accel_drivers.drivers.gpu import nvml, vendor_vfio, vgpus
 from accel_drivers.errors import ConfigError
 from accel_drivers.model import PROCESS, Device, Shape, all_reasons, each_reason
 from accel_drivers.names import custom
@@ -16,6 +16,7 @@ from accel_drivers.pci import Function
 from accel_drivers.selection import pairs, parse_ids
 
 WHOLE = "CUSTOM_GPU_WHOLE"
+MIXED_SIZES = "it is in mixed-size mode; turn that off with nvidia-smi vgpu -shm 0"
 
 _EXAMPLE = "10de:1eb8=T4-4Q+T4-8Q"
 _MIG_OFF = (
@@ -54,15 +55,16 @@ def describe(
     whole: Device,
     facts: Mapping[str, object],
     known: nvml.Gpu | None,
+    vfs: vendor_vfio.Vfs | None,
 ) -> Device:
     """Describe the card with its shapes.
 
     `shared` describes the card for vGPUs and `whole` for passthrough. `known` is NVML's survey of
-    it.
+    it. `vfs` is None if its vGPUs are mdevs.
     """
     pf = card.function
-    existing = mdev.parents([pf, *card.vfs])
-    parents = _parents(card)
+    existing = {key: parent for key, (parent, _) in vgpus.instances([pf, *card.vfs]).items()}
+    parents = vfs.usable if vfs else _parents(card)
     mig = known.mig if known else bool(facts.get("mig"))
     persistent = "persistence mode keeps it open; turn that off with nvidia-smi -pm 0"
     obstacle = all_reasons(
@@ -77,7 +79,7 @@ def describe(
     shapes, problem = [], None
     try:
         _require_fit(card, known, parents)
-        sized = (_shape(pf, name, parents, known) for name in names)
+        sized = (_shape(pf, name, parents, known, vfs) for name in names)
         shapes = [shape for shape in sized if shape]
         if mig and not shapes:
             raise _Unfit("MIG is on, and [gpu] shapes names no MIG-backed type for it")
@@ -103,7 +105,7 @@ def describe(
         resource_class=WHOLE,
         shapes=tuple(shapes),
         instances=existing,
-        withheld=all_reasons(shared.withheld, problem),
+        withheld=all_reasons(shared.withheld, problem, *(vfs.obstacles if vfs else ())),
         host_use=None,
         in_use=in_use,
         users=users,
@@ -137,11 +139,8 @@ def _parents(card: Card) -> list[Function]:
 
 def _require_fit(card: Card, known: nvml.Gpu | None, parents: Sequence[Function]) -> None:
     pf = card.function
-    if any(map(vendor_vfio.is_used_by, card.vfs)):
-        raise _Unfit(
-            "its vGPUs use NVIDIA's vendor-specific VFIO instead of mdev, which Nova cannot attach "
-            "through the accelerator API; take it out of [gpu] shapes"
-        )
+    if not parents and (parked := next((vf for vf in card.vfs if vf.parked), None)):
+        raise _Unfit(vendor_vfio.why_ruined(parked))
     if pf.driver == "nvidia" and not parents and (card.vfs or not _has_sriov(pf)):
         raise _Unfit("it has no vGPU types; load the vGPU host driver")
     if parents and parents[0] is not pf and (problem := passthrough.no_iommu(parents[0])):
@@ -149,17 +148,27 @@ def _require_fit(card: Card, known: nvml.Gpu | None, parents: Sequence[Function]
     if known and known.problem and _has_sriov(pf):
         raise _Unfit(f"only NVML tells its MIG mode and sizes, and that fails: {known.problem}")
     if known and known.mixed:
-        raise _Unfit("it is in mixed-size mode; turn that off with nvidia-smi vgpu -shm 0")
+        raise _Unfit(MIXED_SIZES)
     if known and known.mig_changes:
         raise _Unfit("its MIG mode changes at its next reset; reset it")
 
 
 def _shape(
-    pf: Function, name: str, parents: Sequence[Function], known: nvml.Gpu | None
+    pf: Function,
+    name: str,
+    parents: Sequence[Function],
+    known: nvml.Gpu | None,
+    vfs: vendor_vfio.Vfs | None,
 ) -> Shape | None:
     """The shape for one vGPU type, or None if the type does not suit the card's MIG mode."""
-    found = mdev.find_type([*dict.fromkeys((pf, *parents))], name) if parents else None
     menu = known.types if known else ()
+    if vfs and not menu:
+        # The VFs list only the types that fit now, so a size that they lack may still exist.
+        return _unsized(name)
+    if vfs:
+        found = vfs.find_type(name)
+    else:
+        found = mdev.find_type([*dict.fromkeys((pf, *parents))], name) if parents else None
     wanted = mdev.spelling(found.type if found else name)
     kind = next(
         (t for t in menu if wanted in map(mdev.spelling, (f"nvidia-{t.id}", _short(t.name)))), None
