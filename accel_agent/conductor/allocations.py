@@ -221,20 +221,32 @@ class AllocationChecker:
         devices = {each: row for row in rows for each in row.bindings}
         ended = resizes.after_migration(list(devices), answers.allocations)
         for each in [each for each, is_back in ended.items() if is_back and answers.covers(each)]:
-            each.migration_uuid, each.unallocated = None, False
+            # If the release at a revert was lost, the destination's units are billed until their
+            # own host is checked. Wait for that, so that the instance never pays for both.
+            if not _pays_elsewhere(session, host, each):
+                each.migration_uuid, each.unallocated = None, False
         # Nova moves an allocation to its migration some seconds before our driver can say so. Until
         # then it looks like a new claim without a binding.
         unbound = _unbound(rows, answers)
         recent = unbound_claims.recent(host, unbound, self._clock(), self._build_time)
         may_be_resizing = {provider for provider, consumer in recent if consumer not in instances}
         for each, unallocated in _leftovers(rows, answers).items():
-            if unallocated and each.from_allocation and each.provider_uuid in may_be_resizing:
+            is_excused = each.from_allocation and each.provider_uuid in may_be_resizing
+            if ended.get(each) or (unallocated and is_excused):
                 continue
             each.unallocated = unallocated
-            if each in ended and each.migration_uuid:
+            # The resize was confirmed, unless it failed and the guest's next resize has the unit.
+            if each in ended and unbound.get(each.place[0], {}).keys() <= set(instances):
                 request_id = each.request_id
                 attachments.release(host, devices[each], each)
                 attachments.detach_requests(session, [request_id], delete=True)
+
+
+def _pays_elsewhere(session: Session, host: Host, binding: Attachment) -> bool:
+    query = sa.select(Attachment.id).join(DeviceRow).where(DeviceRow.host_id != host.id)
+    query = query.where(Attachment.instance_uuid == binding.instance_uuid, ~Attachment.unallocated)
+    query = query.where(Attachment.request_id.is_not(None), Attachment.migration_uuid.is_(None))
+    return session.scalar(query.limit(1)) is not None
 
 
 def _recover(

@@ -77,6 +77,7 @@ def test_the_source_keeps_its_card_unbilled_until_the_confirm(api):
     assert_quiet(api, source, destination)
 
 
+@pytest.mark.slow
 def test_on_one_group_of_chips_lost_releases_and_a_failed_resize_end_clean(api):
     node = host(api, gpus=0, chips=4)
     one, two = chips(api, 1), chips(api, 2)
@@ -101,6 +102,7 @@ def test_on_one_group_of_chips_lost_releases_and_a_failed_resize_end_clean(api):
     assert Guest(api).boot(node, one).addresses == before
 
 
+@pytest.mark.slow
 def test_a_card_whose_release_at_the_confirm_was_lost_goes_to_the_next_tenant(api):
     source, destination, profile = host(api), host(api), api.new_profile()
     guest = Guest(api).boot(source, profile)
@@ -110,6 +112,7 @@ def test_a_card_whose_release_at_the_confirm_was_lost_goes_to_the_next_tenant(ap
     assert_quiet(api, source, destination)
 
 
+@pytest.mark.slow
 def test_an_evacuation_ends_the_binding_on_the_dead_host(api):
     dead, destination, profile = host(api), host(api), api.new_profile()
     guest = Guest(api).boot(dead, profile)
@@ -136,6 +139,7 @@ def test_a_guest_with_a_drive_is_refused_before_anything_moves(api):
     assert api.cloud.requests()[0].attachment.migration_uuid is None
 
 
+@pytest.mark.slow
 def test_a_flavor_of_vgpu_sizes_has_its_turns_and_binds(api):
     with gpu_hosts.stand_ins():
         node = as_nova.start(api, gpu_hosts.t4s, count=1)

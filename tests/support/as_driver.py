@@ -42,7 +42,8 @@ class Guest:
         self.api, self.placement, self.project = api, api.cloud.placement, project
         self.uuid = new_uuid()
         self.node = self.profile = self.migration = self.source = None
-        self.addresses = []
+        #: What its domain has: the requests' UUIDs, and their addresses.
+        self.requests, self.addresses = [], []
 
     def claim(self, node, profile):
         """The scheduler claims the first candidate for the flavor. Returns whether there is one."""
@@ -65,6 +66,7 @@ class Guest:
         """The driver writes the guest's domain."""
         listed = self._put(self.node, self.profile, migration or self.migration)
         own = [each for each in listed if not each["migration_uuid"]]
+        self.requests = [each["uuid"] for each in own or listed]
         self.addresses = list(map(address_of, own or listed))
         return self.addresses
 
@@ -95,6 +97,9 @@ class Guest:
 
     def release(self):
         self._release(self.node, lambda each: True)
+
+    def release_everywhere(self):
+        self._call("DELETE", f"{REQUESTS}?instance={self.uuid}")
 
     def end_migration(self):
         """The last step of a confirm."""

@@ -65,7 +65,8 @@ class BindsAccelerators(driver.ComputeDriver):
 
     def accelerators(self, instance: Any) -> list[Request]:
         """The requests that the guest must start with. It has none unless its flavor says so."""
-        return self._fetched.get(instance.uuid) or self._fetch(instance)
+        fetched = self._fetched.get(instance.uuid)
+        return self._fetch(instance) if fetched is None else fetched
 
     def init_host(self, host: str) -> None:
         super().init_host(host)
@@ -213,8 +214,11 @@ class BindsAccelerators(driver.ComputeDriver):
         deadline: float | None = None,
     ) -> list[Request]:
         """`bind` says that the allocation may be new. Other starts need only our API's database."""
-        specs = instance.flavor.extra_specs
-        profile = specs[DRIVER_PROFILE].strip() if _binds(instance.flavor) else None
+        # If a resize fails at its destination, Nova goes back to the old flavor, but keeps the new
+        # one's allocation. It sets `old_flavor` only once the guest has left its source.
+        flavor = (not bind and instance.old_flavor and instance.new_flavor) or instance.flavor
+        specs = flavor.extra_specs
+        profile = specs[DRIVER_PROFILE].strip() if _binds(flavor) else None
         if profile is None and not specs.get(NOVA_PROFILE):
             return []
 

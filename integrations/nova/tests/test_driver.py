@@ -282,12 +282,14 @@ class Moves(DriverTest):
     @slow
     def test_a_hard_reboot_mends_a_bind_that_failed_at_the_destination(self):
         self.add_host("a", [0])
-        self.add_host("b", [0], 0x20)
+        self.add_host("b", [0, 0], 0x20)
         server = self.boot(self.own_flavor(), host="a")
         bind = self.accel.bind
         with mock.patch.object(
             self.accel, "bind", lambda n, *a, **k: n == "a" and bind(n, *a, **k)
         ):
-            self.act(server, "migrate", {"host": "b"}, "ERROR")
-        self.act(server, "reboot", {"type": "HARD"})
-        self.assertEqual([0x20], self.buses(server))
+            self.act(server, "resize", {"flavorRef": self.own_flavor(2)}, "ERROR")
+        with mock.patch.object(self.accel, "bind", side_effect=bind) as asked:
+            self.act(server, "reboot", {"type": "HARD"})
+        asked.assert_called_once_with("b", server["id"], profile="gpus-2", migration=None)
+        self.assertEqual([0x20, 0x21], self.buses(server))
