@@ -71,7 +71,7 @@ def after_migration(
         if each.migration_uuid and consumer not in allocations.get(provider, [consumer]):
             ended[each.instance_uuid or ""].append(each)
     current = {each: each.place for each in bindings if not each.migration_uuid}
-    found = {}
+    found: dict[Attachment, bool] = {}
     for instance, former in ended.items():
         places = current | {each: (each.place[0], instance) for each in former}
         is_back = set(former).isdisjoint(compare(places, allocations).unallocated)

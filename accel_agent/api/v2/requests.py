@@ -101,7 +101,7 @@ def for_driver(call: Call, instance: str, node: str) -> Json:
         ids = directives.sought_ids(device)
         card = {"address": spec.address, "serial": attachment.serial, "path": attachment.path}
         view = _view(call, request, profile, True, lost) | {
-            "card": ids and card | {"ids": ids.strip(":")},
+            "card": {**card, "ids": ids.strip(":")} if ids else None,
             "card_lost": lost,
             "prepared_by_agent": spec.driver_work,
             "from_allocation": attachment.from_allocation,

@@ -84,7 +84,7 @@ def _guest_cells(domain: Any) -> dict[str, int]:
 def _place_on_express(domain: Any, devices: list[_Device], cells: dict[str, int]) -> None:
     """Give each device a root port, below an expander bus of its guest cell if it has one."""
     by_cell: dict[int, list[_Device]] = defaultdict(list)
-    loose = []
+    loose: list[_Device] = []
     for device in devices:
         cell = cells.get(str(device.host_node))
         has_room = cell is not None and len(by_cell[cell]) < _EXPANDER_SLOTS
