@@ -1,12 +1,13 @@
 """What the gpu driver says of cards with vendor-specific VFIO, and how it writes a VF's type."""
 
 import errno
+import json
 
 import pytest
 
 from accel_drivers import ConfigError, Sysfs, actions
 from accel_drivers.actions import NotReady, Refused
-from accel_drivers.drivers.gpu import vendor_vfio
+from accel_drivers.drivers.gpu import host_tools, vendor_vfio
 from accel_drivers.drivers.gpu.host_tools import Failed
 from accel_drivers.model import Handle
 from accel_drivers.pci import Function
@@ -104,6 +105,34 @@ def test_mixed_sizes_and_a_shared_iommu_group_withhold_the_card(host, tree):
     reasons = only(look(host.record())).withheld
     assert "mixed-size mode" in reasons
     assert f"with {VFS[3]}; a group goes to one guest" in reasons
+
+
+def test_a_card_whose_vgpu_manager_is_not_running_is_withheld(host, tree):
+    for vf in VFS:
+        (tree.path / tree.directory(vf) / "nvidia/creatable_vgpu_types").unlink()
+    assert "start nvidia-vgpu-mgr" in only(look(host)).withheld
+
+
+def test_a_fixed_mig_backed_type_has_a_unit_for_each_gpu_instance(tree):
+    host = gpu_hosts.a100s(tree, vfs=4, vendor_vfio=True)
+    host.config["gpu"] = {"vgpu_types": f"{PF}=A100-1-5C"}
+    assert "nvidia-smi mig -cgi" in only(look(host)).withheld
+    host.cards[PF].update(instances=[{"id": n, "profile": 19, "mdev": None} for n in (1, 2, 3)])
+    tree.record_answer("nvml", json.dumps({PF: {"mig": 1, "instances for nvidia-474": 3}}))
+    nvml_host.set_type(tree, VFS[0], 474)
+    card = only(look(host))
+    assert (card.total, card.unusable) == (3, None)
+
+
+def test_no_type_is_written_during_a_scan(host, tree, monkeypatch):
+    def creatable_types(vfs, read=vendor_vfio.creatable_types):
+        with pytest.raises(NotReady), host_tools.sole_lock(tree.path):
+            nvml_host.set_type(tree, VFS[0], 1151)
+        return read(vfs)
+
+    monkeypatch.setattr(host_tools, "_TOOL_SECONDS", 0)
+    monkeypatch.setattr(vendor_vfio, "creatable_types", creatable_types)
+    assert only(look(host)).unusable is None
 
 
 def test_a_vf_with_an_alias_stays_the_operators_beside_a_fixed_type(host, tree):

@@ -79,3 +79,15 @@ def test_an_unmanaged_function_is_ready_once_vfio_has_it(tree, checks):
     assert "VFIO" in checks.why_not_ready(request(tree, managed=False))
     tree.bind(A, "nvgrace_gpu_vfio_pci")
     assert checks.why_not_ready(request(tree, managed=False)) is None
+
+
+@pytest.mark.parametrize(
+    ("current", "lack"), [(1150, None), (0, "has no vGPU type"), (1151, "not nvidia-1150")]
+)
+def test_a_typed_vf_is_ready_only_with_the_type_that_was_bound(tree, checks, current, lack):
+    [vf] = tree.add_vfs(tree.add_gpu(A), 1)
+    tree.set(vf, {"nvidia/current_vgpu_type": current})
+    bound = request(tree, attached=vf, managed=False)
+    bound["attach_handle_info"]["asked_type"] = "nvidia-1150"
+    reason = checks.why_not_ready(bound)
+    assert lack in reason if lack else reason is None

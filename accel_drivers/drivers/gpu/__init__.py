@@ -85,19 +85,17 @@ class GpuDriver(PciBusDriver):
         self._shapes = shapes.parse(settings["shapes"])
 
     def discover(self, machine: Machine) -> Iterator[Device | Skipped]:
-        with pools.at_rest(machine, self._shapes) as machine:
+        locked = bool(self._shapes or self.settings["vgpu_types"])
+        with pools.at_rest(machine, locked, relist=bool(self._shapes)) as machine:
             found = list(cards.find_cards(machine, noun="a GPU", default=_default, plausible=_fits))
             yield from (item for item in found if isinstance(item, Skipped))
             gpus = [item for item in found if isinstance(item, Card)]
             wanted = [card for card in gpus if not card.refusal]
             members = pools.members(gpus, self._pool, self._shapes)
             timeout = self.settings["nvml_timeout"]
-            fixed = [card for card in wanted if self._vgpu_types.of(card.function)]
-            typed = [card.function for card in fixed if _has_typed_vfs(card)]
-            # The agent may run sriov-manage for a card that has shapes, or whose VFs are off.
-            locked = bool(self._shapes) or any(
-                card.function.has("sriov_totalvfs") for card in fixed
-            )
+            typed = [
+                c.function for c in wanted if self._vgpu_types.of(c.function) and _has_typed_vfs(c)
+            ]
             answers = nvml.ask(machine, wanted, [*members, *typed], timeout, locked)
             pooled = pools.Pools(machine, members, answers.survey, self._shapes)
             switches = tuple(f.address for f in machine.pci if catalog.is_nvswitch(f))

@@ -100,7 +100,10 @@ class Vfs:
         bus = self._bus
         sharing = [vf for vf in self.usable if len(bus.iommu_members(vf)) > 1]
         found = (passthrough.obstacles(bus, [vf], [vf]) for vf in (sharing or self.usable)[:1])
-        return [obstacle.reason for each in found for obstacle in each if obstacle.certain]
+        reasons = [obstacle.reason for each in found for obstacle in each if obstacle.certain]
+        if self.usable and not (self._existing or any(map(is_ready, self.usable))):
+            reasons.append("its VFs cannot list their vGPU types; start nvidia-vgpu-mgr")
+        return reasons
 
     def find_type(self, wanted: str) -> mdev.MdevType | None:
         """The type of this ID or name, or None if the card lacks it or has no usable VF.

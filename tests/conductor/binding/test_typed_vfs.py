@@ -4,6 +4,7 @@ import errno
 
 import pytest
 
+from accel_agent.common.errors import Unavailable
 from accel_agent.hardware.libvirt import connection
 from tests.hardware.libvirt_stand_in import Libvirt, pci_hostdev
 from tests.support import as_nova, gpu_hosts, nvml_host
@@ -124,6 +125,25 @@ def test_another_tools_vgpu_takes_its_room_and_is_never_cleared(api):
     assert "it holds vGPUs of nvidia-1151" in holds_on(node, CARD)["driver"]
 
 
+def test_a_vf_that_left_the_driver_fails_only_its_own_guest(api):
+    node = start(api)
+    victim, neighbour = (boot(api, node) for _ in range(2))
+    nvml_host.unbind_vf(node.tree, node.host.cards[PF], victim.vf)
+    wait_until(lambda: node.sync() and "attachment" in holds_on(node, CARD))
+    assert f"sriov-manage -d {PF}" in api.get(f"/accel/instances/{victim.uuid}")["problems"][0]
+    assert api.get(f"/accel/instances/{neighbour.uuid}")["problems"] == []
+    delete(api, victim)
+    assert (boot(api, node).vf in VFS[2:], holds(node)) == (True, {})
+
+
+def test_a_card_stays_on_offer_while_the_conductor_is_down(api):
+    node = start(api)
+    api.cloud.reports.down = True
+    with pytest.raises(Unavailable):
+        node.sync()
+    assert free(node) == 2
+
+
 def test_a_vf_that_a_domain_names_is_neither_cleared_nor_given_out(api, libvirt):
     node = start(api, hardware={"libvirt_uri": "qemu:///system"})
     libvirt.define("stopped", pci_hostdev(VFS[0]))
@@ -183,6 +203,7 @@ def test_an_emptied_card_takes_another_size_or_goes_whole(api):
     assert (as_nova.on_offer(node), VFS[3] in holds_on(node, CARD)["foreign"]) == ({}, True)
 
 
+@pytest.mark.slow
 def test_mig_backed_sizes_get_their_gpu_instances_also_after_a_reboot(api):
     node = start(api, gpu_hosts.a100s, vfs=3, vendor_vfio=True, hopper=True)
     small, large = (boot(api, node, f"CUSTOM_VGPU_A100_{size}") for size in ("1_5C", "3_20C"))

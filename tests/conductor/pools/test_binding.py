@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from tests.support import as_nova, gpu_hosts
+from tests.support.as_driver import start_driver
 from tests.support.cloud import new_uuid
 
 pytestmark = pytest.mark.usefixtures("stand_ins")
@@ -14,6 +15,7 @@ pytestmark = pytest.mark.usefixtures("stand_ins")
 STEPS = int(os.environ.get("ACCEL_TEST_STEPS", "30"))
 TURN, WHOLE = "CUSTOM_GPU_TURN", "CUSTOM_GPU_WHOLE"
 SMALL, LARGE = "CUSTOM_VGPU_T4_4Q", "CUSTOM_VGPU_T4_8Q"
+THIRD, HALF = "CUSTOM_VGPU_L40S_16Q", "CUSTOM_VGPU_L40S_24Q"
 MIG = [f"CUSTOM_VGPU_A100_{size}" for size in ("1_5C", "2_10C", "3_20C")]
 T4S, H100S = "gpu_group_10de_1eb8", "gpu_group_10de_2330"
 
@@ -178,6 +180,16 @@ def on_their_own_units(node, servers):
         assert (cards[address], node.host.cards[address].mdevs) == (1, [])
 
 
+def on_their_own_vfs(node, servers):
+    handles = [each.handle for row in node.devices().values() for each in row.bindings]
+    assert len({each.address for each in handles}) == sum(len(s.requests) for s in servers)
+    for handle in handles:
+        if handle.whole_card:
+            assert node.host.cards[handle.address].vfs == []
+        else:
+            assert f"nvidia-{node.host.typed_vfs[handle.address]}" == handle.mdev_type
+
+
 @pytest.mark.timeout(600 + 5 * STEPS)
 @pytest.mark.parametrize(
     ("builder", "options", "asks", "check"),
@@ -190,11 +202,21 @@ def on_their_own_units(node, servers):
             on_their_own_units,
         ),
         (gpu_hosts.a100s, {"count": 2}, list(map(ask, MIG)), on_their_own_units),
+        pytest.param(
+            gpu_hosts.l40s,
+            {"count": 2, "shapes": "10de:26b9=L40S-16Q+L40S-24Q"},
+            [*map(ask, (THIRD, HALF, WHOLE)), ask(THIRD, 2)],
+            on_their_own_vfs,
+            marks=pytest.mark.slow,
+        ),
     ],
-    ids=["fabric", "sizes", "MIG"],
+    ids=["fabric", "sizes", "MIG", "typed VFs"],
 )
 def test_every_granted_claim_binds(api, builder, options, asks, check):
     node = as_nova.start(api, builder, **options)
+    if check is on_their_own_vfs:
+        start_driver(api, node)
+        node.sync()
     empty = as_nova.on_offer(node)
     traffic = Traffic(api, node, [api.new_profile(group) for group in asks], check)
     while traffic.done.total() < STEPS:
@@ -208,4 +230,4 @@ def test_every_granted_claim_binds(api, builder, options, asks, check):
     as_nova.finish_releases(node)
     print(dict(traffic.done))
     assert traffic.done["bind"]
-    assert (as_nova.on_offer(node), node.host.mdevs) == (empty, {})
+    assert (as_nova.on_offer(node), node.host.mdevs, node.host.typed_vfs) == (empty, {}, {})

@@ -43,15 +43,16 @@ OPTIONS = (
 
 
 @contextlib.contextmanager
-def at_rest(machine: Machine, types: Mapping[str, Sequence[str]]) -> Iterator[Machine]:
-    """Yield the machine for a scan, and meanwhile keep any card with shapes from being changed."""
-    if not types:
-        yield machine
-        return
-    with host_tools.shared_lock(machine.sysfs.root):
-        # List the PCI bus anew. The listing that all drivers share may be older than a change that
-        # this scan has just waited for.
-        yield replace(machine, _bus=functools.cache(lambda: Bus(machine.sysfs)))
+def at_rest(machine: Machine, locked: bool, *, relist: bool) -> Iterator[Machine]:
+    """Yield the machine for a scan. With `locked`, the agent changes no card meanwhile.
+
+    A scan that overlapped the writing of a VF's type could find no vGPU and no room for one.
+    `relist` is for cards whose VFs come and go. The listing of the PCI bus that all drivers share
+    may be older than a change that this scan has just waited for.
+    """
+    with host_tools.shared_lock(machine.sysfs.root) if locked else contextlib.nullcontext():
+        bus = functools.cache(lambda: Bus(machine.sysfs))
+        yield replace(machine, _bus=bus) if relist else machine
 
 
 def selectors(values: Iterable[str] | None) -> list[Selector]:
