@@ -156,7 +156,8 @@ class Prechecks(Prepares, Protocol):
     def tools_stamp(self) -> object:
         """A value that changes when the tools or options that `precheck` relies on change.
 
-        This runs at each pass, without privilege, and so must be cheap.
+        This runs at each pass, without privilege, and so must be cheap. The value's `repr` must be
+        the same in each process.
         """
 
 

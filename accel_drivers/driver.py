@@ -33,6 +33,9 @@ class Machine:
     warnings: list[str] = field(default_factory=list)
     #: Gets the answer of a tool that costs too much for every scan. See `accel_drivers.probes`.
     probe: Asker = ask_now
+    #: False in the agent, which scans in every pass. It is True in a single scan, such as that of
+    #: `accel discover`, where a driver may run tools to find what the agent leaves to `precheck`.
+    thorough: bool = True
 
     @property
     def pci(self) -> Bus:

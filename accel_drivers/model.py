@@ -245,9 +245,9 @@ class Device:
     #: What a guest lacks unless it takes all devices of `board`, or in any case if that is None.
     #: `profile check` repeats it for a profile that would suffer this.
     board_caveat: str | None = field(default=None, metadata=SINCE_1_2)
-    #: The result of the driver's `precheck`, or None if it has none. The agent sets this. While
-    #: the device cannot be checked the state is "unknown", and the conductor keeps an earlier "ok".
-    precheck: Health | None = field(default=None, metadata=SINCE_1_2)
+    #: A text that changes when the driver's `precheck` must run again, or None if it has no such
+    #: check. The agent sets this.
+    precheck_stamp: str | None = field(default=None, metadata=SINCE_1_2)
     #: The card's PCIe link runs on fewer lanes than both ends allow. A warning has the numbers.
     narrow_link: bool = field(default=False, metadata=SINCE_1_2)
     #: The card's VFs, if each becomes a vGPU by being given a type. A domain that names one of them

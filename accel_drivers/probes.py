@@ -11,8 +11,6 @@ from dataclasses import dataclass, field, replace
 from accel_drivers.names import printable
 from accel_drivers.sysfs import Sysfs
 
-_BOOT_ID = "proc/sys/kernel/random/boot_id"
-
 
 @dataclass(frozen=True, kw_only=True)
 class Probe:
@@ -86,6 +84,10 @@ def only_about(addresses: Collection[str]) -> Asker:
     return ask
 
 
+def boot_id(sysfs: Sysfs) -> str | None:
+    return sysfs.text("proc/sys/kernel/random/boot_id")
+
+
 class FromMemory:
     """An Asker that runs nothing. It notes the questions, and gives the earlier answers."""
 
@@ -96,7 +98,7 @@ class FromMemory:
 
     def __call__(self, question: Question) -> Answer:
         # No answer outlives a reboot, which can change a card's modes, or the card itself.
-        name, boot = question.probe.name, self._sysfs.text(_BOOT_ID)
+        name, boot = question.probe.name, boot_id(self._sysfs)
         cards = {at: f"{mark} {boot}" for at, mark in question.probe.cards.items()}
         self.questions[name] = replace(question, probe=Probe(name=name, cards=cards))
         return self._answers.get(name, Answer(name=name)).about(cards)

@@ -15,7 +15,8 @@ from oslo_log import log
 import accel_drivers
 from accel_agent.agent import passes, presence
 from accel_agent.agent.pass_lock import Overtaken, PassLock, Unlocked
-from accel_agent.agent.prober import Prober, Run
+from accel_agent.agent.prechecker import Prechecker
+from accel_agent.agent.prober import Prober
 from accel_agent.agent.reading import Reading
 from accel_agent.agent.schedule import Schedule
 from accel_agent.common.errors import AccelError, HostRefused, NoAnswer, NotSent, PartlyDone
@@ -24,7 +25,7 @@ from accel_agent.common.service import Condition, attempt
 from accel_agent.hardware.manager import Hardware
 from accel_agent.placement.client import Placement
 from accel_agent.rpc.interfaces import Reports
-from accel_agent.rpc.messages import Sighting
+from accel_agent.rpc.messages import Directive, Sighting
 from accel_drivers.model import Scan, Verdict
 from accel_drivers.names import counted, printable
 from accel_drivers.probes import Answer
@@ -37,11 +38,13 @@ _STALL_TIME = 300
 #: Seconds after which the agent takes RPC calls even if its first pass has not ended. A bind waits
 #: only 20 s for the agent to listen.
 LISTEN_AFTER = 15
-#: Seconds for which a call from the conductor, or a host's first pass, waits for a probe.
+#: Seconds for which a call from the conductor waits for a probe or a precheck, and a host's first
+#: pass for a probe. A bind waits for neither of these.
 _PROBE_WAIT = 2.0
 
-#: A pass's result, with the runs of the probes that it found due.
-_Passed = tuple[passes.PassResult, list[Run[passes.PassResult]]]
+#: A pass's result, with a future for each probe and precheck that it found due. One that finds
+#: something new makes another pass, and gives that pass's result.
+_Passed = tuple[passes.PassResult, list[Future[passes.PassResult | None]]]
 
 
 class Agent:
@@ -77,6 +80,7 @@ class Agent:
         )
         self._pass_lock = PassLock()
         self._prober = Prober(self._report_answer)
+        self._prechecker = Prechecker(self._precheck)
         #: The passes that callers are waiting for and that have not started: at most one audit
         #: (True) and one plain pass (False).
         self._next_passes: dict[bool, Future[_Passed]] = {}
@@ -113,12 +117,12 @@ class Agent:
             self.schedule.wake()
 
     def run_pass(self, audit: bool = False, probe_wait: float | None = None) -> passes.PassResult:
-        """Run a pass that starts after this call, and wait for the probes that it finds due.
+        """Run a pass that starts after this call, and wait for its probes and prechecks.
 
-        After `probe_wait` seconds the probes go on in the background.
+        After `probe_wait` seconds those go on in the background.
         """
         result, runs = self._shared_pass(audit)
-        for done in wait([run.result for run in runs], probe_wait).done:
+        for done in wait(runs, probe_wait).done:
             result = done.result() or result
         return result
 
@@ -142,6 +146,14 @@ class Agent:
         with self._pass_lock.urgent() as unlocked:
             return self._observed_pass(False, unlocked, answer)[0]
 
+    def _precheck(self, driver: str, devices: Sequence[Directive]) -> passes.PassResult | None:
+        results = self._hardware.precheck(driver, devices)
+        if self.schedule.is_stopped or not self._conductor.prechecked(
+            passes.sender(self._conf), results
+        ):
+            return None
+        return self._shared_pass(False)[0]
+
     def _observed_pass(self, audit: bool, unlocked: Unlocked, *fresh: Answer) -> _Passed:
         with self._timer():
             try:
@@ -153,7 +165,8 @@ class Agent:
                 self._condition.update(_describe(result.failures) if result.failures else None)
                 self.refused = False
                 self._summarise(result)
-                return result, self._prober.follow(result.tasks)
+                runs = [run.result for run in self._prober.follow(result.tasks)]
+                return result, runs + self._prechecker.follow(result.devices, forced=audit)
             finally:
                 self._last_step = None
                 self.tried.set()

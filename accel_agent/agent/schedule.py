@@ -27,6 +27,10 @@ class Schedule:
         self._stopped.set()
         self._woken.set()
 
+    @property
+    def is_stopped(self) -> bool:
+        return self._stopped.is_set()
+
     def delay(self, failures: int, took: float) -> float:
         """Seconds until the next pass, after `failures` failures in a row and a pass of `took` s.
 

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from oslo_config import cfg
 
-from accel_agent.hardware import bind_steps, cleaners, driver_work
+from accel_agent.hardware import bind_steps, cleaners, driver_work, prechecks
 from accel_agent.hardware.cleaning import Cleaner, Report
 from accel_agent.hardware.fpga import Fpgas
 from accel_agent.hardware.images import Images
@@ -16,11 +16,10 @@ from accel_agent.hardware.libvirt.connection import Hypervisor
 from accel_agent.hardware.libvirt.domains import Domains, is_assignable
 from accel_agent.hardware.libvirt.usb import UsbAttacher
 from accel_agent.hardware.mdevs import Mdevs, withhold_if_reused
-from accel_agent.hardware.prechecks import Prechecker
 from accel_agent.hardware.privileged import launcher
 from accel_agent.hardware.settings import read_settings
 from accel_agent.hardware.state import HostState, Slots
-from accel_agent.rpc.messages import Directive
+from accel_agent.rpc.messages import Directive, PrecheckResult
 from accel_drivers import Scanner
 from accel_drivers.model import Scan, Verdict
 
@@ -54,7 +53,7 @@ class Hardware:
         self._guests = guests
         self._state = state = HostState()
         self._jobs = jobs = BackgroundJobs()
-        writer = launcher.writer_for(settings, root, scanner)
+        self._writer = writer = launcher.writer_for(settings, root, scanner)
 
         uri = settings.libvirt_uri if guests else None
         self._hypervisor = Hypervisor(uri, self._domain_changed)
@@ -66,7 +65,6 @@ class Hardware:
         self._driver_work = driver_work.DriverWork(
             state, jobs, writer, root, scanner, settings.driver_work, seconds, wake
         )
-        self._prechecker = Prechecker(state, jobs, writer, scanner, settings.driver_work, wake)
         self._cleaner = Cleaner(
             root, state, jobs, writer, report, self._usb.take_back, undefine, wake
         )
@@ -91,7 +89,8 @@ class Hardware:
         devices = [cleaners.mark(self._root, self._settings, drivers, d) for d in devices]
         if not self._settings.manage_mdevs:
             devices = list(map(withhold_if_reused, devices))
-        devices = self._cleaner.overlook(self._prechecker.mark(devices))
+        devices = self._cleaner.overlook(devices)
+        devices = prechecks.stamp(self._root, self._writer, listed, drivers, devices)
         if self._guests:
             devices = (self._domains.mark_again if again else self._domains.mark)(devices)
         assignable = {device.driver for device in devices if is_assignable(device)}
@@ -134,8 +133,10 @@ class Hardware:
         for attacher in self._attachers:
             attacher.reconcile()
         self._cleaner.reconcile()
-        self._prechecker.reconcile()
         self._domains.reconcile()
+
+    def precheck(self, driver: str, devices: Sequence[Directive]) -> tuple[PrecheckResult, ...]:
+        return prechecks.run(self._writer, driver, devices)
 
     def prepare(self, token: str) -> bool:
         """Do the work of one bind or programming. Returns whether a device changed."""

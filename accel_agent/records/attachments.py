@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from accel_agent import units
 from accel_agent.db.models import UNKNOWN_CARD, Attachment, DeviceRow, Host, Request, now
-from accel_agent.records import billing, card_identity, probes
+from accel_agent.records import billing, card_identity, prechecks, probes
 from accel_drivers import retention
 
 _DIRTY = "it must be cleaned before another instance has it"
@@ -98,6 +98,7 @@ def detach_requests(session: Session, request_ids: Collection[int | None], delet
 def end(row: DeviceRow, attachment: Attachment) -> None:
     attachment.ended_at = now()
     row.attachments.remove(attachment)
+    prechecks.note_use(row)
 
 
 def cancel_orders(row: DeviceRow) -> None:

@@ -16,6 +16,7 @@ from accel_agent.records import (
     doubts,
     history,
     holds,
+    prechecks,
     probes,
     typed_vfs,
 )
@@ -163,6 +164,7 @@ def _end_released(host: Host, row: DeviceRow) -> bool:
             each.keeps_data, each.needs_cleaning = False, True
         else:
             attachments.end(row, each)
+            prechecks.suspend(row)
         ended = True
     return ended
 

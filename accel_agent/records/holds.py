@@ -12,8 +12,15 @@ from typing import Self
 
 from accel_agent import units
 from accel_agent.db.models import DeviceRow, Host
-from accel_agent.records import attachments, compute_driver, occupancy, offer_changes, probes
-from accel_drivers.model import Health, all_reasons, each_reason
+from accel_agent.records import (
+    attachments,
+    compute_driver,
+    occupancy,
+    offer_changes,
+    prechecks,
+    probes,
+)
+from accel_drivers.model import Health
 
 
 class State(StrEnum):
@@ -100,19 +107,6 @@ def _driver(host: Host, row: DeviceRow) -> str | None:
         f"neither Nova nor the agent attaches a handle of the type {min(unknown)}, and its "
         "driver has no `driver_work` to do so"
     )
-
-
-def _precheck(host: Host, row: DeviceRow) -> str | None:
-    check = row.spec.precheck
-    # The check is for the next tenant, so it says nothing while the card has one or is cleaned.
-    is_used = any(not each.pending for each in row.attachments)
-    if not check or check.state == "ok" or row.missing or is_used:
-        return None
-    # The hold `driver` may already give this reason, or the reason why no check was possible.
-    defects = each_reason(row.spec.defect)
-    if defects and check.state == "unknown":
-        return None
-    return all_reasons(*(each for each in each_reason(check.reason) if each not in defects))
 
 
 def _in_use(host: Host, row: DeviceRow) -> str | None:
@@ -211,7 +205,7 @@ class Hold(StrEnum):
     COMPUTE_DRIVER = _Entry("compute-driver", compute_driver.why_withheld, Act.BIND)
     #: Nothing shows that the driver's work for a tenant would succeed, as for a drive that has no
     #: way to erase itself.
-    PRECHECK = _Entry("precheck", _precheck, Act.BIND)
+    PRECHECK = _Entry("precheck", lambda _, row: prechecks.why_withheld(row), Act.BIND)
     #: The device is not bound, yet something has it open, such as a process on the host.
     IN_USE = _Entry("in-use", _in_use, _EVERYTHING & ~Act.PURGE)
     #: A probe, such as NVML, has not looked at the card since it arrived or a guest had it.

@@ -12,6 +12,7 @@ from accel_agent.rpc.messages import (
     Directives,
     Effect,
     Outcome,
+    PrecheckResult,
     Report,
     Sender,
     Sighting,
@@ -51,6 +52,9 @@ class Reports(Protocol):
 
         `summary` is what the cleaner said that it did, for the device's history.
         """
+
+    def prechecked(self, sender: Sender, results: tuple[PrecheckResult, ...], /) -> bool:
+        """Report the results of prechecks. Returns whether any hold has changed."""
 
 
 class Operations(Protocol):

@@ -7,7 +7,7 @@ To add a field, raise the minor number of PROTOCOL and give the field a default 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from accel_drivers.model import SINCE_1_1, SINCE_1_2, Handle, Link, Scan, Shape
+from accel_drivers.model import SINCE_1_1, SINCE_1_2, Handle, Health, Link, Scan, Shape
 from accel_drivers.probes import Answer, Probe
 
 #: The version of every RPC interface and object.
@@ -200,10 +200,23 @@ class Directive:
     #: How many turns of the card's pool are still allocated to failed builds. One card of the pool
     #: carries the whole count, and the others have 0.
     stale_turns: int = field(default=0, metadata=SINCE_1_2)
+    #: The token for a result of the device's precheck, if one may run now, and whether one must.
+    precheck: str | None = field(default=None, metadata=SINCE_1_2)
+    precheck_due: bool = field(default=False, metadata=SINCE_1_2)
 
     @property
     def address(self) -> str:
         return self.key.partition(":")[2]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrecheckResult:
+    device_uuid: str
+    token: str
+    #: The state is "unknown" if the device cannot be checked as it is, as on vfio-pci.
+    finding: Health
+    #: False if the driver could not even be asked, as when its scan failed.
+    ran: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)

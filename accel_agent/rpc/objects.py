@@ -135,5 +135,6 @@ for _message in (
     messages.Target,
     messages.Change,
     messages.Sighting,
+    messages.PrecheckResult,
 ):
     register(_message)

@@ -101,7 +101,16 @@ class Scanner:
                 found = earlier.get(name)
                 if found is None or (isinstance(found, _Findings) and found.probed):
                     selection = Selection(self._rules[name])
-                    machine = Machine(name, sysfs, selection, bus, taken, failed, probe=ask)
+                    machine = Machine(
+                        name,
+                        sysfs,
+                        selection,
+                        bus,
+                        taken,
+                        failed,
+                        probe=ask,
+                        thorough=ask is ask_now,
+                    )
                     work = functools.partial(_discover, self.drivers[name], machine, strict)
                     attempts[name] = start_plugin((name, str(sysfs.root)), work, self._timeout)
                     attempts[name].wait(_HEAD_START)

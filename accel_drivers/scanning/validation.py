@@ -64,7 +64,7 @@ def _problem(driver: str, device: Device) -> str | None:
             return f"physical_network must be 1 to {_MAX_TEXT} printable characters, or None"
     if not {HOST, VOLUMES, PROCESS}.issuperset(device.users):
         return f"users may hold only {HOST!r}, {VOLUMES!r} and {PROCESS!r}"
-    for name in ("open_mdevs", "cleaning", "cleaning_obstacle", "precheck"):
+    for name in ("open_mdevs", "cleaning", "cleaning_obstacle", "precheck_stamp"):
         if getattr(device, name):
             return f"{name} is for the agent to set"
     if not 0 <= (device.numa_node or 0) <= _MAX_TOTAL:

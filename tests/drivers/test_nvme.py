@@ -5,7 +5,7 @@ import tarfile
 
 import pytest
 
-from accel_drivers import Handle, actions, open_root, retention
+from accel_drivers import Handle, Sysfs, actions, open_root, probes, retention
 from accel_drivers.drivers.nvme import NvmeDriver, tool
 from accel_drivers.scanning.capture import capture
 from accel_drivers.testing import check_contract, make_scanner, scan
@@ -119,7 +119,9 @@ def test_a_machine_without_nvme_cli_withholds_its_drives(tree):
     assert only(scan(tree, MODEL)).withheld == tool.NOT_INSTALLED
 
 
-def test_a_live_scan_names_an_old_nvme_cli_and_asks_each_program_once(tree, tmp_path, monkeypatch):
+def test_a_live_scan_names_an_old_nvme_cli_and_the_agents_starts_no_process(
+    tree, tmp_path, monkeypatch
+):
     add_drive(tree, DRIVE, "S1")
     add_partition(tree, add_drive(tree, HOSTS, "S2", 1))
     monkeypatch.setattr(os.path, "ismount", lambda path: True)
@@ -127,10 +129,11 @@ def test_a_live_scan_names_an_old_nvme_cli_and_asks_each_program_once(tree, tmp_
     for release, drives in (("1.10", []), ("1.11", [DRIVE])):
         script = f"echo $@ >> {asked}; echo nvme version {release}"
         nvme_cli.install_script(tmp_path / "bin", monkeypatch, script)
-        for found in (scan(tree, MODEL, ["nvme"]) for _ in range(3)):
-            reason = by_address(found)[HOSTS].withheld
-            assert (offered(found), "partition" in reason) == (drives, True)
-            assert ("install nvme-cli 1.11 or newer" in reason) == (not drives)
+        found = scan(tree, MODEL, ["nvme"])
+        reason = by_address(found)[HOSTS].withheld
+        assert (offered(found), "partition" in reason) == (drives, True)
+        assert ("install nvme-cli 1.11 or newer" in reason) == (not drives)
+        make_scanner(MODEL, ["nvme"]).scan(tree.path, probes.FromMemory(Sysfs(tree.path), {}))
     assert asked.read_text().split() == ["version"] * 2
 
 

@@ -14,7 +14,6 @@ import pytest
 from accel_drivers import Device, Driver, Handle, Link, Skipped
 from accel_drivers.drivers.gpu import GpuDriver
 from accel_drivers.drivers.pci import PciDriver
-from accel_drivers.model import Health
 from accel_drivers.scanning import loader
 from accel_drivers.testing import check_contract, make_scanner, scan
 from tests.drivers.helpers import skipped, verdict, warnings
@@ -97,7 +96,7 @@ def test_a_faulty_driver_fails_alone(tree, discover, said):
         {"keeps_data": "no"},
         {"users": ("somebody",)},
         {"open_mdevs": ("an mdev",)},
-        {"precheck": Health("ok")},
+        {"precheck_stamp": "a"},
         {"link": Link("group", "chain", 2, 0)},
         {"link": Link("odd_group0", "chain", 2, 2)},
     ],

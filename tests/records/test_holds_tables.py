@@ -16,6 +16,11 @@ VF = Handle("PCI", "0000:3b:00.4", managed=False)
 UNMANAGED = {"handles": (VF,)}
 
 
+def checked(state, reason="", **spec):
+    kept = {"finding": {"state": state, "reason": reason}}
+    return {"spec": {"precheck_stamp": "a", **spec}, "precheck": kept}
+
+
 def probed(**answer):
     return {"probes": [{"cards": {"0000:3b:00.0": "a T4"}, "answer": {"name": "NVML", **answer}}]}
 
@@ -44,13 +49,14 @@ CASES = [
     ([], {"spec": UNMANAGED, "host": {"libvirt_version": "9.10.0"}}, {"compute-driver"}),
     ([], {"spec": UNMANAGED, "host": {"libvirt_version": "10.0.0"}}, set()),
     ([BOUND], {"host": SILENT | {"libvirt_version": "9.0.0"}, "spec": FORGETS}, {"silent"}),
-    ([], {"spec": {"precheck": Health("ok")}}, set()),
-    ([], {"spec": {"precheck": Health("failed", "no tool")}}, {"precheck"}),
-    ([], {"spec": {"precheck": Health("failed", "no tool"), "withheld": "no tool"}}, {"driver"}),
-    ([], {"spec": {"precheck": Health("failed", "a"), "withheld": "b"}}, {"driver", "precheck"}),
-    ([], {"spec": {"precheck": Health("unknown", "in use"), "host_use": "mounted"}}, {"driver"}),
-    ([PENDING], {"spec": FORGETS | {"precheck": Health("unknown", "on vfio")}}, {"precheck"}),
-    ([BOUND], {"spec": FORGETS | {"precheck": Health("unknown", "on vfio")}}, set()),
+    ([], {"spec": {"precheck_stamp": "a"}}, {"precheck"}),
+    ([], checked("ok"), set()),
+    ([], checked("failed", "no tool"), {"precheck"}),
+    ([], checked("failed", "no tool", withheld="no tool"), {"driver"}),
+    ([], checked("failed", "a", withheld="b"), {"driver", "precheck"}),
+    ([], checked("unknown", "in use", host_use="mounted"), {"driver"}),
+    ([PENDING], checked("unknown", "on vfio", **FORGETS), {"precheck"}),
+    ([BOUND], checked("unknown", "on vfio", **FORGETS), set()),
     ([], {"spec": {"in_use": "open"}}, {"in-use"}),
     ([PENDING], {"spec": FORGETS | {"in_use": "open"}}, {"in-use"}),
     ([BOUND], {"spec": FORGETS | {"in_use": "its own guest"}}, set()),

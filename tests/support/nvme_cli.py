@@ -15,7 +15,6 @@ import threading
 import uuid
 from pathlib import Path
 
-from accel_agent.hardware import prechecks
 from tests.support import nvme_controller
 from tests.support.nvme_controller import DEFAULTS, READ_ONLY
 from tests.support.processes import MissingService
@@ -64,8 +63,8 @@ def install_script(directory, monkeypatch, line):
     new.chmod(0o755)
     new.replace(directory / "nvme")
     monkeypatch.setenv("PATH", str(directory), prepend=":")
-    # Even on a loaded machine, a pass then has the result of each check that it starts.
-    monkeypatch.setattr(prechecks, "WAIT_SECONDS", 120)
+    # Even on a loaded machine, an operator's call then waits for each check that it starts.
+    monkeypatch.setattr("accel_agent.agent.agent._PROBE_WAIT", 120)
 
 
 class _Handler(socketserver.StreamRequestHandler):

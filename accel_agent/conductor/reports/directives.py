@@ -9,7 +9,7 @@ from accel_agent.common import names
 from accel_agent.conductor import transactions
 from accel_agent.db import queries
 from accel_agent.db.models import DeviceRow, Host
-from accel_agent.records import cleaning, offer_changes, uuids
+from accel_agent.records import cleaning, offer_changes, prechecks, uuids
 from accel_agent.records.directives import directive
 from accel_agent.rpc.messages import Directive
 
@@ -27,7 +27,10 @@ def for_host(
         offer_changes.note_class(row, offers[row.uuid].wanted_class)
     _join_groups(session, host, rows, found)
     transactions.derive_holds(session)
-    devices = (cleaning.with_orders(host, row, directive(row, offers[row.uuid])) for row in rows)
+    devices = (
+        prechecks.with_order(row, cleaning.with_orders(host, row, directive(row, offers[row.uuid])))
+        for row in rows
+    )
     if host.has_our_driver:
         return tuple(replace(d, traits=(*d.traits, names.NOVA_DRIVER)) for d in devices)
     return tuple(devices)

@@ -25,12 +25,21 @@ from accel_agent.records import (
     cleaning,
     leftovers,
     offer_changes,
+    prechecks,
     probes,
     uuids,
 )
 from accel_agent.records.directives import directive, sought_ids
 from accel_agent.records.recovery import UnrecordedProviders
-from accel_agent.rpc.messages import Directive, Directives, Outcome, Report, Sender, Sighting
+from accel_agent.rpc.messages import (
+    Directive,
+    Directives,
+    Outcome,
+    PrecheckResult,
+    Report,
+    Sender,
+    Sighting,
+)
 from accel_drivers.names import printable
 
 LOG = log.getLogger(__name__)
@@ -234,6 +243,18 @@ class ReportHandler:
         self, sender: Sender, device_uuid: str, token: str, error: str | None, summary: str, /
     ) -> None:
         self._database.transact(partial(_cleaned, sender, device_uuid, token, error, summary))
+
+    def prechecked(self, sender: Sender, results: tuple[PrecheckResult, ...], /) -> bool:
+        def store(session: Session) -> bool:
+            host = queries.lock_host(session, sender.host)
+            if host_identity.is_other_machine(host, sender.machine_id):
+                raise HostRefused(f"another machine is the host {printable(sender.host)}")
+            rows = {row.uuid: row for row in queries.devices_of(session, host)}
+            known = (each for each in results if each.device_uuid in rows)
+            changes = [prechecks.finish(rows[each.device_uuid], each) for each in known]
+            return any(changes)
+
+        return self._database.transact(store)
 
 
 def _sight(sighting: Sighting, session: Session) -> tuple[Directive, ...]:

@@ -19,6 +19,7 @@ from accel_agent.records import (
     holds,
     offer_changes,
     pools,
+    prechecks,
     probes,
     roaming,
     typed_vfs,
@@ -204,10 +205,7 @@ def _update(host: Host, row: DeviceRow, spec: model.Device, held: bool) -> None:
         # tenants' data, that is assumed to be still so.
         if spec.keeps_data is None and old.keeps_data and old.identity != UNKNOWN_CARD:
             spec = replace(spec, keeps_data=True)
-        # A drive cannot be checked under vfio-pci, so a check that it passed before still counts.
-        passed = old.precheck and old.precheck.state == "ok"
-        if passed and spec.precheck and spec.precheck.state == "unknown":
-            spec = replace(spec, precheck=old.precheck)
+        prechecks.note_scan(row, spec)
         offer_changes.record(row, _with_error_counts(row, typed_vfs.completed(spec, old)))
     else:
         _swap(host, row, spec, held)
@@ -223,7 +221,7 @@ def _swap(host: Host, row: DeviceRow, spec: model.Device, held: bool) -> None:
     if not row.missing:
         doubts.remember_departure(host, row)
     offer_changes.adopt(row, spec)
-    row.bitstream_id = row.shown_fault = None
+    row.bitstream_id = row.shown_fault = row.precheck = None
     # The FPGA design that the new card reports is trusted, unless the slot has attachments: a guest
     # may then have had this very card, and loaded its own design.
     row.design_unknown = bool(row.attachments)

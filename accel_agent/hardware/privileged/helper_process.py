@@ -94,6 +94,10 @@ def is_started() -> bool:
     return _context.channel is not None
 
 
+def privilege() -> Sequence[int]:
+    return _kept
+
+
 def drop_capabilities() -> None:
     _confine([])
     capabilities.drop_all_caps_except([], [], [])

@@ -65,6 +65,9 @@ class Writer(Protocol):
 
     def carry_out(self, order: Order[Result], /) -> Result: ...
 
+    def privilege(self) -> Sequence[int]:
+        """The capabilities that were granted for orders."""
+
 
 @dataclass(frozen=True)
 class LocalWriter:
@@ -76,6 +79,9 @@ class LocalWriter:
 
     def carry_out(self, order: Order[Result], /) -> Result:
         return order.run(self)
+
+    def privilege(self) -> Sequence[int]:
+        return ()
 
     def find(self, name: str, key: str) -> tuple[Driver, Device]:
         driver, [device] = self.find_all(name, [key])

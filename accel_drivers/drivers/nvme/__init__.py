@@ -1,6 +1,7 @@
 """NVMe drives, each given whole to one guest and erased after it."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -31,6 +32,7 @@ class NvmeDriver(PciBusDriver):
     def discover(self, machine: Machine) -> Iterator[Device | Skipped]:
         if not machine.selection.replaces_defaults:
             return
+        tool_problem = functools.cache(lambda: _tool_problem(machine))
         for card in cards.find_cards(
             machine, noun="an NVMe drive", default=lambda function: False, plausible=kernel.is_drive
         ):
@@ -43,7 +45,7 @@ class NvmeDriver(PciBusDriver):
             elif card.vfs or card.function.physfn:
                 yield from cards.refuse(card, kernel.SR_IOV)
             else:
-                yield _describe(machine, card.function)
+                yield _describe(machine, card.function).withholding(tool_problem())
 
     def tools_stamp(self) -> object:
         return tool.stamp(), self._single_ported
@@ -134,7 +136,7 @@ def _describe(machine: Machine, drive: Function) -> Device:
         traits=traits,
     )
     return dataclasses.replace(
-        device.withholding(kernel.sharing(drive), _unready(drive), _tool_problem(drive)),
+        device.withholding(kernel.sharing(drive), _unready(drive)),
         model=kernel.attribute(drive, "model") or device.model,
         # Being bound to the host's nvme driver does not count as use by the host, since drives
         # return to that driver between guests.
@@ -156,10 +158,13 @@ def _unready(drive: Function) -> str | None:
     return None
 
 
-def _tool_problem(drive: Function) -> str | None:
+def _tool_problem(machine: Machine) -> str | None:
+    def ask() -> str:
+        return tool.problem(thorough=machine.thorough) or "True"
+
     try:
         # Because "/" always exists, `ask` runs this only when scanning the live machine.
-        answer = drive.sysfs.ask("nvme-cli", lambda: tool.problem() or "True", unless_here="/")
+        answer = machine.sysfs.ask("nvme-cli", ask, unless_here="/")
     except NoAnswer:
         return None
     # Release 2.0's captures say only whether nvme-cli is installed.

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -86,9 +86,10 @@ class Controller:
     seconds: int
     #: Nothing is written, so a command that is stuck in the kernel need not be waited for.
     read_only: bool = False
+    program: tool.Program = field(default_factory=tool.find)
 
     def run(self, command: str, *options: str, node: Path | None = None, name: str = "") -> str:
-        result = tool.run(
+        result = self.program.run(
             command, node or self.node, options, self.seconds, read_only=self.read_only
         )
         if result.failure:

@@ -1,10 +1,10 @@
 """Find nvme-cli, and run its commands under the names that its version has for them."""
 
-import functools
 import os
 import re
 import shutil
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from accel_drivers import commands
@@ -48,46 +48,47 @@ def stamp() -> Stamp | None:
     return (path, status.st_ino, status.st_size, status.st_mtime_ns) if path and status else None
 
 
-def problem() -> str | None:
-    """Why this machine's nvme-cli could not erase a drive."""
+@dataclass(frozen=True)
+class Program:
+    path: str
+    version: tuple[int, int]
+
+    def run(
+        self, command: str, node: Path, options: Sequence[str], seconds: float, *, read_only: bool
+    ) -> commands.Result:
+        """Run a command, which is given by its name in versions 1 and 2."""
+        if self.version >= (3, 0):
+            command = _NAMES_FROM_3.get(command, command)
+            # From version 3, /etc/nvme/nvme-cli.conf can make JSON the default.
+            options = options if JSON in options else [*options, "--output-format=normal"]
+        return _start([self.path, *command.split(), str(node), *options], seconds, read_only)
+
+
+def find() -> Program:
+    """Ask nvme-cli for its version. Raises DriveError unless it could erase a drive."""
+    if (installed := stamp()) is None:
+        raise DriveError(NOT_INSTALLED)
+    path = installed[0]
+    result = _start([path, "version"], _VERSION_SECONDS, read_only=True)
+    found = re.search(r"^nvme version v?(\d{1,4})\.(\d{1,4})", result.output, re.MULTILINE)
+    if not found:
+        failure = result.failure or "it does not print its version"
+        raise DriveError(f"{path} is not a working nvme-cli ({failure}): {INSTALL}")
+    version = int(found[1]), int(found[2])
+    if version < _OLDEST:
+        raise DriveError(f"nvme-cli {version[0]}.{version[1]} is too old to erase it: {INSTALL}")
+    return Program(path, version)
+
+
+def problem(*, thorough: bool = True) -> str | None:
+    """Why this machine's nvme-cli could not erase a drive. Only `thorough` starts a process."""
+    if not thorough:
+        return None if stamp() else NOT_INSTALLED
     try:
-        _require()
+        find()
     except DriveError as error:
         return str(error)
     return None
-
-
-def _require() -> tuple[str, tuple[int, int]]:
-    """The path and version of nvme-cli. Raises DriveError unless it could erase a drive."""
-    if (found := stamp()) is None:
-        raise DriveError(NOT_INSTALLED)
-    version = _version(found)
-    if version < _OLDEST:
-        raise DriveError(f"nvme-cli {version[0]}.{version[1]} is too old to erase it: {INSTALL}")
-    return found[0], version
-
-
-def run(
-    command: str, node: Path, options: Sequence[str], seconds: float, *, read_only: bool
-) -> commands.Result:
-    """Run a command, which is given by its name in versions 1 and 2."""
-    path, version = _require()
-    if version >= (3, 0):
-        command = _NAMES_FROM_3.get(command, command)
-        # From version 3, /etc/nvme/nvme-cli.conf can make JSON the default.
-        options = options if JSON in options else [*options, "--output-format=normal"]
-    return _start([path, *command.split(), str(node), *options], seconds, read_only)
-
-
-# One installed program is asked only once, so that an idle scan starts no process.
-@functools.lru_cache(maxsize=1)
-def _version(program: Stamp) -> tuple[int, int]:
-    result = _start([program[0], "version"], _VERSION_SECONDS, read_only=True)
-    found = re.search(r"^nvme version v?(\d{1,4})\.(\d{1,4})", result.output, re.MULTILINE)
-    if not found:
-        problem = result.failure or "it does not print its version"
-        raise DriveError(f"{program[0]} is not a working nvme-cli ({problem}): {INSTALL}")
-    return int(found[1]), int(found[2])
 
 
 def _start(words: Sequence[str], seconds: float, read_only: bool) -> commands.Result:
