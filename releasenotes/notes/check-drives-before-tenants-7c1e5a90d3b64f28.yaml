@@ -20,6 +20,9 @@ fixes:
     Intel's P4510. To mend a drive that was left with no namespace, run
     ``openstack accel device clear``, which erases it again and makes one.
   - |
+    When an erase replaces a drive's namespace, the new one has the same block size, unless the old
+    one had metadata.
+  - |
     With nvme-cli 2.2 to 2.4, a format of more than a minute no longer ends in a controller reset,
     nor with 2.16 one of more than ten minutes.
   - |

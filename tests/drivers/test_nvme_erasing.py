@@ -201,7 +201,7 @@ def test_a_drive_that_fails_to_create_keeps_a_namespace_and_fails_the_erase(tree
 #: Drives whose capacity is not a whole number of steps.
 STEPPED = {
     "2 TB": INTEL,
-    "one namespace at most": {**INTEL, "nn": 1},
+    "one namespace at most, and Sanitize": {**INTEL, "nn": 1, "sanicap": 1},
     "whole steps only": {**INTEL, "rounds_up": False},
     "steps of 16 GiB": {**FORMATS, "extents": 465, "step": 16 * GIB, "remainder": 12 * GIB + MIB},
     "decimal steps": {**FORMATS, "extents": 960, "step": 10**9, "remainder": 197_124_096},
@@ -230,6 +230,24 @@ def test_a_drive_gets_every_step_back_that_a_tenant_left_unallocated(tree, state
     drive, unit = used_drive(tree, namespaces=namespaces, **state)
     DRIVER.release(tree.path, [unit])
     assert (drive["dirty"], drive["namespaces"]) == ([], {"1": namespace(*every)})
+
+
+@pytest.mark.parametrize(
+    ("state", "first"),
+    [
+        ({"extents": 40, "step": 128 * MIB, "remainder": MIB, "nn": 1}, 1),
+        ({"extents": 40, "step": GIB, "remainder": 17_915_904, "nn": 1}, 0),
+        ({"extents": 8, "step": 65 * MIB, "remainder": 4096, "rounds_up": False}, 1),
+        ({"extents": 8, "step": 65 * MIB, "remainder": 4096, "rounds_up": False, "nn": 1}, 1),
+    ],
+    ids=["one namespace", "one namespace, as it came", "odd whole steps", "both"],
+)
+def test_a_step_that_the_drive_does_not_list_is_erased_too(tree, state, first):
+    every = range(state["extents"])
+    left = {"1": namespace(*every[first:]) | {"format": 1}}
+    drive, unit = used_drive(tree, namespaces=left, **FORMATS, **state)
+    DRIVER.release(tree.path, [unit])
+    assert (drive["dirty"], drive["namespaces"]) == ([], {"1": namespace(*every) | {"format": 1}})
 
 
 def test_a_slow_format_or_deletion_is_not_cut_off_by_the_kernel(tree):

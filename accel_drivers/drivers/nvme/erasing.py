@@ -74,7 +74,7 @@ def erase(controller: Controller, disk_of: Callable[[int], Path]) -> None:
     if method.value[0] == "sanitize":
         # A sanitize covers detached namespaces and spare capacity too, so attaching can come after.
         _sanitize(controller, method)
-        namespaces.cover_drive(controller)
+        namespaces.cover_drive(controller, erased=True)
         return
     # A drive that formats all of its namespaces at once may refuse a command that names one.
     at_once = identity.fna & (_FNA_ALL_AT_ONCE | _FNA_NO_BROADCAST) == _FNA_ALL_AT_ONCE
