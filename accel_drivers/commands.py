@@ -148,8 +148,13 @@ def _wait(
     """None once the tool has ended within its limits, or else the limit that it passed."""
     deadline = time.monotonic() + seconds
     while True:
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            tool.wait(_POLL_SECONDS)
+        if limited and (stop := _stop.get()):
+            # Wait for the event and not for the tool, because a bind may be waiting for the stop.
+            stop.wait(_POLL_SECONDS / 5)
+            tool.poll()
+        else:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                tool.wait(_POLL_SECONDS)
         if any(_size(file) > MAX_ANSWER_BYTES for file in limited):
             return f"printed more than {MAX_ANSWER_BYTES} bytes"
         if tool.returncode is not None:

@@ -106,15 +106,18 @@ class Agent:
             raise PartlyDone(_describe(failures))
 
     def prepare(self, token: str, /) -> None:
-        result, _ = self._shared_pass(False)
+        with self._prober.bind_waiting(token):
+            result, _ = self._shared_pass(False)
         cards = [d for d in result.devices if any(b.pending == token for b in d.bindings)]
         tasks = [task for task in result.tasks.values() if any(map(task.concerns, cards))]
         self._prober.ask_for_bind(tasks, self._conf.agent.bind_probe_timeout)
         # A second pass reports the result of the hardware work. If that pass fails, it is retried
         # in the background: an error from here would tell the conductor that the work was not done.
         again = partial(self._shared_pass, False)
-        if self._hardware.prepare(token) and isinstance(attempt(again), Exception):
-            self.schedule.wake()
+        if self._hardware.prepare(token):
+            with self._prober.bind_waiting(token):
+                if isinstance(attempt(again), Exception):
+                    self.schedule.wake()
 
     def run_pass(self, audit: bool = False, probe_wait: float | None = None) -> passes.PassResult:
         """Run a pass that starts after this call, and wait for its probes and prechecks.

@@ -1,8 +1,9 @@
 """Run the drivers' probes, such as NVML, apart from the passes, so that a slow one delays none."""
 
+import contextlib
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
@@ -13,6 +14,7 @@ from accel_drivers.probes import Answer, Question
 
 #: Seconds for which a bind waits for a probe that it has stopped to let go of the cards.
 _STOP_TIME = 0.1
+_POLL_SECONDS = 0.01
 
 _Result = TypeVar("_Result")
 
@@ -57,6 +59,16 @@ class Prober(Generic[_Result]):
         self._report = report
         self._lock = threading.Lock()
         self._runs: dict[str, Run[_Result]] = {}
+        self._waiting_binds: set[str] = set()
+
+    @contextlib.contextmanager
+    def bind_waiting(self, token: str) -> Iterator[None]:
+        """Within this block a bind waits for a pass, so no pass may wait for a probe."""
+        self._waiting_binds.add(token)
+        try:
+            yield
+        finally:
+            self._waiting_binds.discard(token)
 
     def follow(self, tasks: Mapping[str, Task]) -> list[Run[_Result]]:
         """Take a pass's tasks, and return the runs that will answer those that are due."""
@@ -70,11 +82,18 @@ class Prober(Generic[_Result]):
             ]
 
     def first_answers(self, tasks: Iterable[Task], seconds: float) -> list[Answer]:
-        """Start the probes that are not running, and return the answers that come in time."""
+        """Start the probes that are not running, and return the answers that come in time.
+
+        The caller is a pass, which holds up any bind. So a bind that comes ends the wait.
+        """
         with self._lock:
             idle = (task for task in tasks if task.last.name not in self._runs)
             runs = [self._start(task, may_be_taken=True) for task in idle]
-        done = wait([run.answer for run in runs], seconds).done
+        deadline, answers = time.monotonic() + seconds, [run.answer for run in runs]
+        while not self._waiting_binds and time.monotonic() < deadline:
+            if not wait(answers, _POLL_SECONDS).not_done:
+                break
+        done = [each for each in answers if each.done()]
         for run in runs:
             run.taken.set_result(run.answer in done)
         return [answer for each in done if (answer := each.result())]

@@ -285,6 +285,8 @@ class DeviceRow(Base):
     next_class = _Fact[str | None](None)
     #: The number of the typed VF that was last given to a bind. The next bind takes a later one.
     last_vf = _Fact(-1)
+    #: Whether a probe, such as NVML, has ever looked at this slot. Each release then starts a pass.
+    was_probed = _Fact(False)
     #: The last result of the driver's precheck. See `records.prechecks`.
     precheck = _Fact[dict[str, Any] | None](None)
     #: The operator's reason under each tag with which the device is disabled.

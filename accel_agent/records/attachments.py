@@ -75,7 +75,8 @@ def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bo
         if attachment.keeps_data and not row.design_unknown:
             row.design_unknown, host.digest = True, None
         probes.note_use(host, row, whole=attachment.handle.is_whole_function)
-        must_publish |= bool(probes.why_unprobed(host, row))
+        # A card that a guest had whole may be back on its vendor's driver before any scan shows it.
+        must_publish |= row.was_probed
     end_finished(host, row)
     if must_publish := must_publish or bool(row.released or row.spec.in_use):
         row.publish_soon()

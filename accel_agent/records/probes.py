@@ -99,6 +99,8 @@ def orders(
     probes, found = _read(host), []
     for kept in probes:
         cards = [row for row in rows if kept.looks_at(row)]
+        for row in (row for row in cards if not row.was_probed):
+            row.was_probed = True
         bindings = [each for row in cards for each in row.bindings]
         recent = [b for b in bindings if b.bound_at and abs(now() - b.bound_at) <= bind_timeout]
         # libvirt cannot take a card from its vendor's driver while the vendor's tool has it open.

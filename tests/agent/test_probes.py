@@ -3,12 +3,13 @@
 import fcntl
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 import sqlalchemy as sa
 
-from accel_agent.common.errors import Conflict
+from accel_agent.common.errors import Conflict, Unavailable
 from accel_agent.db.models import Attachment, now
 from tests.support import gpu_hosts
 from tests.support.hosts import A100, GPU_A, GPU_B, GPU_C, A, B, C, holds
@@ -42,6 +43,16 @@ def two_cards(tree):
     host.config = {}
     for address in (A, B):
         host.add(address, A100)
+    return host
+
+
+def one_card(tree, driver="nvidia"):
+    host = gpu_hosts.GpuHost(tree)
+    host.config = {}
+    if driver == "nvidia":
+        host.add(A, A100)
+    else:
+        tree.add_gpu(A, driver=driver)
     return host
 
 
@@ -135,6 +146,40 @@ def test_a_reboot_of_the_guest_starts_none_and_its_release_sees_what_it_did(clou
     assert (node.host.nvml_starts, holds(node)) == (before, {})
     node.delete(instance)
     assert (node.host.nvml_starts, holds(node)) == (before + 1, {GPU_A: {"dirty"}})
+
+
+@pytest.mark.parametrize("other", [GPU_B, None], ids=["beside another card", "alone"])
+def test_a_release_looks_at_a_card_whose_return_no_pass_has_seen(start, other):
+    node = start(two_cards if other else one_card)
+    instance = node.boot(GPU_A)
+    node.host.start_guest(A)
+    node.sync()
+    node.host.cards[A].update(ecc=[0, 0])
+    node.host.stop_guest(A)
+    node.delete(instance)
+    assert (holds(node), node.offered()[GPU_A]) == ({GPU_A: {"dirty"}}, 0)
+
+
+def test_a_bind_ends_the_wait_of_a_pass_for_a_first_answer(start):
+    node = start(lambda tree: one_card(tree, driver="vfio-pci"))
+    agent = node.keep_agent()
+    node.host.set_nvml(seconds=600)
+    node.host.add(B, A100)
+    with ThreadPoolExecutor(1) as executor:
+        executor.submit(agent.run_pass, False, 0)
+        wait_until(lambda: is_running(node))
+        node.boot(GPU_A)
+    assert (is_running(node), holds(node)) == (True, {GPU_B: {"unprobed"}})
+
+
+@pytest.mark.parametrize("builder", [gpu_hosts.a100s, gpu_hosts.hgx])
+def test_a_pass_without_the_conductors_answers_withholds_no_card(cloud, start, builder):
+    node = start(builder)
+    before = node.offered()
+    cloud.reports.down = True
+    with pytest.raises(Unavailable):
+        node.sync()
+    assert (node.offered(), any(before.values())) == (before, True)
 
 
 def test_a_slow_nvml_holds_up_no_bind_and_none_is_left_running(start):
