@@ -153,6 +153,7 @@ def test_a_release_looks_at_a_card_whose_return_no_pass_has_seen(start, other):
     node = start(two_cards if other else one_card)
     instance = node.boot(GPU_A)
     node.host.start_guest(A)
+    node.tree.set(A, {"enable": 0})  # The only pass comes before the guest opens the card.
     node.sync()
     node.host.cards[A].update(ecc=[0, 0])
     node.host.stop_guest(A)

@@ -237,7 +237,7 @@ def test_a_drive_gets_every_step_back_that_a_tenant_left_unallocated(tree, state
     [
         ({"extents": 40, "step": 128 * MIB, "remainder": MIB, "nn": 1}, 1),
         ({"extents": 40, "step": GIB, "remainder": 17_915_904, "nn": 1}, 0),
-        ({"extents": 8, "step": 65 * MIB, "remainder": 4096, "rounds_up": False}, 1),
+        ({"extents": 8, "step": 65 * MIB, "remainder": 40 * MIB, "rounds_up": False}, 1),
         ({"extents": 8, "step": 65 * MIB, "remainder": 4096, "rounds_up": False, "nn": 1}, 1),
     ],
     ids=["one namespace", "one namespace, as it came", "odd whole steps", "both"],
