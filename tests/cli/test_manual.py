@@ -58,6 +58,16 @@ def openstack(current_client, standalone):
     return current_client
 
 
+def test_a_new_profile_comes_with_commands_for_both_kinds_of_flavor(openstack):
+    create = "accel profile create pair --model t4 --resource-class PGPU --count 2 -f value"
+    printed = openstack.run(f"{create} -c flavor_command -c resizable_flavor_command").stdout
+    openstack.run("accel profile delete pair")
+    stock, resizable = map(str.split, printed.splitlines())
+    assert {"accel:device_profile=pair", "group_policy=none"} < set(stock)
+    assert {"accel_agent:profile=pair", "group_policy=none"} < set(resizable)
+    assert {f"resources_accel{number}:PGPU=1" for number in (0, 1)} < set(resizable)
+
+
 # Operations comes last, because it deletes a sample host.
 @pytest.mark.parametrize("page", ["standalone", "instances", "troubleshooting", "operations"])
 def test_the_examples_work(openstack, page):
