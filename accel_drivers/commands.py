@@ -3,6 +3,7 @@
 import contextlib
 import contextvars
 import os
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -172,3 +173,19 @@ def _size(file: IO[bytes]) -> int:
 def _tail(file: IO[bytes], count: int) -> str:
     # Use pread and not seek, since the tool's children share the file's position.
     return os.pread(file.fileno(), count, max(0, _size(file) - count)).decode(errors="replace")
+
+
+def remedy(program: str) -> str | None:
+    """What to do if the program is absent or is not executable, or None if it could be run.
+
+    The privileged helper can run what the agent's user cannot, so that user's rights do not count.
+    """
+    path = program if "/" in program else shutil.which(program, os.F_OK)
+    if path is None:
+        return f"install {program} on the agent's PATH"
+    try:
+        return None if Path(path).stat().st_mode & 0o111 else f"make {program} executable"
+    except PermissionError:
+        return None
+    except OSError:
+        return f"install {program}"

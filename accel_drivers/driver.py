@@ -64,6 +64,13 @@ class Driver(abc.ABC):
     def discover(self, machine: Machine) -> Iterable[Device | Skipped]:
         """Every device, and everything seen but not offered. Raise CannotLook if unsure."""
 
+    def programs(self, device: Device) -> Sequence[str]:
+        """The programs that a bind may run to prepare or to program the device.
+
+        If `[hardware]` turns that work on, the agent withholds the device while one is missing.
+        """
+        return ()
+
     def parse_address(self, text: str) -> str:
         """Normalise a selector's address to the form of `Device.address`, or raise ValueError."""
         try:

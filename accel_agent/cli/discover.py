@@ -19,13 +19,14 @@ from accel_drivers import (
     retention,
 )
 from accel_drivers.drivers.gpu.vgpus import VgpuType, types_of
-from accel_drivers.model import each_reason
+from accel_drivers.model import all_reasons, each_reason
 from accel_drivers.pci import Bus
 
 #: Each card's vGPU types, by its key.
 TypesByCard = Mapping[str, Sequence[VgpuType]]
 _NO_TYPES: TypesByCard = {}
-#: By key, why the agent would withhold a device for want of a setting in `[hardware]`.
+#: By key, why the agent would withhold a device for want of a setting in `[hardware]`, or of
+#: something that the work which it turns on needs.
 Unset = Mapping[str, str]
 _NONE_UNSET: Unset = {}
 
@@ -79,25 +80,24 @@ def scanner_and_root(args: argparse.Namespace) -> Iterator[tuple[Scanner, Path]]
 def run(args: argparse.Namespace) -> int:
     with scanner_and_root(args) as (scanner, root):
         scan = scanner.scan(root)
-        by_card = _vgpu_types(scan, root)
-    shown = scan, by_card, _unset(args, scanner, scan)
+        shown = scan, _vgpu_types(scan, root), _unset(args, scanner, root, scan)
     print(json.dumps(as_json(*shown), indent=2) if args.format == "json" else as_text(*shown))
     return 1 if scan.failed_drivers else 0
 
 
-def _unset(args: argparse.Namespace, scanner: Scanner, scan: Scan) -> Unset:
-    devices = [d.but(withheld=None) for d in scan.devices if d.driver_work or d.kind == "MDEV"]
-    if not devices:
+def _unset(args: argparse.Namespace, scanner: Scanner, root: Path, scan: Scan) -> Unset:
+    conf = read_files(args.config_file)
+    has_work = any(device.driver_work or device.kind == "MDEV" for device in scan.devices)
+    if not (has_work or conf.hardware.clean_command or conf.hardware.program_fpgas):
         return {}
     # Imported late, since they bring in the agent's libraries, and most hosts do not need them.
-    from accel_agent.hardware import driver_work, mdevs
+    from accel_agent.hardware import obstacles
+    from accel_agent.hardware.settings import read_settings
 
-    hardware = read_files(args.config_file).hardware
-    listed = [name.lower() for name in hardware.driver_work]
-    devices = [driver_work.with_obstacle(d, listed, scanner.drivers) for d in devices]
-    if not hardware.manage_mdevs:
-        devices = list(map(mdevs.withhold_if_reused, devices))
-    return {device.key: device.withheld for device in devices if device.withheld}
+    settings = read_settings(conf)
+    bare = (device.but(withheld=None) for device in scan.devices)
+    marked = (obstacles.mark(root, settings, scanner.drivers, device) for device in bare)
+    return {d.key: why for d in marked if (why := all_reasons(d.withheld, d.cleaning_obstacle))}
 
 
 def _vgpu_types(scan: Scan, root: Path) -> TypesByCard:

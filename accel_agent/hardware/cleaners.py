@@ -1,13 +1,11 @@
 """What `[hardware]` has the agent do to each device between tenants, and whether that can work."""
 
-import os
 import re
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from accel_agent.hardware.settings import Settings
-from accel_drivers import ConfigError, Device, Driver, Scanner
+from accel_drivers import ConfigError, Device, Driver, Scanner, commands
 from accel_drivers.actions import Load, Refused, Resets
 from accel_drivers.names import printable
 
@@ -64,7 +62,9 @@ def plan(root: Path, owner: Driver, device: Device, command: Sequence[str]) -> L
                     "in [hardware] clean_command"
                 )
             planned = owner.cleaners[name].plan(root, device, argument)
-        _require_program((planned.command if isinstance(planned, Load) else planned)[0])
+        program = (planned.command if isinstance(planned, Load) else planned)[0]
+        if remedy := commands.remedy(program):
+            raise Refused(remedy)
     except Exception as error:  # A fault in a plug-in's cleaner must cost only this device.
         reason = str(error) if isinstance(error, Refused) else repr(error)
         raise Refused(f"its cleaner {command[0]} cannot run: {reason}") from None
@@ -75,20 +75,3 @@ def _built_in(command: Sequence[str]) -> tuple[str, str] | None:
     """The name and the argument of a shipped cleaner, or None for any other command."""
     found = re.fullmatch(r"built[-_]?in ?: ?(\S*) ?(.*)", " ".join(command), re.IGNORECASE)
     return (found[1].lower().replace("_", "-"), found[2]) if found else None
-
-
-def _require_program(program: str) -> None:
-    """Raise Refused if the program is absent or is not executable.
-
-    The privileged helper can run what the agent's user cannot, so that user's rights do not count.
-    """
-    try:
-        path = program if "/" in program else shutil.which(program, os.F_OK)
-        if path is None:
-            raise Refused(f"install {program} on the agent's PATH")
-        if not Path(path).stat().st_mode & 0o111:
-            raise Refused(f"make {program} executable")
-    except FileNotFoundError:
-        raise Refused(f"install {program}") from None
-    except PermissionError:
-        pass

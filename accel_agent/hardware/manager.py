@@ -7,7 +7,7 @@ from typing import Protocol
 
 from oslo_config import cfg
 
-from accel_agent.hardware import bind_steps, cleaners, driver_work, prechecks
+from accel_agent.hardware import bind_steps, cleaners, driver_work, obstacles, prechecks
 from accel_agent.hardware.cleaning import Cleaner, Report
 from accel_agent.hardware.fpga import Fpgas
 from accel_agent.hardware.images import Images
@@ -15,7 +15,7 @@ from accel_agent.hardware.jobs import BackgroundJobs
 from accel_agent.hardware.libvirt.connection import Hypervisor
 from accel_agent.hardware.libvirt.domains import Domains, is_assignable
 from accel_agent.hardware.libvirt.usb import UsbAttacher
-from accel_agent.hardware.mdevs import Mdevs, withhold_if_reused
+from accel_agent.hardware.mdevs import Mdevs
 from accel_agent.hardware.privileged import launcher
 from accel_agent.hardware.settings import read_settings
 from accel_agent.hardware.state import HostState, Slots
@@ -85,10 +85,7 @@ class Hardware:
         `again` says that this pass has amended a scan already, so libvirt need not be asked.
         """
         listed, drivers = self._settings.driver_work, self._scanner().drivers
-        devices = [driver_work.with_obstacle(d, listed, drivers) for d in scan.devices]
-        devices = [cleaners.mark(self._root, self._settings, drivers, d) for d in devices]
-        if not self._settings.manage_mdevs:
-            devices = list(map(withhold_if_reused, devices))
+        devices = [obstacles.mark(self._root, self._settings, drivers, d) for d in scan.devices]
         devices = self._cleaner.overlook(devices)
         devices = prechecks.stamp(self._root, self._writer, listed, drivers, devices)
         if self._guests:

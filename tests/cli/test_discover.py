@@ -107,3 +107,10 @@ def test_a_setting_that_the_agent_would_miss_is_named(run, more, said):
     device = json.loads(run("json", config))["devices"][-1]
     assert (device["withheld"], bool(device["withheld_by_agent"])) == (None, said)
     assert ("set [hardware] manage_mdevs" in run("table", config)) == said
+
+
+def test_a_cleaner_that_could_not_run_is_named(run):
+    config = f"[hardware]\nclean_command = {T4}=/absent/scrub"
+    first, second, _ = json.loads(run("json", config))["devices"]
+    assert "install /absent/scrub" in first["withheld_by_agent"]
+    assert second["withheld_by_agent"] is None

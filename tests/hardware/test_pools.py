@@ -445,3 +445,12 @@ def test_a_vgpu_on_another_cards_vf_is_refused(bench):
     [(key, ours)] = node.shape("a", "10C")
     with pytest.raises(Conflict, match="is not a part of"):
         node.bind([(key, replace(ours, handle=node.devices[1].shapes[1].handles[0]))])
+
+
+@pytest.mark.parametrize(("card", "needs_it"), [("a100", True), ("t4", False)])
+def test_sizes_on_vfs_are_withheld_without_sriov_manage(request, monkeypatch, card, needs_it):
+    node = request.getfixturevalue(card)
+    assert node.bench.scan().devices[0].withheld is None
+    monkeypatch.setattr(host_tools, "sriov_manage", lambda: "/absent/sriov-manage")
+    withheld = node.bench.scan().devices[0].withheld or ""
+    assert ("install /absent/sriov-manage" in withheld) == needs_it

@@ -220,6 +220,14 @@ def test_glance_being_down_touches_nothing(bench, intel, start):
         program(bench, bitstream_id=str(uuid4()))
 
 
+def test_a_missing_tool_withholds_only_a_card_that_would_be_programmed(bench, intel, tools):
+    assert bench.scan().devices[0].withheld is None
+    (tools.directory / "fpgaconf").unlink()
+    assert "install fpgaconf" in bench.scan().devices[0].withheld
+    bench.start()
+    assert bench.scan().devices[0].withheld is None
+
+
 def test_a_missing_tool_touches_nothing(bench, intel, tools, glance, function):
     (tools.directory / "fpgaconf").unlink()
     with pytest.raises(Conflict, match="fpgaconf cannot be run") as raised:

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO, ClassVar
 
@@ -43,6 +43,13 @@ class FpgaProgramming:
 
     def loaded_function(self, device: Device) -> str | None:
         return device.attributes.get("function_id")
+
+    def programs(self, device: Device) -> Sequence[str]:
+        # A card that does not say which images fit it, as on vfio-pci, is never programmed.
+        if not (device.attributes.get("interface_id") or device.attributes.get("shell")):
+            return ()
+        tools = {"intel": ("fpgaconf",), "xilinx": (_xrt_tool(),)}
+        return tools.get(device.attributes.get("fpga_family", ""), ())
 
     def plan_load(self, device: Device, image: BinaryIO, path: Path) -> Load:
         if not (expected := _FORMATS.get(device.attributes.get("fpga_family", ""))):
@@ -87,7 +94,9 @@ def _fpgaconf(device: Device) -> tuple[str, ...]:
 def _xrt_smi(device: Device) -> tuple[str, ...]:
     if not device.handles:
         raise Refused("the card's user function is absent")
-    user = device.handles[0].address
-    # Before XRT 2.18, xrt-smi was called xbutil.
-    tool = "xbutil" if shutil.which("xbutil") and not shutil.which("xrt-smi") else "xrt-smi"
-    return (tool, "program", "--device", user, "--user")
+    return (_xrt_tool(), "program", "--device", device.handles[0].address, "--user")
+
+
+def _xrt_tool() -> str:
+    """Before XRT 2.18, xrt-smi was called xbutil."""
+    return "xbutil" if shutil.which("xbutil") and not shutil.which("xrt-smi") else "xrt-smi"

@@ -18,6 +18,7 @@ from accel_drivers.drivers.gpu import (
     boards,
     cuda,
     health,
+    host_tools,
     nvidia,
     nvml,
     pools,
@@ -104,6 +105,12 @@ class GpuDriver(PciBusDriver):
                     yield dataclasses.replace(item, switches=switches)
                 else:
                     yield item
+
+    def programs(self, device: Device) -> Sequence[str]:
+        # A card whose vGPU sizes are on VFs has those turned off for a guest that takes it whole.
+        handles = (handle for shape in device.shapes for handle in shape.handles[:1])
+        on_vfs = any(handle.address != device.address for handle in handles)
+        return (host_tools.sriov_manage(),) if on_vfs else ()
 
     def is_prepared(self, root: Path, units: Sequence[Unit]) -> bool:
         return driver_work.is_prepared(root, units, self._pool)

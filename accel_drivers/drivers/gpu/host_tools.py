@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -68,6 +69,11 @@ def _lockable(root: Path) -> Iterator[int]:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+def sriov_manage() -> str:
+    """NVIDIA's program that turns a card's VFs on and off. Its installer leaves it off the PATH."""
+    return shutil.which("sriov-manage") or "/usr/lib/nvidia/sriov-manage"
 
 
 def run(root: Path, *command: str) -> commands.Result:

@@ -5,7 +5,6 @@ The caller must hold `host_tools.sole_lock` for any change.
 """
 
 import contextlib
-import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +15,6 @@ from accel_drivers.drivers.gpu import host_tools, nvml, vendor_vfio, vgpus
 from accel_drivers.pci import Function
 from accel_drivers.sysfs import Sysfs
 
-_SRIOV_MANAGE = "/usr/lib/nvidia/sriov-manage"
 _UNBIND_TRIES = 5
 _UNBIND_PAUSE = 1.0
 _VF_SECONDS = 30
@@ -189,7 +187,7 @@ class CardSetup:
             )
 
     def _sriov_manage(self, option: str) -> None:
-        tool = shutil.which("sriov-manage") or _SRIOV_MANAGE
+        tool = host_tools.sriov_manage()
         for tries_left in reversed(range(_UNBIND_TRIES)):
             failure = host_tools.run(self._root, tool, option, self._address).failure
             if not failure:
