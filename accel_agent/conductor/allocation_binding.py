@@ -144,10 +144,10 @@ def _leave_to_migration(call: _Call, migration: str, held: _Held) -> set[int]:
     for each in resizes.taken_over(held, migration, call.migrations):
         host, row = held[each]
         # Once the guest has reached its new host, it is too late to refuse.
-        if call.profile is None and retention.is_drive(row.spec):
+        if call.profile is None and retention.is_stateful(row.spec):
             raise Conflict(
-                f"{each.device_name} is a drive, whose data cannot go with the instance: copy the "
-                "data off, and then shelve and unshelve the instance",
+                f"{each.device_name} is a drive or the like, whose data cannot go with the "
+                "instance: copy the data off, and then shelve and unshelve the instance",
                 "stateful_device",
             )
         changed |= _assign(each, migration, host)

@@ -114,7 +114,7 @@ def for_driver(call: Call, instance: str, node: str) -> Json:
             for entry in entries if attachment.handle.on_pci_bus else ():
                 entry["attach_handle_info"] |= {
                     "managed": not attachment.unmanaged,
-                    "stateful": retention.is_drive(spec),
+                    "stateful": retention.is_stateful(spec),
                     "numa_node": spec.numa_node,
                 }
         listed += entries
