@@ -108,7 +108,7 @@ def for_driver(call: Call, instance: str, node: str) -> Json:
             "migration_uuid": attachment.migration_uuid,
             "unallocated": attachment.unallocated,
         }
-        entries = [view]
+        entries: list[Json] = [view]
         if request.state == RequestState.BOUND and not lost:
             entries += [_companion(view, a) for a in directives.companions(device, attachment)]
             for entry in entries if attachment.handle.on_pci_bus else ():
