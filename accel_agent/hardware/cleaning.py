@@ -13,7 +13,8 @@ from accel_agent.hardware.bindings import is_carved_by_driver, named_by_domain
 from accel_agent.hardware.jobs import BackgroundJobs, log_failure
 from accel_agent.hardware.privileged import locks
 from accel_agent.hardware.privileged.checks import InUse, refuse_if_host_uses
-from accel_agent.hardware.privileged.operations import Clean, Writer
+from accel_agent.hardware.privileged.clean_order import Clean
+from accel_agent.hardware.privileged.orders import Writer
 from accel_agent.hardware.state import HostState, Slot, Slots
 from accel_agent.rpc.messages import Binding
 from accel_drivers.model import PROCESS, Device

@@ -17,7 +17,8 @@ from accel_agent.hardware.bindings import needs_work
 from accel_agent.hardware.jobs import BackgroundJobs
 from accel_agent.hardware.privileged import hooks
 from accel_agent.hardware.privileged.hooks import Uses
-from accel_agent.hardware.privileged.operations import CallHook, Writer
+from accel_agent.hardware.privileged.operations import CallHook
+from accel_agent.hardware.privileged.orders import Writer
 from accel_agent.hardware.state import HostState, Slot, Slots
 from accel_agent.rpc.messages import Binding
 from accel_drivers import Driver, Scanner

@@ -8,7 +8,8 @@ from functools import partial
 from accel_agent.common.errors import Conflict, HardwareFailed, Invalid, Unavailable
 from accel_agent.hardware.bind_steps import Step
 from accel_agent.hardware.images import Image, Images
-from accel_agent.hardware.privileged.operations import Misfit, Program, Writer
+from accel_agent.hardware.privileged.orders import Writer
+from accel_agent.hardware.privileged.program_order import Misfit, Program
 from accel_agent.hardware.state import Slots
 from accel_agent.rpc.messages import Programming
 from accel_drivers import Scanner

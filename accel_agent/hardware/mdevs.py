@@ -11,7 +11,8 @@ from accel_agent.common.errors import AccelError, Conflict
 from accel_agent.hardware.bind_steps import Step, pending
 from accel_agent.hardware.bindings import is_carved_by_driver
 from accel_agent.hardware.jobs import BackgroundJobs
-from accel_agent.hardware.privileged.operations import CallHook, CreateMdev, RemoveMdev, Writer
+from accel_agent.hardware.privileged.operations import CallHook, CreateMdev, RemoveMdev
+from accel_agent.hardware.privileged.orders import Writer
 from accel_agent.hardware.settings import Settings
 from accel_agent.hardware.state import HostState, Slot, Slots
 from accel_agent.rpc.messages import Binding

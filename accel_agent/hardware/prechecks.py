@@ -8,7 +8,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from accel_agent.common.service import attempt
-from accel_agent.hardware.privileged.operations import Precheck, Writer
+from accel_agent.hardware.privileged.operations import Precheck
+from accel_agent.hardware.privileged.orders import Writer
 from accel_agent.rpc.messages import Directive, PrecheckResult
 from accel_drivers import Driver, Sysfs, probes
 from accel_drivers.actions import Prechecks

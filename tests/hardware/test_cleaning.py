@@ -231,7 +231,8 @@ def test_a_reset_that_is_not_ready_is_tried_again(bench, scrub):
 
 KILLED_AGENT = """
 import pickle, sys
-from accel_agent.hardware.privileged.operations import Clean, LocalWriter
+from accel_agent.hardware.privileged.clean_order import Clean
+from accel_agent.hardware.privileged.orders import LocalWriter
 from accel_drivers.testing import make_scanner
 settings, root, uses = pickle.load(sys.stdin.buffer)
 LocalWriter(settings, root, lambda: make_scanner("", ["gpu"])).carry_out(Clean("gpu", uses))

@@ -10,7 +10,7 @@ from accel_agent.agent import passes
 from accel_agent.agent.prechecker import Prechecker
 from accel_agent.db.models import now
 from accel_agent.hardware import prechecks
-from accel_agent.hardware.privileged.operations import LocalWriter
+from accel_agent.hardware.privileged.orders import LocalWriter
 from accel_agent.rpc.messages import PrecheckResult
 from accel_drivers import commands
 from accel_drivers.drivers.nvme import NvmeDriver

@@ -15,15 +15,10 @@ from oslo_privsep import capabilities
 from accel_agent.common.errors import Conflict, Invalid, NotFound
 from accel_agent.hardware.manager import Hardware
 from accel_agent.hardware.privileged import operations
-from accel_agent.hardware.privileged.operations import (
-    CallHook,
-    Clean,
-    CreateMdev,
-    LocalWriter,
-    Precheck,
-    Program,
-    RemoveMdev,
-)
+from accel_agent.hardware.privileged.clean_order import Clean
+from accel_agent.hardware.privileged.operations import CallHook, CreateMdev, Precheck, RemoveMdev
+from accel_agent.hardware.privileged.orders import LocalWriter, Order
+from accel_agent.hardware.privileged.program_order import Program
 from accel_agent.hardware.settings import read_settings
 from accel_agent.rpc.messages import Binding
 from accel_drivers import ConfigError, Handle
@@ -144,7 +139,7 @@ ORDERS = [
 
 
 def test_every_order_reaches_the_helper_as_it_was_given():
-    assert {type(order) for order in ORDERS} == set(operations.Order.__subclasses__())
+    assert {type(order) for order in ORDERS} == set(Order.__subclasses__())
     assert [operations.decode(msgspec.json.encode(order)) for order in ORDERS] == ORDERS
 
 
@@ -283,7 +278,8 @@ privileged._scanner = lambda conf: scanner
 privileged.start(conf, work.read_settings(conf))
 gpu, chip = scanner.scan(conf.agent.root).devices
 device = chip if conf.hardware.driver_work else gpu
-from accel_agent.hardware.privileged.operations import Binding, Clean
+from accel_agent.rpc.messages import Binding
+from accel_agent.hardware.privileged.clean_order import Clean
 unit = Binding(instance_uuid="i", handle=device.handles[0], handle_uuid="h")
 print(privileged.carry_out(Clean(device.driver, {{device.key: [unit]}}))[0])
 """

@@ -23,7 +23,7 @@ from oslo_privsep import capabilities, priv_context
 from accel_agent.common.errors import Unavailable
 from accel_agent.config import loading
 from accel_agent.hardware.privileged import operations
-from accel_agent.hardware.privileged.operations import LocalWriter, Order, Result
+from accel_agent.hardware.privileged.orders import LocalWriter, Order, Result
 from accel_agent.hardware.settings import Settings
 from accel_drivers import ConfigError, Scanner
 

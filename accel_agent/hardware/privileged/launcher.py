@@ -10,7 +10,7 @@ from pathlib import Path
 
 from oslo_config import cfg
 
-from accel_agent.hardware.privileged.operations import LocalWriter, Writer
+from accel_agent.hardware.privileged.orders import LocalWriter, Writer
 from accel_agent.hardware.settings import Settings, read_settings
 from accel_drivers import ConfigError, Scanner
 
