@@ -42,7 +42,8 @@ class Cloud(contextlib.ExitStack):
         self.nova = enter(Nova(self.keystone, enter(Glance()), rabbitmq, mariadb, hosts))
         urls = rabbitmq.new_vhost(), mariadb.new_database(), self.nova.placement.url
         self.services = services = enter(Services(enter(tempfile.TemporaryDirectory()), *urls))
-        services.sections["placement"] = self.keystone.options("accel")
+        # One process serves Placement here, and a burst may queue there for longer than usual.
+        services.sections["placement"] = self.keystone.options("accel") | {"timeout": 120}
         api = services.start(
             "accel-api",
             database=services.database_section,
@@ -136,7 +137,9 @@ class Cloud(contextlib.ExitStack):
                 assert status == "ACTIVE", status
                 seconds[flavor].append(time.monotonic() - started)
         self.delete(created)
-        return [seconds[flavor][1:] for flavor in flavors]
+        times = [seconds[flavor][1:] for flavor in flavors]
+        output.progress(_times(times))
+        return times
 
     def _status(self, server):
         return self.nova.server(server)["status"]
@@ -213,9 +216,7 @@ def _ratio(times):
 
 def _times(times):
     plain, with_gpu = (output.spread(each, "ms", 1000) for each in times)
-    words = f"{_ratio(times):.2f}{output.TIMES}: {with_gpu} beside {plain}"
-    output.progress(words)
-    return words
+    return f"{_ratio(times):.2f}{output.TIMES}: {with_gpu} beside {plain}"
 
 
 def _copy_logs(cloud, target):

@@ -100,7 +100,7 @@ class Publisher:
         query = query.where(DeviceRow.host_id == host.id, Attachment.provider_uuid == provider)
         query = query.where(Attachment.request_id.is_not(None), ~Attachment.unallocated)
         bound = self._database.transact(lambda session: session.execute(query).all())
-        on_nodes = nodes.count_bound_by_node((n, name) for n, name in bound if n is not None)
+        on_nodes = nodes.count_bound_by_node((n, c) for n, c in bound if c and n is not None)
         return units.count_bound([name for _, name in bound]) + on_nodes
 
     def _done(self, host: Host, due: list[DeviceRow]) -> None:

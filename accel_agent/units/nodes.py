@@ -74,7 +74,7 @@ def choose_by_node(
     by_node = split(members)
     # A fabric's cards are chosen as one set, since they must be one partition.
     is_fabric = any(member.link and member.link.sets for member in members)
-    chosen = []
+    chosen: list[tuple[Member, Use]] = []
     for nodes in [list(amounts)] if is_fabric else [[node] for node in sorted(amounts)]:
         if cards := [card for node in nodes for card in by_node.get(node, ())]:
             chosen += choose(cards, resource_class, sum(amounts[node] for node in nodes)) or ()

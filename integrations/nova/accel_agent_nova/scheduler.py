@@ -16,6 +16,7 @@ from oslo_config import cfg
 from accel_agent_nova import DRIVER_PROFILE, NOVA_PROFILE, compatibility
 from accel_agent_nova.claims import Candidate
 from accel_agent_nova.numa import Offer
+from accel_agent_nova.queues import HostQueue
 from accel_agent_nova.search import Request, Search
 
 compatibility.require(compatibility.SCHEDULER)
@@ -32,6 +33,7 @@ class AcceleratorFilter(filters.BaseHostFilter):
             raise ValueError(
                 f"{type(self).__name__} must be the last of [filter_scheduler] enabled_filters"
             )
+        self._queues: dict[str, HostQueue] = {}
 
     def filter_all(self, filter_obj_list: Iterable[Any], spec_obj: Any) -> Iterable[Any]:
         has_profile = spec_obj.flavor.extra_specs.keys() & {NOVA_PROFILE, DRIVER_PROFILE}
@@ -44,18 +46,18 @@ class AcceleratorFilter(filters.BaseHostFilter):
             hosts = [entry.home for entry in hosts if not entry.is_spare]
         else:
             request = Request(spec_obj)
-        return _Round(request, hosts).entries if request.groups else hosts
+        return _Round(request, hosts, self._queues).entries if request.groups else hosts
 
 
 class _Round:
     """The entries for one guest, and the offer that each has made."""
 
-    def __init__(self, request: Request, hosts: list[Any]) -> None:
+    def __init__(self, request: Request, hosts: list[Any], queues: dict[str, HostQueue]) -> None:
         self.request = request
         #: After the last claim, Nova goes through the entries again for hosts to fall back on.
         self.is_over = request.last_guest == request.spec.instance_uuid
         self.offers: dict[_Entry, Offer | None] = {}
-        self._search = Search(request, hosts)
+        self._search = Search(request, hosts, queues)
         tries = 1 if self.is_over else min(TRIES_A_HOST, TRIES_IN_ALL // max(len(hosts), 1)) or 1
         # A host's entries weigh the same and stay together, so Nova fills its best host first.
         self.entries = [_Entry(self, host, n > 0) for host in hosts for n in range(tries)]
@@ -66,6 +68,7 @@ class _Round:
         return self.offers[entry]
 
     def end(self, claimed: _Entry) -> None:
+        self._search.end_try()
         self.is_over, self.offers = True, {claimed: self.offers[claimed]}
         self.request.claimed.add(claimed.state.uuid)
         self.request.last_guest = self.request.spec.instance_uuid

@@ -13,6 +13,7 @@ from oslo_log import log
 from accel_agent_nova import numa, placement
 from accel_agent_nova.claims import Choices, Group
 from accel_agent_nova.numa import Offer
+from accel_agent_nova.queues import HostQueue
 from accel_agent_nova.tree import Provider
 
 LOG = log.getLogger(__name__)
@@ -20,6 +21,8 @@ LOG = log.getLogger(__name__)
 #: A guest that waits for other guests' binds gives up when no pool has changed for this many
 #: seconds, and in any case after the second number.
 QUIET_SECONDS, LONGEST_WAIT = 20, 120
+#: About how many seconds old Placement's candidates may be when the filter gets them.
+_CANDIDATES_AGE = 2
 #: Traits for a host's root provider, from which `openstack accel host show` tells what is missing.
 LACKS_NETWORKS = "CUSTOM_ACCEL_LACKS_NUMA_NETWORKS"
 LACKS_BY_NODE = "CUSTOM_ACCEL_LACKS_POOL_BY_NODE"
@@ -48,6 +51,9 @@ class Request:
             for g in groups
             if g.resources
         ]
+        #: Equal for requests that a host has room for, or not, alike.
+        self.kind = self.groups, self.isolate, self.policy, spec.vcpus, spec.memory_mb
+        self.started = time.monotonic()
         #: The UUIDs of the hosts on which an earlier guest of this request was claimed.
         self.claimed: set[str] = set()
         #: The UUID of the guest that was claimed last.
@@ -57,8 +63,13 @@ class Request:
 class Search:
     """One guest's tries. The scheduler comes back for another only after a refused claim."""
 
-    def __init__(self, request: Request, hosts: Sequence[Any]) -> None:
+    def __init__(
+        self, request: Request, hosts: Sequence[Any], queues: dict[str, HostQueue]
+    ) -> None:
         self._request = request
+        self._queues = queues
+        #: The queue of the host on which a try is under way.
+        self._queue: HostQueue | None = None
         self._hosts = hosts
         #: Whether Placement's candidates may be out of date.
         self._is_stale = bool(request.claimed)
@@ -70,11 +81,27 @@ class Search:
 
     def on(self, host: Any) -> Offer | None:
         """The next thing to claim on the host, or None if it has nothing left."""
+        self.end_try()
         if host.uuid in self._full:
             return None
-        offer = self._read(host) if self._is_stale else self.guess(host)
+        request, queue, offer = self._request, self._begin_try(host), None
+        kind, found_full = queue.full
+        if kind == request.kind and found_full > request.started:
+            self._full.add(host.uuid)
+        elif self._is_stale or queue.last_try > request.started - _CANDIDATES_AGE:
+            offer = self._read(host)
+        else:
+            offer = self.guess(host)
         self._is_stale = True
+        if not offer:
+            self.end_try()
         return offer
+
+    def end_try(self) -> None:
+        """The last offer has been claimed or refused, so the next request may try that host."""
+        if self._queue:
+            self._queue.leave(self)
+            self._queue = None
 
     def guess(self, host: Any) -> Offer | None:
         """What Nova would claim by itself. That costs no call, unless NUMA nodes matter here."""
@@ -92,8 +119,10 @@ class Search:
             before = dict(self._growing)
             random.shuffle(hosts)
             for host in hosts:
+                self._begin_try(host)
                 if offer := self._read(host):
                     return host, offer
+                self.end_try()
             now = time.monotonic()
             changed = changed if self._growing == before else now
             is_late = now - changed > QUIET_SECONDS or now - started > LONGEST_WAIT
@@ -105,6 +134,11 @@ class Search:
                 time.sleep(random.uniform(1, 3))
         self._has_given_up = True
         return None
+
+    def _begin_try(self, host: Any) -> HostQueue:
+        self._queue = queue = self._queues.setdefault(host.uuid, HostQueue())
+        queue.enter(self)
+        return queue
 
     def _read(self, host: Any) -> Offer | None:
         """Ask Placement what the host has free, and choose from that."""
@@ -119,6 +153,8 @@ class Search:
                 by_node=numa.has_networks(host),
             )
             offer = self._choose(host, tree, choices)
+            if not offer and self._queue:
+                self._queue.full = request.kind, time.monotonic()
             if not offer and choices.may_grow:
                 pools = (tree[uuid] for uuid in sorted(tree) if uuid != host.uuid)
                 self._growing[host.uuid] = [pool for pool in pools if pool.members]

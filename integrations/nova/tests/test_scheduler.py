@@ -2,13 +2,15 @@
 
 import importlib
 import sys
+import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import nova.conf
 from base import CONF, PINNED, AcceleratorApi, NovaTest, slow
 from keystoneauth1.exceptions import ConnectFailure
-from nova import objects
+from nova import context, objects
 from nova.scheduler import utils
 from nova.scheduler.client import report
 from nova.tests.fixtures import libvirt as fakelibvirt
@@ -105,6 +107,31 @@ class Bursts(FilterTest):
         self.assertEqual([0x20], self.buses(self.boot(self.flavor(specs=NO_POLICY))))
         self.reads.assert_not_called()
 
+    def test_requests_that_arrive_together_get_every_card_and_none_is_refused(self):
+        self.add_host("a", [0] * 4)
+        self.add_host("b", first_bus=0x20)
+        self.add_pool("b", [0] * 4, by_node=False)
+        self.replace("accel_agent_nova.queues.LONGEST_TRY", 20)
+        server = self.boot(self.flavor(for_driver=True, specs=NO_POLICY, vcpus=1))
+        admin, claim, verdicts = context.get_admin_context(), utils.claim_resources, []
+        specs = [objects.RequestSpec.get_by_instance_uuid(admin, server["id"]) for _ in range(7)]
+
+        def claim_late(*args, **kwargs):
+            time.sleep(0.2)  # so that the others get as far
+            verdicts.append(claim(*args, **kwargs))
+            return verdicts[-1]
+
+        def schedule(spec):
+            spec.requested_resources = []  # Nova does not store these.
+            select = self.scheduler.manager.select_destinations
+            return select(admin, spec_obj=spec, instance_uuids=[str(uuid.uuid4())])
+
+        self.replace("nova.scheduler.utils.claim_resources", claim_late)
+        self.replace("accel_agent_nova.search._CANDIDATES_AGE", 500)
+        with ThreadPoolExecutor(len(specs)) as pool:
+            list(pool.map(schedule, specs))
+        self.assertEqual([True] * 7, verdicts)
+
     def test_one_request_fills_the_host_with_sets_that_placement_did_not_list(self):
         self.flags(max_placement_results=5, group="scheduler")
         self.add_host("a", [0] * 6)
@@ -127,6 +154,7 @@ class Bursts(FilterTest):
         self.lose_races(1)
         clock = mock.Mock(sleep=offer_one_more, monotonic=lambda: 0)
         self.replace("accel_agent_nova.search.time", clock)
+        self.replace("accel_agent_nova.queues.time", clock)
         server = self.boot(self.flavor(specs=NO_POLICY))
         self.assertEqual({"PGPU": 1}, self.claimed(server, pool))
 
@@ -184,6 +212,7 @@ class Numa(FilterTest):
         self.assertEqual(([0, 2], {1}), boot(2, PINNED))
         self.assertEqual([1, 0], boot(1, NO_POLICY)[0])
 
+    @slow
     def test_a_host_says_what_its_set_up_lacks_until_that_is_mended(self):
         self.add_host("a")
         self.add_pool("a", [0, 1], by_node=False)

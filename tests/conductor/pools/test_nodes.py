@@ -3,7 +3,9 @@
 import pytest
 
 from accel_agent.common import names
-from tests.support import as_driver, as_nova
+from accel_agent_nova import tree
+from accel_agent_nova.claims import Choices, Group
+from tests.support import as_driver, as_nova, gpu_hosts
 from tests.support.cloud import new_uuid
 from tests.support.steps import restart_agent
 
@@ -91,6 +93,32 @@ def test_our_driver_gets_no_leftover_card_from_another_node_than_the_claimed_one
         assert api.cloud.placement.claim(guest.uuid, {pool: {"PGPU": 1, on_node: 1}})
         assert guest.start() == [address]
     assert as_nova.on_offer(node) == {POOL: {"PGPU": 3, ON_0: 1, ON_1: 2}}
+
+
+@pytest.mark.usefixtures("stand_ins")
+def test_the_filters_own_claims_on_a_fabric_all_bind_on_their_nodes(api):
+    offer_by_node(api.cloud, True)
+    node, placement = as_nova.start(api, gpu_hosts.hgx), api.cloud.placement
+    nodes = {address: number // 4 for number, address in enumerate(node.host.cards)}
+
+    def choose(profile, count, allowed):
+        query = {"in_tree": node.root_uuid, "resources": "MEMORY_MB:1", "limit": 1}
+        found = tree.parse(placement.get("/allocation_candidates", **query)["provider_summaries"])
+        groups, candidates = [Group("_0", {"PGPU": count})], as_nova.candidates(api, node, profile)
+        return Choices(groups, False, candidates, found, by_node=True).claim(allowed)
+
+    assert choose(api.new_profile({"resources:PGPU": 8}), 8, {0, 1}).nodes == {0, 1}
+    waiting = []
+    for count, number in ((1, 1), (4, 0), (2, 1)):
+        profile, instance = api.new_profile({"resources:PGPU": count}), new_uuid()
+        claimed = choose(profile, count, {number}).candidate
+        resources = {uuid: share["resources"] for uuid, share in claimed["allocations"].items()}
+        assert placement.claim(instance, resources)
+        server = as_nova.Server(instance, profile, node, claimed["mappings"]["_0"])
+        waiting.append((server, [number] * count))
+    assert choose(api.new_profile({"resources:PGPU": 1}), 1, {0}) is None
+    for server, expected in waiting:
+        assert [nodes[address] for address in as_nova.bind(api, server).addresses] == expected
 
 
 def test_host_show_says_what_the_filter_found_missing(api, node):
