@@ -12,6 +12,8 @@ from lxml.builder import E
 _EXPANDER_SLOTS = 32
 #: The slots of an i440fx guest's root bus that we may take. libvirt fills that bus from slot 1 up.
 _FREE_SLOTS = range(0x10, 0x1F)
+#: The attributes of a PCI address in the XML, each with its key in a request's handle.
+_ADDRESS_KEYS = {"domain": "domain", "bus": "bus", "slot": "device", "function": "function"}
 
 
 class _Device(NamedTuple):
@@ -41,9 +43,11 @@ def with_accelerators(xml: str, requests: list[dict[str, Any]]) -> str:
 def _devices(domain: Any, requests: list[dict[str, Any]]) -> list[_Device]:
     """A card's functions that share a slot on the host share one in the guest too."""
     slots = defaultdict(list)
+    # Nova has made a port's VF an interface, and libvirt refuses a function that is named twice.
+    of_ports = set(map(_numbers, domain.findall("devices/interface/source/address[@bus]")))
     for request in requests:
-        info = request["attach_handle_info"]
-        if request["attach_handle_type"] in ("PCI", "MDEV"):
+        kind, info = request["attach_handle_type"], request["attach_handle_info"]
+        if kind == "MDEV" or (kind == "PCI" and _numbers(_source(info)) not in of_ports):
             card = request.get("companion_of", request["uuid"])
             slots[card, info["domain"], info["bus"], info["device"]].append(request)
     devices = []
@@ -62,10 +66,16 @@ def _devices(domain: Any, requests: list[dict[str, Any]]) -> list[_Device]:
 
 
 def _pci(info: dict[str, Any]) -> Any:
-    names = {"domain": "domain", "bus": "bus", "slot": "device", "function": "function"}
-    address = E.address({name: f"0x{info[key]}" for name, key in names.items()})
     managed = "yes" if info["managed"] else "no"
-    return E.hostdev(E.source(address), mode="subsystem", type="pci", managed=managed)
+    return E.hostdev(E.source(_source(info)), mode="subsystem", type="pci", managed=managed)
+
+
+def _source(info: dict[str, Any]) -> Any:
+    return E.address({name: f"0x{info[key]}" for name, key in _ADDRESS_KEYS.items()})
+
+
+def _numbers(address: Any) -> tuple[int, ...]:
+    return tuple(int(address.get(name), 16) for name in _ADDRESS_KEYS)
 
 
 def _mdev(domain: Any, uuid: str) -> Any:
@@ -92,6 +102,10 @@ def _place_on_express(domain: Any, devices: list[_Device], cells: dict[str, int]
     if not by_cell and all(len(device.functions) == 1 for device in devices):
         return
     parent = domain.find("devices")
+    # libvirt keeps one port free for attaching a volume, but only in a domain that names no ports.
+    # It fills empty ports with Nova's own devices first, so there must be more ports than devices.
+    has_ports = parent.find("controller[@model='pcie-root-port']") is not None
+    empty_ports = 0 if has_ports else len(parent) - sum(len(d.functions) for d in devices) + 1
     if parent.find("controller[@model='pcie-root']") is None:
         parent.append(E.controller(type="pci", model="pcie-root"))
     # A device's address names its controller's index, which Nova leaves to libvirt.
@@ -115,6 +129,8 @@ def _place_on_express(domain: Any, devices: list[_Device], cells: dict[str, int]
         bus_number += len(own) + 1
         for slot, device in enumerate(own):
             _put(device, add("pcie-root-port", _address(expander, slot, 0)), 0)
+    for _ in range(empty_ports):
+        add("pcie-root-port")
 
 
 def _put(device: _Device, bus: int, slot: int) -> None:

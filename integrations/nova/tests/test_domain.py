@@ -38,6 +38,11 @@ def placed(machine, requests, cells=()):
     return found
 
 
+def written(devices, requests):
+    xml = f"<domain><os><type machine='q35'/></os><devices>{devices}</devices></domain>"
+    return etree.fromstring(with_accelerators(xml, requests)).find("devices")
+
+
 class Placing(unittest.TestCase):
     def test_a_cards_functions_are_one_device(self):
         requests = [
@@ -66,3 +71,17 @@ class Placing(unittest.TestCase):
         self.assertEqual({"10:00.0": 1, "20:00.0": 0, "30:00.0": None}, cells)
         self.assertEqual({None}, set(placed("q35", requests, [1]).values()))
         self.assertEqual({None}, set(placed("pc", requests, [1, 3]).values()))
+
+    def test_a_port_stays_free_for_attaching_a_volume(self):
+        requests = [request("3b:00.0"), request("3b:00.1", card="3b:00.0")]
+        own = "<disk/><interface/><memballoon/>"
+        ports = "<controller type='pci' model='pcie-root-port'/>" * 8
+        for devices, expected in ((own, 1 + 3 + 1), (own + ports, 1 + 8)):
+            found = written(devices, requests).findall("controller[@model='pcie-root-port']")
+            self.assertEqual(expected, len(found))
+
+    def test_a_ports_function_is_not_named_twice(self):
+        address = "<address type='pci' domain='0x0000' bus='0x5E' slot='0x00' function='0x4'/>"
+        port = f"<interface type='hostdev'><source>{address}</source></interface>"
+        devices = written(port, [request("5e:00.4"), request("3b:00.0")])
+        self.assertEqual(["0x3b"], devices.xpath("hostdev/source/address/@bus"))
