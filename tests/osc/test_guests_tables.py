@@ -124,6 +124,12 @@ def test_which_hosts_suit_a_guest(zone, host, group, why):
     assert says(guests.unsuitable(replace(GUEST, zone=zone), HOST._replace(**host), groups), why)
 
 
+def test_a_resizable_guest_goes_only_to_a_host_with_our_driver():
+    guest = Guest.of(server({"trait_accel0:CUSTOM_ACCEL_NOVA_DRIVER": "required"}))
+    assert says(guests.unsuitable(guest, HOST, []), "accel.Driver")
+    assert guests.unsuitable(guest, HOST._replace(has_our_driver=True), []) is None
+
+
 HOSTS = [HOST, Host("ONE", "two.example", None, "b", ""), Host("three", "gpu-1", None, "c", "")]
 
 

@@ -36,18 +36,19 @@ class Cloud:
     @functools.cached_property
     def hosts(self) -> dict[str, Host]:
         """Nova's compute nodes by root provider, as they were when the command first asked."""
-        ours = {h["root_provider_uuid"]: h["name"] for h in self.accel.everything("hosts", "hosts")}
+        ours = {h["root_provider_uuid"]: h for h in self.accel.everything("hosts", "hosts")}
         services = self._nova("GET", "/os-services", params={"binary": "nova-compute"})
         zones = {service["host"]: service.get("zone", "") for service in services["services"]}
         return {
             node["id"]: Host(
                 name=node["service"]["host"],
                 node=node["hypervisor_hostname"],
-                accel_name=ours.get(node["id"]),
+                accel_name=ours.get(node["id"], {}).get("name"),
                 root=node["id"],
                 zone=zones.get(node["service"]["host"], ""),
                 up=node["state"] == "up",
                 enabled=node["status"] == "enabled",
+                has_our_driver=bool(ours.get(node["id"], {}).get("libvirt_version")),
             )
             for node in self._pages("/os-hypervisors/detail", "hypervisors")
         }

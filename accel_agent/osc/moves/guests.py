@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from osc_lib.exceptions import CommandError
 
+from accel_agent.common.names import DRIVER_PROFILE, NOVA_DRIVER, NOVA_PROFILE
 from accel_agent.osc.client import Json
 
 #: The statuses from which Nova shelves a guest.
@@ -39,6 +40,7 @@ class Host(NamedTuple):
     zone: str
     up: bool = True
     enabled: bool = True
+    has_our_driver: bool = False
 
 
 class Mark(NamedTuple):
@@ -65,6 +67,8 @@ class Guest:
     mark: Mark | None = None
     project_id: str = ""
     profile: str | None = None
+    #: Its flavor requires the trait of our compute driver, as a resizable flavor does.
+    needs_our_driver: bool = False
     #: The availability zone that Nova keeps it in, if any.
     zone: str | None = None
     group_ids: tuple[str, ...] = ()
@@ -93,7 +97,10 @@ class Guest:
             host=server["OS-EXT-SRV-ATTR:host"],
             mark=next((Mark(each[1], each[2] == "stopped") for each in marks), None),
             project_id=server["tenant_id"],
-            profile=specs.get("accel:device_profile") or specs.get("accel_agent:profile"),
+            profile=specs.get(NOVA_PROFILE) or specs.get(DRIVER_PROFILE),
+            needs_our_driver=any(
+                key.endswith(f":{NOVA_DRIVER}") and specs[key] == "required" for key in specs
+            ),
             zone=server["pinned_availability_zone"],
             group_ids=tuple(server["server_groups"]),
             ram_mb=flavor["ram"],
@@ -183,6 +190,8 @@ def unsuitable(guest: Guest, host: Host, groups: Iterable[ServerGroup]) -> str |
     """Why Nova would not put the guest on the host, whatever is free there. None if it may."""
     if not (host.up and host.enabled):
         return f"nova-compute on {host.name} is {'disabled' if host.up else 'down'}"
+    if guest.needs_our_driver and not host.has_our_driver:
+        return f"its flavor needs the compute driver accel.Driver, which {host.name} does not run"
     if guest.zone not in (None, host.zone):
         return f"it is pinned to the zone {guest.zone}, and {host.name} is in {host.zone}"
     for group in groups:
