@@ -125,7 +125,7 @@ def test_which_hosts_suit_a_guest(zone, host, group, why):
 
 
 def test_a_resizable_guest_goes_only_to_a_host_with_our_driver():
-    guest = Guest.of(server({"trait_accel0:CUSTOM_ACCEL_NOVA_DRIVER": "required"}))
+    guest = Guest.of(server({"trait_accel0:CUSTOM_ACCEL_NOVA_DRIVER": "required"}), ())
     assert says(guests.unsuitable(guest, HOST, []), "accel.Driver")
     assert guests.unsuitable(guest, HOST._replace(has_our_driver=True), []) is None
 
@@ -176,8 +176,9 @@ def server(specs=(), **fields):
         (server({"trait:A": "forbidden"}), "forbidden_traits", ("A",)),
         (server(tags=["web", Mark(ROOT, True).tag]), "mark", Mark(ROOT, True)),
         (server(tags=["accel-move:../x:stopped"]), "mark", None),
+        (server(tags=[Mark("f" * 36, True).tag]), "mark", None),
         (server(status="SHELVED_OFFLOADED"), "busy", True),
     ],
 )
 def test_what_is_read_of_a_server(given, field, value):
-    assert getattr(Guest.of(given), field) == value
+    assert getattr(Guest.of(given, [ROOT]), field) == value

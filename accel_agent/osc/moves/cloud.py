@@ -57,7 +57,7 @@ class Cloud:
         return next((host for host in self.hosts.values() if host.name == guest.host), None)
 
     def guest(self, server_id: str) -> Guest:
-        return Guest.of(self._nova("GET", f"/servers/{server_id}")["server"])
+        return Guest.of(self._nova("GET", f"/servers/{server_id}")["server"], self.hosts)
 
     def guest_named(self, name: str) -> Guest:
         name = name.strip()

@@ -1,7 +1,7 @@
 """What Nova says of a guest, and the rules on whether and where it may move. No I/O."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -79,7 +79,8 @@ class Guest:
     forbidden_traits: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, server: Json) -> "Guest":
+    def of(cls, server: Json, roots: Container[str]) -> "Guest":
+        """`roots` are the hosts' root providers. A tenant can add a mark that names any other."""
         flavor = server.get("flavor", {})
         if "OS-EXT-SRV-ATTR:host" not in server or "extra_specs" not in flavor:
             raise CommandError(
@@ -87,7 +88,7 @@ class Guest:
                 "needs the admin role, and the guest's cell must be up"
             )
         specs, image = flavor["extra_specs"], (server["image"] or {}).get("properties", {})
-        marks = filter(None, map(_MARK.fullmatch, server["tags"]))
+        marks = (m for m in map(_MARK.fullmatch, server["tags"]) if m and m[1] in roots)
         traits = {k.removeprefix("trait:"): v for k, v in specs.items() if k.startswith("trait:")}
         return cls(
             id=server["id"],

@@ -81,10 +81,7 @@ class Mover:
         self._troubles: list[str] = []
         source = cloud.hosts.get(guest.mark.source_root) if guest.mark else cloud.host_of(guest)
         if source is None:
-            raise CommandError(
-                f"the host that {guest.id} was moving from is gone: unshelve the server if need "
-                "be, and remove its tag that starts with accel-move"
-            )
+            raise CommandError(f"{guest.id} is on no host that Nova lists")
         self._source = source
         self._mark = guest.mark or Mark(source.root, stopped=guest.status != "ACTIVE")
 
