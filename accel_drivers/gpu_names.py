@@ -4,7 +4,8 @@ The sources are those of the catalog. Laptops' GPUs are left out. AMD gives seve
 product ID, and tells them apart by the revision, so one name here may list them all.
 """
 
-from accel_drivers.catalog import AMD, GPUS, INTEL, NVIDIA, table
+from accel_drivers.catalog import AMD, GPUS, INTEL, NVIDIA, VENDORS, table
+from accel_drivers.errors import ConfigError
 
 #: The model of every known GPU, by `vendor:product`.
 GPU_NAMES = {
@@ -12,6 +13,17 @@ GPU_NAMES = {
     **table(
         NVIDIA,
         {
+            "GeForce GTX 1050 Ti": "1c82",
+            "GeForce GTX 1060": "1c02 1c03",
+            "GeForce GTX 1070": "1b81",
+            "GeForce GTX 1070 Ti": "1b82",
+            "GeForce GTX 1080": "1b80",
+            "GeForce GTX 1080 Ti": "1b06",
+            "GeForce GTX 1650": "1f82",
+            "GeForce GTX 1650 SUPER": "2187",
+            "GeForce GTX 1660": "2184",
+            "GeForce GTX 1660 SUPER": "21c4",
+            "GeForce GTX 1660 Ti": "2182",
             "GeForce RTX 2060": "1e89 1f03 1f08",
             "GeForce RTX 2060 SUPER": "1f06 1f42 1f47",
             "GeForce RTX 2070": "1f02 1f07",
@@ -46,6 +58,8 @@ GPU_NAMES = {
             "GeForce RTX 5080": "2c02",
             "GeForce RTX 5090": "2b85",
             "GeForce RTX 5090 D": "2b87 2b8c",
+            "TITAN Xp": "1b02",
+            "TITAN V": "1d81",
             "TITAN RTX": "1e02",
             "Quadro RTX 4000": "1eb1",
             "Quadro RTX 5000": "1eb0",
@@ -115,3 +129,21 @@ GPU_NAMES = {
         },
     ),
 }
+
+
+def refuse_model_as_vendor(option: str, text: str) -> None:
+    """Raise ConfigError for a selector such as 4090, A100 or 2330, which means a GPU's model.
+
+    Four hex digits are a vendor's ID. Where a selector may match nothing without a warning, the
+    operator would never learn that those cards go uncleaned or unpooled.
+    """
+    word = text.lower()
+    if word in VENDORS:
+        return
+    if meant := [
+        ids for ids, name in GPU_NAMES.items() if word in (ids[5:], *name.lower().split())
+    ]:
+        raise ConfigError(
+            f"{option}: {text!r} would be read as a vendor's ID; for the GPU, write "
+            f"{' or '.join(meant)}, and for a vendor, write {word}:*"
+        )

@@ -10,6 +10,7 @@ from oslo_config import cfg
 from accel_agent.common.clients import is_configured
 from accel_agent.config.file_reader import COMMAND_ENTRY
 from accel_drivers import ConfigError, Device, selection, usb
+from accel_drivers.gpu_names import refuse_model_as_vendor
 from accel_drivers.selection import Precision, Selector, Target
 
 
@@ -117,14 +118,17 @@ def _scope(option: str, text: str, enabled: Sequence[str]) -> Scope:
     if lower in enabled:
         return Scope(lower)
     driver = next((name for name in enabled if lower.startswith((f"{name}:", f"{name}_"))), None)
+    rest = text[len(driver) + 1 :] if driver else text
     try:
-        selector = selection.selector(option, text[len(driver) + 1 :] if driver else text, _address)
+        selector = selection.selector(option, rest, _address)
     except ConfigError:
         raise ConfigError(
             f"{_not_enabled(option, text, enabled)}, and is not a selector: give a driver (gpu), "
             "vendor:product (10de:2684), an address (0000:3b:00.0), or a driver and a selector "
             "(gpu:10de)"
         ) from None
+    if driver in (None, "gpu"):
+        refuse_model_as_vendor(f"[hardware] {option}", rest)
     # In a key such as pci:0000:3b:00.0, "pci" is the bus, and the device may be any driver's.
     is_key = driver == "pci" and selector.precision is Precision.ADDRESS
     return Scope(None if is_key else driver, selector)

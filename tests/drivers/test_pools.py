@@ -147,7 +147,10 @@ def test_pool_takes_selectors(tree, value, pooled):
     assert ([bool(device.link) for device in found.devices], warnings(found)) == (pooled, "")
 
 
-@pytest.mark.parametrize(("value", "said"), [("ture", "true or false"), ("true, 10de", "combined")])
+@pytest.mark.parametrize(
+    ("value", "said"),
+    [("ture", "true or false"), ("true, 10de", "combined"), ("B200", "write 10de:2901")],
+)
 def test_a_malformed_pool_is_refused(value, said):
     with pytest.raises(ConfigError, match=rf"\[gpu\] pool: .*{said}"):
         make_scanner(f"[gpu]\npool = {value}", ["gpu"])

@@ -45,6 +45,7 @@ def in_order(bench):
     [
         ("gpu=a", "aa--"),
         ("10de:2684=a", "a---"),
+        ("10de:2684=a\n  4090:*=b\n  fpga:1e81=c\n  144d=c", "a---"),
         ("GPU : 0x10DE:0x2684 = a", "a---"),
         ("10de:2684=a\n  gpu=b\n  8086=c", "abc-"),
         ("gpu = b\n  10de:2684 = a\n  fpga=c", "abc-"),
@@ -76,6 +77,9 @@ def test_the_closest_entry_gives_a_device_its_command(bench, fleet, written, exp
             for name in ("gpus", "10de:268", "10de-2684", "gpu:rtx4090", "gpu:", "gpuu:10de")
         ),
         ("gpu=a\n  10de:268=b", "names '10de:268'"),
+        ("gpu:4090=a", "'4090' would be read as a vendor's ID; .* write 10de:2684 or"),
+        ("A100=a", "write 10de:20b0 or 10de:20b1"),
+        ("gpu:2330=a", "write 10de:2330,"),
         ("10de:2684=a\n  0x10DE:2684=b", "given twice"),
         ("gpu=builtin:cuda", "no cleaner 'builtin:cuda' for gpu; .* are: builtin:cuda-overwrite$"),
         ("fpga=builtin:cuda-overwrite", "for fpga; .* are: builtin:load-image$"),

@@ -14,6 +14,7 @@ from accel_drivers.driver import Machine
 from accel_drivers.drivers.gpu import boards, host_tools, nvml, vendor_vfio
 from accel_drivers.drivers.gpu.pools import links, shapes
 from accel_drivers.errors import ConfigError
+from accel_drivers.gpu_names import refuse_model_as_vendor
 from accel_drivers.model import Board, Device, Skipped
 from accel_drivers.pci import Bus, Function
 from accel_drivers.selection import Precision, Selector, selector, words
@@ -64,9 +65,12 @@ def selectors(values: Iterable[str] | None) -> list[Selector]:
     if switches:
         return [_EVERY_GPU] if switches[0].lower() in _TRUE else []
     try:
-        return [selector("[gpu] pool", word) for word in given]
+        found = [selector("[gpu] pool", word) for word in given]
     except ConfigError as error:
         raise ConfigError(f"{error}; the option also takes true or false") from None
+    for word in given:
+        refuse_model_as_vendor("[gpu] pool", word)
+    return found
 
 
 def members(
