@@ -9,6 +9,7 @@ def table(vendor: str, models: dict[str, str]) -> dict[str, str]:
 
 
 NVIDIA, AMD, INTEL, XILINX, AMAZON, INSPUR = "10de", "1002", "8086", "10ee", "1d0f", "1bd4"
+_MELLANOX = "15b3"
 
 VENDORS = {
     NVIDIA: "NVIDIA",
@@ -192,9 +193,8 @@ MANAGEMENT_FUNCTIONS = (
     ALVEO_MANAGERS
     | ALVEO_FACTORY_IMAGES
     | AWS_FPGA_MANAGERS
-    | table("15b3", {"BlueField": "c2d2 c2d3 c2d4 c2d5"})
+    | table(_MELLANOX, {"BlueField": "c2d2 c2d3 c2d4 c2d5"})
 )
-_CONNECTX_7 = "15b3:1021"
 
 #: From `neuron_device.h` in AWS's driver.
 NEURON_CHIPS = table(
@@ -270,14 +270,14 @@ def is_nvswitch(function: Function) -> bool:
 
 
 def manages_nvswitches(bus: Bus, function: Function) -> bool:
-    """Whether it is a function of the ConnectX-7 that manages a Blackwell board's NVSwitches.
+    """Whether it is a function of the ConnectX that manages a Blackwell board's NVSwitches.
 
     It has an ordinary NIC's IDs, and only root can read the `vpd` that tells them apart. But it has
     four InfiniBand functions in one slot, where a NIC has one for each of at most two ports.
     """
-    if function.vendor != _CONNECTX_7[:4] or function.pci_class == "0200" or function.physfn:
+    if function.vendor != _MELLANOX or function.pci_class == "0200" or function.physfn:
         return False
-    alike = [each for each in (function, *bus.siblings(function)) if each.ids == _CONNECTX_7]
+    alike = [each for each in (function, *bus.siblings(function)) if each.ids == function.ids]
     return len(alike) > 2 and any(
         gpu.vendor == NVIDIA and is_gpu(gpu) and gpu.product >= "2900" for gpu in bus
     )

@@ -72,9 +72,15 @@ def representors(bus: Bus, pf: Function) -> list[str]:
     # one switch ID, so the PF's number in the port name tells whose representor it is.
     for interface in own + sysfs.find(_VIRTUAL_INTERFACES, ".+"):
         if sysfs.text(f"{interface}/phys_switch_id") in switches:
-            name = sysfs.text(f"{interface}/phys_port_name") or interface.rpartition("/")[2]
-            port = _REPRESENTOR.fullmatch(name)
-            if port and (interface in own or port[1] in (None, pf.address[-1])):
+            name = sysfs.text(f"{interface}/phys_port_name")
+            port = _REPRESENTOR.fullmatch(name or interface.rpartition("/")[2])
+            if interface in own:
+                # Without port names, all but the uplink count. udev names the others after it, as
+                # in ens1f0 and ens1f0_0, so it has the shortest name.
+                counts = bool(port) or not (name or interface == min(own, key=len))
+            else:
+                counts = port is not None and port[1] in (None, pf.address[-1])
+            if counts:
                 found.append(interface)
     return found
 

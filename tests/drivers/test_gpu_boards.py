@@ -78,7 +78,8 @@ def test_two_boards_are_one_fabric(tree, gpus, switches, whole):
 
 
 @pytest.mark.parametrize(
-    ("gpu", "switch"), [("10de:1db8", "10de:1ac2"), ("10de:20b2", "10de:1af1")]
+    ("gpu", "switch"),
+    [("10de:1db8", "10de:1ac2"), ("10de:20b2", "10de:1af1"), ("10de:20bd", "10de:1af1")],
 )
 @pytest.mark.parametrize("option", ["pool = true", "pool = 10de", "shapes = {}=A100-10C"])
 def test_an_older_board_goes_whole_whatever_the_options_say(tree, gpu, switch, option):

@@ -87,6 +87,7 @@ def test_the_vfs_of_a_pf_that_is_down_are_withheld_from_ports(tree):
     ("under_pf", "name", "port", "switchdev"),
     [
         (True, "pf0vf0", None, True),
+        (True, "ens1f0_0", None, True),
         (True, "eth5", "c1pf0vf0", True),
         (False, "eth5", "pf0vf0", True),
         (False, "eth5", "0", True),

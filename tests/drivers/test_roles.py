@@ -71,11 +71,16 @@ def test_a_grace_superchips_gpu_is_withheld_under_any_driver(tree, ids, driver, 
 
 
 @pytest.mark.parametrize(
-    ("driver", "include"), [("pci", "15b3:1021"), ("pci", "15b3"), ("nic", "15b3:1021")]
+    ("driver", "include", "ids"),
+    [
+        ("pci", "15b3:1021", "15b3:1021"),
+        ("pci", "15b3", "15b3:1023"),
+        ("nic", "15b3:1021", "15b3:1021"),
+    ],
 )
-def test_the_functions_that_manage_nvswitches_are_no_nics(tree, driver, include):
+def test_the_functions_that_manage_nvswitches_are_no_nics(tree, driver, include, ids):
     def add(bus, count, pci_class="0207"):
-        return [tree.add_pci(f"0000:{bus}:00.{n}", "15b3:1021", pci_class) for n in range(count)]
+        return [tree.add_pci(f"0000:{bus}:00.{n}", ids, pci_class) for n in range(count)]
 
     def seen(named=include):
         return scan(tree, f"[{driver}]\ninclude = {named}", [driver])
@@ -127,6 +132,7 @@ def test_a_coral_that_a_process_owns_is_in_use(tree):
     [
         ("10de:2684", "NVIDIA GeForce RTX 4090"),
         ("10de:2230", "NVIDIA RTX A6000"),
+        ("10de:1b06", "NVIDIA GeForce GTX 1080 Ti"),
         ("1002:7448", "AMD Radeon Pro W7900"),
         ("8086:e20b", "Intel Arc B580"),
     ],

@@ -73,7 +73,9 @@ def test_whose_a_device_at_a_new_address_is(records, scanned, followed, recorded
     assert len(devices) + len(left_out) == len(scanned)
 
 
-def test_a_myriad_that_boots_onto_an_unpaired_port_stays_its_guests(api, cloud, monkeypatch):
+def test_a_myriad_that_boots_onto_an_unpaired_port_stays_its_guests(
+    api, cloud, monkeypatch, eraser
+):
     def add(tree):
         tree.add_usb_controller(peers={})
         tree.add_usb("1-1", "05e3:0610", hub=True)
@@ -85,12 +87,13 @@ def test_a_myriad_that_boots_onto_an_unpaired_port_stays_its_guests(api, cloud, 
         node.tree.add_usb(new, ids)
         settle(node)
         assert libvirt.usb() == {server.uuid: [usb_numbers(scan(node.tree).devices[0])]}
-        assert (list(node.devices()), holds(node)) == ([HOME], {})
+        assert (list(node.devices()), holds(node)) == ([HOME], {HOME: {"dirty"}})
         assert node.claim(HOME) is None
 
     libvirt = Libvirt()
     monkeypatch.setattr(connection, "_library", lambda: libvirt)
-    node = node_with(cloud, add, "[hardware]\nlibvirt_uri = qemu:///system\n")
+    options = f"libvirt_uri = qemu:///system\nclean_command = usb={eraser.path}"
+    node = node_with(cloud, add, f"[hardware]\n{options}\n")
     profile = api.new_profile({"resources:CUSTOM_MYRIAD": 1})
     server = as_nova.boot(api, node, profile)
     libvirt.start(server.uuid)
@@ -102,6 +105,7 @@ def test_a_myriad_that_boots_onto_an_unpaired_port_stays_its_guests(api, cloud, 
     as_nova.delete(api, server)
     settle(node)
     assert (libvirt.usb(), node.offered()) == ({}, {HOME: 1})
+    assert eraser.runs == 1
     server = as_nova.boot(api, node, profile)
     libvirt.start(server.uuid)
     settle(node)

@@ -34,7 +34,7 @@ class _Design(NamedTuple):
 #: PCI ID database. Later boards show no switch on PCI.
 _DESIGNS = {
     "10de:1ac2": _Design(6, "1db8", whole_only=True),
-    "10de:1af1": _Design(6, "20b0 20b2 20f3", whole_only=True),
+    "10de:1af1": _Design(6, "20b0 20b2 20bd 20f3", whole_only=True),
     "10de:22a3": _Design(4, "2324 2329 232c 2330 2335 2339"),
 }
 #: B200 and B300 boards, whose switches lie behind a network adapter and not on PCI.
