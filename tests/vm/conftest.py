@@ -11,15 +11,10 @@ from tests.support.proxy import HttpProxy
 from tests.support.services import Services
 from tests.vm import image
 from tests.vm.control import ControlPlane
-from tests.vm.machine import HOST_ADDRESS, PATIENCE, Machine
-from tests.vm.names import DROP_INS, EDGE_TPU, EDGE_TPU_PATH, VIRSH
+from tests.vm.machine import EDGE_TPU_PATH, HOST_ADDRESS, PATIENCE, Machine
+from tests.vm.names import DROP_INS, EDGE_TPU, VIRSH
 
 HOST = "guest"
-
-_RESET_EDGE_TPU = f"""
-node=/dev/$(sed -n s/DEVNAME=//p {EDGE_TPU_PATH}/uevent)
-python3 -Sc "import fcntl, os; fcntl.ioctl(os.open('$node', os.O_RDWR), 0x5514)" || true
-"""
 
 
 class Guest:
@@ -59,14 +54,6 @@ class Guest:
 
     def wait_until_offered(self, name, units):
         self.wait_until(lambda: self.control.offered(name) == units, f"{units} of {name} on offer")
-
-    def flip_firmware(self):
-        assert self.run(f"cat {EDGE_TPU_PATH}/id{{Vendor,Product}}").split() == ["1a6e", "089a"]
-        self.machine.edge_tpu.load_firmware()
-        self.run(_RESET_EDGE_TPU)
-        self.machine.wait_for(
-            f"grep 18d1 {EDGE_TPU_PATH}/idVendor && grep 9302 {EDGE_TPU_PATH}/idProduct"
-        )
 
 
 @pytest.fixture(scope="session", autouse=True)

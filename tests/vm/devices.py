@@ -44,13 +44,16 @@ class Remote(IntEnum):
 
 
 class Gpu(Model):
-    """The configuration space of a PCIe 3D controller that can be reset, for x-pci-proxy-dev."""
+    """The configuration space of a PCIe 3D controller that can be reset, for x-pci-proxy-dev.
+
+    With `multifunction` and another `kind`, it is one of such a card's other functions.
+    """
 
     _HEADER = struct.Struct("<i4xQ")
     _EXPRESS = 0x40
     _RESET_BIT = 0x8000
 
-    def __init__(self, vendor, product):
+    def __init__(self, vendor, product, subsystem=0, kind=0x0302, multifunction=False):
         self.resets = 0
         self._config, self._writable = bytearray(256), bytearray(256)
         for offset, form, value, writable in (
@@ -58,8 +61,11 @@ class Gpu(Model):
             (0x02, "H", product, 0),
             (0x04, "H", 0, 0x0547),  # command
             (0x06, "H", 0x0010, 0),  # status: has capabilities
-            (0x08, "I", 0x030200A1, 0),  # class and revision
+            (0x08, "I", kind << 16 | 0xA1, 0),  # class and revision
+            (0x0E, "B", multifunction << 7, 0),  # header type
             (0x10, "I", 0, 0xFFF00000),  # 1 MiB of memory
+            (0x2C, "H", vendor if subsystem else 0, 0),
+            (0x2E, "H", subsystem, 0),
             (0x34, "B", self._EXPRESS, 0),
             (0x3C, "B", 0, 0xFF),  # interrupt line
             (self._EXPRESS, "I", 0x00020010, 0),  # a version 2 endpoint
@@ -125,13 +131,14 @@ class EdgeTpu(Model):
         self._greeted = threading.Event()
         super().__init__()
 
-    def plug(self):
+    def plug(self, version=0x100):
+        self._version = version
         assert self._greeted.wait(60), "QEMU's usb-redir did not greet"
         self._ids = self._ids_after_reset = self.BOOTLOADER
         self._send(Redir.INTERFACES, struct.pack("<I32x32s32x32x", 1, b"\xff"))
         types = (b"\0" + b"\xff" * 15) * 2
         self._send(Redir.ENDPOINTS, struct.pack("<32s64xH30xH30x", types, 512, 512))
-        self._send(Redir.CONNECT, struct.pack("<B3x3H", self._SUPER_SPEED, *self._ids, 0x100))
+        self._send(Redir.CONNECT, struct.pack("<B3x3H", self._SUPER_SPEED, *self._ids, version))
 
     def unplug(self):
         self._send(Redir.DISCONNECT)
@@ -172,7 +179,7 @@ class EdgeTpu(Model):
         interface = struct.pack("<2B3xB3x", 9, 4, 0xFF)
         super_speed = struct.pack("<3BxH2BH", 10, 16, 3, 0x0E, 1, 10, 0x7FF)
         return {
-            1: struct.pack("<2BH3xB3H3xB", 18, 1, 0x310, 9, *self._ids, 0x100, 1),
+            1: struct.pack("<2BH3xB3H3xB", 18, 1, 0x310, 9, *self._ids, self._version, 1),
             2: struct.pack("<2BH2Bx2B", 9, 2, 9 + len(interface), 1, 1, 0x80, 50) + interface,
             15: struct.pack("<2BHB", 5, 15, 5 + len(super_speed), 1) + super_speed,
         }

@@ -1,10 +1,12 @@
 """The guest's disk, made from Debian's packages and kept in the user's cache directory.
 
 The packages are unpacked, not installed, so no chroot is needed. What changes from run to run
-(the project itself, its units and its configuration) travels in the initramfs.
+(the project itself, its units and its configuration) travels in the initramfs. tests/guests makes
+its nodes' disk with the same functions.
 """
 
 import configparser
+import contextlib
 import fcntl
 import hashlib
 import os
@@ -20,7 +22,8 @@ from tests.support.processes import CHECKOUT
 from tests.vm.debian import install_packages
 
 GUEST_FILES = Path(__file__).with_name("guest")
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "accel-agent-vm")
+FAKE_VGPU = GUEST_FILES / "fakevgpu.c"
+CACHES = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
 #: The same version as the guest's, since both come from the host's Debian release.
 DEBIAN_PYTHON = "/usr/bin/python3"
 
@@ -61,13 +64,7 @@ class Image:
         shutil.copy(GUEST_FILES / "init", tree)
         (tree / "init").chmod(0o755)
         added = tree / "added"
-        # From a copy, since building leaves files in the source tree.
-        source = directory / "source"
-        for name in ("accel_agent", "accel_drivers", "db"):
-            shutil.copytree(CHECKOUT / name, source / name)
-        for name in ("setup.cfg", "pyproject.toml", "README.md"):
-            shutil.copy(CHECKOUT / name, source)
-        _pip_install(added, "--no-deps", source)
+        self.install_project(added)
         for path, text in files.items():
             file = added / path.lstrip("/")
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -75,34 +72,70 @@ class Image:
         _shell("find . | cpio --quiet -o -H newc -R 0:0 > ../initramfs.cpio", cwd=tree)
         return directory / "initramfs.cpio"
 
+    def install_project(self, root):
+        with project_source() as source:
+            _pip_install(root, "--no-deps", source)
+
+
+@contextlib.contextmanager
+def project_source():
+    """A copy, since building leaves files in the source tree."""
+    with tempfile.TemporaryDirectory() as source:
+        for name in ("accel_agent", "accel_drivers", "db"):
+            shutil.copytree(CHECKOUT / name, Path(source, name))
+        for name in ("setup.cfg", "pyproject.toml", "README.md"):
+            shutil.copy(CHECKOUT / name, source)
+        yield source
+
 
 def build():
+    return Image(cached("accel-agent-vm", [FAKE_VGPU.read_text()], _build))
+
+
+def cached(name, inputs, make):
+    """The directory of the image that `make(scratch, image)` builds, unless it is in the cache."""
     install_packages(HOST_PACKAGES.split())
-    inputs = [Path(__file__).read_text(), (GUEST_FILES / "fakevgpu.c").read_text(), _requirements()]
-    image = Image(CACHE / hashlib.sha256(repr(inputs).encode()).hexdigest()[:12])
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with (CACHE / "lock").open("w") as lock:
+    inputs = [Path(__file__).read_text(), requirements(), *inputs]
+    cache = CACHES / name
+    directory = cache / hashlib.sha256(repr(inputs).encode()).hexdigest()[:12]
+    cache.mkdir(parents=True, exist_ok=True)
+    with (cache / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not image.directory.exists():
-            with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-                made = _build(Path(scratch))
-                for older in CACHE.glob("*/disk.ext4"):
+        if not directory.exists():
+            with tempfile.TemporaryDirectory(dir=cache) as scratch:
+                made = Path(scratch, "image")
+                made.mkdir()
+                make(Path(scratch), Image(made))
+                for older in cache.glob("*/disk.ext4"):
                     shutil.rmtree(older.parent)
-                made.rename(image.directory)
-    return image
+                made.rename(directory)
+    return directory
 
 
-def _build(scratch):
-    root, kernel, image = scratch / "root", scratch / "kernel", Image(scratch / "image")
+def _build(scratch, image):
+    root = scratch / "root"
+    unpack_system(root, GUEST_PACKAGES.split())
+    run(DEBIAN_PYTHON, "-m", "compileall", "-qq", *root.glob("usr/lib/python3*"), check=False)
+    _pip_install(root, *requirements())
+    add_kernel(root, image, MODULES, [FAKE_VGPU])
+    make_disk(root, image)
+
+
+def unpack_system(root, packages, apt_options=()):
+    """The packages and all that they depend on. `apt_options` can name another Debian release."""
     for name in ("bin", "sbin", "lib", "lib64"):
         (root / "usr" / name).mkdir(parents=True)
         (root / name).symlink_to(f"usr/{name}")
-    _unpack(_download_with_dependencies(scratch / "packages", GUEST_PACKAGES.split()), root)
+    with tempfile.TemporaryDirectory(dir=root.parent) as archives:
+        _unpack(_download_with_dependencies(Path(archives), packages, apt_options), root)
     for unused in ("doc", "locale", "man"):
-        shutil.rmtree(root / "usr/share" / unused)
-    _run(DEBIAN_PYTHON, "-m", "compileall", "-qq", *root.glob("usr/lib/python3*"), check=False)
-    _pip_install(root, *_requirements())
+        shutil.rmtree(root / "usr/share" / unused, ignore_errors=True)
 
+
+def add_kernel(root, image, modules, stubs):
+    """The kernel of the host's Debian release. `stubs` are C files, each of one more module."""
+    scratch = root.parent
+    kernel = scratch / "kernel"
     version = _unpack_kernel(scratch / "kernel-packages", kernel)
     initramfs = image.busybox.parent
     (initramfs / "modules").mkdir(parents=True)
@@ -113,35 +146,37 @@ def _build(scratch):
     installed = root / "usr/lib/modules" / version
     installed.mkdir(parents=True)
     for file in (
-        *_modules(kernel, version, MODULES),
+        *_modules(kernel, version, modules),
         *(kernel / "lib/modules" / version).glob("modules.[bo]*"),
-        _compile_fake_vgpu(scratch / "module", kernel, version),
+        *_compile_stubs(scratch / "stubs", kernel, version, stubs),
     ):
         shutil.copy(file, installed)
-    _run("depmod", "-b", root, version)
-
-    _run("mkfs.ext4", "-q", "-O", "^has_journal", "-d", root, image.disk, "2G")
-    return image.directory
+    run("depmod", "-b", root, version)
 
 
-def _requirements():
+def make_disk(root, image):
+    run("mkfs.ext4", "-q", "-O", "^has_journal", "-d", root, image.disk, "2G")
+
+
+def requirements():
     setup = configparser.ConfigParser()
     setup.read(CHECKOUT / "setup.cfg")
     return setup["options"]["install_requires"].strip().splitlines()
 
 
-def _pip_install(root, *requirements):
+def _pip_install(root, *arguments):
     pip = [sys.executable, "-m", "pip", "--python", DEBIAN_PYTHON, "install", "--quiet"]
-    _run(*pip, "--ignore-installed", "--no-warn-script-location", "--root", root, *requirements)
+    run(*pip, "--ignore-installed", "--no-warn-script-location", "--root", root, *arguments)
 
 
-def _download_with_dependencies(directory, packages):
+def _download_with_dependencies(directory, packages, more_options):
     """As apt would for a machine that has nothing."""
     (directory / "partial").mkdir(parents=True)
     (directory / "status").touch()
     options = [f"Dir::State::status={directory}/status", f"Dir::Cache::archives={directory}"]
     options += ["Dir::Cache::pkgcache=", "Debug::NoLocking=1", "APT::Install-Recommends=0"]
-    _run("apt-get", "-qqy", "--download-only", *(f"-o{o}" for o in options), "install", *packages)
+    options += more_options
+    run("apt-get", "-qqy", "--download-only", *(f"-o{o}" for o in options), "install", *packages)
     return sorted(directory.glob("*.deb"))
 
 
@@ -154,7 +189,7 @@ def _unpack(packages, root):
 
 def _unpack_kernel(directory, kernel):
     def depends(package):
-        lines = _run("apt-cache", "depends", package).splitlines()
+        lines = run("apt-cache", "depends", package).splitlines()
         return [line.split()[1] for line in lines if line.strip().startswith("Depends: linux-")]
 
     (image,) = depends("linux-image-amd64")
@@ -162,35 +197,36 @@ def _unpack_kernel(directory, kernel):
     headers = f"linux-headers-{version}"
     directory.mkdir()
     parts = [name for name in depends(headers) if not name.startswith("linux-compiler")]
-    _run("apt-get", "-qq", "download", image, headers, *parts, cwd=directory)
+    run("apt-get", "-qq", "download", image, headers, *parts, cwd=directory)
     _unpack(directory.glob("*.deb"), kernel)
-    _run("depmod", "-b", kernel, version)
+    run("depmod", "-b", kernel, version)
     return version
 
 
 def _modules(kernel, version, names):
     """With what they depend on, in the order of loading."""
-    output = _run("modprobe", "-C/dev/null", "-d", kernel, "-S", version, "-aD", *names)
+    output = run("modprobe", "-C/dev/null", "-d", kernel, "-S", version, "-aD", *names)
     paths = [line.split()[1] for line in output.splitlines() if line.startswith("insmod")]
     return [Path(path) for path in dict.fromkeys(paths)]
 
 
-def _compile_fake_vgpu(directory, kernel, version):
+def _compile_stubs(directory, kernel, version, sources):
     headers = kernel / f"usr/src/linux-headers-{version}"
     makefile = headers / "Makefile"
     makefile.write_text(makefile.read_text().replace(" /usr/src", f" {kernel}/usr/src"))
     directory.mkdir()
-    shutil.copy(GUEST_FILES / "fakevgpu.c", directory)
-    (directory / "Kbuild").write_text("obj-m := fakevgpu.o\n")
-    _run("make", "-s", "-C", headers, f"M={directory}", "modules")
-    return directory / "fakevgpu.ko"
+    for source in sources:
+        shutil.copy(source, directory)
+    (directory / "Kbuild").write_text("".join(f"obj-m += {file.stem}.o\n" for file in sources))
+    run("make", "-s", "-C", headers, f"M={directory}", "modules")
+    return sorted(directory.glob("*.ko"))
 
 
 def _shell(line, **options):
-    return _run("bash", "-o", "pipefail", "-c", line, **options)
+    return run("bash", "-o", "pipefail", "-c", line, **options)
 
 
-def _run(*command, check=True, **options):
+def run(*command, check=True, **options):
     env = {**os.environ, "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin"}
     done = subprocess.run(command, capture_output=True, text=True, env=env, **options)
     if check and done.returncode:

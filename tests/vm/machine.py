@@ -3,6 +3,7 @@
 import json
 import socket
 import time
+from uuid import uuid4
 
 from tests.support.processes import CHECKOUT, LOOPBACK, Process, wait_until
 from tests.vm.devices import EdgeTpu
@@ -20,6 +21,13 @@ TENANTS_DRIVE, HOSTS_DRIVE = "0000:04:00.0", "0000:05:00.0"
 AER_DEVICE, AER_PORT = "0000:06:00.0", "0000:00:13.0"
 NAMESPACE_BYTES = 40 << 20
 USB_CONTROLLER = "0000:00:05.0"
+EDGE_TPU_PATH = "/sys/bus/usb/devices/2-1"
+UNITS = "/etc/systemd/system"
+
+_RESET_EDGE_TPU = f"""
+node=/dev/$(sed -n s/DEVNAME=//p {EDGE_TPU_PATH}/uevent)
+python3 -Sc "import fcntl, os; fcntl.ioctl(os.open('$node', os.O_RDWR), 0x5514)" || true
+"""
 
 # It waits by itself, since on a busy host udev outlasts systemd's patience with device units.
 _SHELL_UNIT = """
@@ -33,20 +41,28 @@ _LIBVIRT_USERS = "g libvirt -\ng kvm -\nu libvirt-qemu - - /var/lib/libvirt\n"
 
 
 class Machine:
-    def __init__(self, image, directory, host_ports):
+    """It starts to boot when it is made, and `with` waits until it takes commands."""
+
+    def __init__(self, image, directory, host_ports, name="guest"):
+        self.name = name
+        self.console = directory / "console.log"
+        #: The files that hold the drives' namespaces.
+        self.media = {each: directory / f"{each}.img" for each in ("tenant1", "tenant2", "host")}
+        for file in self.media.values():
+            file.write_bytes(bytes(NAMESPACE_BYTES))
+        self._image, self._directory, self._host_ports = image, directory, host_ports
+        self._initramfs = image.make_initramfs(directory, self._files())
+        self._start_qemu()
+
+    def _start_qemu(self):
+        image = self._image
         self.edge_tpu = EdgeTpu()
         monitor, far_monitor = socket.socketpair()
         shell, far_shell = socket.socketpair()
         far_ends = [far_monitor, far_shell, self.edge_tpu.far_end]
-        initramfs = image.make_initramfs(directory, _files())
-        self.console = directory / "console.log"
-        #: The files that hold the drives' namespaces.
-        self.media = {name: directory / f"{name}.img" for name in ("tenant1", "tenant2", "host")}
-        for file in self.media.values():
-            file.write_bytes(bytes(NAMESPACE_BYTES))
         forwards = "".join(
             f",guestfwd=tcp:{HOST_ADDRESS}:{port}-cmd:{image.busybox} nc {LOOPBACK} {port}"
-            for port in host_ports
+            for port in self._host_ports
         )
         kernel_options = (
             "console=ttyS0 quiet panic=-1 mitigations=off intel_iommu=on net.ifnames=0 "
@@ -62,7 +78,7 @@ class Machine:
             ("-m", "2G"),
             ("-display", "none"),
             ("-kernel", image.kernel),
-            ("-initrd", initramfs),
+            ("-initrd", self._initramfs),
             ("-append", kernel_options),
             ("-serial", f"file:{self.console}"),
             ("-device", "intel-iommu,intremap=off"),
@@ -74,16 +90,16 @@ class Machine:
             # QEMU cannot hot-plug a subsystem or a namespace.
             ("-device", "pcie-root-port,id=bay1,chassis=11,addr=11.0"),
             ("-device", "nvme-subsys,id=subsystem"),
-            ("-device", "nvme,id=tenants,bus=bay1,serial=TENANTS,subsys=subsystem"),
+            ("-device", f"nvme,id=tenants,bus=bay1,serial=TENANTS-{self.name},subsys=subsystem"),
             *(("-device", f"nvme-ns,bus=tenants,drive=tenant{n},nsid={n}") for n in (1, 2)),
             ("-device", "pcie-root-port,id=bay2,chassis=12,addr=12.0"),
-            ("-device", "nvme,bus=bay2,serial=HOSTS,drive=host"),
+            ("-device", f"nvme,bus=bay2,serial=HOSTS-{self.name},drive=host"),
             ("-device", "pcie-root-port,id=aer_port,chassis=13,addr=13.0"),
             ("-device", "virtio-rng-pci,id=aer_device,bus=aer_port,aer=on"),
             ("-device", "qemu-xhci,id=usb,addr=5.0"),
             ("-chardev", f"socket,id=tpu,fd={self.edge_tpu.far_end.fileno()}"),
             ("-device", "usb-redir,chardev=tpu,bus=usb.0,port=1"),
-            ("-drive", f"file={image.disk},format=raw,if=none,id=disk,snapshot=on"),
+            *self._own_options(),
             ("-device", "virtio-blk-pci,drive=disk,addr=6.0"),
             ("-netdev", f"user,id=net,restrict=on,ipv6=off{forwards}"),
             ("-device", "virtio-net-pci,netdev=net,romfile=,addr=7.0"),
@@ -96,7 +112,7 @@ class Machine:
         command = ["qemu-system-x86_64", "-nodefaults", "-no-reboot"]
         self._qemu = Process(
             command + [word for option in options for word in option],
-            directory / "qemu.log",
+            self._directory / "qemu.log",
             pass_fds=[end.fileno() for end in far_ends],
         )
         for end in far_ends:
@@ -105,6 +121,31 @@ class Machine:
         shell.settimeout(PATIENCE)
         self._monitor, self._monitor_lines = monitor, monitor.makefile()
         self._shell, self._shell_lines = shell, shell.makefile()
+
+    def _own_options(self):
+        """QEMU's options for the drive `disk`, and for whatever else a subclass adds."""
+        return [("-drive", f"file={self._image.disk},format=raw,if=none,id=disk,snapshot=on")]
+
+    def _files(self):
+        """What the initramfs adds to the disk."""
+        shipped = CHECKOUT / "etc/systemd"
+        # An empty unit is masked. These only cost time, or would wait for a person.
+        masked = ["binfmt", "firstboot", "hwdb-update", "journal-catalog-update"]
+        return {
+            f"{UNITS}/accel-agent.service": (shipped / "accel-agent.service").read_text(),
+            "/etc/sysusers.d/accel-agent.conf": (shipped / "sysusers.conf").read_text(),
+            "/etc/sysusers.d/libvirt.conf": _LIBVIRT_USERS,
+            "/etc/machine-id": f"{uuid4().hex}\n",
+            "/etc/hostname": f"{self.name}\n",
+            "/etc/hosts": f"127.0.0.1 localhost {self.name}\n",
+            "/etc/passwd": "root:x:0:0::/root:/bin/bash\n",
+            "/etc/group": "root:x:0:\n",
+            "/etc/fstab": "",
+            f"{UNITS}/tests.target": "[Unit]\nRequires=basic.target\nWants=shell.service\n",
+            f"{UNITS}/shell.service": _SHELL_UNIT,
+            "/usr/local/lib/shell.py": (GUEST_FILES / "shell.py").read_text(),
+            **{f"{UNITS}/systemd-{name}.service": "" for name in masked},
+        }
 
     def __enter__(self):
         try:
@@ -139,16 +180,30 @@ class Machine:
     def write(self, path, text):
         self.run(f"mkdir -p $(dirname {path}); cat > {path} <<'END'\n{text}\nEND")
 
-    def plug(self, slot, card):
-        with card.far_end:
-            self._ask_qemu("getfd", card.far_end.fileno(), fdname="card")
-        self._ask_qemu(
-            "device_add", driver="x-pci-proxy-dev", id=f"card{slot}", bus=f"slot{slot}", fd="card"
-        )
+    def plug(self, slot, *functions):
+        # QEMU lets go of its lock while it waits for a model's answer, and has hung when the CPU
+        # ran meanwhile.
+        self._ask_qemu("stop")
+        # The kernel scans a slot when function 0 arrives, so that goes last.
+        for number, model in reversed(list(enumerate(functions))):
+            with model.far_end:
+                self._ask_qemu("getfd", model.far_end.fileno(), fdname="card")
+            name = f"card{slot}.{number}"
+            place = {"bus": f"slot{slot}", "addr": f"0.{number}"}
+            place["multifunction"] = len(functions) > 1
+            self._ask_qemu("device_add", driver="x-pci-proxy-dev", id=name, fd="card", **place)
+        self._ask_qemu("cont")
 
     def pull(self, slot):
-        self._ask_qemu("device_del", id=f"card{slot}")
+        self._ask_qemu("device_del", id=f"card{slot}.0")
         self.wait_for(f"test ! -e /sys/bus/pci/devices/{PCI_SLOTS[slot]}")
+
+    def flip_firmware(self):
+        """Do to the Edge TPU what its runtime does, after which it has other IDs."""
+        assert self.run(f"cat {EDGE_TPU_PATH}/id{{Vendor,Product}}").split() == ["1a6e", "089a"]
+        self.edge_tpu.load_firmware()
+        self.run(_RESET_EDGE_TPU)
+        self.wait_for(f"grep 18d1 {EDGE_TPU_PATH}/idVendor && grep 9302 {EDGE_TPU_PATH}/idProduct")
 
     def inject_fatal_error(self):
         """Make AER_DEVICE report a malformed packet."""
@@ -175,25 +230,3 @@ class Machine:
                 f"the guest does not answer ({error!r}); QEMU's status is "
                 f"{self._qemu.returncode}\n{self._qemu.log[-2000:]}\n{console[-4000:]}"
             ) from None
-
-
-def _files():
-    shipped = CHECKOUT / "etc/systemd"
-    units = "/etc/systemd/system"
-    # An empty unit is masked. These only cost time, or would wait for a person.
-    masked = ["binfmt", "firstboot", "hwdb-update"]
-    return {
-        f"{units}/accel-agent.service": (shipped / "accel-agent.service").read_text(),
-        "/etc/sysusers.d/accel-agent.conf": (shipped / "sysusers.conf").read_text(),
-        "/etc/sysusers.d/libvirt.conf": _LIBVIRT_USERS,
-        "/etc/machine-id": "0123456789abcdef0123456789abcdef\n",
-        "/etc/hostname": "guest\n",
-        "/etc/hosts": "127.0.0.1 localhost guest\n",
-        "/etc/passwd": "root:x:0:0::/root:/bin/bash\n",
-        "/etc/group": "root:x:0:\n",
-        "/etc/fstab": "",
-        f"{units}/tests.target": "[Unit]\nRequires=basic.target\nWants=shell.service\n",
-        f"{units}/shell.service": _SHELL_UNIT,
-        "/usr/local/lib/shell.py": (GUEST_FILES / "shell.py").read_text(),
-        **{f"{units}/systemd-{name}.service": "" for name in masked},
-    }

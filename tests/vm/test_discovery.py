@@ -121,7 +121,7 @@ def test_the_firmware_flip_keeps_the_provider_and_costs_no_write(guest, edge_tpu
     assert product_id() == "089a"
     guest.proxy.reset()
 
-    guest.flip_firmware()
+    guest.machine.flip_firmware()
     guest.wait_until(lambda: product_id() == "9302", "the agent to report the new IDs")
     guest.control.call("POST", f"/accel/hosts/{guest.control.host}/sync")
 

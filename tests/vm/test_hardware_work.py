@@ -10,8 +10,8 @@ import pytest
 
 from tests.hardware.libvirt_stand_in import pci_hostdev
 from tests.vm.devices import Gpu
-from tests.vm.machine import PCI_SLOTS
-from tests.vm.names import DROP_INS, EDGE_TPU, EDGE_TPU_PATH, GPU, VGPU, VIRSH
+from tests.vm.machine import EDGE_TPU_PATH, PCI_SLOTS
+from tests.vm.names import DROP_INS, EDGE_TPU, GPU, VGPU, VIRSH
 
 CAP_DAC_OVERRIDE = 1 << 1
 SECTIONS = {
@@ -121,7 +121,7 @@ def test_a_domain_holds_the_edge_tpu_whatever_happens(guest, edge_tpu):
     instance = request["instance_uuid"]
     with domain(guest, instance):
         before = wait_until_attached(guest, instance)
-        guest.flip_firmware()
+        guest.machine.flip_firmware()
         assert wait_until_attached(guest, instance) != before
 
     with domain(guest, instance, "piix3-uhci"):
