@@ -21,8 +21,11 @@ def test_prometheus_scrapes_the_conductor_and_the_agent(
 ):
     host, tree = unique('odd"\\node'), Tree(tmp_path / "root")
     placement.create_root(host)
-    for bus in ("3b", "5e", "af"):
+    for bus in ("3b", "af"):
         tree.add_gpu(f"0000:{bus}:00.0")
+    narrow = {"current_link_width": 4, "max_link_width": 16}
+    tree.add_gpu("0000:5e:00.0", port="0000:00:01.0", files=narrow)
+    tree.set("0000:00:01.0", narrow)
     tree.set_aer("0000:af:00.0", fatal=1)
     ports = {"conductor_port": free_port(), "agent_port": free_port()}
 
@@ -42,6 +45,7 @@ def test_prometheus_scrapes_the_conductor_and_the_agent(
         mine = f"host={json.dumps(host)}"
         expect(f'accel_devices{{{mine},resource_class="PGPU",state="available"}}', 2)
         expect(f'accel_device_holds{{{mine},hold="fault"}}', 1)
+        expect(f"accel_devices_with_narrow_link{{{mine}}}", 1)
         expect('accel_bind_seconds_count{result="refused"}', 1)
         expect('accel_pass_seconds_count{result="ok"} > bool 0', 1)
         for metric in set(re.findall(r"\baccel_\w+", RULES.read_text())):
