@@ -33,7 +33,7 @@ class ControlPlane:
         return response.json() if response.content else None
 
     def openstack(self, directory, *words):
-        """Run the real command, with its files in `directory`, and return what it prints."""
+        """Run the real command, with its files in `directory`, and return the ended process."""
         cloud = {
             "auth_type": "admin_token",
             "auth": {"token": "admin", "endpoint": self.placement.url},
@@ -43,7 +43,8 @@ class ControlPlane:
         variables = {name: value for name, value in os.environ.items() if name[:3] != "OS_"}
         variables |= {"OS_CLIENT_CONFIG_FILE": clouds, "OS_CLOUD": "accel"}
         variables |= {"XDG_CACHE_HOME": directory, "no_proxy": LOOPBACK}
-        return subprocess.check_output([VENV_BIN / "openstack", *words], env=variables, text=True)
+        command = [VENV_BIN / "openstack", *words]
+        return subprocess.run(command, env=variables, text=True, capture_output=True, check=False)
 
     def provider(self, name):
         return self.placement.tree(self.root_uuid).get(f"{name}@{self.host}")

@@ -151,8 +151,10 @@ def test_a_new_drive_with_raw_data_is_never_erased_unasked_and_one_command_enrol
 
     guest.run(f"{dd} if=/dev/zero")
     command = "accel", "device", "clean", "--host", guest.control.host, "--yes"
-    printed = guest.control.openstack(tmp_path, *command)
-    assert DRIVE in printed
+    done = guest.control.openstack(tmp_path, *command)
+    assert f"{DRIVE}@{guest.control.host}: being cleaned" in done.stdout, done.stderr
+    # `include` names the model of the host's own drive too, which is refused.
+    assert (done.returncode, f"nvme_{HOSTS_DRIVE} cannot be cleaned" in done.stderr) == (1, True)
     assert_blank_once_offered(guest)
     assert enrol(guest) == []
     assert guest.control.offered(f"nvme_{HOSTS_DRIVE}") == 0
