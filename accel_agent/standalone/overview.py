@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -12,20 +13,36 @@ from accel_agent.db.database import Database
 from accel_agent.db.models import DeviceRow, Host
 from accel_agent.placement.client import Placement, Provider
 from accel_agent.standalone.placement import LOOPBACK
-from accel_drivers.names import printable
+from accel_drivers.names import counted, printable
 
 
 def print_trees(
     placement: Placement, database: Database, hosts: Sequence[str], made_up: Container[str]
 ) -> None:
-    def read(session: Session) -> tuple[dict[str, Host], dict[str, str | None]]:
-        known = session.scalars(sa.select(Host).options(undefer(Host.verdicts)))
-        devices = session.scalars(sa.select(DeviceRow))
-        return {host.name: host for host in known}, {row.uuid: row.reasons() for row in devices}
+    """Print what was found, then the providers of each host, and last the hosts that have none."""
 
-    records, reasons = database.transact(read)
+    def read(session: Session) -> tuple[dict[str, Host], Sequence[DeviceRow]]:
+        known = session.scalars(sa.select(Host).options(undefer(Host.verdicts)))
+        rows = session.scalars(sa.select(DeviceRow).order_by(DeviceRow.id)).all()
+        return {host.name: host for host in known}, rows
+
+    records, devices = database.transact(read)
+    reasons = {row.uuid: row.reasons() for row in devices}
+    models: dict[str, Counter[str]] = {name: Counter() for name in hosts}
+    names = {host.id: name for name, host in records.items()}
+    for row in devices:
+        if names[row.host_id] in models and not row.missing:
+            models[names[row.host_id]][row.model_name] += 1
+    found = [name for name in hosts if models[name]]
+    if found:
+        total = sum(each.total() for each in models.values())
+        print(f"Found {counted(total, 'device')} on {counted(len(found), 'host')}:")
+        for name in found:
+            listed = ", ".join(f"{count} x {model}" for model, count in models[name].items())
+            print(printable(f"  {name}{' (made up)' * (name in made_up)}: {listed}"))
+        print()
     print("Resource providers, as read back from Placement:")
-    for name in hosts:
+    for name in sorted(hosts, key=lambda name: name not in found):
         label = "  (a made-up sample host)" if name in made_up else ""
         print(f"\n{printable(name)}{label}")
         if (host := records.get(name)) and host.root_uuid:
@@ -64,6 +81,7 @@ def print_next_steps(clouds: Path, host: str, state: Path, metrics_port: int | N
 In another terminal, try:
 
   export OS_CLIENT_CONFIG_FILE={config} OS_CLOUD=accel PATH={programs}:"$PATH"
+  openstack accel capacity list
   openstack accel device list
   openstack accel host tree {shlex.quote(host)}
   openstack accel host show {shlex.quote(host)}

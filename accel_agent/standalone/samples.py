@@ -1,10 +1,20 @@
 """Made-up hosts, so that someone without accelerators can watch the real drivers work."""
 
+import contextlib
 import hashlib
-from collections.abc import Callable
+import json
+import os
+import shlex
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from accel_drivers.testing import fmpm
 from accel_drivers.testing.tree import Tree
+
+#: The file, in a sample's root, with the options that this host's agent needs.
+CONFIG = "accel-agent.conf"
 
 
 def _gpu_server(tree: Tree) -> None:
@@ -24,9 +34,46 @@ def _inferentia_server(tree: Tree) -> None:
     tree.add_neuron("inf1", 4, numa_node=0)
 
 
+def _vgpu_server(tree: Tree) -> None:
+    """Two A10s, each with room for four vGPUs."""
+    for node, address in enumerate(["0000:31:00.0", "0000:b1:00.0"]):
+        tree.add_vgpu_parent(
+            address, "nvidia-594", 4, name="NVIDIA A10-6Q", ids="10de:2236", vfs=4, numa_node=node
+        )
+    tree.write(CONFIG, "[gpu]\nvgpu_types = 10de:2236=A10-6Q")
+
+
+def _pool_server(tree: Tree) -> None:
+    """Eight L40Ss. Each of the two sockets has two PCIe switches, with two cards on each."""
+    for number, bus in enumerate([0x17, 0x3D, 0x97, 0xBD]):
+        root_port, switch = f"0000:{bus:02x}:01.0", f"0000:{bus + 1:02x}:00.0"
+        tree.add_pci(switch, "1000:c030", "060400", driver="pcieport", port=root_port)
+        for slot in range(2):
+            port, card = f"0000:{bus + 2:02x}:{slot:02x}.0", f"0000:{bus + 3 + slot:02x}:00.0"
+            tree.add_pci(port, "1000:c030", "060400", driver="pcieport", port=switch)
+            tree.add_gpu(card, "10de:26b9", numa_node=number // 2, port=port)
+    tree.write(CONFIG, "[gpu]\npool = true")
+
+
+def _hgx_server(tree: Tree) -> None:
+    """An HGX H100, not yet pooled, with what NVML and Fabric Manager would tell a pool."""
+    for number in range(4):
+        tree.add_pci(f"0000:{7 + number:02x}:00.0", "10de:22a3", "068000", driver="nvidia-nvswitch")
+    gpus = {}
+    for number, module in enumerate(fmpm.MODULES):
+        address = f"0000:{0x18 + 0x10 * number:02x}:00.0"
+        tree.add_gpu(address, "10de:2330", driver="nvidia", numa_node=number // 4)
+        gpus[address] = {"module": module, "switched": True}
+    tree.record_answer("nvml-survey", json.dumps({"gpus": gpus}))
+    fmpm.FabricManager(tree.path).update(partitions=fmpm.PARTITIONS)
+
+
 _HOSTS: dict[str, Callable[[Tree], None]] = {
     "sample-gpu": _gpu_server,
     "sample-edge": _edge_box,
+    "sample-vgpu": _vgpu_server,
+    "sample-pool": _pool_server,
+    "sample-hgx": _hgx_server,
     "sample-inferentia": _inferentia_server,
 }
 
@@ -37,5 +84,21 @@ def build_sample_hosts(directory: Path) -> dict[str, Path]:
     for name, root in roots.items():
         tree = Tree(root)
         tree.set_machine_id(hashlib.sha256(name.encode()).hexdigest()[:32])
+        tree.write(CONFIG, "")
         _HOSTS[name](tree)
     return roots
+
+
+@contextlib.contextmanager
+def sample_hosts() -> Iterator[dict[str, Path]]:
+    """The sample hosts' roots by name. Meanwhile, the stand-in for `fmpm` is last on the PATH."""
+    with tempfile.TemporaryDirectory(prefix="accel-samples-") as scratch:
+        program, path = Path(scratch, "fmpm"), os.environ.get("PATH", os.defpath)
+        command = shlex.join([sys.executable, "-IS", fmpm.__file__])
+        program.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        program.chmod(0o700)
+        os.environ["PATH"] = path + os.pathsep + scratch
+        try:
+            yield build_sample_hosts(Path(scratch))
+        finally:
+            os.environ["PATH"] = path

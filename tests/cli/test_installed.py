@@ -75,7 +75,7 @@ def test_it_runs_from_an_installation(source, tmp_path, build):
     output = call(*command, cwd=tmp_path)
     for kind in ("gpu", "fpga", "usb", "inferentia"):
         assert re.search(rf"{kind}_\S+@sample-", output)
-    assert "gpu: no devices" in output
+    assert output.index("Found 28 devices") < output.rindex("@sample-") < output.index("no devices")
     assert output.count("gpu_0000:3b:00.0@") == 2
 
 
@@ -91,7 +91,7 @@ def test_standalone_serves_until_ctrl_c_and_leaves_nothing_behind(tmp_path):
         suggested = process.wait_for_log(r"^  (openstack allocation candidate .*)$")[1]
         listed = json.loads(call("sh", "-c", f"{setup}; {suggested} -f json", cwd=tmp_path))
         assert {row["resource provider"] for row in listed} == {u for c in offered for u in c}
-        assert len(listed) == 3
+        assert len(listed) == 12
 
         children = psutil.Process(process.pid).children(recursive=True)
         process.signal_group(signal.SIGINT)

@@ -18,20 +18,10 @@ from unittest import mock
 
 from accel_drivers import actions
 from accel_drivers.drivers.gpu import host_tools, nvml_script
-from tests.support import fmpm, nvml, nvml_host
+from accel_drivers.testing import fmpm
+from accel_drivers.testing.fmpm import MODULES, PARTITIONS
+from tests.support import nvml, nvml_host
 
-#: An HGX H100's module IDs in address order, and its partitions.
-MODULES = (5, 7, 6, 8, 1, 3, 2, 4)
-PARTITIONS = {
-    0: [1, 2, 3, 4, 5, 6, 7, 8],
-    1: [1, 2, 3, 4],
-    2: [5, 6, 7, 8],
-    3: [1, 3],
-    4: [2, 4],
-    5: [5, 7],
-    6: [6, 8],
-    **{6 + module: [module] for module in range(1, 9)},
-}
 T4_TYPES = (
     (231, "GRID T4-2Q", 8, None),
     (232, "GRID T4-4Q", 4, None),
