@@ -29,6 +29,7 @@ _PARAMETERS: dict[str, tuple[Json, str]] = {
     "deployable_id": (_NUMBER, "A deployable's `device_id`."),
     "device": (_TEXT, "A device's UUID, or its name, such as gpu_0000:3b:00.0@compute-1."),
     "driver": (_TEXT, "A driver's name, such as gpu."),
+    "dry_run": (_FLAG, "Give the answer, but change nothing."),
     "end": (_TEXT, f"The end of the period: {_TIME}."),
     "filters.field": ({"enum": ["name"]}, "With `filters.value`, another way to give `name`."),
     "filters.value": (_TEXT, "A deployable's name, if `filters.field` is given."),

@@ -6,7 +6,7 @@ This does for the flavors with `accel_agent:profile` what Nova's conductor does 
 
 import contextlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from accel_agent.common.errors import AccelError, Conflict, NotFound
+from accel_agent.conductor import unit_choice
 from accel_agent.conductor.binding import Binder
 from accel_agent.conductor.publishing import Publisher
 from accel_agent.db import queries
@@ -114,10 +115,16 @@ def _prepare(call: _Call, session: Session) -> tuple[tuple[Target, ...], set[int
     rest = [each for each in held if each not in kept_back]
     # A request that is `delete_due` is about to be released by a sweep.
     usable = sa.select(Request.id).where(Request.profile_id == profile.id, ~Request.delete_due)
-    ids = set(session.scalars(usable.where(Request.id.in_([each.request_id for each in rest]))))
+    ids = set(session.scalars(usable.where(Request.id.in_([each.request_id for each in held]))))
     suitable = (a for a in rest if a.request_id in ids and _is_on_claimed_node(call, a, held[a][1]))
     kept = resizes.reusable(suitable, allocated, call.migration)
-    targets = () if kept else _new_requests(session, call, here, rows[here], profile, allocated)
+    # A server asks for what its own copy of the flavor says, which may be any version of the
+    # profile. If several versions suit its allocation, a guest that moves keeps the one it has.
+    had = [each.profile_version or 0 for each in held if each.request_id in ids]
+    versions = dict.fromkeys([*had, profile.version, *reversed(range(len(profile.versions)))])
+    targets = (
+        () if kept else _new_requests(session, call, here, rows[here], profile, versions, allocated)
+    )
     for each in kept:
         changed |= _assign(each, None, held[each][0])
 
@@ -162,25 +169,9 @@ def _assign(binding: Attachment, migration: str | None, host: Host) -> set[int]:
 
 
 def _allocated(call: _Call, rows: Sequence[DeviceRow]) -> Counter[Share]:
-    """The instance's units on these devices, less those that Nova has bound, as for a port.
-
-    Classes that are not units, such as a pool's turns, are left out. So are devices without
-    handles, which are only scheduled.
-    """
-    shares = {
-        (row.provider_uuid, name)
-        for row in rows
-        if row.spec.handles
-        for name in (row.resource_class, *(shape.resource_class for shape in row.spec.shapes))
-    }
-    allocated = Counter(
-        {
-            (provider, name): amount
-            for provider, entry in call.allocation.allocations.items()
-            for name, amount in entry.resources.items()
-            if (provider, name) in shares
-        }
-    )
+    """The instance's units on these devices, less those that Nova has bound, as for a port."""
+    resources = {uuid: entry.resources for uuid, entry in call.allocation.allocations.items()}
+    allocated = unit_choice.claimed_units(rows, resources)
     return allocated - Counter(
         (each.place[0], each.resource_class or "")
         for row in rows
@@ -195,12 +186,17 @@ def _new_requests(
     host: Host,
     rows: Sequence[DeviceRow],
     profile: Profile,
+    versions: Iterable[int],
     allocated: Mapping[Share, int],
 ) -> tuple[Target, ...]:
     offers = queries.offers(session, host, rows)
     devices = plan.by_provider(directives.directive(row, offers[row.uuid]) for row in rows)
     features = {p: Features.of(list(map(plan.as_member, devices[p]))) for p, _ in allocated}
-    if (providers := assignment.providers_for(profile.groups, allocated, features)) is None:
+    for version in versions:
+        groups = profile.versions[version]
+        if (providers := assignment.providers_for(groups, allocated, features)) is not None:
+            break
+    else:
         has = (f"{n} of {name} on {plan.name_of(devices[p])}" for (p, name), n in allocated.items())
         raise Conflict(
             f"the instance's allocation ({', '.join(sorted(has))}) is not what the profile "
@@ -209,11 +205,17 @@ def _new_requests(
             "profile_mismatch",
         )
     targets = []
-    for index, (group, provider) in enumerate(zip(profile.groups, providers, strict=True)):
+    for index, (group, provider) in enumerate(zip(groups, providers, strict=True)):
         for _ in range(profile_keys.amounts(group).total()):
             uuid, project = uuids.random(), call.allocation.project_id
             session.add(
-                Request(uuid=uuid, project_id=project, profile_id=profile.id, group_index=index)
+                Request(
+                    uuid=uuid,
+                    project_id=project,
+                    profile_id=profile.id,
+                    profile_version=version,
+                    group_index=index,
+                )
             )
             targets.append(
                 Target(

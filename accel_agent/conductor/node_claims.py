@@ -14,7 +14,7 @@ class _Unread(Exception):
 
 
 class NodeClaims:
-    """For one bind. It reads an allocation only for a pool that is offered by node."""
+    """For one bind. It reads an allocation only if that bind asks for it, which few do."""
 
     def __init__(self, placement: Placement, enabled: bool) -> None:
         self._placement = placement
@@ -22,7 +22,7 @@ class NodeClaims:
         self._allocations: dict[str, Mapping[str, Mapping[str, int]]] = {}
 
     def around(self, transaction: Callable[[], T]) -> T:
-        """Run the transaction, and run it again each time that `amounts` lacks an allocation."""
+        """Run the transaction, and run it again each time that it lacks an allocation."""
         while True:
             try:
                 return transaction()
@@ -36,6 +36,10 @@ class NodeClaims:
         """The units claimed on each node. Empty if the claim leaves the nodes to the bind."""
         if not (self._enabled and nodes.split(members)):
             return {}
+        return nodes.claimed(self.allocation(instance).get(provider, {}), resource_class)
+
+    def allocation(self, instance: str) -> Mapping[str, Mapping[str, int]]:
+        """All that the instance has claimed, by provider and resource class."""
         if instance not in self._allocations:
             raise _Unread(instance)
-        return nodes.claimed(self._allocations[instance].get(provider, {}), resource_class)
+        return self._allocations[instance]

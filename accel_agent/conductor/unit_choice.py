@@ -1,9 +1,10 @@
 """The first transaction of a bind: check the targets, choose the units, and take them."""
 
 import contextlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, selectinload
@@ -13,14 +14,18 @@ from accel_agent.common import names
 from accel_agent.common.errors import Conflict, Invalid, NotFound
 from accel_agent.conductor.node_claims import NodeClaims
 from accel_agent.db import queries
-from accel_agent.db.models import Attachment, DeviceRow, Host, Profile, Request
+from accel_agent.db.models import Attachment, DeviceRow, Host, Profile, Request, now
 from accel_agent.placement import overage, plan
 from accel_agent.placement.client import Placement
 from accel_agent.records import attachments, directives, holds, occupancy, programming, uuids
 from accel_agent.rpc.messages import Directive, Programming, Target
 from accel_agent.units import Member, Use, matching, nodes, profile_keys
+from accel_agent.units.assignment import Share
 from accel_agent.units.matching import Features
 from accel_drivers.names import counted
+
+#: The longest time that Nova is assumed to take from reading a profile to binding its requests.
+_LONGEST_SCHEDULING = timedelta(hours=1)
 
 
 class _UsedUp(Conflict):
@@ -87,8 +92,11 @@ def take(
     # keeping that order gives the guest a set's chips in the order of their indices.
     sets = defaultdict(list)
     by_request = {target.request_uuid: target for target in targets}
+    just_changed = {}
     for request in lock_unbound(session, by_request):
         target = by_request[request.uuid]
+        if not target.from_allocation and _has_just_changed(request.profile):
+            just_changed[target.instance_uuid] = request.profile
         sets[target.instance_uuid, target.provider_uuid, _class_of(request)].append(request)
 
     taken = []
@@ -110,6 +118,9 @@ def take(
             taken.append(_attach(host, rows[member.key], member, use, request, target, token))
             taken[-1].project_id = owners.get(instance) or request.project_id
             taken[-1].claimed_node = member.numa_node if amounts else None
+    for instance, profile in just_changed.items():
+        claimed = claimed_units(rows.values(), claims.allocation(instance))
+        _refuse_stale_claim(profile, claimed, [a for a in taken if a.instance_uuid == instance])
     for instance in sorted({target.instance_uuid for target in targets}):
         _refuse_flavor_with_port(session, rows.values(), instance)
     _add_board_functions(taken)
@@ -131,12 +142,56 @@ def lock_unbound(session: Session, uuids: Iterable[str]) -> Sequence[Request]:
     return list(unbound)
 
 
-def _asked(request: Request) -> Mapping[str, str]:
-    return request.profile.groups[request.group_index]
+def claimed_units(
+    rows: Iterable[DeviceRow], allocation: Mapping[str, Mapping[str, int]]
+) -> Counter[Share]:
+    """The units of these devices in an instance's allocation.
+
+    Classes that are not units, such as a pool's turns, are left out. So are devices without
+    handles, which are only scheduled.
+    """
+    shares = {
+        (row.provider_uuid, name)
+        for row in rows
+        if row.spec.handles
+        for name in (row.resource_class, *(shape.resource_class for shape in row.spec.shapes))
+    }
+    return Counter(
+        {
+            (provider, name): amount
+            for provider, amounts in allocation.items()
+            for name, amount in amounts.items()
+            if (provider, name) in shares
+        }
+    )
+
+
+def _has_just_changed(profile: Profile) -> bool:
+    changed_at = profile.updated_at if profile.all_groups else None
+    return changed_at is not None and now() - changed_at < _LONGEST_SCHEDULING
+
+
+def _refuse_stale_claim(
+    profile: Profile, claimed: Counter[Share], taken: Sequence[Attachment]
+) -> None:
+    """Refuse a bind whose requests are from another version of the profile than its claim.
+
+    Nova reads a profile to schedule a server, and again to make its requests. After a change in
+    between, the bind would take units that Placement thinks free, or leave claimed ones unused.
+    """
+    asked = Counter((each.place[0], each.resource_class or "") for each in taken)
+    # Nova binds each port by itself, so a port's bind covers only a part of the claim.
+    is_port = any(each.physical_network for each in taken)
+    if claimed and (asked - claimed if is_port else asked != claimed):
+        raise Conflict(
+            f"the device profile {profile.name} was changed while Nova scheduled the instance, "
+            "which so claimed other devices than it asks for: create or unshelve it again",
+            "profile_mismatch",
+        )
 
 
 def _class_of(request: Request) -> str:
-    return profile_keys.resource_class(_asked(request))
+    return profile_keys.resource_class(request.group)
 
 
 def _withhold_unsuited(
@@ -149,8 +204,8 @@ def _withhold_unsuited(
     """
     members = [plan.as_member(device) for device in devices]
     features, present, unsuited = Features.of(members), units.present(members), dict[str, str]()
-    for request in {(r.profile_id, r.group_index): r for r in requests}.values():
-        asked, profile = _asked(request), request.profile.name
+    for request in {(r.profile_id, r.profile_version, r.group_index): r for r in requests}.values():
+        asked, profile = request.group, request.profile.name
         refusals = {
             m.key: matching.refusal(
                 asked, replace(features, traits=frozenset({*m.traits, names.MANAGED}))
@@ -187,7 +242,8 @@ def _refuse_flavor_with_port(session: Session, rows: Iterable[DeviceRow], instan
     of_ports, of_flavor = set[str](), set[str]()
     for each in held:
         profile = session.get_one(Profile, session.get_one(Request, each.request_id).profile_id)
-        is_single = sum(profile_keys.amounts(group).total() for group in profile.groups) == 1
+        groups = profile.versions[each.profile_version or 0]
+        is_single = sum(profile_keys.amounts(group).total() for group in groups) == 1
         (of_ports if is_single and each.physical_network else of_flavor).add(profile.name)
     if of_ports and of_flavor:
         raise Conflict(
@@ -274,7 +330,7 @@ def _attach(
 ) -> Attachment:
     if not row.spec.handles:
         raise Conflict(f"{row.name} cannot be given to an instance: its driver names no handle")
-    asked = _asked(request)
+    asked = request.group
     image = Programming(
         token=token,
         bitstream_id=asked.get(profile_keys.BITSTREAM),
@@ -301,6 +357,7 @@ def _attach(
         instance_uuid=target.instance_uuid,
         hostname=target.hostname,
         provider_uuid=target.provider_uuid,
+        profile_version=request.profile_version,
         properties=profile_keys.properties(asked),
         resource_class=use.resource_class,
         start=use.start,

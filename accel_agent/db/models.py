@@ -434,6 +434,24 @@ class Profile(Base):
     #: The profile's request groups, as in the API. Each maps `resources:<class>` to an amount,
     #: `trait:<name>` to "required" or "forbidden", and `accel:<key>` to a value.
     groups: Mapped[list[dict[str, str]]] = mapped_column(Json)
+    #: Every different value that `groups` has had, oldest first. None until the groups change.
+    #: Running guests, and the flavors that copy the groups, still go by the earlier ones.
+    all_groups: Mapped[list[list[dict[str, str]]] | None] = mapped_column(Json)
+
+    @property
+    def versions(self) -> list[list[dict[str, str]]]:
+        """The groups of each version. A version's number is its position, and never changes."""
+        return self.all_groups or [self.groups]
+
+    @property
+    def version(self) -> int:
+        """The number of the current version."""
+        return self.versions.index(self.groups)
+
+    def change_groups(self, groups: list[dict[str, str]]) -> None:
+        if self.groups and groups not in self.versions:
+            self.all_groups = [*self.versions, groups]
+        self.groups = groups
 
 
 class RequestState(StrEnum):
@@ -456,7 +474,9 @@ class Request(Base):
     uuid: Mapped[str] = mapped_column(_UUID, unique=True)
     project_id: Mapped[str | None] = mapped_column(_NAME, index=True)
     profile_id: Mapped[int] = mapped_column(sa.ForeignKey("device_profiles.id"), index=True)
-    #: The position, in the profile's `groups`, of the group that this request was made for.
+    #: The version of the profile that this request was made from. See `Profile.versions`.
+    profile_version: Mapped[int] = mapped_column(default=0)
+    #: The position, in that version's groups, of the group that this request was made for.
     group_index: Mapped[int]
     #: When the request was last unbound, or a bind of it was undone. None if neither has happened.
     unbound_at: Mapped[datetime | None]
@@ -465,6 +485,11 @@ class Request(Base):
 
     profile: Mapped[Profile] = relationship(lazy="raise_on_sql")
     attachment: Mapped["Attachment | None"] = relationship(lazy="raise_on_sql", viewonly=True)
+
+    @property
+    def group(self) -> dict[str, str]:
+        """What the request asks for, whatever has become of its profile since."""
+        return self.profile.versions[self.profile_version][self.group_index]
 
     @property
     def state(self) -> RequestState:
@@ -510,6 +535,8 @@ class Attachment(Base):
     #: The provider of the instance's allocation: the device's own, or its group's.
     provider_uuid: Mapped[str | None] = mapped_column(_UUID)
     resource_class: Mapped[str | None] = mapped_column(_NAME)
+    #: The request's `profile_version`, which tells what a shelved server had. None counts as 0.
+    profile_version: Mapped[int | None]
     #: The profile's `accel:*` keys.
     properties: Mapped[dict[str, str] | None] = mapped_column(Json)
     #: Whether our compute driver asked for this bind, for a flavor with `accel_agent:profile`.

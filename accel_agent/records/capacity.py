@@ -194,3 +194,35 @@ def _group_member(
         ),
         stale_turns=stale_turns,
     )
+
+
+def on_boards(session: Session, *conditions: Condition) -> dict[str, tuple[str, int | None]]:
+    """The caveat and the board's size, by the UUID of each GPU on a board that is not pooled."""
+    query = sa.select(DeviceRow.uuid, DeviceRow.board_caveat, DeviceRow.board_size)
+    rows = session.execute(query.where(DeviceRow.board_caveat.is_not(None), *conditions))
+    return {uuid: (caveat or "", size) for uuid, caveat, size in rows}
+
+
+class Withheld(NamedTuple):
+    provider_uuid: str
+    #: The device's name, with its host.
+    device: str
+    hold: str
+    reason: str
+
+
+def withheld(session: Session) -> list[Withheld]:
+    """The holds that keep free units from the cloud. Those of a card that a guest fills do not."""
+    is_bound = DeviceRow.attachments.any(
+        Attachment.request_id.is_not(None) & ~Attachment.unallocated
+    )
+    is_shared = (DeviceRow.total > 1) | (DeviceRow.shape_classes > "")
+    provider = sa.func.coalesce(DeviceRow.group_uuid, DeviceRow.uuid)
+    query = sa.select(provider, DeviceRow.name, Host.name, DeviceRow.holds, is_bound).join(Host)
+    query = query.where(DeviceRow.state != State.AVAILABLE, is_shared | ~is_bound)
+    return [
+        Withheld(uuid, f"{name}@{host}", hold, reason)
+        for uuid, name, host, holds, has_guest in session.execute(query.order_by(DeviceRow.id))
+        for hold, reason in holds.items()
+        if not (has_guest and hold == Hold.DIRTY)
+    ]

@@ -174,7 +174,7 @@ def _no_partition(groups: Sequence[Group], fabric: Features) -> str | None:
     if not (served and _is_unbindable(served[0], fabric, count)):
         return None
     name, sizes = profile_keys.resource_class(served[0]), ", ".join(map(str, sorted(fabric.sizes)))
-    return f"a fabric of {name} has only sets of {sizes}"
+    return f"a fabric of {name} has no partition of {count}: it has only sets of {sizes}"
 
 
 def _is_unbindable(group: Group, fabric: Features, count: int) -> bool:

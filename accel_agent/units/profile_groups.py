@@ -38,6 +38,31 @@ def checked(value: object) -> list[dict[str, str]]:
     return groups
 
 
+def checked_without_additions(value: list[object]) -> tuple[list[dict[str, str]], set[str]]:
+    """`checked`, for groups that may have been read from the API. Also returns the keys dropped.
+
+    What `matching.as_read` adds depends on the amounts and on the cloud's pools. So after an edit
+    it must be worked out anew, and never stored.
+    """
+    groups, dropped = list[object](), set[str]()
+    for group in value:
+        if isinstance(group, dict):
+            added = {key for key in group if _is_addition(key, group[key])}
+            dropped |= added
+            groups.append({key: group[key] for key in group if key not in added})
+        else:
+            groups.append(group)
+    return checked(groups), dropped
+
+
+def _is_addition(key: str, value: object) -> bool:
+    trait = key.removeprefix("trait:")
+    is_ours = trait in (names.FABRIC, names.BESIDE_FABRIC) or trait.startswith(
+        names.on_some_cards("")
+    )
+    return key == TURNS or (is_ours and value == "forbidden")
+
+
 def _checked_group(value: object) -> dict[str, str]:
     given = inputs.mapping(value, "the group")
     if len(given) > MAX_KEYS:

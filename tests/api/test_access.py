@@ -20,6 +20,7 @@ READER = {
     "GET /accelerator_requests",
     "GET /accelerator_requests/{request}",
     "GET /accel/profiles",
+    "GET /accel/profiles/{profile}",
     "GET /accel/profiles/{profile}/fit",
     "GET /accel/profiles/{profile}/flavors",
     "GET /accel/instances",

@@ -64,6 +64,7 @@ class Calls:
             "/device_profiles": [{"name": "p", "groups": [group], "description": "d"}],
             f"POST {REQUESTS}": {"device_profile_name": profile},
             f"PATCH {REQUESTS}": binding([unbound], node, device.uuid, instance),
+            "PUT /accel/profiles": {"groups": [group], "description": "d"},
             "/accel/profiles": {"name": "w", "model": "t4", "count": 2, "resource_class": "PGPU"},
             "/plan": {"instances": [wanted]},
             "/maintenance": chosen,

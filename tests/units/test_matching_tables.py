@@ -82,6 +82,7 @@ def test_a_forbidden_trait_keeps_a_group_off_pools_in_which_some_cards_have_it(m
 )
 def test_the_counts_that_a_fabric_cannot_bind(count, required, is_off, is_impossible):
     traits = {f"trait:{names.FABRIC}": "required"} if required else {}
-    groups, why = [GPU | traits] * count, "a fabric of PGPU has only sets of 1, 2, 4, 8"
+    groups = [GPU | traits] * count
+    why = f"a fabric of PGPU has no partition of {count}: it has only sets of 1, 2, 4, 8"
     assert matching.off_fabric(groups, [FABRIC]) == (why if is_off else None)
     assert matching.impossible(groups, [FABRIC]) == (why if is_impossible else None)

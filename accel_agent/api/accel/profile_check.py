@@ -5,21 +5,21 @@ import functools
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from enum import StrEnum
 from typing import NamedTuple
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session
 
 from accel_agent.api.accel import conductor_status, unbound_allocations
 from accel_agent.api.http.call import Call, Json
 from accel_agent.api.v2 import profiles
 from accel_agent.common.errors import AccelError
+from accel_agent.common.names import TURN
 from accel_agent.db import paging, pool_features
-from accel_agent.db.models import DeviceRow, Profile
+from accel_agent.db.models import Profile
 from accel_agent.records import capacity
 from accel_agent.units import fit, matching, profile_keys
 from accel_agent.units.matching import Cause, Features, Group
-from accel_drivers.names import counted
 
 PAGE_SIZE = 100
 #: A page ends early once it has cost this many steps, because any caller with the reader role can
@@ -27,6 +27,22 @@ PAGE_SIZE = 100
 STEPS_A_PAGE = 100_000
 #: What a count on one host costs: this many steps for each group, and for each unit it places.
 _STEPS_A_UNIT = 100
+#: How many reasons an answer gives for withheld devices, and how many devices it names for each.
+_NAMED = 5
+
+
+class Shortage(StrEnum):
+    """The `cause` for which no instance of a profile fits."""
+
+    #: No device could serve one of the groups, even if all were free.
+    NO_SUCH_DEVICE = "no_such_device"
+    #: The GPUs that suit are on a fabric, which has no partition of their number.
+    NO_PARTITION = "no_partition"
+    IN_USE = "in_use"
+    #: The units that are not in use are withheld.
+    WITHHELD = "withheld"
+    #: Units are free, but not on one host, or not as a connected set.
+    SCATTERED = "scattered"
 
 
 class _Supply(NamedTuple):
@@ -43,12 +59,13 @@ def index(call: Call) -> Json:
     page = call.page(PAGE_SIZE)
     rows, next_marker = call.transact(lambda s: paging.fetch(s, sa.select(Profile), Profile, page))
     found = [row[0] for row in rows]
-    checker, views = _Checker(call, found), []
+    checker, views = Checker(call, found), []
     for profile in found:
         answer = checker.check(profile)
         views.append(
             {"name": profile.name, "description": profile.description, "fits": answer["fits"]}
             | {"problems": answer["problems"]}
+            | {name: answer[name] for name in ("cause", "withheld") if name in answer}
             | ({"warnings": answer["warnings"]} if answer["warnings"] else {})
         )
         if checker.steps >= STEPS_A_PAGE and profile is not found[-1]:
@@ -60,19 +77,19 @@ def index(call: Call) -> Json:
 
 def show(call: Call, profile: str) -> Json:
     found = call.transact(lambda session: profiles.find(session, profile))
-    checker = _Checker(call, [found])
+    checker = Checker(call, [found])
     [answer] = conductor_status.void_if_down(call, [checker.check(found)])
     return {"name": found.name, **answer, "warnings": answer["warnings"] + checker.warnings}
 
 
-class _Checker:
+class Checker:
     """Checks profiles against one reading of the cloud. Hosts that are alike share one count."""
 
     def __init__(self, call: Call, found: Sequence[Profile]) -> None:
         providers, self._pools, on_boards = call.transact(
-            lambda s: (capacity.read(s), pool_features.read(s), _on_boards(s))
+            lambda s: (capacity.read(s), pool_features.read(s), capacity.on_boards(s))
         )
-        self._features = features_of(providers)
+        self._call, self._features = call, features_of(providers)
         self._boards: dict[tuple[str, int | None], set[Features]] = defaultdict(set)
         for uuid in on_boards.keys() & self._features.keys():
             self._boards[on_boards[uuid]].add(self._features[uuid])
@@ -90,18 +107,23 @@ class _Checker:
         self.steps = 0
 
     def check(self, profile: Profile) -> Json:
+        """`fits`, `problems` and `warnings`. If no instance fits, also `cause` and `withheld`."""
         groups = matching.as_read(profile.groups, self._pools)
         self.steps += len(groups) * (len(self._models) + len(self._pools))
-        different = {tuple(group.items()): group for group in groups}.values()
-        flaws = filter(None, (_flaw(g, self._models, self._unknown_traits) for g in different))
+        flaws = (_flaw(g, self._models, self._unknown_traits) for g in _different(profile.groups))
         # Only operators get the hints, which can quote a class or trait named after a customer.
-        problems = list(dict.fromkeys(flaw + hint * self._is_operator for flaw, hint in flaws))
+        problems = [flaw + hint * self._is_operator for flaw, hint in filter(None, flaws)]
         hosts = {} if problems else self._count_by_host(groups)
-        if not (hosts or problems):
-            problems = list(self._shortages(different))
-        if not hosts and (why := matching.off_fabric(profile.groups, self._pools)):
-            problems.append(why)
-        answer: Json = {"fits": sum(hosts.values()), "problems": problems}
+        answer: Json = {"fits": sum(hosts.values()), "problems": []}
+        if not hosts:
+            found = [(Shortage.NO_SUCH_DEVICE, each) for each in problems]
+            if why := matching.off_fabric(profile.groups, self._pools):
+                found.append((Shortage.NO_PARTITION, why))
+            if not problems:
+                found[:0] = self._shortages(_different(groups), is_explained=bool(why))
+            answer["problems"] = list(dict.fromkeys(words for _, words in found))
+            answer["cause"] = found[0][0]
+            answer["withheld"] = [] if problems else self._withheld(_different(groups))
         answer["warnings"] = sorted(set(self._board_caveats(groups)))
         return answer | ({"hosts": hosts} if self._is_operator else {})
 
@@ -174,32 +196,83 @@ class _Checker:
                 totals[self._features[uuid], name].update(used=n, free=-n)
         return totals
 
-    def _shortages(self, groups: Collection[Group]) -> Iterator[str]:
-        found: dict[str, None] = {}
+    def _suiting(self, groups: Collection[Group]) -> set[Features]:
+        return {f for f in self._models if any(not matching.refusal(g, f) for g in groups)}
+
+    def _shortages(
+        self, groups: Collection[Group], is_explained: bool
+    ) -> list[tuple[Shortage, str]]:
+        """Why groups that some device could serve find none now.
+
+        `is_explained` says that the caller knows why `as_read` keeps them off a fabric.
+        """
+        found = []
         for group in groups:
             name, sums = profile_keys.resource_class(group), Counter[str]()
-            for features in self._models:
-                if not matching.refusal(group, features):
-                    sums.update(self._totals[features, name])
-            used, units = sums["used"], f"{counted(sums['total'], 'unit')} of {name}"
-            if sums["free"] > 0:
-                continue
-            if not used:
-                found[f"all {units} that fit are withheld"] = None
-            elif used >= sums["total"]:
-                found[f"all {units} that fit are in use"] = None
-            else:
-                found[f"of the {units} that fit, {used} are in use and the rest withheld"] = None
-        yield from found or [
-            "some units are free, but no one host has all that the profile asks for"
+            for features in self._suiting([group]):
+                sums.update(self._totals[features, name])
+            total, used = sums["total"], sums["used"]
+            units = f"all {total} units of {name} that fit are"
+            if total == 1:
+                units = f"the only unit of {name} that fits is"
+            if not total and is_explained:
+                return []
+            if not total:
+                words = f"each pool of {name} that fits has a card with a forbidden trait"
+                found.append((Shortage.NO_SUCH_DEVICE, words))
+            elif used >= total:
+                found.append((Shortage.IN_USE, f"{units} in use"))
+            elif sums["free"] <= 0:
+                verb = "is" if used == 1 else "are"
+                some = f"of the {total} units of {name} that fit, {used} {verb} in use and the rest"
+                words = f"{some if used else units} withheld{self._reasons([group])}"
+                found.append((Shortage.WITHHELD, words))
+        if found:
+            return found
+        words = "some units are free, but no one host has all that the profile asks for"
+        if reasons := self._reasons(groups):
+            words += f", and others are withheld{reasons}"
+        return [(Shortage.SCATTERED, words)]
+
+    @functools.cached_property
+    def _holds(self) -> Mapping[Features, Mapping[tuple[str, str], list[str]]]:
+        """The withheld devices' names, by their features and then by hold and reason."""
+        found: dict[Features, dict[tuple[str, str], list[str]]] = defaultdict(dict)
+        for uuid, device, hold, reason in self._call.transact(capacity.withheld):
+            if uuid in self._features:
+                found[self._features[uuid]].setdefault((hold, reason), []).append(device)
+        return found
+
+    def _withheld(self, groups: Collection[Group]) -> list[Json]:
+        """The commonest holds of the devices that suit the groups.
+
+        Only operators get the reasons and the devices, which name hosts, addresses and instances.
+        """
+        devices = defaultdict(list)
+        for features in self._suiting(groups):
+            self.steps += len(self._holds[features])
+            for (hold, reason), names in self._holds[features].items():
+                devices[hold, reason * self._is_operator] += names
+        commonest = sorted(devices.items(), key=lambda item: (-len(item[1]), item[0]))
+        return [
+            {"hold": hold, "count": len(names)}
+            | ({"reason": reason, "devices": sorted(names)[:_NAMED]} if self._is_operator else {})
+            for (hold, reason), names in commonest[:_NAMED]
         ]
 
+    def _reasons(self, groups: Collection[Group]) -> str:
+        """The end of a sentence about withheld devices. For a tenant it is empty."""
+        if not (self._is_operator and (found := self._withheld(groups))):
+            return ""
+        others = (f" and {each['count'] - 1} more" * (each["count"] > 1) for each in found)
+        return "".join(
+            f". {each['devices'][0]}{more}: {each['reason']}"
+            for each, more in zip(found, others, strict=True)
+        )
 
-def _on_boards(session: Session) -> dict[str, tuple[str, int | None]]:
-    """The caveat and the board's size, by the UUID of each GPU on a board that is not pooled."""
-    query = sa.select(DeviceRow.uuid, DeviceRow.board_caveat, DeviceRow.board_size)
-    rows = session.execute(query.where(DeviceRow.board_caveat.is_not(None)))
-    return {uuid: (caveat or "", size) for uuid, caveat, size in rows}
+
+def _different(groups: Sequence[Group]) -> Collection[Group]:
+    return {tuple(group.items()): group for group in groups}.values()
 
 
 def features_of(providers: Sequence[capacity.RecordedProvider]) -> dict[str, Features]:
@@ -264,10 +337,9 @@ def _flaw(
             else None
         )
     nearest = max(filter(None, refusals.values()), key=lambda each: (each.cause, each.reason))
-    return (
-        f"no device of the class {name} fits the profile's traits, and any turns",
-        f"; of one, {nearest.reason}",
-    )
+    if nearest.cause == Cause.TURNS:
+        return f"only a pool with vGPU sizes has {TURN}, and no such pool fits the profile", ""
+    return f"no device of the class {name} fits the profile's traits", f"; of one, {nearest.reason}"
 
 
 def _likely(name: str, known: Collection[str]) -> str:
@@ -282,10 +354,24 @@ def _likely(name: str, known: Collection[str]) -> str:
 def _likely_trait(trait: str, models: Mapping[Features, str]) -> str:
     """Suggest a trait. People write a model's name where the real trait has its product ID."""
     words = set(trait.split("_"))
-    named = [features for features, model in models.items() if model.upper().split()[-1] in words]
+    named = [features for features, model in models.items() if _model_words(model) & words]
     others = {each for features in models if features not in named for each in features.traits}
     own = {each for features in named for each in features.traits}
-    close = difflib.get_close_matches(trait, own - others or own, 1, 0)
-    if close:
+    if close := difflib.get_close_matches(trait, own - others or own, 1, 0):
         return f"; is it {close[0]}, of the {models[named[0]]}?"
-    return _likely(trait, others)
+    # Traits with other numbers look alike, but mean other hardware: 26B9 is an L40S, and 2684 is an
+    # RTX 4090. So a trait counts as misspelt only if it has the same numbers.
+    alike = [each for each in others if _numbered(each.split("_")) == _numbered(words)]
+    if close := difflib.get_close_matches(trait, alike, 1, 0.75):
+        return f"; is it {close[0]}?"
+    return f"; the models of that class are {', '.join(sorted(set(models.values()))[:12])}"
+
+
+def _model_words(model: str) -> set[str]:
+    """The words that tell a model from others: 4070 of an RTX 4070 Ti, or else the last one."""
+    words = model.upper().split()
+    return _numbered(words) or set(words[-1:])
+
+
+def _numbered(words: Collection[str]) -> set[str]:
+    return {word for word in words if any(map(str.isdigit, word))}

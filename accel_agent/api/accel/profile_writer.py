@@ -20,9 +20,10 @@ from accel_agent.common.names import DRIVER_PROFILE, FUNCTION, NOVA_DRIVER, NOVA
 from accel_agent.db import listings
 from accel_agent.db.models import DeviceRow
 from accel_agent.db.paging import Page
+from accel_agent.records.holds import Hold
 from accel_agent.units.profile_groups import MAX_GROUPS
 
-_Count = Annotated[
+Count = Annotated[
     int | str,
     bodies.checked_by(
         partial(inputs.number, most=MAX_GROUPS), minimum=1, maximum=MAX_GROUPS, pattern="^[0-9]+$"
@@ -35,7 +36,7 @@ class ProfileForModel(bodies.Body):
 
     name: profiles.ProfileName
     model: bodies.Name
-    count: _Count = 1
+    count: Count = 1
     resource_class: bodies.Name | None = None
     description: bodies.Prose | None = None
 
@@ -49,14 +50,23 @@ class _Product(NamedTuple):
 
 
 def create(call: Call, body: ProfileForModel) -> Json:
-    model, count = body.model.lower(), int(body.count)
-    products = call.transact(_products)
+    groups = groups_for(call, body.model, body.count, body.resource_class)
+    return profiles.create(call, profiles.NewProfile(body.name, groups, body.description))
+
+
+def groups_for(call: Call, model: str, amount: int | str, resource_class: str | None) -> list[Json]:
+    model, count = model.lower(), int(amount)
+    products, offered = call.transact(_products)
     wanted = _named(model, products)
-    if body.resource_class is not None:
-        name = inputs.resource_class(body.resource_class)
+    if resource_class is not None:
+        name = inputs.resource_class(resource_class)
         if not (of_class := [product for product in wanted if product.resource_class == name]):
             raise NotFound(f"that model has no class {name}; it has {_listed(wanted)}")
         wanted = of_class
+    # A card that its driver withholds may not show what it is meant to be, as when it lacks its
+    # vGPU type. Beside a card with the same IDs that works, it does not count as another product.
+    working = {product.ids for product in wanted if product in offered}
+    wanted = [product for product in wanted if product in offered or product.ids not in working]
     if len({(product.resource_class, product.trait) for product in wanted}) > 1:
         raise Invalid(
             f"{inputs.shown(model)} fits several: {_listed(wanted)}. Give the IDs or the trait as "
@@ -66,10 +76,9 @@ def create(call: Call, body: ProfileForModel) -> Json:
     # A profile's group is served by one provider. If that cannot give `count` units, as with cards
     # that are not linked, each unit needs a group of its own.
     together = all(products[each] >= count for each in wanted)
-    group = {f"resources:{product.resource_class}": count if together else 1}
+    group: Json = {f"resources:{product.resource_class}": count if together else 1}
     traits = {f"trait:{product.trait}": "required"} if product.trait else {}
-    groups = [group | traits] * (1 if together else count)
-    return profiles.create(call, profiles.NewProfile(body.name, groups, body.description))
+    return [group | traits] * (1 if together else count)
 
 
 def flavors(call: Call, profile: str) -> Json:
@@ -95,13 +104,19 @@ def flavors(call: Call, profile: str) -> Json:
     }
 
 
-def _products(session: Session) -> dict[_Product, int]:
-    """The cloud's products, each with the units that its smallest provider can give one group."""
+def _products(session: Session) -> tuple[dict[_Product, int], set[_Product]]:
+    """The cloud's products, each with the units that its smallest provider can give one group.
+
+    Also returns those that have a card which its driver does not withhold.
+    """
     alike = (DeviceRow.model_name, DeviceRow.resource_class, DeviceRow.traits, DeviceRow.total)
     alone = DeviceRow.group_uuid.is_(None)
     samples = sa.select(sa.func.min(DeviceRow.id)).group_by(*alike, alone)
-    chosen = DeviceRow.id.in_(set(session.scalars(samples)))
-    amounts = defaultdict(list)
+    working = samples.where(
+        ~sa.type_coerce(DeviceRow.holds, sa.Text).contains(f'"{Hold.DRIVER}": "')
+    )
+    chosen = DeviceRow.id.in_({*session.scalars(samples), *session.scalars(working)})
+    amounts, offered = defaultdict(list), set()
     for listed in listings.devices(session, Page(), chosen).devices:
         row, spec = listed.device, listed.device.spec
         traits = [trait for trait in spec.traits if not trait.startswith(FUNCTION)]
@@ -115,7 +130,9 @@ def _products(session: Session) -> dict[_Product, int]:
         for name in shapes or [listed.resource_class]:
             product = _Product(row.model_name, f"{spec.vendor_id}:{spec.product_id}", name, trait)
             amounts[product].append(MAX_GROUPS if row.group_uuid else spec.total)
-    return {product: min(found) for product, found in amounts.items()}
+            if Hold.DRIVER not in row.holds:
+                offered.add(product)
+    return {product: min(found) for product, found in amounts.items()}, offered
 
 
 def _named(model: str, products: dict[_Product, int]) -> list[_Product]:

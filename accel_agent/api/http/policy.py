@@ -53,7 +53,7 @@ _RULES = {
     "attribute:write": ("admin", "Create and delete attributes."),
     "profile:read": ("reader", "List and show device profiles."),
     "profile:check": ("reader", "See how many instances of a device profile could boot now."),
-    "profile:write": ("admin", "Create and delete device profiles."),
+    "profile:write": ("admin", "Create, change and delete device profiles."),
     "request:read": ("reader", "List and show the accelerator requests of one's project."),
     "request:read_host": ("service", "See the host and the provider of an accelerator request."),
     "request:write": ("member", "Create accelerator requests, and delete unbound ones."),

@@ -24,29 +24,29 @@ _SERVERS_NAMED = 20
 _HOW_TO_FORCE = "use `openstack accel profile delete --force`, or add force=true to the query"
 
 
-def _name(value: str, what: str) -> str:
+def checked_name(value: str, what: str) -> str:
     if not _NAME.fullmatch(name := inputs.line(value, what)):
         raise Invalid(f"{what} may hold only letters, digits, - and _, unlike {inputs.shown(name)}")
     return name
 
 
 ProfileName = Annotated[
-    str, bodies.checked_by(_name, pattern=f"^{_NAME.pattern}$", maxLength=inputs.MAX_NAME_LENGTH)
+    str,
+    bodies.checked_by(checked_name, pattern=f"^{_NAME.pattern}$", maxLength=inputs.MAX_NAME_LENGTH),
 ]
+GROUPS_SCHEMA = {
+    "minItems": 1,
+    "maxItems": profile_groups.MAX_GROUPS,
+    "items": {
+        "type": "object",
+        "maxProperties": profile_groups.MAX_KEYS,
+        "additionalProperties": {"type": ["string", "integer"]},
+        "description": "The keys are resources:CLASS, trait:NAME and accel:NAME.",
+    },
+    "examples": [[{"resources:PGPU": "1", "trait:CUSTOM_NVIDIA_1EB8": "required"}]],
+}
 Groups = Annotated[
-    list[Any],
-    bodies.checked_by(
-        lambda groups, _: profile_groups.checked(groups),
-        minItems=1,
-        maxItems=profile_groups.MAX_GROUPS,
-        items={
-            "type": "object",
-            "maxProperties": profile_groups.MAX_KEYS,
-            "additionalProperties": {"type": ["string", "integer"]},
-            "description": "The keys are resources:CLASS, trait:NAME and accel:NAME.",
-        },
-        examples=[[{"resources:PGPU": "1", "trait:CUSTOM_NVIDIA_1EB8": "required"}]],
-    ),
+    list[Any], bodies.checked_by(lambda groups, _: profile_groups.checked(groups), **GROUPS_SCHEMA)
 ]
 
 
@@ -66,12 +66,12 @@ def index(call: Call) -> Json:
     if "name" in call.query:
         query = query.where(Profile.name.in_(inputs.names(call.query["name"], "name", PAGE_SIZE)))
     rows, next_marker = call.transact(lambda session: paging.fetch(session, query, Profile, page))
-    return call.paged("device_profiles", _views(call, [row[0] for row in rows]), next_marker)
+    return call.paged("device_profiles", views(call, [row[0] for row in rows]), next_marker)
 
 
 def show(call: Call, profile: str) -> Json:
     found = call.transact(lambda session: find(session, profile))
-    return {"device_profile": _views(call, [found])[0]}
+    return {"device_profile": views(call, [found])[0]}
 
 
 def create(call: Call, body: OneNewProfile) -> Json:
@@ -90,7 +90,7 @@ def create(call: Call, body: OneNewProfile) -> Json:
         session.add(profile)
         return profile
 
-    return _views(call, [call.transact(add)])[0]
+    return views(call, [call.transact(add)])[0]
 
 
 def delete(call: Call, profile: str) -> None:
@@ -108,10 +108,11 @@ def delete_many(call: Call) -> None:
     _delete(call, inputs.names(call.query["value"], "value", PAGE_SIZE))
 
 
-def find(session: Session, identifier: str) -> Profile:
+def find(session: Session, identifier: str, *, lock: bool = False) -> Profile:
     """The profile with this name or, if there is none, with this UUID."""
     for condition in (Profile.name == identifier, Profile.uuid == identifier.lower()):
-        if profile := session.scalar(sa.select(Profile).where(condition)):
+        query = sa.select(Profile).where(condition)
+        if profile := session.scalar(query.with_for_update() if lock else query):
             return profile
     raise NotFound(f"no device profile has the name or UUID {inputs.shown(identifier)}")
 
@@ -170,9 +171,9 @@ def _refuse_if_shelved(call: Call, names: Sequence[str]) -> None:
             )
 
 
-def _views(call: Call, found: Sequence[Profile]) -> list[Json]:
+def views(call: Call, found: Sequence[Profile]) -> list[Json]:
     pools = call.transact(pool_features.read)
-    views, added = [], set[str]()
+    listed, added = [], set[str]()
     for profile in found:
         groups = matching.as_read(profile.groups, pools)
         for stored, group in zip(profile.groups, groups, strict=True):
@@ -180,10 +181,10 @@ def _views(call: Call, found: Sequence[Profile]) -> list[Json]:
                 stored, "forbidden"
             )
         fields = {"name": profile.name, "description": profile.description, "groups": groups}
-        views.append(call.common_fields("device_profiles", profile) | fields)
+        listed.append(call.common_fields("device_profiles", profile) | fields)
     # Placement refuses a search that forbids an unknown trait, so create the forbidden traits that
     # `as_read` added. An error is ignored: while Placement is down, Nova cannot search anyway.
     with contextlib.suppress(AccelError):
         for trait in call.placement.missing_traits(added) if added else ():
             call.placement.create_trait(trait)
-    return views
+    return listed

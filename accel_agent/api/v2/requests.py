@@ -136,6 +136,7 @@ def create(call: Call, body: NewRequests) -> Json:
                 uuid=str(uuid4()),
                 project_id=call.context.project_id,
                 profile_id=profile.id,
+                profile_version=profile.version,
                 group_index=index,
                 attachment=None,
             )

@@ -70,13 +70,16 @@ def store(
     stored = []
     for request in requests:
         profile = profiles.find(request.profile) if request.profile else None
-        if profile is None or not 0 <= request.group_index < len(profile.groups):
+        groups = _groups(request.profile)[0] if request.profile else None
+        version = profile.versions.index(groups) if profile and groups in profile.versions else 0
+        if profile is None or not 0 <= request.group_index < len(profile.versions[version]):
             tally.problems.append(_left_out(request, "its profile or group was not imported"))
             continue
         row = Request(
             uuid=request.uuid,
             project_id=request.project_id,
             profile=profile,
+            profile_version=version,
             group_index=request.group_index,
             created_at=request.created_at or now(),
             updated_at=request.updated_at,
@@ -111,7 +114,6 @@ def bind(
                 f"{device.name} is bound to both {other.instance_uuid} and "
                 f"{request.instance_uuid}: see which of them has it, with `openstack accel audit`"
             )
-    asked = row.profile.groups[row.group_index]
     attachments.add(
         host,
         device,
@@ -122,7 +124,8 @@ def bind(
         hostname=request.hostname,
         provider_uuid=request.provider_uuid,
         resource_class=card.spec.resource_class,
-        properties=profile_keys.properties(asked),
+        profile_version=row.profile_version,
+        properties=profile_keys.properties(row.group),
         handle=handle,
         handle_uuid=request.handle_uuid,
         bound_at=request.updated_at or now(),
@@ -149,7 +152,7 @@ class _Profiles:
         if row := self._by_uuid.get(profile.uuid):
             return row
         row = self.by_name.get(profile.name)
-        return row if row and row.groups == _groups(profile)[0] else None
+        return row if row and _groups(profile)[0] in row.versions else None
 
 
 def _groups(profile: source.CyborgProfile) -> tuple[list[dict[str, str]] | None, str | None]:

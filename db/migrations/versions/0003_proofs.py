@@ -46,6 +46,7 @@ def upgrade() -> None:
     _add_charges()
     _add_calls()
     _add_compute_driver()
+    _add_profile_versions()
 
 
 def _copy_pool_features() -> None:
@@ -95,6 +96,13 @@ def _add_compute_driver() -> None:
     op.add_column("attachments", _flag("from_allocation"))
     op.add_column("attachments", sa.Column("migration_uuid", UUID))
     op.add_column("attachments", sa.Column("claimed_node", sa.Integer()))
+
+
+def _add_profile_versions() -> None:
+    op.add_column("device_profiles", sa.Column("all_groups", JSON_TEXT))
+    version = sa.Column("profile_version", sa.Integer(), nullable=False, server_default="0")
+    op.add_column("accelerator_requests", version)
+    op.add_column("attachments", sa.Column("profile_version", sa.Integer()))
 
 
 def _add_evidence() -> None:

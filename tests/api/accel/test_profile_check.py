@@ -143,10 +143,20 @@ def test_a_profile_that_cannot_boot_gets_the_cause(api):
     assert "fits the profile's traits" in cause(ask("PGPU", 1, T4 | H100))
     assert "no one host has all" in cause(*[ask("PGPU")] * 4)
     api.expect(200, "POST", f"/accel/devices/18:00.0@{node.name}/disable")
-    assert "are withheld" in cause(ask("PGPU", 1, H100))
+    only = f"the only unit of PGPU that fits is withheld. gpu_0000:18:00.0@{node.name}: disabled"
+    assert cause(ask("PGPU", 1, H100)).startswith(only)
+    for absent in ("CUSTOM_NVIDIA_2331", "CUSTOM_NVIDIA_L4"):
+        hint = cause(ask("PGPU", 1, {f"trait:{absent}": "required"}))
+        assert hint.endswith("the models of that class are NVIDIA H100, NVIDIA T4")
     node.boot(GPU), node.claim(OTHER_GPU)
     assert cause(ask("PGPU", 1, T4)) == "all 2 units of PGPU that fit are in use"
     assert "2 are in use and the rest withheld" in cause(ask("PGPU"))
+
+    any_gpu = api.new_profile()
+    [entry], for_tenant = fit(api, any_gpu)["withheld"], fit(api, any_gpu, headers=user("a"))
+    assert (entry["devices"], bool(entry["reason"])) == ([f"gpu_0000:18:00.0@{node.name}"], True)
+    assert for_tenant["withheld"] == [{"hold": "disabled", "count": 1}]
+    assert (for_tenant["cause"], node.name in str(for_tenant)) == ("withheld", False)
 
 
 def test_a_tenant_sees_the_count_and_no_host(api):
@@ -200,6 +210,15 @@ def test_a_profile_is_written_from_the_inventory(api):
     assert "as CUSTOM_VGPU_T4_8Q" in create(400, model="t4")
     [group], fits = create(model="t4", resource_class="custom_vgpu_t4_8q")
     assert (group["resources:CUSTOM_GPU_TURN"], fits) == ("1", 4)
+
+
+def test_a_card_that_lacks_its_vgpu_type_does_not_make_its_model_ambiguous(api):
+    node = api.cloud.add_node()
+    node.tree.add_gpu("0000:18:00.0", driver="nvidia")
+    node.tree.add_vgpu_parent("0000:28:00.0")
+    restart_agent(node, "[gpu]\nvgpu_types = 10de:1eb8=T4-4Q\n")
+    made = api.expect(201, "POST", "/accel/profiles", {"name": "p", "model": "t4"})
+    assert "trait:CUSTOM_NVIDIA_1EB8_T4_4Q" in made["groups"][0]
 
 
 def test_the_short_read_of_a_cloud_agrees_with_placement(api):

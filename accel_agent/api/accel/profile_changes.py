@@ -1,0 +1,134 @@
+"""Show a device profile, create or change it, and say which servers a change concerns.
+
+A change never reaches a running guest: its requests name the version of the groups that they were
+made from. Nova reads the profile again only to create, unshelve or evacuate a server.
+"""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+from uuid import uuid4
+
+import sqlalchemy as sa
+from msgspec import UNSET, Meta, UnsetType
+from sqlalchemy.orm import Session
+
+from accel_agent.api.accel import profile_writer
+from accel_agent.api.http import bodies, parameters
+from accel_agent.api.http.call import Call, Json
+from accel_agent.api.v2 import profiles
+from accel_agent.common.errors import Invalid, NotFound, Unavailable
+from accel_agent.db import pool_features
+from accel_agent.db.models import Attachment, Profile, Request, now
+from accel_agent.units import matching, profile_groups, profile_keys
+
+
+class WantedProfile(bodies.Body):
+    """Give either `groups` or `model`. Without `description`, the profile keeps the one it has.
+
+    The fields from `name` on are accepted so that a profile can be sent back as it was read.
+    """
+
+    # The handler checks the groups. They may have keys that only the API adds.
+    groups: Annotated[list[Any], Meta(extra_json_schema=profiles.GROUPS_SCHEMA)] | None = None
+    model: bodies.Name | None = None
+    count: profile_writer.Count | None = None
+    resource_class: bodies.Name | None = None
+    description: bodies.Prose | UnsetType | None = UNSET
+    name: bodies.Name | None = None
+    uuid: Any = None
+    added: Any = None
+    links: Any = None
+    created_at: Any = None
+    updated_at: Any = None
+
+
+def show(call: Call, profile: str) -> Json:
+    return _view(call, call.transact(lambda session: profiles.find(session, profile)))
+
+
+def put(call: Call, profile: str, body: WantedProfile) -> Json:
+    dry_run = parameters.flag(call.query.get("dry_run", False), "dry_run")
+    given = _given_groups(call, body)
+
+    def change(session: Session) -> tuple[Profile, Json]:
+        pools = pool_features.read(session)
+        try:
+            row, created = profiles.find(session, profile, lock=True), False
+        except NotFound:
+            # If another call creates this name first, the transaction starts over and finds it.
+            name = profiles.checked_name(profile, "the profile's name")
+            row, created = Profile(uuid=str(uuid4()), name=name, groups=[], created_at=now()), True
+            session.add(row)
+        if body.name not in (None, row.name):
+            raise Invalid(f"a profile cannot be renamed, so the body's name must be {row.name}")
+        before, warnings = (row.groups, row.description), list[str]()
+        # Groups that are sent back as they were read need no check. An import may have stored some
+        # that the check would refuse.
+        if created or given != (current := matching.as_read(row.groups, pools)):
+            groups, left_out = profile_groups.checked_without_additions(given)
+            wanted = matching.as_read(groups, pools)
+            if created or wanted != current:
+                row.change_groups(groups)
+            warnings += [
+                f"{key} was left out: the API adds it by itself where a pool needs it"
+                for key in sorted(left_out.difference(*wanted))
+            ]
+        if body.description is not UNSET:
+            row.description = body.description
+        changed = before != (row.groups, row.description)
+        if dry_run:
+            session.expunge(row)
+        return row, {"created": created, "changed": changed, "warnings": warnings}
+
+    row, outcome = call.transact(change)
+    servers = list(_will_differ(call, row, outcome["warnings"]))
+    return _view(call, row) | outcome | {"will_differ": servers}
+
+
+def _given_groups(call: Call, body: WantedProfile) -> list[Any]:
+    if body.groups is not None and not (body.model or body.count or body.resource_class):
+        return body.groups
+    if body.groups is None and body.model:
+        return profile_writer.groups_for(call, body.model, body.count or 1, body.resource_class)
+    raise Invalid("give either groups, or a model with any count and resource class")
+
+
+def _view(call: Call, profile: Profile) -> Json:
+    [view] = profiles.views(call, [profile])
+    pairs = zip(view["groups"], profile.groups, strict=True)
+    added = {key for read, stored in pairs for key in read.keys() - stored.keys()}
+    return view | {"added": sorted(added)}
+
+
+def _will_differ(call: Call, profile: Profile, warnings: list[str]) -> Iterator[Json]:
+    """The servers that have or had other groups, and get these at their next unshelve."""
+    if not profile.all_groups:
+        return
+    query = sa.select(
+        Attachment.instance_uuid, Attachment.profile_version, Attachment.from_allocation
+    ).order_by(Attachment.id)
+
+    def latest(which: sa.Select[Any]) -> dict[str, Any]:
+        return call.transact(lambda s: {use.instance_uuid: use for use in s.execute(which)})
+
+    bound = latest(query.join(Request).where(Request.profile_id == profile.id))
+    try:
+        by_profile = call.shelved.by_profile(call.http.env.get("keystone.token_auth"))
+    except Unavailable as error:
+        by_profile = {}
+        warnings.append(f"shelved servers may differ too, and only Nova knows of them: {error}")
+    shelved = set(by_profile.get(profile.name, ()))
+    uses = latest(query.where(Attachment.instance_uuid.in_(shelved))) | bound
+    for instance in sorted(shelved | bound.keys()):
+        if instance not in uses or _differs(profile, uses[instance]):
+            yield {"instance_uuid": instance, "shelved": instance in shelved}
+
+
+def _differs(profile: Profile, use: Any) -> bool:
+    had = dict(enumerate(profile.versions)).get(use.profile_version or 0, [])
+    if not use.from_allocation:
+        return had != profile.groups
+    # A resizable flavor has its own copy of the resources and traits, which its servers keep. Only
+    # the `accel:` keys, such as an FPGA's image, come from the profile.
+    old, new = (list(filter(None, map(profile_keys.properties, g))) for g in (had, profile.groups))
+    return old != new
