@@ -58,6 +58,7 @@ def parse_arguments():
     add = burst.add_argument
     add("--hosts", type=positive, default=8, help=f"of {bursts.GPUS} GPUs each (%(default)s)")
     add("--repeats", type=positive, default=15, help="of each single create (%(default)s)")
+    add("--only", choices=bursts.PARTS, action="append", help="run this part; may be repeated")
     add("--logs", type=Path, metavar="DIR", help="copy Nova's logs there at the end")
 
     large = commands.add_parser("large", help="measure a large cloud's commands instead")

@@ -53,7 +53,7 @@ class Cloud(contextlib.ExitStack):
         services.conductor(conductor={"pools_by_numa_node": True})
         api.wait_for_port(self.keystone.accelerator_port)
         self.trees = {c.node: Tree(services.directory / c.node) for c in self.nova.computes}
-        self._agents = []
+        self._agents, self._has_filter = [], False
         self.call("POST", "/device_profiles", [{"name": "gpu", "groups": [{"resources:PGPU": 1}]}])
 
     def call(self, method, path, body=None):
@@ -71,6 +71,20 @@ class Cloud(contextlib.ExitStack):
             wait_until(lambda node=node: node in self._hosts(), PATIENCE, f"{node}'s report")
             self.call("POST", f"/accel/hosts/{node}/sync")
         self.wait_until_free()
+
+    def use_filter(self, wanted):
+        if wanted != self._has_filter:
+            self.nova.restart_scheduler(with_filter=wanted)
+            self._has_filter = wanted
+
+    def on_both_schedulers(self, measure):
+        """The results on stock Nova and with the filter. The running scheduler goes first."""
+        results = {}
+        for wanted in (self._has_filter, not self._has_filter):
+            output.progress("With the filter" if wanted else "Stock Nova")
+            self.use_filter(wanted)
+            results[wanted] = measure()
+        return results[False], results[True]
 
     def _hosts(self):
         return {host["name"] for host in self.call("GET", "/accel/hosts")["hosts"]}
@@ -128,7 +142,7 @@ class Cloud(contextlib.ExitStack):
         flavors = self.nova.create_flavor(), self.nova.create_flavor("gpu")
         seconds, created = {flavor: [] for flavor in flavors}, []
         # The first round warms the caches of tokens and endpoints.
-        for number in range(repeats + 1):
+        for number in range(min(repeats + 1, GPUS * len(self.trees))):
             for flavor in flavors if number % 2 else reversed(flavors):
                 started = time.monotonic()
                 created.append(server := self.create(flavor))
@@ -157,51 +171,65 @@ def run(arguments):
         cloud.start(arguments.hosts)
         if arguments.logs:
             cloud.callback(_copy_logs, cloud, arguments.logs)
-        rows = list(_measure(cloud, min(arguments.repeats, GPUS * arguments.hosts - 1)))
+        for tree in cloud.trees.values():
+            for address in CARDS:
+                tree.add_gpu(address, numa_node=NODES[address])
+        cloud.restart_agents()
+        chosen = (part for name, part in PARTS.items() if name in (arguments.only or PARTS))
+        rows = [row for part in chosen for row in part(cloud, arguments)]
     header = ["", "Stock Nova", "With the filter", "Target", ""]
     print(output.setting(["Nova 34"]), output.table(header, rows), sep="\n", end="", flush=True)
     return 0
 
 
-def _measure(cloud, repeats):
-    for tree in cloud.trees.values():
-        for address in CARDS:
-            tree.add_gpu(address, numa_node=NODES[address])
-    cloud.restart_agents()
-    output.progress("Stock Nova, single cards")
-    stock_times, (stock, _) = cloud.single_creates(repeats), cloud.burst()
-    output.progress("The filter, single cards")
-    cloud.nova.restart_scheduler(with_filter=True)
-    times = cloud.single_creates(repeats)
-    yield _burst_row("single cards", stock, cloud.burst())
+def _one_create(cloud, arguments):
+    stock, filtered = cloud.on_both_schedulers(lambda: cloud.single_creates(arguments.repeats))
+    title = "`server create` to ACTIVE, beside a flavor with no device"
+    met = output.verdict(_ratio(filtered) <= MOST_RATIO)
+    yield [title, _times(stock), _times(filtered), f"{MOST_RATIO}{output.TIMES}", met]
 
-    output.progress("The filter, and then stock Nova, with pools")
+
+def _single_cards(cloud, _):
+    (stock, _), filtered = cloud.on_both_schedulers(cloud.burst)
+    yield _burst_row("single cards", stock, filtered)
+
+
+def _pools(cloud, _):
     cloud.restart_agents(gpu={"pool": True})
-    filtered = cloud.burst()
-    cloud.nova.restart_scheduler(with_filter=False)
-    yield _burst_row("pools", cloud.burst()[0], filtered)
+    (stock, _), filtered = cloud.on_both_schedulers(cloud.burst)
+    yield _burst_row("pools", stock, filtered)
 
-    output.progress("The filter, with fabrics and NUMA affinity")
+
+def _fabrics(cloud, _):
     cloud.enter_context(gpu_hosts.stand_ins())
     for tree in cloud.trees.values():
         for address in CARDS:
             tree.remove(address)
         board = gpu_hosts.hgx(tree, BOARD)
     cloud.restart_agents(**board.config)
-    cloud.nova.restart_scheduler(with_filter=True)
+    cloud.use_filter(True)
     cloud.nova.restart_computes("nova_compute_numa.py")
     yield _burst_row(
         "NVSwitch fabrics, each on its GPU's node", output.NOT_RUN, cloud.burst(ALIGNED)
     )
 
-    title = "`server create` to ACTIVE, beside a flavor with no device"
-    met = output.verdict(_ratio(times) <= MOST_RATIO)
-    yield [title, _times(stock_times), _times(times), f"{MOST_RATIO}{output.TIMES}", met]
+
+def _filter_cpu(cloud, _):
     cases = {"first": "", "refused": ", with one refused claim", "aligned": ", with NUMA affinity"}
     for case, seconds in cloud.filter_cpu().items():
         title, met = "The filter's CPU, 1,000 candidates", statistics.median(seconds) <= MOST_CPU
         shown = output.spread(seconds, "ms", 1000)
         yield [title + cases[case], "", shown, f"{MOST_CPU * 1000:.0f} ms", output.verdict(met)]
+
+
+#: They run in this order, since the later ones change the hosts for good.
+PARTS = {
+    "create": _one_create,
+    "cards": _single_cards,
+    "pools": _pools,
+    "fabrics": _fabrics,
+    "filter": _filter_cpu,
+}
 
 
 def _burst_row(kind, stock, filtered):

@@ -83,10 +83,8 @@ class Deployment:
         self.events = {}
         to_nova = services.enter_context(HttpProxy(nova.url))
         to_nova.after_hook = self._note_events
-        self.conductor = services.conductor(
-            nova=keystone.options("accel") | {"endpoint_override": to_nova.url},
-            conductor={"agent_timeout": 10},
-        )
+        self._services, self._nova_url = services, to_nova.url
+        self.start_conductor()
         for host in self.hosts:
             host.start_agent()
         api.wait_for_port(keystone.accelerator_port)
@@ -94,6 +92,12 @@ class Deployment:
             # A pass writes the group's inventory last.
             host.agent.wait_for_log("inferentia_group0@.*reserved")
             host.agent.wait_for_log("Serving RPC")
+
+    def start_conductor(self, **options):
+        self.conductor = self._services.conductor(
+            nova=self._keystone.options("accel") | {"endpoint_override": self._nova_url},
+            conductor={"agent_timeout": 10, **options},
+        )
 
     def _note_events(self, request):
         if request.method == "POST":

@@ -1,4 +1,6 @@
-"""Pools, and cards of several functions, under unmodified Nova."""
+"""Pools, and cards of several functions, under unmodified Nova and with our scheduler filter."""
+
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -117,3 +119,38 @@ def test_one_request_boots_several(nova, deployment, pooled, group, count):
     for server in servers:
         nova.delete(server["id"])
     wait_until_clean(deployment, host)
+
+
+@pytest.fixture
+def aligning(nova, deployment, pooled):
+    """The whole set-up for NUMA affinity, on computes of two nodes."""
+
+    def switch(is_on):
+        deployment.conductor.stop()
+        deployment.start_conductor(pools_by_numa_node=is_on)
+        deployment.sync(pooled[0])
+        nova.restart_scheduler(with_filter=is_on)
+
+    try:
+        switch(True)
+        with nova.computes_run_by("nova_compute_numa.py"):
+            yield pooled[0]
+    finally:
+        switch(False)
+
+
+def test_a_burst_fills_a_fabric_with_each_guest_on_its_cards_nodes(nova, deployment, aligning):
+    node_of = {address: number // 4 for number, address in enumerate(MODULES)}
+    for gpus, cells in ((2, 1), (8, 2)):
+        specs = {"hw:numa_nodes": str(cells), "hw:pci_numa_affinity_policy": "required"}
+        profile = deployment.create_profile({"resources:PGPU": gpus, **H100})
+        flavor = nova.create_flavor(profile, specs, vcpus=cells)
+        with ThreadPoolExecutor(4) as pool:
+            servers = list(pool.map(nova.boot, [flavor] * (8 // gpus)))
+        cards = [list(map(address_of, given(aligning, server))) for server in servers]
+        assert sorted(address for own in cards for address in own) == sorted(MODULES)
+        for server, own in zip(servers, cards, strict=True):
+            pinned = nova.call("GET", f"/servers/{server['id']}/topology")["nodes"]
+            assert {cell["host_node"] for cell in pinned} == {node_of[address] for address in own}
+            nova.delete(server["id"])
+        wait_until_clean(deployment, aligning)

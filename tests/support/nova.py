@@ -117,8 +117,8 @@ class Nova(Server):
             raise RuntimeError(f"{method} {path}: {response.status_code} {response.text}")
         return response.json() if response.content else None
 
-    def create_flavor(self, device_profile=None, extra_specs=None):
-        flavor = {"name": f"flavor-{uuid4()}", "vcpus": 1, "ram": 64, "disk": 1}
+    def create_flavor(self, device_profile=None, extra_specs=None, vcpus=1):
+        flavor = {"name": f"flavor-{uuid4()}", "vcpus": vcpus, "ram": 64, "disk": 1}
         flavor_id = self.call("POST", "/flavors", {"flavor": flavor})["flavor"]["id"]
         specs = {"accel:device_profile": device_profile} if device_profile else {}
         body = {"extra_specs": {**specs, **(extra_specs or {})}}

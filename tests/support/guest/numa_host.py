@@ -19,6 +19,7 @@ def _cell(node):
         cpu_usage=0,
         memory=262144,
         memory_usage=0,
-        mempages=[],
+        # Nova charges a guest's memory to the smallest page size, and fails the build without one.
+        mempages=[objects.NUMAPagesTopology(size_kb=4, total=262144 * 256, used=0, reserved=0)],
         network_metadata=objects.NetworkMetadata(physnets={f"accel-numa{node}"}, tunneled=False),
     )
