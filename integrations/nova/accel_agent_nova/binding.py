@@ -216,7 +216,9 @@ class BindsAccelerators(driver.ComputeDriver):
         """`bind` says that the allocation may be new. Other starts need only our API's database."""
         # If a resize fails at its destination, Nova goes back to the old flavor, but keeps the new
         # one's allocation. It sets `old_flavor` only once the guest has left its source.
-        flavor = (not bind and instance.old_flavor and instance.new_flavor) or instance.flavor
+        keeps_allocation = not bind or self._is_rebuilt_here(instance)
+        is_half_resized = keeps_allocation and instance.old_flavor and instance.new_flavor
+        flavor = instance.new_flavor if is_half_resized else instance.flavor
         specs = flavor.extra_specs
         profile = specs[DRIVER_PROFILE].strip() if _binds(flavor) else None
         if profile is None and not specs.get(NOVA_PROFILE):

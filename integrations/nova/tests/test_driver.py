@@ -281,6 +281,13 @@ class Moves(DriverTest):
 
     @slow
     def test_a_hard_reboot_mends_a_bind_that_failed_at_the_destination(self):
+        self.mend_a_failed_resize("reboot", lambda server: {"type": "HARD"})
+
+    @slow
+    def test_a_rebuild_mends_a_bind_that_failed_at_the_destination(self):
+        self.mend_a_failed_resize("rebuild", lambda server: {"imageRef": server["image"]["id"]})
+
+    def mend_a_failed_resize(self, action, arguments):
         self.add_host("a", [0])
         self.add_host("b", [0, 0], 0x20)
         server = self.boot(self.own_flavor(), host="a")
@@ -290,6 +297,6 @@ class Moves(DriverTest):
         ):
             self.act(server, "resize", {"flavorRef": self.own_flavor(2)}, "ERROR")
         with mock.patch.object(self.accel, "bind", side_effect=bind) as asked:
-            self.act(server, "reboot", {"type": "HARD"})
+            self.act(server, action, arguments(server))
         asked.assert_called_once_with("b", server["id"], profile="gpus-2", migration=None)
         self.assertEqual([0x20, 0x21], self.buses(server))
