@@ -20,9 +20,9 @@ from accel_agent.api import routes
 from accel_agent.api.http import auth, bodies, cors, microversions
 from accel_agent.api.http.call import Call
 from accel_agent.api.http.errors import error_body
+from accel_agent.api.http.neighbours import Connections
 from accel_agent.api.http.policy import Policy
 from accel_agent.api.http.route import PUBLIC_PATHS, Route
-from accel_agent.api.http.shelved_servers import ShelvedServers
 from accel_agent.common import inputs
 from accel_agent.common.errors import AccelError, Invalid, Unavailable
 from accel_agent.db.database import Database
@@ -53,7 +53,7 @@ def create_app(
     remote_conductor: bool = False,
 ) -> WSGIApplication:
     """With `remote_conductor`, answers warn when no conductor has written a heartbeat lately."""
-    services = database, operations, placement, ShelvedServers(conf)
+    services = database, operations, placement, Connections(conf)
     settings = Policy(conf), conf.api.max_unbound_requests, remote_conductor
     new_call = partial(Call, *services, *settings)
     public = _falcon_app(routes.PUBLIC, new_call, [""])

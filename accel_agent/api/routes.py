@@ -6,6 +6,8 @@ from accel_agent.api.accel import (
     capacity,
     capacity_plan,
     compute_driver,
+    explain,
+    flavors,
     history,
     hosts,
     inventory,
@@ -171,11 +173,14 @@ GUARDED = [
           "Say how many instances of a device profile could boot now, or why none could"),
 
     Route("GET", "/accel/instances", usage.held, "usage:read",
-          "List the units that instances hold, with their health", query=("project", *_PAGED)),
-    Route("GET", "/accel/instances/{instance}", history.of_instance, "history:read",
+          "List the units that instances hold, with their health",
+          query=(*usage.HELD_FILTERS, *_PAGED)),
+    Route("GET", "/accel/instances/{instance}", explain.show, "instance:explain",
           "Explain what happened to an instance's accelerators"),
     Route("GET", "/accel/usage", usage.index, "usage:read",
-          "Add up the time for which projects held units", query=usage.FILTERS),
+          "Add up the time for which projects held units", query=(*usage.FILTERS, *_PAGED)),
+    Route("GET", "/accel/flavors", flavors.index, "profile:check",
+          "List the flavors with accelerators, and whether each can boot now", query=_PAGED),
 
     # The routes of accel-agent-nova's compute driver.
     Route("PUT", "/accel/compute_drivers/{node}", compute_driver.note, "compute_driver:call",

@@ -19,7 +19,11 @@ class Charge(Base):
     """
 
     __tablename__ = "charges"
-    __table_args__ = (MYSQL,)
+    # This index alone tells which instances are on a page of usage, for any period and project.
+    __table_args__ = (
+        sa.Index("ix_charges_by_instance", "instance_uuid", "ended_at", "began_at", "project_id"),
+        MYSQL,
+    )
 
     attachment_uuid: Mapped[str] = mapped_column(_UUID, index=True)
     instance_uuid: Mapped[str | None] = mapped_column(_UUID)

@@ -14,7 +14,7 @@ _FILTERS = {
     "host": ("<host>", "Only this host's, or those that a pattern such as 'gpu-*' matches"),
     "driver": ("<driver>", "Only this driver's, such as gpu"),
     "model": ("<model>", "Only models with these words, such as h100"),
-    "project": ("<ID>", "Only those that this project holds"),
+    "project": ("<project>", "Only those that this project holds, by name or ID"),
     "tagged": ("<tag>", "Only those that are disabled with this tag"),
 }
 _REPEATABLE_FILTERS = {

@@ -49,7 +49,8 @@ def _order(value: Any) -> tuple[bool, str]:
 
 def _holder(holder: Json) -> str:
     units = f" x{holder['units']}" if holder["units"] > 1 else ""
-    return f"{holder['instance_uuid']}{units}{_SOURCES.get(holder['source'], '')}"
+    project = f" of {holder['project_name']}" if holder.get("project_name") else ""
+    return f"{holder['instance_uuid']}{project}{units}{_SOURCES.get(holder['source'], '')}"
 
 
 def _verdict(verdict: Json) -> str:
@@ -143,11 +144,15 @@ class ListCommand(BaseCommand, command.Lister):
     def entries(self, args: argparse.Namespace) -> Iterable[Mapping[str, Any]]:
         raise NotImplementedError
 
+    def columns_for(self, args: argparse.Namespace) -> Sequence[str]:
+        """The columns without --long, for a command whose options change them."""
+        return self.columns
+
     def take_action(self, parsed_args: argparse.Namespace) -> Table:
-        _require_columns([*self.columns, *self.more_columns], parsed_args)
-        columns = list(self.columns)
+        columns = list(self.columns_for(parsed_args))
+        _require_columns([*columns, *self.more_columns], parsed_args)
         if self.more_columns and (parsed_args.long or parsed_args.columns):
-            columns += self.more_columns
+            columns += [name for name in self.more_columns if name not in columns]
         return columns, [
             [cell(name, entry.get(name), parsed_args.formatter) for name in columns]
             for entry in self.entries(parsed_args)

@@ -16,7 +16,7 @@ class Device(display.ListCommand):
     """
 
     columns = ("time", "event", "device", "instance_uuid", "user", "detail")
-    more_columns = ("project_id", "serial")
+    more_columns = ("project_id", "serial", "project_name")
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
@@ -33,12 +33,16 @@ class Device(display.ListCommand):
 
 
 class Instance(display.ListCommand):
-    """Show an instance's binds, releases, failed binds and claims, and what is wrong now."""
+    """Show what accelerators a server has, what happened to them, and what is wrong now.
+
+    For a server that found no valid host, it says why its flavor's accelerators cannot be had now.
+    Without the admin role, it takes only your project's servers, and names no device.
+    """
 
     columns = ("time", "event", "device", "detail")
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("instance", metavar="<uuid>", help="The instance's UUID")
+        parser.add_argument("instance", metavar="<server>", help="Its name or UUID")
 
     def entries(self, args: argparse.Namespace) -> list[Json]:
         answer = self.client.call("GET", "instances", args.instance)
@@ -48,4 +52,5 @@ class Instance(display.ListCommand):
             for claim in answer["claims"]
         ]
         problems = [{"event": "problem", "detail": problem} for problem in answer["problems"]]
-        return [*answer["history"], *claims, *problems]
+        summary = {"event": "summary", "detail": answer["summary"]}
+        return [*answer["history"], *claims, summary, *problems]

@@ -10,7 +10,7 @@ from accel_agent.osc.client import Client, Json
 class List(display.ListCommand):
     """List device profiles, and how many instances of each could boot now."""
 
-    columns = ("name", "fits", "problems", "description")
+    columns = ("name", "fits", "problems", "description", "flavors")
 
     def entries(self, args: argparse.Namespace) -> list[Json]:
         return sorted(self.client.everything("profiles", "profiles"), key=lambda one: one["name"])

@@ -28,6 +28,8 @@ class Assessment:
     health: str
     #: What is wrong and what to do about it. This names the device, so tenants must not see it.
     problem: str | None
+    #: The same for the tenant, in fixed words that name no device or host.
+    advice: str | None
 
 
 def assess(attachment: Attachment, device: DeviceRow) -> Assessment:
@@ -46,16 +48,25 @@ def assess(attachment: Attachment, device: DeviceRow) -> Assessment:
     else:
         health = device.health
 
-    name, problem = attachment.device_name, None
+    name, problem, advice = attachment.device_name, None, None
     if attachment.unallocated:
         problem = f"the instance holds {name} without an allocation: see `openstack accel audit`"
-    elif unverified:
+        advice = "the server holds an accelerator that Nova has not allocated: tell an operator"
+    elif unverified and start != Start.ALLOWED:
         problem = (
             f"the instance cannot start while the agent of {name} is silent: start the agent, or "
             "evacuate the instance"
         )
+        advice = (
+            "once stopped, the server cannot start until an operator has checked its host: tell "
+            "an operator, and do not stop or hard reboot it meanwhile"
+        )
     elif attachment.failure and not gone:
         problem = f"the instance lacks {name}: {attachment.failure}"
+        advice = (
+            "the running server lacks an accelerator: unless it is being rescued, hard reboot it, "
+            "and tell an operator if that does not help"
+        )
     elif health == "failed":
         # After `device clear` a fault is no longer a hold, but the driver may still report it.
         reasons = device.reasons(Hold.DIRTY) or device.spec.health.reason
@@ -63,4 +74,5 @@ def assess(attachment: Attachment, device: DeviceRow) -> Assessment:
             f"{name} is dead or gone ({reasons}): shelve and unshelve the instance to get "
             "another card"
         )
-    return Assessment(start, health, problem)
+        advice = "an accelerator has failed: shelve and unshelve the server to get another"
+    return Assessment(start, health, problem, advice)

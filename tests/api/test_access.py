@@ -24,6 +24,8 @@ READER = {
     "GET /accel/profiles/{profile}/fit",
     "GET /accel/profiles/{profile}/flavors",
     "GET /accel/instances",
+    "GET /accel/instances/{instance}",
+    "GET /accel/flavors",
     "GET /accel/usage",
     "GET /accel/openapi.json",
 }

@@ -18,7 +18,7 @@ CHIPS = [f"inferentia_0000:00:{slot}.0" for slot in ("1c", "1d", "1e", "1f")]
 def holders(api, **query):
     """By device name, for those that have any."""
     return {
-        device["name"].partition("@")[0]: [tuple(one.values()) for one in device["holders"]]
+        device["name"].partition("@")[0]: [tuple(one.values())[:3] for one in device["holders"]]
         for device in api.get("/accel/devices", **query)["devices"]
         if device["holders"]
     }

@@ -1,6 +1,6 @@
 """`openstack accel profile delete`."""
 
-from accel_agent.api.http.shelved_servers import ShelvedServers
+from accel_agent.api.http.nova import ShelvedServers
 from tests.support.cloud import new_uuid
 
 

@@ -28,6 +28,7 @@ CASES = {
     "silent, but seen": ([Hold.SILENT], {}, Start.ALLOWED, "unknown", None),
     "driver cannot look": ([], {"unseen": True}, Start.ALLOWED, "unknown", None),
     "unverified": ([Hold.SILENT, Hold.UNVERIFIED], {}, Start.UNVERIFIED, "unknown", "cannot start"),
+    "unverified USB": ([Hold.UNVERIFIED], {"handle": "USB"}, Start.ALLOWED, "ok", None),
     "gone": ([Hold.MISSING], {"gone": True}, Start.CARD_GONE, "failed", "gone (missing)"),
     "gone mdev": ([], {"gone": True, "handle": "MDEV"}, Start.CARD_GONE, "failed", "dead or gone"),
     "gone USB": ([], {"gone": True, "handle": "USB"}, Start.ALLOWED, "failed", "dead or gone"),
@@ -47,6 +48,8 @@ def test_start_health_and_problem(holds, facts, start, health, words):
 
     assert (found.start, found.health) == (start, health)
     assert words in found.problem if words else found.problem is None
+    assert bool(found.advice) == bool(words)
+    assert not any(text in (found.advice or "") for text in ("gpu@a", "port", "reason"))
 
 
 @pytest.mark.parametrize("handle", ["USB", "TEST_PCI", "A_PLUG_INS_OWN"])

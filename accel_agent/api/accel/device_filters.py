@@ -10,6 +10,7 @@ from msgspec import UNSET, UnsetType
 from sqlalchemy.orm import Session
 
 from accel_agent.api.http import bodies, parameters
+from accel_agent.api.http.call import Call
 from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid, NotFound
 from accel_agent.db import listings
@@ -43,6 +44,12 @@ class DeviceFilters(bodies.Body):
 FILTERS = DeviceFilters.__struct_fields__
 _HEALTHS = ("ok", "unknown", "failed")
 _MOST_VALUES = 32
+
+
+def with_project_id(call: Call, given: dict[str, str]) -> dict[str, str]:
+    """The filters with a project's name replaced by its ID, which is all that the database has."""
+    project = given.get("project")
+    return given | ({"project": call.keystone.project_id(project)} if project else {})
 
 
 def conditions(given: Mapping[str, str], session: Session) -> list[Condition]:

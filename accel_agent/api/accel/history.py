@@ -1,4 +1,4 @@
-"""What happened to a card, and to an instance's accelerators."""
+"""What happened to a card."""
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,17 +9,13 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from accel_agent.api import holders
-from accel_agent.api.holders import Reader
 from accel_agent.api.http import device_lookup, parameters
 from accel_agent.api.http.call import PAGE_SIZE, Call, Json, timestamp
 from accel_agent.common import inputs
 from accel_agent.common.errors import NotFound
 from accel_agent.db.events import Event, EventKind
 from accel_agent.db.models import Attachment, DeviceRow, Host
-from accel_agent.records import guest_start
 from accel_agent.records.holds import Hold, State
-from accel_drivers.names import counted
 from accel_drivers.selection import pci_address
 
 FILTERS = ("limit", "end")
@@ -48,50 +44,24 @@ def of_device(call: Call, device: str) -> Json:
         # the attachment that was bound first may be the last to be released.
         uses = {*latest(Attachment.bound_at), *latest(Attachment.unbound_at)}
         events = latest(Event.created_at)
-        entries = [*_uses(sorted(uses, key=lambda use: use.id)), *map(_event, events)]
+        found = entries(sorted(uses, key=lambda use: use.id), events)
         # A device that came from an earlier release or from Cyborg has no `appeared` event.
         if row and not any(e.kind == EventKind.APPEARED and e.device_uuid == uuid for e in events):
             name = f"{row.name}@{session.get_one(Host, row.host_id).name}"
-            entries.append(_entry(row.created_at, EventKind.APPEARED, name))
-        return [entry for entry in _in_order(entries) if entry["time"] < f"{timestamp(end)}"]
+            found.append(_entry(row.created_at, EventKind.APPEARED, name))
+        return [entry for entry in in_order(found) if entry["time"] < f"{timestamp(end)}"]
 
-    entries = call.transact(read)
-    warnings = []
-    if len(entries) > limit:
+    found = call.transact(read)
+    call.keystone.add_names(found[-limit:])
+    if len(found) > limit:
         # The limit may split one second's entries, so the suggested `end` includes that second.
-        cut = datetime.fromisoformat(entries[-limit - 1]["time"]) + timedelta(seconds=1)
-        warnings.append(f"There is more before {cut.isoformat()}")
-    return {"history": entries[-limit:], "warnings": warnings}
+        cut = datetime.fromisoformat(found[-limit - 1]["time"]) + timedelta(seconds=1)
+        call.warnings.append(f"There is more before {cut.isoformat()}")
+    return {"history": found[-limit:], "warnings": call.warnings}
 
 
-def of_instance(call: Call, instance: str) -> Json:
-    instance, reader = inputs.uuid(instance, "the instance"), Reader()
-    claims = reader.ask(call.placement.claims, [instance]).get(instance, {})
-
-    def read(session: Session) -> Json:
-        query = sa.select(Attachment, DeviceRow).outerjoin(DeviceRow)
-        query = query.where(Attachment.instance_uuid == instance).order_by(Attachment.id.desc())
-        uses = session.execute(query.limit(PAGE_SIZE)).all()[::-1]
-        logged = sa.select(Event).filter_by(instance_uuid=instance).order_by(Event.id.desc())
-        events = session.scalars(logged.limit(PAGE_SIZE)).all()[::-1]
-        bound = [(each, device) for each, device in uses if each.request_id]
-        claimed = list(_claims(session, claims, [a for a, _ in bound if not a.migration_uuid]))
-        history = _in_order([*_uses(each for each, _ in uses), *map(_event, events)])
-        problems = [*filter(None, (guest_start.assess(*pair).problem for pair in bound))]
-        problems += [
-            f"{counted(c['units'] - c['bound'], 'unit')} of {c['provider']} claimed and not bound: "
-            "the instance is being built, or its build failed and it must be deleted"
-            for c in claimed
-            if c["units"] > c["bound"]
-        ]
-        if not (history or claimed or reader.problem):
-            problems.append(
-                "the instance has claimed no accelerator, and none was ever bound to it. If Nova "
-                "found no valid host, run `openstack accel profile check`"
-            )
-        return {"history": history, "claims": claimed, "problems": problems}
-
-    return call.transact(read) | {"warnings": holders.warnings(reader)}
+def entries(uses: Iterable[Attachment], events: Iterable[Event]) -> list[Json]:
+    return in_order([*_uses(uses), *map(_event, events)])
 
 
 def _identify(session: Session, name: str) -> tuple[DeviceRow | None, str | None, dict[str, str]]:
@@ -147,20 +117,6 @@ def _purge_of(session: Session, name: str) -> Event | None:
     return session.scalar(query.limit(1))
 
 
-def _claims(
-    session: Session, claims: dict[str, int], bound: Sequence[Attachment]
-) -> Iterator[Json]:
-    ours = DeviceRow.uuid.in_(claims) | DeviceRow.group_uuid.in_(claims)
-    names = {}
-    for row, host in session.execute(sa.select(DeviceRow, Host.name).join(Host).where(ours)):
-        names[row.uuid] = f"{row.name}@{host}"
-        if row.group_uuid and row.spec.link:
-            names[row.group_uuid] = f"{row.spec.link.group}@{host}"
-    for uuid in sorted(claims.keys() & names.keys(), key=names.__getitem__):
-        taken = sum(each.provider_uuid == uuid for each in bound)
-        yield {"provider": names[uuid], "units": claims[uuid], "bound": taken}
-
-
 def _uses(attachments: Iterable[Attachment]) -> Iterator[Json]:
     for each in attachments:
         if each.bound_at:
@@ -196,17 +152,19 @@ def _entry(
     project: str | None = None,
     serial: str | None = None,
 ) -> Json:
-    return {
-        "time": timestamp(time),
-        "event": event,
+    return bare_entry(time, event, detail) | {
         "device": device,
         "serial": serial,
         "instance_uuid": instance,
         "project_id": project,
         "user": None,
-        "detail": detail,
     }
 
 
-def _in_order(entries: Iterable[Json]) -> list[Json]:
-    return sorted(entries, key=lambda entry: (entry["time"], _FIRST.get(entry["event"], 2)))
+def bare_entry(time: datetime, event: str, detail: str) -> Json:
+    """The fields of an entry that tenants see too."""
+    return {"time": timestamp(time), "event": event, "detail": detail}
+
+
+def in_order(found: Iterable[Json]) -> list[Json]:
+    return sorted(found, key=lambda entry: (entry["time"], _FIRST.get(entry["event"], 2)))

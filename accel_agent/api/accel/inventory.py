@@ -29,7 +29,8 @@ PAGE_SIZE = 500
 
 def list_devices(call: Call) -> Json:
     page, reader = call.page(PAGE_SIZE), Reader()
-    conditions = call.transact(partial(device_filters.conditions, call.query))
+    filters = device_filters.with_project_id(call, call.query)
+    conditions = call.transact(partial(device_filters.conditions, filters))
     if instance := _instance(call):
         claimed = list(reader.ask(call.placement.claims, [instance]).get(instance, {}))
         bound = DeviceRow.id.in_(sa.select(Attachment.device_id).filter_by(instance_uuid=instance))
@@ -45,7 +46,9 @@ def list_devices(call: Call) -> Json:
     ]
     if wants_free(call.query):
         views = [view for view in views if not view["holders"]]
-    return call.paged("devices", views, listing.next_marker, warnings=holders.warnings(reader))
+    call.keystone.add_names(holder for view in views for holder in view["holders"])
+    warnings = holders.warnings(reader) + call.warnings
+    return call.paged("devices", views, listing.next_marker, warnings=warnings)
 
 
 def show_device(call: Call, device: str) -> Json:
@@ -74,7 +77,8 @@ def show_device(call: Call, device: str) -> Json:
         "created_at": timestamp(row.created_at),
         "updated_at": timestamp(row.updated_at),
     }
-    return {"device": view, "warnings": holders.warnings(reader)}
+    call.keystone.add_names(view["holders"])
+    return {"device": view, "warnings": holders.warnings(reader) + call.warnings}
 
 
 def purge(call: Call, device: str) -> Json:
@@ -150,8 +154,5 @@ def _summary(listed: Listed, held: Holders) -> Json:
         "state": device.state,
         "reason": device.reasons(),
         "warnings": spec.warnings,
-        "holders": [
-            {"instance_uuid": holder.instance_uuid, "units": holder.units, "source": holder.source}
-            for holder in held.of(listed)
-        ],
+        "holders": [asdict(holder) for holder in held.of(listed)],
     }

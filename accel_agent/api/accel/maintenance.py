@@ -219,6 +219,8 @@ def _reason(device: DeviceRow, tag: str | None) -> str | None:
 
 
 def _select(call: Call, filters: dict[str, str], uuids: list[str]) -> list[Listed]:
+    filters = device_filters.with_project_id(call, filters)
+
     def read(session: Session) -> listings.Listing:
         named = [DeviceRow.uuid.in_(uuids)] if uuids else []
         conditions = device_filters.conditions(filters, session)

@@ -113,7 +113,7 @@ def _will_differ(call: Call, profile: Profile, warnings: list[str]) -> Iterator[
 
     bound = latest(query.join(Request).where(Request.profile_id == profile.id))
     try:
-        by_profile = call.shelved.by_profile(call.http.env.get("keystone.token_auth"))
+        by_profile = call.shelved.by_profile()
     except Unavailable as error:
         by_profile = {}
         warnings.append(f"shelved servers may differ too, and only Nova knows of them: {error}")

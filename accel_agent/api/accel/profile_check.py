@@ -27,6 +27,7 @@ PAGE_SIZE = 100
 STEPS_A_PAGE = 100_000
 #: What a count on one host costs: this many steps for each group, and for each unit it places.
 _STEPS_A_UNIT = 100
+_NO_DRIVER = "units are free only on hosts without the compute driver that a resizable flavor needs"
 #: How many reasons an answer gives for withheld devices, and how many devices it names for each.
 _NAMED = 5
 
@@ -59,12 +60,12 @@ def index(call: Call) -> Json:
     page = call.page(PAGE_SIZE)
     rows, next_marker = call.transact(lambda s: paging.fetch(s, sa.select(Profile), Profile, page))
     found = [row[0] for row in rows]
-    checker, views = Checker(call, found), []
+    checker, views, flavors = Checker(call, found), [], call.nova.flavor_names()
     for profile in found:
         answer = checker.check(profile)
         views.append(
             {"name": profile.name, "description": profile.description, "fits": answer["fits"]}
-            | {"problems": answer["problems"]}
+            | {"problems": answer["problems"], "flavors": flavors[profile.name]}
             | {name: answer[name] for name in ("cause", "withheld") if name in answer}
             | ({"warnings": answer["warnings"]} if answer["warnings"] else {})
         )
@@ -72,7 +73,7 @@ def index(call: Call) -> Json:
             next_marker = profile.id
             break
     views = conductor_status.void_if_down(call, views)
-    return call.paged("profiles", views, next_marker, warnings=checker.warnings)
+    return call.paged("profiles", views, next_marker, warnings=checker.warnings + call.warnings)
 
 
 def show(call: Call, profile: str) -> Json:
@@ -85,7 +86,8 @@ def show(call: Call, profile: str) -> Json:
 class Checker:
     """Checks profiles against one reading of the cloud. Hosts that are alike share one count."""
 
-    def __init__(self, call: Call, found: Sequence[Profile]) -> None:
+    def __init__(self, call: Call, found: Sequence[Profile], *, search: bool = True) -> None:
+        """`search` is as for `unbound_allocations.claims`."""
         providers, self._pools, on_boards = call.transact(
             lambda s: (capacity.read(s), pool_features.read(s), capacity.on_boards(s))
         )
@@ -96,7 +98,7 @@ class Checker:
         self._models = {self._features[each.uuid]: each.kind.model for each in providers}
         asked = {profile_keys.resource_class(g) for profile in found for g in profile.groups}
         self._providers = [each for each in providers if not asked.isdisjoint(each.kind.classes)]
-        self._claims, self.warnings = unbound_allocations.claims(call, self._providers)
+        self._claims, self.warnings = unbound_allocations.claims(call, self._providers, search)
         self._hosts = self._alike_hosts()
         self._unknown_traits = _unknown_traits(call, found)
         self._is_operator = call.may("inventory:read")
@@ -106,14 +108,28 @@ class Checker:
         #: The work that `check` has done so far.
         self.steps = 0
 
-    def check(self, profile: Profile) -> Json:
-        """`fits`, `problems` and `warnings`. If no instance fits, also `cause` and `withheld`."""
+    @functools.cached_property
+    def kinds(self) -> Mapping[Features, Collection[capacity.ProviderKind]]:
+        """The kinds of provider that have the profiles' resource classes, by their features."""
+        found = defaultdict(set)
+        for provider in self._providers:
+            found[self._features[provider.uuid]].add(provider.kind)
+        return found
+
+    def check(self, profile: Profile, with_driver: Collection[str] | None = None) -> Json:
+        """`fits`, `problems` and `warnings`. If no instance fits, also `cause` and `withheld`.
+
+        For a resizable flavor, `with_driver` has the hosts that run our compute driver.
+        """
         groups = matching.as_read(profile.groups, self._pools)
         self.steps += len(groups) * (len(self._models) + len(self._pools))
         flaws = (_flaw(g, self._models, self._unknown_traits) for g in _different(profile.groups))
         # Only operators get the hints, which can quote a class or trait named after a customer.
         problems = [flaw + hint * self._is_operator for flaw, hint in filter(None, flaws)]
         hosts = {} if problems else self._count_by_host(groups)
+        if hosts and with_driver is not None:
+            hosts = {host: n for host, n in hosts.items() if host in with_driver}
+            problems = [] if hosts else [_NO_DRIVER]
         answer: Json = {"fits": sum(hosts.values()), "problems": []}
         if not hosts:
             found = [(Shortage.NO_SUCH_DEVICE, each) for each in problems]

@@ -16,13 +16,18 @@ MOST_HOSTS_ASKED = 100
 
 
 def claims(
-    call: Call, providers: Sequence[RecordedProvider]
+    call: Call, providers: Sequence[RecordedProvider], search: bool = True
 ) -> tuple[dict[str, Counter[str]], list[str]]:
-    """Count the allocated and unbound units by provider and class. Also returns warnings."""
+    """Count the allocated and unbound units by provider and class. Also returns warnings.
+
+    Without `search`, none is counted in a cloud so large that all of Placement must be searched.
+    """
     trees = defaultdict(list)
     for provider in providers:
         if provider.root_uuid:
             trees[provider.root_uuid].append(provider)
+    if len(trees) > MOST_HOSTS_ASKED and not search:
+        return {}, []
     reader = Reader()
     look = _by_host if len(trees) <= MOST_HOSTS_ASKED else _by_search
     unclear = {each.uuid: _bound(each) for each in look(call.placement, reader, trees)}

@@ -12,8 +12,10 @@ from oslo_context.context import RequestContext
 from sqlalchemy.orm import Session
 
 from accel_agent.api.http import device_lookup
+from accel_agent.api.http.keystone import Keystone
+from accel_agent.api.http.neighbours import Caller, Connections
+from accel_agent.api.http.nova import Nova, ShelvedServers
 from accel_agent.api.http.policy import Policy
-from accel_agent.api.http.shelved_servers import ShelvedServers
 from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid
 from accel_agent.db.database import Database
@@ -33,7 +35,7 @@ class Call:
     database: Database
     operations: Operations
     placement: Placement
-    shelved: ShelvedServers
+    connections: Connections
     policy: Policy
     max_unbound_requests: int
     #: False where the conductor is in this process, as in `accel standalone`.
@@ -53,6 +55,30 @@ class Call:
     def require(self, rule: str) -> None:
         self.policy.require(self.context, rule)
 
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What the answer lacks, as when Nova or Keystone did not tell. The handler returns it."""
+        return []
+
+    @cached_property
+    def nova(self) -> Nova:
+        return Nova(self.connections, self._caller)
+
+    @cached_property
+    def shelved(self) -> ShelvedServers:
+        """This asks as the user in [nova] if there is one, so it is only for operators' routes."""
+        return ShelvedServers(self.connections, self._caller, as_service=True)
+
+    @cached_property
+    def keystone(self) -> Keystone:
+        return Keystone(self.connections, self._caller)
+
+    @cached_property
+    def _caller(self) -> Caller:
+        auth, project = self.http.env.get("keystone.token_auth"), self.context.project_id
+        is_operator = self.may("usage:any_project")
+        return Caller(auth, project, self.context.project_name, is_operator, self.warnings)
+
     def device_uuid(self, identifier: str) -> str:
         return self.transact(lambda session: device_lookup.identify(session, identifier))
 
@@ -65,7 +91,9 @@ class Call:
             raise Invalid("marker must be a UUID, or taken from the `next` link")
         return Page(limit, inputs.number(marker, "marker"))
 
-    def paged(self, key: str, entries: list[Json], next_marker: int | None, **more: Any) -> Json:
+    def paged(
+        self, key: str, entries: list[Json], next_marker: int | str | None, **more: Any
+    ) -> Json:
         body = {key: entries, **more}
         if next_marker is not None:
             path = quote(self.http.path.removeprefix("/v2"))

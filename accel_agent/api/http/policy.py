@@ -80,7 +80,11 @@ _RULES = {
         "admin",
         "See hosts, capacity, the audit, and devices with their holders, across projects.",
     ),
-    "history:read": ("admin", "See what happened to a device, or to an instance's devices."),
+    "history:read": (
+        "admin",
+        "See what happened to a device, and have any project's server explained with its devices.",
+    ),
+    "instance:explain": ("reader", "Have the project's servers explained, without their devices."),
     "usage:read": ("reader", "See the usage and the health of the project's accelerators."),
     "usage:any_project": ("admin", "See the usage and the health of all projects' accelerators."),
     "host:disable": ("admin", "Disable and enable all devices of a host."),

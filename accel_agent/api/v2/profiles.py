@@ -153,7 +153,7 @@ def _delete(call: Call, identifiers: list[str]) -> list[str]:
 def _refuse_if_shelved(call: Call, names: Sequence[str]) -> None:
     """Unshelving a server whose profile is gone fails, and Nova does not say why."""
     try:
-        shelved = call.shelved.by_profile(call.http.env.get("keystone.token_auth"))
+        shelved = call.shelved.by_profile()
     except Unavailable as error:
         raise Conflict(
             f"shelved servers may need {', '.join(names)}, and only Nova knows: {error}. To delete "

@@ -300,6 +300,8 @@ def _add_charges() -> None:
     connection.execute(sa.insert(charges).from_select(list(values), rows))
     for column in ("attachment_uuid", "ended_at"):
         op.create_index(f"ix_charges_{column}", "charges", [column])
+    by_instance = ["instance_uuid", "ended_at", "began_at", "project_id"]
+    op.create_index("ix_charges_by_instance", "charges", by_instance)
 
     # Start from the default `history_days`, or from the oldest charge if that is older. The
     # conductor's first sweep moves `kept_since` forward to match the configured value.

@@ -11,7 +11,7 @@ from accel_agent.db.events import Event
 from accel_agent.db.models import Attachment, now
 from accel_agent.records import history
 from tests.support import as_nova
-from tests.support.api import GPU, new_api
+from tests.support.api import GPU, OTHER_GPU, new_api, user
 from tests.support.cloud import new_uuid
 from tests.support.constants import GROUP
 from tests.support.hosts import serial
@@ -115,6 +115,32 @@ def test_an_instance_with_a_dead_card_is_told_what_to_do(api):
     assert "missing" in problem
     assert "shelve and unshelve" in problem
     assert "profile check" in api.get(f"/accel/instances/{new_uuid()}")["problems"][0]
+
+
+def test_a_member_is_told_of_its_own_servers_and_of_no_place(api):
+    node, member = api.add_node(gpus=2), user("project")
+    profile = api.new_profile()
+    running, failed = as_nova.boot(api, node, profile), as_nova.claim(api, node, profile)
+    for name in (GPU, OTHER_GPU):
+        node.tree.set_responding(name.removeprefix("gpu_"), False)
+    as_nova.bind(api, failed, status=409)
+    api.expect(200, "POST", f"/accel/hosts/{node.name}/disable", {"reason": "for ACME"})
+
+    dead, unbuilt = (api.get(f"/accel/instances/{s.uuid}", member) for s in (running, failed))
+    assert dead["summary"] == "The server has 1 \N{MULTIPLICATION SIGN} NVIDIA T4."
+    assert "shelve and unshelve" in dead["problems"][0]
+    assert [entry["event"] for entry in unbuilt["history"]] == ["bind failed"]
+    assert "claimed and not bound" in unbuilt["problems"][0]
+    uuids = [row.uuid for row in node.devices().values()]
+    for secret in (node.name, "0000:", "ACME", *uuids):
+        assert secret not in str([dead, unbuilt])
+
+    refusals = {
+        api.expect(404, "GET", f"/accel/instances/{uuid}", None, user("b")).replace(uuid, "")
+        for uuid in (running.uuid, failed.uuid, new_uuid())
+    }
+    assert len(refusals) == 1
+    assert "give its UUID" in api.expect(400, "GET", "/accel/instances/trainer", None, member)
 
 
 def test_cleaning_and_an_operators_word_are_told_apart(api):

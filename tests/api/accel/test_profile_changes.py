@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from accel_agent.api.http.shelved_servers import ShelvedServers
+from accel_agent.api.http.nova import ShelvedServers
 from accel_agent.common.errors import Unavailable
 from tests.support import as_driver, as_nova, gpu_hosts
 from tests.support.api import REQUESTS, binding

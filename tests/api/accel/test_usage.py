@@ -69,7 +69,13 @@ def test_usage_is_that_of_a_simple_model(placement, database_url, tmp_path, cloc
                 # An admin's bind stands for an evacuation.
                 by_tenant = {"headers": user(project, through_nova=True)}
                 as_nova.bind(api, server, **dice.choice([{}, by_tenant]))
-                server.use = [project, MODELS[CARDS[server.addresses[0]]], clock[0], None]
+                server.use = [
+                    server.uuid,
+                    project,
+                    MODELS[CARDS[server.addresses[0]]],
+                    clock[0],
+                    None,
+                ]
                 running.append(server), uses.append(server.use)
             elif running:
                 server = running.pop(dice.randrange(len(running)))
@@ -83,13 +89,44 @@ def test_usage_is_that_of_a_simple_model(placement, database_url, tmp_path, cloc
         for _ in range(40):
             start = first + timedelta(seconds=dice.randrange(6_000_000))
             end = start + timedelta(seconds=dice.randrange(1, 3_000_000))
-            expected = Counter()
-            for project, model, since, until in uses:
-                overlap = min(until or clock[0], end) - max(since, start)
-                expected[project, "PGPU", model] += max(int(overlap.total_seconds()), 0)
-            rows = api.get("/accel/usage", start=start.isoformat(), end=end.isoformat())["usage"]
+            expected, of_instances = Counter(), Counter()
+            for instance, project, model, since, until in uses:
+                seconds = int((min(until or clock[0], end) - max(since, start)).total_seconds())
+                expected[project, "PGPU", model] += max(seconds, 0)
+                of_instances[instance, project, "PGPU", model] += max(seconds, 0)
+            period = f"/accel/usage?start={start.isoformat()}&end={end.isoformat()}"
+            rows = api.get(period)["usage"]
             keys = ("project_id", "resource_class", "model")
             assert {tuple(map(row.get, keys)): row["unit_seconds"] for row in rows} == +expected
+
+            limit = len(rows) % 4 + 1
+            pages = [page["usage"] for page in api.pages(f"{period}&by=instance&limit={limit}")]
+            assert max(map(len, pages)) <= limit
+            listed = [
+                (tuple(map(row.get, ("instance_uuid", *keys))), row["unit_seconds"])
+                for page in pages
+                for row in page
+            ]
+            assert sorted(listed) == sorted((+of_instances).items())
+
+
+def test_pages_by_instance_split_no_instance_and_cover_one_period(api, clock):
+    first, second, third = sorted(new_uuid() for _ in range(3))
+    card = {"attachment_uuid": "", "device_uuid": "", "device_name": "", "project_id": "a"}
+    for instance, model in [(None, "T4"), (first, "T4"), (second, "T4"), (second, "A2")]:
+        use = {"instance_uuid": instance, "model": model, "began_at": clock[0]}
+        api.cloud.execute(sa.insert(Charge).values(**card, **use))
+    others = card | {"project_id": "b", "instance_uuid": third, "began_at": clock[0]}
+    api.cloud.execute(sa.insert(Charge).values(**others))
+    clock[0] += timedelta(hours=1)
+
+    pages = []
+    for page in api.pages("/accel/usage?by=Instance&project=a&limit=3"):
+        pages.append([(row["instance_uuid"], row["unit_hours"]) for row in page["usage"]])
+        clock[0] += timedelta(hours=1)
+    assert pages == [[(None, 1), (first, 1)], [(second, 1), (second, 1)]]
+    own = api.get("/accel/usage", user("b"), by="instance")["usage"]
+    assert [row["instance_uuid"] for row in own] == [third]
 
 
 def test_a_tenant_sees_its_own_devices_and_usage_and_no_place(api):
@@ -318,6 +355,9 @@ def test_a_time_is_read_in_each_of_its_forms(text):
         ({"start": "2026-11-01 02:00"}, "In a URL, write + as %2B"),
         ({"start": "20261101+0200"}, "start must be a date or a time"),
         ({"start": "2026-11-01T08.5"}, "start must be a date or a time"),
+        ({"by": "host"}, "by must be project or instance"),
+        ({"limit": "5"}, "paged only with by=instance"),
+        ({"by": "instance", "marker": "5"}, "marker must be an instance's UUID"),
         ({"end": "2026-02-30"}, 'not "2026-02-30"'),
         ({"end": "0001-01-01T00:00+05:00"}, "end must be a date"),
         ({"start": "2026-02-01T03:00+02:00", "end": "2026-02-01T01:00Z"}, "must be before end"),

@@ -1,0 +1,123 @@
+"""The flavors that give accelerators, and whether a server of each could boot now."""
+
+import functools
+from collections import Counter
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from accel_agent.api.accel import conductor_status
+from accel_agent.api.accel.profile_check import STEPS_A_PAGE, Checker
+from accel_agent.api.http.call import Call, Json
+from accel_agent.api.http.nova import Flavor
+from accel_agent.common import inputs
+from accel_agent.common.errors import Invalid
+from accel_agent.db.models import Host, Profile
+from accel_agent.records.holds import DISABLING, Hold
+from accel_agent.units import matching, profile_keys
+
+_MODELS_NAMED = 3
+#: What a tenant is told of a withheld device. With any other hold it is out of order.
+_HOLDS_IN_WORDS: dict[str, str] = {
+    **dict.fromkeys(DISABLING, "out of service for maintenance"),
+    **dict.fromkeys((Hold.DIRTY, Hold.NEW), "waiting to be cleaned"),
+    **dict.fromkeys((Hold.UNPROBED, Hold.PROGRAMMING, Hold.MOVING), "being prepared"),
+}
+
+
+def index(call: Call) -> Json:
+    page, found = call.page(), list[Flavor]()
+    if isinstance(page.marker, str):
+        raise Invalid("marker must be taken from the `next` link")
+    with call.nova.or_warn("No flavor can be listed", if_absent=True):
+        found = call.nova.flavors()
+    skipped = page.marker or 0
+    wanted = found[skipped:][: page.limit]
+    supply, views = Supply(call, wanted), []
+    describe = functools.cache(supply.describe)
+    for flavor in wanted:
+        reasons = ["the flavor is disabled"] if flavor.disabled else supply.obstacles(flavor)
+        views.append(
+            {name: getattr(flavor, name) for name in ("id", "name", "vcpus", "ram", "disk")}
+            | {"profile": flavor.profile, "resizable": flavor.resizable}
+            | {"accelerators": describe(flavor.profile), "can_boot": not reasons}
+            | {"reason": "; ".join(reasons) or None}
+        )
+        if supply.steps >= STEPS_A_PAGE:
+            break
+    done = skipped + len(views)
+    return call.paged("flavors", views, done if done < len(found) else None, warnings=call.warnings)
+
+
+class Supply:
+    """What the cloud can give to some flavors, from one reading of it.
+
+    Any reader may ask, so in a large cloud Placement is not searched for builds that are under way.
+    """
+
+    def __init__(self, call: Call, flavors: Sequence[Flavor]) -> None:
+        self._call = call
+        query = sa.select(Profile).where(Profile.name.in_({each.profile for each in flavors}))
+        self._profiles = call.transact(lambda s: {each.name: each for each in s.scalars(query)})
+        self._obstacles: dict[tuple[str, bool], list[str]] = {}
+        #: The work that the checks have done so far, as `profile_check` counts it.
+        self.steps = 0
+
+    def obstacles(self, flavor: Flavor) -> list[str]:
+        """Why a new server of the flavor would get no accelerators now. Empty if it would."""
+        if not (profile := self._profiles.get(flavor.profile or "")):
+            return [f"its device profile {inputs.shown(flavor.profile)} does not exist"]
+        if (key := (profile.name, flavor.resizable)) not in self._obstacles:
+            fit = self._checker.check(profile, self._with_driver if flavor.resizable else None)
+            down = [] if self._conductor_answers else [conductor_status.NONE_ANSWERS]
+            self._obstacles[key] = down + fit["problems"] + _holds_for_tenants(fit)
+            self.steps = self._checker.steps
+        return self._obstacles[key]
+
+    def describe(self, profile_name: str | None) -> str:
+        """What a server with this profile gets, in words."""
+        profile, amounts = self._profiles.get(profile_name or ""), Counter[str]()
+        for group in profile.groups if profile else ():
+            name = profile_keys.resource_class(group)
+            models = sorted(
+                {
+                    model_and_type(kind.model, kind.vgpus[name].vgpu_type)
+                    for features, kinds in self._checker.kinds.items()
+                    if not matching.refusal(group, features)
+                    for kind in kinds
+                }
+            )
+            if len(models) > _MODELS_NAMED:
+                models[_MODELS_NAMED:] = ["another model"]
+            amounts[" or ".join(models) or name] += profile_keys.amounts(group).total()
+        return listed(amounts) or "unknown"
+
+    @functools.cached_property
+    def _checker(self) -> Checker:
+        checker = Checker(self._call, list(self._profiles.values()), search=False)
+        self._call.warnings.extend(checker.warnings)
+        return checker
+
+    @functools.cached_property
+    def _conductor_answers(self) -> bool:
+        return conductor_status.last_heard(self._call) is not None
+
+    @functools.cached_property
+    def _with_driver(self) -> set[str]:
+        query = sa.select(Host.name).where(Host.libvirt_version.is_not(None))
+        return self._call.transact(lambda session: set(session.scalars(query)))
+
+
+def _holds_for_tenants(fit: Json) -> list[str]:
+    """Why devices are withheld. An operator has their own reasons in the problems already."""
+    holds = (each["hold"] for each in fit.get("withheld", ()) if "reason" not in each)
+    words = dict.fromkeys(_HOLDS_IN_WORDS.get(hold, "out of order") for hold in holds)
+    return [f"the withheld devices are {', or '.join(words)}"] if words else []
+
+
+def listed(amounts: Counter[str]) -> str:
+    return " + ".join(f"{n} \N{MULTIPLICATION SIGN} {what}" for what, n in amounts.items())
+
+
+def model_and_type(model: str | None, vgpu_type: str | None) -> str:
+    return f"{model or 'an accelerator'}{f' ({vgpu_type})' if vgpu_type else ''}"
