@@ -250,6 +250,35 @@ USB_ACCELERATORS = FORGETFUL_USB_ACCELERATORS | {
 #: The USB vendors that make only accelerators, so that an unknown product is worth mentioning.
 USB_VENDORS = {"03e7": "Movidius", "3231": "Kneron"}
 
+#: Names of what is offered only if an operator includes it. Unlike VENDORS, they make no trait.
+_OTHER_VENDORS = {
+    _MELLANOX: "Mellanox",
+    "1344": "Micron",
+    "144d": "Samsung",
+    "14e4": "Broadcom",
+    "1c5c": "SK hynix",
+    "1e0f": "Kioxia",
+}
+_OTHER_MODELS = {
+    **NVSWITCHES,
+    **VFIO_DENYLIST,
+    **table(
+        _MELLANOX,
+        {
+            "ConnectX-4": "1013 1015",
+            "ConnectX-5": "1017 1019",
+            "ConnectX-6": "101b 101d 101f",
+            "ConnectX-7": "1021",
+            "ConnectX-8": "1023",
+            "BlueField-2": "a2d6",
+            "BlueField-3": "a2dc",
+        },
+    ),
+    **table(
+        INTEL, {"X710": "1572", "XL710": "1583 1584", "XXV710": "158b", "E810": "1592 1593 159b"}
+    ),
+}
+
 
 def is_gpu(function: Function) -> bool:
     if function.pci_class.startswith("03"):
@@ -309,4 +338,5 @@ def usual_driver(function: Function) -> str | None:
 
 
 def model_name(function: Function, model: str | None) -> str:
-    return f"{VENDORS.get(function.vendor, 'PCI device')} {model or function.ids}"
+    vendor = VENDORS.get(function.vendor) or _OTHER_VENDORS.get(function.vendor, "PCI device")
+    return f"{vendor} {model or _OTHER_MODELS.get(function.ids, function.ids)}"

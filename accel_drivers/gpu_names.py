@@ -1,18 +1,30 @@
-"""The names of desktop and workstation GPUs. A name decides nothing about how a card is offered.
+"""The names of the GPUs that the catalog lacks. A name decides nothing about a card's offer.
 
 The sources are those of the catalog. Laptops' GPUs are left out. AMD gives several models one
 product ID, and tells them apart by the revision, so one name here may list them all.
 """
 
-from accel_drivers.catalog import AMD, GPUS, INTEL, NVIDIA, VENDORS, table
+from accel_drivers.catalog import AMD, GPUS, GRACE_GPUS, INTEL, NVIDIA, VENDORS, table
 from accel_drivers.errors import ConfigError
 
 #: The model of every known GPU, by `vendor:product`.
 GPU_NAMES = {
+    **GRACE_GPUS,
     **GPUS,
     **table(
         NVIDIA,
         {
+            "K80": "102d",
+            "M10": "13bd",
+            "M40": "17fd",
+            "M60": "13f2",
+            "P6": "1bb4",
+            "T4G": "1eb4",
+            "A100": "20b3",
+            "A100X": "20b8",
+            "A30X": "20b9",
+            "A10M": "2238",
+            "H100 CNX": "2313",
             "GeForce GTX 1050 Ti": "1c82",
             "GeForce GTX 1060": "1c02 1c03",
             "GeForce GTX 1070": "1b81",
@@ -61,6 +73,15 @@ GPU_NAMES = {
             "TITAN Xp": "1b02",
             "TITAN V": "1d81",
             "TITAN RTX": "1e02",
+            "Quadro P1000": "1cb1",
+            "Quadro P2000": "1c30",
+            "Quadro P4000": "1bb1",
+            "Quadro P5000": "1bb0",
+            "Quadro P6000": "1b30",
+            "Quadro GV100": "1dba",
+            "T400": "1fb2 1ff2",
+            "T600": "1fb1",
+            "T1000": "1fb0 1ff0",
             "Quadro RTX 4000": "1eb1",
             "Quadro RTX 5000": "1eb0",
             "Quadro RTX 6000 or 8000": "1e30 1e78",

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from accel_agent.db.models import UNKNOWN_CARD, Attachment, DeviceRow
+from accel_agent.db import products
+from accel_agent.db.models import UNKNOWN_CARD, Attachment, DeviceRow, model_name
 from accel_drivers import model
 
 
@@ -48,7 +49,8 @@ def moves(rows: Sequence[DeviceRow], scanned: Mapping[str, model.Device]) -> dic
 
 def describe(spec: model.Device) -> str:
     marks = (f"{kind} {value}" for kind, value in _marks(spec))
-    return ", ".join([spec.identity, *marks])
+    name, ids = model_name(spec), products.product(spec)
+    return ", ".join([name if ids in name else f"{name} {ids}", *marks])
 
 
 def _marks(spec: model.Device) -> list[tuple[str, str]]:
