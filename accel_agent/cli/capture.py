@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     output = Path(args.output or args.file or _DEFAULT_OUTPUT)
-    with scanner_and_root(args) as (scanner, root):
+    with scanner_and_root(args) as (scanner, root, _):
         try:
             scan = capture(scanner, root, output)
         except OSError as error:

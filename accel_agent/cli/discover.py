@@ -7,6 +7,8 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from oslo_config import cfg
+
 from accel_agent.config.loading import read_files
 from accel_drivers import (
     CannotLook,
@@ -68,25 +70,24 @@ def add_root_argument(parser: argparse.ArgumentParser) -> None:
 
 
 @contextlib.contextmanager
-def scanner_and_root(args: argparse.Namespace) -> Iterator[tuple[Scanner, Path]]:
+def scanner_and_root(args: argparse.Namespace) -> Iterator[tuple[Scanner, Path, cfg.ConfigOpts]]:
     conf = read_files(args.config_file)
     scanner = Scanner(conf, conf.agent.enabled_drivers, timeout=conf.agent.scan_timeout)
     if args.root == "":
         raise ConfigError("--root is empty; give a directory that holds sys/")
     with open_root(args.root or conf.agent.root) as root:
-        yield scanner, root
+        yield scanner, root, conf
 
 
 def run(args: argparse.Namespace) -> int:
-    with scanner_and_root(args) as (scanner, root):
+    with scanner_and_root(args) as (scanner, root, conf):
         scan = scanner.scan(root)
-        shown = scan, _vgpu_types(scan, root), _unset(args, scanner, root, scan)
+        shown = scan, _vgpu_types(scan, root), _unset(conf, scanner, root, scan)
     print(json.dumps(as_json(*shown), indent=2) if args.format == "json" else as_text(*shown))
     return 1 if scan.failed_drivers else 0
 
 
-def _unset(args: argparse.Namespace, scanner: Scanner, root: Path, scan: Scan) -> Unset:
-    conf = read_files(args.config_file)
+def _unset(conf: cfg.ConfigOpts, scanner: Scanner, root: Path, scan: Scan) -> Unset:
     has_work = any(device.driver_work or device.kind == "MDEV" for device in scan.devices)
     if not (has_work or conf.hardware.clean_command or conf.hardware.program_fpgas):
         return {}
