@@ -13,7 +13,7 @@ from accel_drivers.selection import Precision, Target
 from accel_drivers.usage import Usage
 
 UNREADABLE = "its IDs cannot be read"
-HAS_VFS = "SR-IOV is on, so its VFs stand for it"
+HAS_VFS = "SR-IOV is on, so its VFs are offered in its place"
 
 _DISPLAY_COMPANIONS = ("0403", "0c03", "0c80")
 _NVME = "0108"

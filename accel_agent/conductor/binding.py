@@ -26,7 +26,7 @@ from accel_agent.conductor.nova import Nova
 from accel_agent.conductor.publishing import Publisher
 from accel_agent.db import queries
 from accel_agent.db.database import Database
-from accel_agent.db.models import Attachment, DeviceRow, Host, Request, now
+from accel_agent.db.models import CHECK_AND_CLEAR, Attachment, DeviceRow, Host, Request, now
 from accel_agent.placement import revisions
 from accel_agent.placement.client import Placement
 from accel_agent.records import (
@@ -383,13 +383,13 @@ def _undo(
         # Only HardwareFailed marks the card as faulty. After NoAnswer nothing is known to be wrong
         # with the card, and its driver's `release` will undo any half-done preparation.
         if prepared and isinstance(failure, HardwareFailed) and (row.uuid in named or not named):
-            row.add_fault(f"preparing it failed: {failure}; check the card, then clear it")
+            row.add_fault(f"preparing it failed: {failure}; {CHECK_AND_CLEAR}")
         # A card that did not wake for the bind gets a fault, because scans do not wake cards and
         # would take it to be asleep. An agent of RPC 1.1 does not say which card is dead, so that
         # agent's error gives a fault only if the bind had a single card.
         is_named = row.uuid in named or len(set(taken.values())) == 1
         if failure and failure.error_code == "device_dead" and is_named:
-            row.add_fault(f"{failure}; check the card, then clear it")
+            row.add_fault(f"{failure}; {CHECK_AND_CLEAR}")
         # If the device's driver is failing, withhold the device now instead of after the usual
         # wait, because the next bind would fail too.
         row.unseen_too_long = bool(row.unseen_since)

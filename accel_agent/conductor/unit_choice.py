@@ -185,7 +185,7 @@ def _refuse_stale_claim(
     if claimed and (asked - claimed if is_port else asked != claimed):
         raise Conflict(
             f"the device profile {profile.name} was changed while Nova scheduled the instance, "
-            "which so claimed other devices than it asks for: create or unshelve it again",
+            "and asks for other devices than Nova claimed: create or unshelve the instance again",
             "profile_mismatch",
         )
 

@@ -26,6 +26,8 @@ _NAME = sa.String(255)
 #: The `identity` in a record that no driver made, such as one imported from Cyborg or rebuilt from
 #: Placement. Such a record matches whichever card turns up in its slot.
 UNKNOWN_CARD = "unknown"
+#: The remedy at the end of most faults.
+CHECK_AND_CLEAR = "check the card, and then run `openstack accel device clear`"
 #: A device keeps its first fault, and this many of its latest ones.
 _LATEST_FAULTS = 7
 

@@ -38,8 +38,8 @@ def with_obstacle(device: Device, listed: Collection[str], drivers: Mapping[str,
         reason = f"the {name} driver says that it needs work, but lacks `prepare` or `release`"
     elif name not in listed:
         reason = (
-            f"its driver must work on it for each use: add {name} to [hardware] driver_work, "
-            "which needs the drop-in hardware.conf"
+            f"the agent must set it up for each instance, and may not: add {name} to [hardware] "
+            "driver_work, which needs the drop-in hardware.conf"
         )
     else:
         return device

@@ -208,8 +208,8 @@ def _outside_their_pools(devices: Sequence[Directive]) -> dict[str, str]:
     Only the pool can tell whether such a card may be given out whole, and with which other cards.
     """
     return {
-        device.uuid: "this card has shapes or lies on a fabric, so it works only in its pool, but "
-        "its attribute `rc` takes it out of the pool: delete that attribute"
+        device.uuid: "it has vGPU sizes on demand or is behind NVSwitches, so it works only in its "
+        "pool, but its attribute `rc` takes it out of the pool: delete that attribute"
         for device in devices
         if device.link and not (device.group_uuid or device.bindings)
         if device.shapes or device.link.topology == linked.LISTED

@@ -80,7 +80,7 @@ def finish(host: Host, row: DeviceRow, token: str, error: str | None, summary: s
         # A probe may have seen the cleaner's process, which must not pass for a stranger's later.
         probes.note_use(host, row, whole=True)
     if error:
-        row.add_fault(f"cleaning failed: {error}; clear it to try again")
+        row.add_fault(f"cleaning failed: {error}; run `openstack accel device clear` to try again")
         return
     for attachment in done if row.spec.driver_work else due:
         history.note(row, EventKind.CLEANED, summary, instance_uuid=attachment.instance_uuid)

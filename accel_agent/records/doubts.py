@@ -50,7 +50,10 @@ def doubt(row: DeviceRow, cause: str) -> None:
     # have been replaced by one that holds someone else's data.
     held = any(each.bound_at for each in row.bindings)
     if held and retention.is_drive(row.spec) and not row.changed:
-        row.changed = "it may not be the drive that its holder had: check that it is, then clear it"
+        row.changed = (
+            "it may not be the drive that its instance had: check that it is, and then run "
+            "`openstack accel device clear`"
+        )
 
 
 def remember_departure(host: Host, row: DeviceRow) -> None:

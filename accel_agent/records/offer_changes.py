@@ -85,7 +85,11 @@ def describe(row: DeviceRow) -> str | None:
     """The reason for the hold `moving`, or None if no change waits."""
     if row.next_spec is None and row.next_class is None:
         return None
-    return f"it {_change(row, *_next_terms(row))} once it is free, and no build waits for it"
+    return (
+        "its configuration has changed, so no new instance gets it for now: it "
+        f"{_change(row, *_next_terms(row))} once it is free, which means that no instance has it "
+        "or is being built with it"
+    )
 
 
 def _next_terms(row: DeviceRow) -> tuple[Device, str | None]:
@@ -105,7 +109,9 @@ def _offer(spec: Device, operators_class: str | None) -> object:
 
 def _change(row: DeviceRow, spec: Device, wanted_class: str | None) -> str:
     if group := group_of(spec, wanted_class):
-        return f"joins {group} on new terms"
+        if group == group_of(row.spec, row.operators_class):
+            return f"is offered by {group} with its new resource classes or vGPU sizes"
+        return f"joins {group}"
     resource_class = wanted_class or spec.resource_class
     types = sorted({handle.mdev_type for handle in spec.handles if handle.mdev_type})
     offer = f"is offered as {resource_class}" + (f" of the type {types[0]}" if types else "")

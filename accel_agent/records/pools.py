@@ -56,6 +56,6 @@ def _unplaced(link: Link) -> str | None:
     if link.topology != linked.LISTED or link.index is not None:
         return None
     return (
-        "its place on the fabric is unknown, and can be read only on its vendor's driver: bind it "
-        "to that driver once"
+        "its place on the fabric is unknown, since only its vendor's driver tells its module ID: "
+        "bind it to that driver, such as nvidia, until the agent has scanned it once"
     )

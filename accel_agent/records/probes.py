@@ -84,8 +84,8 @@ def why_unprobed(host: Host, row: DeviceRow) -> str | None:
     if not names or row.missing:
         return None
     return (
-        f"{names[0]} has yet to look at it: wait, since it does not run while a guest is about to "
-        "take another card from the same driver"
+        f"{names[0]} has not checked it since it arrived or a guest had it. This ends by itself: "
+        "the check only waits while a guest is about to take another card of the same driver"
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 
 from accel_agent.common.errors import Conflict, HardwareFailed, NoAnswer, Unavailable
-from accel_agent.db.models import DeviceRow, Host, now
+from accel_agent.db.models import CHECK_AND_CLEAR, DeviceRow, Host, now
 from accel_agent.rpc.messages import Programming
 
 
@@ -33,6 +33,6 @@ def end(host: Host, rows: Iterable[DeviceRow], token: str, error: Exception | No
             # refused the work before it began, and this was the only card.
             row.bitstream_id = None
         if isinstance(error, HardwareFailed | NoAnswer):
-            row.add_fault(f"programming failed: {error}; check the card, then clear it")
+            row.add_fault(f"programming failed: {error}; {CHECK_AND_CLEAR}")
         row.programming = row.programming_since = None
     return bool(images)

@@ -12,8 +12,14 @@ from accel_agent.records import attachments, doubts, uuids
 from accel_agent.rpc.messages import FoundProvider
 from accel_drivers import model, retention
 
-_WAS_WITHHELD = "it was withheld when its record was lost: enable or clear it"
-_WAS_ALLOCATED = "it was allocated when its record was lost: withheld until that allocation ends"
+_WAS_WITHHELD = (
+    "it was withheld when the database lost its record, and the reason is unknown: check the card, "
+    "and then enable or clear it with `openstack accel device enable` or `clear`"
+)
+_WAS_ALLOCATED = (
+    "an instance had it when the database lost its record, and may still use it: it is withheld "
+    "until that instance's allocation ends"
+)
 #: The resource class in a record that is rebuilt from a provider without inventory. This class is
 #: never written to Placement.
 _NO_CLASS = "CUSTOM_UNKNOWN"
@@ -40,7 +46,7 @@ def believe_traits(host: Host, row: DeviceRow, traits: Collection[str]) -> None:
         if retention.is_drive(row.spec):
             doubts.doubt(row, "no record shows who used it last")
     if names.NEW in traits:
-        doubts.doubt(row, "it was not proved clean when its record was lost")
+        doubts.doubt(row, "it had not been cleaned when the database lost its record")
     if any(trait.startswith(names.FUNCTION) and trait not in traits for trait in row.spec.traits):
         row.design_unknown = True
     if row.design_unknown:

@@ -35,7 +35,7 @@ LOG = log.getLogger(__name__)
 
 #: These facts are about the card and not its slot, so they follow it to another address.
 _FACTS_OF_THE_CARD = ("disabled", "faults", "changed", "recovered")
-_CONFIRM = "check its holder, then clear it"
+_CONFIRM = "check that its instance may have this card, and then run `openstack accel device clear`"
 _REMEMBERED_FAULTS = 32
 
 
@@ -232,7 +232,7 @@ def _swap(host: Host, row: DeviceRow, spec: model.Device, held: bool) -> None:
     # the old card is recorded as dirty, and the new card is held as `new`.
     for each in (each for each in row.released if each.identity == UNKNOWN_CARD):
         each.identity, each.serial, each.path = old.identity, old.serial, old.path
-        doubts.doubt(row, "it replaced a card while a use of its slot was not recorded")
+        doubts.doubt(row, "it replaced a card, and the record of who used which of the two is lost")
 
 
 def _with_error_counts(row: DeviceRow, spec: model.Device) -> model.Device:
