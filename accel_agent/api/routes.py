@@ -159,7 +159,7 @@ GUARDED = [
     Route("GET", "/accel/profiles", profile_check.index, "profile:check",
           "List device profiles, with how many instances of each could boot now", query=_PAGED),
     Route("POST", "/accel/profiles", profile_writer.create, "profile:write",
-          "Create a device profile for a model", 201, body=profile_writer.ProfileForModel),
+          "Create a device profile from groups or a model", 201, body=profile_writer.NamedTerms),
     Route("GET", "/accel/profiles/{profile}", profile_changes.show, "profile:read",
           "Show a device profile, in the form that PUT takes back"),
     Route("PUT", "/accel/profiles/{profile}", profile_changes.put, "profile:write",

@@ -10,9 +10,10 @@ class List(display.ListCommand):
     """List free capacity by resource class, model, product, vGPU type and host.
 
     `used` is bound or claimed, `withheld` is neither used nor on offer, and `free` is the rest.
-    `largest` is the most that one group of a profile can get now: three free Inferentia chips with
-    a gap between them give 2. `sets` says how many sets of each size a group has room for. Beyond
-    100 hosts, --sum counts an unbound claim on a withheld device as withheld.
+    `largest` is the most that one instance can get now from one device, a pool or a board: three
+    free Inferentia chips with a gap between them give 2. `sets` says how many sets of each size
+    there is room for. A GPU board that is not pooled has one set, which is all of it. Beyond 100
+    hosts, --sum counts an unbound claim on a withheld device as withheld.
     """
 
     columns = (

@@ -122,6 +122,8 @@ class _Maintain(display.ChangeCommand):
         result = f"would be {self.done}" if dry_run else self.done
         if self.action == "enable" and tag and former is None:
             result = "has no hold"
+        elif self.action == "enable" and tag:
+            result = "would no longer be disabled" if dry_run else "no longer disabled"
         elif self.action == "disable" and former is not None:
             notes.append(f'in place of "{former}"')
         result += f" with the tag {tag}" if tag else ""

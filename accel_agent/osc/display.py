@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -22,6 +23,10 @@ _SOURCES = {"allocation": " (claimed, not bound)", "group allocation": " (claime
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 #: What a shell acts on within double quotes. cliff escapes only the quotes themselves.
 _EXPANDED = re.compile(r"[\\$`]")
+#: The width at which sentences are wrapped in a column of a list, and in a single record's table.
+_COLUMN_WIDTH, _RECORD_WIDTH = 50, 90
+#: A line with fewer words is no sentence, but a name or the like. It stays whole, for grep.
+_FEWEST_WORDS = 6
 
 
 class Cell(FormattableColumn[Any]):
@@ -63,17 +68,30 @@ _LINES: dict[str, Callable[[Any], str]] = {
     "holders": _holder,
     "groups": lambda group: " ".join(f"{key}={value}" for key, value in group.items()),
     "drivers": _verdict,
+    "will_differ": lambda server: server["instance_uuid"] + " (shelved)" * server["shelved"],
     "skipped": lambda skipped: f"{skipped['key']}: {skipped['reason']}",
 }
 
 
-def cell(column: str, value: Any, formatter: str) -> Any:
+def cell(column: str, value: Any, formatter: str, width: int = _COLUMN_WIDTH) -> Any:
     shown = _formatted(column, value, formatter)
+    if formatter == "table" and isinstance(shown, str | Cell):
+        words = shown if isinstance(shown, str) else shown.human_readable()
+        return Cell(value, "\n".join(_wrapped(line, width) for line in words.split("\n")))
     if not isinstance(shown, str):
         return shown
     if formatter == "shell":
         return _EXPANDED.sub(r"\\\g<0>", shown)
     return f"'{shown}" if formatter == "csv" and _FORMULA.match(shown) else shown
+
+
+def _wrapped(line: str, width: int) -> str:
+    """cliff fits a table only to a terminal, and then breaks names and UUIDs as well."""
+    if len(line) <= width or len(line.split()) < _FEWEST_WORDS:
+        return line
+    return textwrap.fill(
+        line, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
 
 
 def _formatted(column: str, value: Any, formatter: str) -> Any:
@@ -134,6 +152,8 @@ class ListCommand(BaseCommand, command.Lister):
     columns: ClassVar[Sequence[str]]
     #: Shown with --long, or when -c names them.
     more_columns: ClassVar[Sequence[str]] = ()
+    #: Printed in place of a table with no rows, for which cliff prints only a blank line.
+    if_empty: ClassVar[str] = "Nothing to list."
 
     def get_parser(self, prog_name: str) -> Any:
         parser = super().get_parser(prog_name)
@@ -158,6 +178,12 @@ class ListCommand(BaseCommand, command.Lister):
             for entry in self.entries(parsed_args)
         ]
 
+    def produce_output(self, parsed_args: argparse.Namespace, column_names: Any, data: Any) -> int:
+        if data or parsed_args.formatter != "table" or parsed_args.print_empty:
+            return super().produce_output(parsed_args, column_names, data)
+        print(self.if_empty, file=self.app.stdout)
+        return 0
+
 
 class ShowCommand(BaseCommand, command.ShowOne):
     def entry(self, args: argparse.Namespace) -> Json:
@@ -166,7 +192,9 @@ class ShowCommand(BaseCommand, command.ShowOne):
     def take_action(self, parsed_args: argparse.Namespace) -> Record:
         entry = self.entry(parsed_args)
         _require_columns([name.lower() for name in entry], parsed_args)
-        return list(entry), [cell(name, entry[name], parsed_args.formatter) for name in entry]
+        return list(entry), [
+            cell(name, entry[name], parsed_args.formatter, _RECORD_WIDTH) for name in entry
+        ]
 
 
 class ChangeCommand(BaseCommand):

@@ -6,6 +6,8 @@ import shlex
 from accel_agent.osc import display
 from accel_agent.osc.client import Client, Json
 
+_FIELDS = ("name", "uuid", "description", "groups")
+
 
 class List(display.ListCommand):
     """List device profiles, and how many instances of each could boot now."""
@@ -21,7 +23,7 @@ class Check(display.ShowCommand):
 
     Nova's own limits, such as memory, quotas and disabled services, are not counted. The causes are
     an unknown class or trait, an amount that no provider has, and devices that are all in use or
-    withheld.
+    withheld. For withheld devices it gives the commonest reasons.
     """
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -29,35 +31,97 @@ class Check(display.ShowCommand):
 
     def entry(self, args: argparse.Namespace) -> Json:
         answer = self.client.call("GET", "profiles", args.profile, "fit")
-        return {name: value for name, value in answer.items() if name != "warnings"}
+        # The client has printed the warnings, and for people `problems` says what `withheld` does.
+        left_out = ("warnings", *["withheld"] * (args.formatter not in ("json", "yaml")))
+        return {name: value for name, value in answer.items() if name not in left_out}
+
+
+class Show(display.ShowCommand):
+    """Show a device profile as Nova reads it. `added` names the keys that the cloud's pools need.
+
+    With -f json, the API's PUT takes the output back unchanged.
+    """
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("profile", metavar="<profile>", help="Its name or UUID")
+
+    def entry(self, args: argparse.Namespace) -> Json:
+        answer = self.client.call("GET", "profiles", args.profile)
+        return {name: answer[name] for name in (*_FIELDS, "added", "created_at", "updated_at")}
 
 
 class Create(display.ShowCommand):
     """Create a device profile for a number of one model, and show commands for its flavor."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("name", metavar="<name>", help="The new profile's name")
-        parser.add_argument(
+        parser.add_argument("name", metavar="<name>", help="The profile's name")
+        terms = parser.add_mutually_exclusive_group()
+        terms.add_argument(
             "--model",
             metavar="<model>",
-            required=True,
             help="Words of it, such as h100; or its vendor:product IDs, or its trait",
         )
-        parser.add_argument("--count", metavar="<count>", default="1", help="By default, 1")
+        terms.add_argument(
+            "--group",
+            dest="groups",
+            metavar="<key=value,...>",
+            type=_group,
+            action="append",
+            help="In place of a model, a group such as resources:PGPU=1,trait:CUSTOM_A=required. "
+            "It can be repeated",
+        )
+        parser.add_argument("--count", metavar="<count>", help="Of the model. By default, 1")
         parser.add_argument(
             "--resource-class", metavar="<class>", help="If the model is offered in several"
         )
         parser.add_argument("--description", metavar="<text>", help="For its users")
 
     def entry(self, args: argparse.Namespace) -> Json:
-        fields = ("name", "model", "count", "resource_class", "description")
-        made = self.client.call("POST", "profiles", json={f: getattr(args, f) for f in fields})
-        fit = self.client.call("GET", "profiles", made["name"], "fit")
-        return {
-            **{name: made[name] for name in ("name", "uuid", "groups")},
-            **{name: fit[name] for name in ("fits", "problems")},
-            **_flavor_commands(self.client, made["name"]),
-        }
+        made = self.client.call("POST", "profiles", json={"name": args.name} | _body(args))
+        return {name: made[name] for name in _FIELDS} | _outlook(self.client, made["name"])
+
+
+class Set(Create):
+    """Create a device profile, or change it. It can be repeated: see `changed`.
+
+    The model or the groups replace all that the profile asked for. Running servers keep their
+    devices. `will_differ` lists those, shelved ones too, that get something else when they are next
+    unshelved or evacuated.
+    """
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--dry-run", action="store_true", help="Only show what it would change")
+
+    def entry(self, args: argparse.Namespace) -> Json:
+        body = _body(args)
+        if body.keys() == {"description"}:
+            body["groups"] = self.client.call("GET", "profiles", args.name)["groups"]
+        query = {"dry_run": args.dry_run}
+        answer = self.client.call("PUT", "profiles", args.name, json=body, params=query)
+        shown = {name: answer[name] for name in (*_FIELDS, "created", "changed", "will_differ")}
+        return shown if args.dry_run else shown | _outlook(self.client, answer["name"])
+
+
+def _group(text: str) -> dict[str, str]:
+    pairs = [part.partition("=") for part in text.split(",") if part.strip()]
+    group = {key.strip(): value for key, equals, value in pairs if equals}
+    if len(group) != len(pairs):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} must be key=value pairs with different keys, as in resources:PGPU=1"
+        )
+    return group
+
+
+def _body(args: argparse.Namespace) -> Json:
+    fields = ("model", "groups", "count", "resource_class", "description")
+    return {name: value for name in fields if (value := getattr(args, name)) is not None}
+
+
+def _outlook(client: Client, profile: str) -> Json:
+    """Whether the profile can boot, and how a flavor asks for it."""
+    fit = client.call("GET", "profiles", profile, "fit")
+    return {name: fit[name] for name in ("fits", "problems")} | _flavor_commands(client, profile)
 
 
 class Flavor(display.ShowCommand):

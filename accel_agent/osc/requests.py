@@ -15,7 +15,10 @@ class List(display.ListCommand):
     """List accelerator requests with their devices, whatever state those are in."""
 
     columns = ("uuid", "state", "device_profile_name", "instance_uuid", "device", "device_state")
-    more_columns = ("project_id", "attach_handle_type", "attach_handle_info", "created_at")
+    more_columns = (
+        *("project_id", "attach_handle_type", "attach_handle_info", "created_at"),
+        *("profile_version", "will_differ"),
+    )
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--host", metavar="<host>", help="Only those bound on this host")
@@ -39,6 +42,7 @@ class Audit(display.ListCommand):
     """
 
     columns = ("problem", "device", "instance_uuid", "request_uuid", "detail", "action")
+    if_empty = "All is well: the accelerator requests and the allocations agree."
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--host", metavar="<host>", help="Only on this host")

@@ -198,7 +198,7 @@ def _group_member(
 
 def on_boards(session: Session, *conditions: Condition) -> dict[str, tuple[str, int | None]]:
     """The caveat and the board's size, by the UUID of each GPU on a board that is not pooled."""
-    query = sa.select(DeviceRow.uuid, DeviceRow.board_caveat, DeviceRow.board_size)
+    query = sa.select(DeviceRow.uuid, DeviceRow.board_caveat, DeviceRow.board_size).join(Host)
     rows = session.execute(query.where(DeviceRow.board_caveat.is_not(None), *conditions))
     return {uuid: (caveat or "", size) for uuid, caveat, size in rows}
 

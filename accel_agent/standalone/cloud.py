@@ -151,7 +151,7 @@ def _arguments(config_files: Sequence[str | Path]) -> list[str]:
 
 
 def _write_config(state: Path, placement_url: str, api_port: int, interval: float | None) -> Path:
-    """Write our own settings. They are read after the user's, which so cannot name a real cloud."""
+    """Write our own settings. They override the user's, so those cannot name a real cloud."""
     directory = _literal(state)
     file = state / "accel-agent.conf"
     file.write_text(

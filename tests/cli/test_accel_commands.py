@@ -316,3 +316,21 @@ def test_text_stays_text_in_a_shell(api, openstack):
     script = openstack(f"accel device show {name} -f shell -c reason") + 'printf %s "$reason"'
     shell = subprocess.run(["sh", "-c", script], capture_output=True, text=True, check=False)
     assert shell.stdout == f"disabled: {reason}"
+
+
+def test_answers_are_easy_to_read(api, openstack):
+    node = api.add_node()
+    node.tree.add_alveo("0000:5e:00.0")
+    node.sync()
+    name, reason = f"{GPU}@{node.name}", "the fan rattles and " * 12 + "stops"
+    assert openstack("accel audit").startswith("All is well")
+    assert openstack("accel audit -f value") == ""
+    [appeared] = openstack.json(f"accel device history 5e:00.0@{node.name}")
+    assert appeared["detail"].startswith("Xilinx U250 10ee:500")
+
+    openstack(f"accel device disable {name} --tag fan --reason '{reason}'")
+    for command in ("list --driver gpu", f"show {name}", f"history {name}"):
+        assert max(map(len, openstack(f"accel device {command}").splitlines())) < 170
+    assert reason in openstack("accel device list -f value -c reason")
+    enabled = openstack("accel device enable --tagged fan")
+    assert enabled == f"{name}: no longer disabled with the tag fan.\n"

@@ -37,6 +37,8 @@ def says(answer, words):
         ({}, [CARD, DRIVE], "the data on nvme@one", None),
         ({"status": "SHELVED"}, [DRIVE], "the data on nvme@one", None),
         ({"ephemeral_gb": 20}, [DRIVE], "nvme@one and its ephemeral disk of 20 GB", None),
+        ({"will_differ": True}, [CARD], "before it was changed", None),
+        ({"will_differ": True, "status": "SHELVED"}, [CARD], None, None),
         ({"status": "PAUSED"}, [CARD], "its memory", None),
         ({"status": "RESCUE"}, [CARD], "unrescue", "unrescue"),
         ({"status": "ERROR"}, [CARD], "reboot --hard", "reboot --hard"),

@@ -171,9 +171,11 @@ class Nova(Server):
         finally:
             self._stand_in_for_neutron()
 
-    def restart_scheduler(self, with_filter):
+    def restart_scheduler(self, with_filter, more=""):
         self._scheduler.kill()
-        (settings := self.directory / "filter.conf").write_text(FILTER_SETTINGS * with_filter)
+        (settings := self.directory / "filter.conf").write_text(
+            FILTER_SETTINGS * with_filter + more
+        )
         self._scheduler = self.run(["nova-scheduler"], "scheduler", settings, wheel=with_filter)
         self._scheduler.wait_for_log("Starting scheduler node", START_TIMEOUT)
 

@@ -32,7 +32,7 @@ class Capacity:
     #: The units that are neither used nor on offer.
     withheld: int = 0
     free: int = 0
-    #: The most units that one group in a profile can get, from one device or from linked chips.
+    #: The most units that one instance can get from one device, from linked ones, or as a board.
     largest: int = 0
     #: For linked devices, how many sets of each size fit: {"4": 2} means two sets of four chips.
     sets: Counter[str] = field(default_factory=Counter)
@@ -49,7 +49,7 @@ class Capacity:
 
 def index(call: Call) -> Json:
     summed = parameters.flag(call.query.get("sum", False), "sum")
-    providers, next_marker = call.transact(functools.partial(_read, call, summed))
+    providers, boards, next_marker = call.transact(functools.partial(_read, call, summed))
     asked, model = call.query.get("resource_class", "").upper(), call.query.get("model", "").lower()
     providers = [
         each
@@ -61,11 +61,18 @@ def index(call: Call) -> Json:
 
     unclaimed = functools.cache(lambda kind: list(_count(kind, Counter())))
     sums: dict[tuple[str | None, ...], Capacity] = defaultdict(Capacity)
+    free_on_board = Counter[tuple[str, str]]()
     for uuid, host, _, kind in providers:
         for name, part in _count(kind, claims[uuid]) if uuid in claims else unclaimed(kind):
             if asked in ("", name):
                 key = name, kind.model, kind.product, *kind.vgpus[name], "all" if summed else host
                 sums[key].add(part)
+                # Each GPU of a board that is not pooled is a provider of its own. But a guest that
+                # takes all of them gets the NVSwitches too, so together they are one set.
+                if size := boards.get(uuid):
+                    free_on_board[host, name] += part.free
+                    whole = int(bool(part.free) and free_on_board[host, name] == size)
+                    sums[key].add(Capacity(largest=size * whole, sets=Counter({str(size): whole})))
     rows = [
         dict(zip(_KEYS, key, strict=True)) | vars(sums[key])
         for key in sorted(sums, key=lambda key: [each or "" for each in key])
@@ -75,21 +82,22 @@ def index(call: Call) -> Json:
 
 def _read(
     call: Call, summed: bool, session: Session
-) -> tuple[list[capacity.RecordedProvider], int | None]:
+) -> tuple[list[capacity.RecordedProvider], dict[str, int], int | None]:
+    """The providers, the board's size for each GPU of an unpooled board, and the next marker."""
     model = call.query.get("model", "")
     has_model = sa.func.lower(DeviceRow.model_name).contains(model.lower(), autoescape=True)
     has_model |= DeviceRow.product == model.lower()
     if model and not session.scalar(sa.select(DeviceRow.id).where(has_model).limit(1)):
         raise NotFound(f"no device has a model like {inputs.shown(model)}")
+    hosts, next_marker = list[listings.Condition](), None
     if "host" in call.query:
-        return capacity.read(
-            session, Host.id == listings.host_named(session, call.query["host"]).id
-        ), None
-    if summed:
-        return capacity.read(session), None
-    page = call.page(unbound_allocations.MOST_HOSTS_ASKED)
-    hosts, next_marker = paging.fetch(session, sa.select(Host.id), Host, page)
-    return capacity.read(session, Host.id.in_([row.id for row in hosts])), next_marker
+        hosts = [Host.id == listings.host_named(session, call.query["host"]).id]
+    elif not summed:
+        page = call.page(unbound_allocations.MOST_HOSTS_ASKED)
+        rows, next_marker = paging.fetch(session, sa.select(Host.id), Host, page)
+        hosts = [Host.id.in_([row.id for row in rows])]
+    boards = {uuid: size for uuid, (_, size) in capacity.on_boards(session, *hosts).items() if size}
+    return capacity.read(session, *hosts), boards, next_marker
 
 
 def _count(kind: capacity.ProviderKind, claimed: Counter[str]) -> Iterator[tuple[str, Capacity]]:

@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from typing import Annotated
 
 from msgspec import Meta
+from sqlalchemy.orm import Session
 
 from accel_agent.api.accel import conductor_status, profile_check, unbound_allocations
 from accel_agent.api.http import bodies
 from accel_agent.api.http.call import Call, Json
 from accel_agent.api.v2 import profiles
 from accel_agent.common import inputs
-from accel_agent.common.errors import Invalid, Unavailable
+from accel_agent.common.errors import Invalid, NotFound, Unavailable
 from accel_agent.db import pool_features
 from accel_agent.records import capacity
 from accel_agent.units import matching, packing, profile_keys
@@ -25,7 +26,8 @@ _Amount = Annotated[int, Meta(ge=1, le=inputs.MAX_ID)]
 class Instances(bodies.Body):
     """`count` instances that may go to `roots`, the root providers of compute nodes.
 
-    `resources` and the traits are what each asks of that root provider.
+    `resources` and the traits are what each asks of that root provider. `profile_version` is for
+    instances whose flavor has a copy of the profile's earlier groups.
     """
 
     profile: bodies.Name
@@ -34,6 +36,7 @@ class Instances(bodies.Body):
     required_traits: Annotated[list[_PlacementName], Meta(max_length=64)] = []  # noqa: RUF012
     forbidden_traits: Annotated[list[_PlacementName], Meta(max_length=64)] = []  # noqa: RUF012
     count: _Amount = 1
+    profile_version: Annotated[int, Meta(ge=0)] | None = None
 
 
 class Wanted(bodies.Body):
@@ -45,7 +48,7 @@ def plan(call: Call, body: Wanted) -> Json:
         raise Invalid(f"one plan can have at most {MAX_INSTANCES} instances")
     if not conductor_status.last_heard(call):
         raise Unavailable(conductor_status.NONE_ANSWERS)
-    stored = call.transact(lambda s: [profiles.find(s, e.profile).groups for e in body.instances])
+    stored = call.transact(lambda s: [_groups(s, each) for each in body.instances])
     providers, pools = call.transact(lambda s: (capacity.read(s), pool_features.read(s)))
     features = profile_check.features_of(providers)
     roots = {root for each in body.instances for root in each.roots}
@@ -73,3 +76,12 @@ def plan(call: Call, body: Wanted) -> Json:
         for demand, root, shortage in packing.pack(demands, hosts, room)
     ]
     return {"places": places, "warnings": warnings}
+
+
+def _groups(session: Session, wanted: Instances) -> list[dict[str, str]]:
+    profile = profiles.find(session, wanted.profile)
+    if wanted.profile_version is None:
+        return profile.groups
+    if wanted.profile_version >= len(profile.versions):
+        raise NotFound(f"the device profile {profile.name} has no version {wanted.profile_version}")
+    return profile.versions[wanted.profile_version]

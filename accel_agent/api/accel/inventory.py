@@ -1,14 +1,16 @@
 """The operator's view of devices and requests, and what can be done to one device."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from accel_agent.api import holders
 from accel_agent.api.accel import device_filters
+from accel_agent.api.accel.profile_changes import will_differ
 from accel_agent.api.holders import Holders, Reader
 from accel_agent.api.http import parameters
 from accel_agent.api.http.call import Call, Json, timestamp
@@ -17,7 +19,7 @@ from accel_agent.common import inputs
 from accel_agent.common.names import provider_name
 from accel_agent.db import listings, paging, queries
 from accel_agent.db.listings import Condition, Listed
-from accel_agent.db.models import Attachment, Attribute, DeviceRow, Host, Request
+from accel_agent.db.models import Attachment, Attribute, DeviceRow, Host, Profile, Request
 from accel_agent.records import cleaning
 from accel_drivers import retention
 
@@ -95,17 +97,23 @@ def list_requests(call: Call) -> Json:
     page, conditions = call.page(), _on_host(call)
     if instance := _instance(call):
         conditions.append(Attachment.instance_uuid == instance)
-    query = requests.ROWS.add_columns(DeviceRow.name, Host.name, DeviceRow.state)
+    query = requests.ROWS.add_columns(DeviceRow.name, Host.name, DeviceRow.state, Profile)
     query = query.outerjoin(Attachment.device).outerjoin(DeviceRow.host)
+
+    def own_fields(row: Sequence[Any]) -> Json:
+        request, _, name, host, state, profile, _ = row
+        version, use = request.profile_version, request.attachment
+        return {
+            "device": name and f"{name}@{host}",
+            "device_state": state,
+            "profile_version": version,
+            "will_differ": bool(use) and will_differ(profile, version, use.from_allocation),
+        }
 
     def fetch(session: Session) -> tuple[list[Json], int | None]:
         rows, next_marker = paging.fetch(session, query.where(*conditions), Request, page)
-        return [
-            view | {"device": name and f"{name}@{host}", "device_state": state}
-            for view, (_, _, name, host, state, _) in zip(
-                requests.views(call, rows, unmanaged=True), rows, strict=True
-            )
-        ], next_marker
+        pairs = zip(requests.views(call, rows, unmanaged=True), rows, strict=True)
+        return [view | own_fields(row) for view, row in pairs], next_marker
 
     views, next_marker = call.transact(fetch)
     if not views:

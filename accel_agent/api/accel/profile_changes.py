@@ -5,11 +5,11 @@ made from. Nova reads the profile again only to create, unshelve or evacuate a s
 """
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Any
 from uuid import uuid4
 
 import sqlalchemy as sa
-from msgspec import UNSET, Meta, UnsetType
+from msgspec import UNSET, UnsetType
 from sqlalchemy.orm import Session
 
 from accel_agent.api.accel import profile_writer
@@ -17,22 +17,18 @@ from accel_agent.api.http import bodies, parameters
 from accel_agent.api.http.call import Call, Json
 from accel_agent.api.v2 import profiles
 from accel_agent.common.errors import Invalid, NotFound, Unavailable
+from accel_agent.common.names import DRIVER_PROFILE
 from accel_agent.db import pool_features
-from accel_agent.db.models import Attachment, Profile, Request, now
+from accel_agent.db.models import Attachment, Host, Profile, Request, now
 from accel_agent.units import matching, profile_groups, profile_keys
 
 
-class WantedProfile(bodies.Body):
+class WantedProfile(profile_writer.Terms):
     """Give either `groups` or `model`. Without `description`, the profile keeps the one it has.
 
-    The fields from `name` on are accepted so that a profile can be sent back as it was read.
+    The fields from `name` to `updated_at` are taken so that a profile can be sent back as read.
     """
 
-    # The handler checks the groups. They may have keys that only the API adds.
-    groups: Annotated[list[Any], Meta(extra_json_schema=profiles.GROUPS_SCHEMA)] | None = None
-    model: bodies.Name | None = None
-    count: profile_writer.Count | None = None
-    resource_class: bodies.Name | None = None
     description: bodies.Prose | UnsetType | None = UNSET
     name: bodies.Name | None = None
     uuid: Any = None
@@ -48,10 +44,11 @@ def show(call: Call, profile: str) -> Json:
 
 def put(call: Call, profile: str, body: WantedProfile) -> Json:
     dry_run = parameters.flag(call.query.get("dry_run", False), "dry_run")
-    given = _given_groups(call, body)
+    given = profile_writer.groups_of(call, body)
 
     def change(session: Session) -> tuple[Profile, Json]:
         pools = pool_features.read(session)
+        has_our_driver = session.scalar(sa.select(sa.exists().where(Host.libvirt_version > "")))
         try:
             row, created = profiles.find(session, profile, lock=True), False
         except NotFound:
@@ -73,6 +70,11 @@ def put(call: Call, profile: str, body: WantedProfile) -> Json:
                 f"{key} was left out: the API adds it by itself where a pool needs it"
                 for key in sorted(left_out.difference(*wanted))
             ]
+        if has_our_driver and not created and row.groups != before[0]:
+            warnings.append(
+                f"a flavor with {DRIVER_PROFILE}={row.name} keeps its copy of the earlier groups: "
+                "make a new flavor with the keys that `openstack accel profile flavor` prints"
+            )
         if body.description is not UNSET:
             row.description = body.description
         changed = before != (row.groups, row.description)
@@ -81,16 +83,8 @@ def put(call: Call, profile: str, body: WantedProfile) -> Json:
         return row, {"created": created, "changed": changed, "warnings": warnings}
 
     row, outcome = call.transact(change)
-    servers = list(_will_differ(call, row, outcome["warnings"]))
+    servers = list(_differing(call, row, outcome["warnings"]))
     return _view(call, row) | outcome | {"will_differ": servers}
-
-
-def _given_groups(call: Call, body: WantedProfile) -> list[Any]:
-    if body.groups is not None and not (body.model or body.count or body.resource_class):
-        return body.groups
-    if body.groups is None and body.model:
-        return profile_writer.groups_for(call, body.model, body.count or 1, body.resource_class)
-    raise Invalid("give either groups, or a model with any count and resource class")
 
 
 def _view(call: Call, profile: Profile) -> Json:
@@ -100,7 +94,7 @@ def _view(call: Call, profile: Profile) -> Json:
     return view | {"added": sorted(added)}
 
 
-def _will_differ(call: Call, profile: Profile, warnings: list[str]) -> Iterator[Json]:
+def _differing(call: Call, profile: Profile, warnings: list[str]) -> Iterator[Json]:
     """The servers that have or had other groups, and get these at their next unshelve."""
     if not profile.all_groups:
         return
@@ -120,13 +114,15 @@ def _will_differ(call: Call, profile: Profile, warnings: list[str]) -> Iterator[
     shelved = set(by_profile.get(profile.name, ()))
     uses = latest(query.where(Attachment.instance_uuid.in_(shelved))) | bound
     for instance in sorted(shelved | bound.keys()):
-        if instance not in uses or _differs(profile, uses[instance]):
+        use = uses.get(instance)
+        if not use or will_differ(profile, use.profile_version, use.from_allocation):
             yield {"instance_uuid": instance, "shelved": instance in shelved}
 
 
-def _differs(profile: Profile, use: Any) -> bool:
-    had = dict(enumerate(profile.versions)).get(use.profile_version or 0, [])
-    if not use.from_allocation:
+def will_differ(profile: Profile, version: int | None, from_allocation: bool) -> bool:
+    """Whether a server that was bound with this version gets something else at an unshelve."""
+    had = dict(enumerate(profile.versions)).get(version or 0, [])
+    if not from_allocation:
         return had != profile.groups
     # A resizable flavor has its own copy of the resources and traits, which its servers keep. Only
     # the `accel:` keys, such as an FPGA's image, come from the profile.

@@ -5,9 +5,10 @@ Also write the extra specs of the flavors that ask for a profile.
 
 from collections import defaultdict
 from functools import partial
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import sqlalchemy as sa
+from msgspec import Meta
 from sqlalchemy.orm import Session
 
 from accel_agent.api.accel import device_filters
@@ -23,7 +24,7 @@ from accel_agent.db.paging import Page
 from accel_agent.records.holds import Hold
 from accel_agent.units.profile_groups import MAX_GROUPS
 
-Count = Annotated[
+_Count = Annotated[
     int | str,
     bodies.checked_by(
         partial(inputs.number, most=MAX_GROUPS), minimum=1, maximum=MAX_GROUPS, pattern="^[0-9]+$"
@@ -31,13 +32,21 @@ Count = Annotated[
 ]
 
 
-class ProfileForModel(bodies.Body):
-    """`model` is words of the model's name, its IDs such as 10de:1eb8, or its trait."""
+class Terms(bodies.Body, kw_only=True):
+    """What a profile asks for: either `groups`, or a `model` with any count and resource class.
 
-    name: profiles.ProfileName
-    model: bodies.Name
-    count: Count = 1
+    `model` is words of the model's name, its IDs such as 10de:1eb8, or its trait.
+    """
+
+    # The handlers check the groups, which may have keys that only the API adds.
+    groups: Annotated[list[Any], Meta(extra_json_schema=profiles.GROUPS_SCHEMA)] | None = None
+    model: bodies.Name | None = None
+    count: _Count | None = None
     resource_class: bodies.Name | None = None
+
+
+class NamedTerms(Terms):
+    name: profiles.ProfileName
     description: bodies.Prose | None = None
 
 
@@ -49,17 +58,22 @@ class _Product(NamedTuple):
     trait: str
 
 
-def create(call: Call, body: ProfileForModel) -> Json:
-    groups = groups_for(call, body.model, body.count, body.resource_class)
+def create(call: Call, body: NamedTerms) -> Json:
+    groups = groups_of(call, body)
     return profiles.create(call, profiles.NewProfile(body.name, groups, body.description))
 
 
-def groups_for(call: Call, model: str, amount: int | str, resource_class: str | None) -> list[Json]:
-    model, count = model.lower(), int(amount)
+def groups_of(call: Call, terms: Terms) -> list[Any]:
+    """The groups that were given, unchecked, or else those for the model."""
+    if terms.groups is not None and not (terms.model or terms.count or terms.resource_class):
+        return terms.groups
+    if terms.groups is not None or not terms.model:
+        raise Invalid("give either groups, or a model with any count and resource class")
+    model, count = terms.model.lower(), int(terms.count or 1)
     products, offered = call.transact(_products)
     wanted = _named(model, products)
-    if resource_class is not None:
-        name = inputs.resource_class(resource_class)
+    if terms.resource_class is not None:
+        name = inputs.resource_class(terms.resource_class)
         if not (of_class := [product for product in wanted if product.resource_class == name]):
             raise NotFound(f"that model has no class {name}; it has {_listed(wanted)}")
         wanted = of_class

@@ -40,7 +40,8 @@ class _MoveCommand(display.BaseCommand):
         parser.add_argument(
             "--force",
             action="store_true",
-            help="Also move a guest that loses a drive's data, an ephemeral disk or paused memory",
+            help="Also move a guest that loses a drive's data, an ephemeral disk or paused memory, "
+            "or whose device profile has changed",
         )
         parser.add_argument(
             "--timeout",

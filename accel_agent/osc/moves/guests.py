@@ -77,6 +77,10 @@ class Guest:
     has_vtpm: bool = False
     required_traits: tuple[str, ...] = ()
     forbidden_traits: tuple[str, ...] = ()
+    #: The version of the profile that its requests were made from, once the planner has read them.
+    profile_version: int | None = None
+    #: Its profile has changed since, so that an unshelve would give it something else.
+    will_differ: bool = False
 
     @classmethod
     def of(cls, server: Json, roots: Container[str]) -> "Guest":
@@ -167,6 +171,8 @@ def refusal(guest: Guest, source: Host | None, devices: Sequence[Json], force: b
 def losses(guest: Guest, devices: Iterable[Json]) -> str:
     """What a shelve does not keep, in words. Empty if it keeps everything."""
     lost = [f"the data on {device['name']}" for device in devices if device["stateful"]]
+    if guest.will_differ and guest.status != SHELVED:
+        lost.append(f"what the profile {guest.profile} asked for before it was changed")
     if guest.ephemeral_gb:
         lost.append(f"its ephemeral disk of {guest.ephemeral_gb} GB")
     if guest.status in ("PAUSED", "SUSPENDED"):

@@ -43,6 +43,9 @@ class Planner:
     def check(self, guest: Guest) -> Step:
         """Check a guest that is on its host. The step has no target yet."""
         source, devices = self._cloud.host_of(guest), self._cloud.devices(instance=guest.id)
+        for request in self._cloud.accel.everything("requests", "requests", instance=guest.id)[:1]:
+            version, differs = request["profile_version"], request["will_differ"]
+            guest = replace(guest, profile_version=version, will_differ=differs)
         problem = guests.refusal(guest, source, devices, self._force)
         if problem or not source:
             return Step(guest, problem)
@@ -72,6 +75,8 @@ class Planner:
         held = self._cloud.allocation(guest)["allocations"].get(source.root, {})
         wanted = {
             "profile": guest.profile,
+            # A resizable flavor has its own copy of the groups. For others, Nova reads the profile.
+            "profile_version": guest.profile_version if guest.needs_our_driver else None,
             "roots": roots,
             "resources": held.get("resources") or {"MEMORY_MB": guest.ram_mb},
             "required_traits": guest.required_traits,

@@ -103,6 +103,8 @@ def test_guests_keep_their_devices_and_the_answer_names_those_that_will_differ(a
         for server in running.values():
             assert api.get(REQUESTS, instance=server.uuid)["arqs"] == server.requests
         assert api.findings() == []
+        listed = api.get("/accel/requests")["requests"]
+        assert {r["instance_uuid"] for r in listed if r["will_differ"]} == {*expected} & {*running}
         server = as_nova.boot(api, node, "p")
         assert len(server.requests) == sum(int(group["resources:PGPU"]) for group in groups)
         had[server.uuid], running[server.uuid] = groups, server
@@ -146,7 +148,13 @@ def test_a_server_of_a_resizable_flavor_keeps_what_its_flavor_copied(api):
     guest = as_driver.Guest(api).boot(source, "p")
     addresses = guest.addresses
 
-    assert put(api, "p", gpus(1, **{"accel:mode": "old"}))["will_differ"] == []
+    answer = put(api, "p", gpus(5, **{"accel:mode": "old"}))
+    assert (answer["will_differ"], "keeps its copy" in answer["warnings"][0]) == ([], True)
+    request = api.get("/accel/requests")["requests"][0]
+    wanted = {"profile": "p", "roots": [target.root_uuid], "resources": {"MEMORY_MB": 1}}
+    for version, root in ((request["profile_version"], target.root_uuid), (None, None)):
+        body = {"instances": [wanted | {"profile_version": version}]}
+        assert api.expect(200, "POST", "/accel/capacity/plan", body)["places"][0]["root"] == root
     assert guest.start() == addresses
     assert guest.uuid in differing(put(api, "p", gpus(2, **{"accel:mode": "new"})))
     guest.begin_resize()

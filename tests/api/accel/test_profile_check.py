@@ -88,6 +88,14 @@ def test_a_profile_for_a_part_of_an_unpooled_board_gets_a_warning(api):
     }
     assert [listed[profile] for profile in profiles] == said
 
+    def board():
+        [row] = api.get("/accel/capacity", model="h100")["capacity"]
+        return row["largest"], row["sets"]
+
+    assert board() == (8, {"8": 1})
+    node.claim("gpu_0000:17:00.0")
+    assert board() == (1, {"8": 0})
+
 
 @pytest.mark.usefixtures("stand_ins")
 @pytest.mark.slow

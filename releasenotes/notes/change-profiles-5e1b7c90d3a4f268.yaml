@@ -1,0 +1,32 @@
+---
+features:
+  - |
+    ``PUT /v2/accel/profiles/{name}`` and ``openstack accel profile set`` create or change a device
+    profile, and can be repeated. Running guests keep their devices, and the answer lists the
+    servers that get something else at their next unshelve. ``server move`` and ``host drain``
+    refuse such a server without ``--force``. ``profile show`` is new, and ``profile create`` also
+    takes ``--group``.
+  - |
+    When no instance of a profile fits, ``profile check`` gives a ``cause``, and tells admins why
+    the devices are withheld.
+  - |
+    ``accel standalone --sample`` has a vGPU host, a two-socket GPU pool and an HGX board.
+  - |
+    ``docs/operations.md`` shows how to keep hosts' GPUs for one project with a Nova aggregate.
+upgrade:
+  - |
+    Upgrade every ``accel-api`` and ``accel-conductor`` before you change a profile's groups. An
+    older one takes a request's group from the profile as it is now.
+  - |
+    The tables of ``openstack accel`` wrap long sentences, and an empty table is a sentence in place
+    of a blank line. Give scripts ``-f value``, ``-f csv`` or ``-f json``, which are unchanged.
+  - |
+    More GPUs, NICs and vendors have names, so the ``model`` of such a device changes from its IDs
+    to its name, also in new hours of usage. Match on ``product``, or give ``--model`` the IDs.
+    Traits and resource classes stay the same.
+fixes:
+  - |
+    ``capacity list`` counts a free GPU board that is not pooled as one set, so its ``largest`` is 8.
+  - |
+    ``profile create --model`` is not confused by a card that lacks its vGPU type, and
+    ``profile check`` does not suggest another model's trait for one that no device has.
