@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from accel_agent.api.accel import conductor_status
+from accel_agent.api.accel import conductor_status, profile_writer
 from accel_agent.api.accel.profile_check import STEPS_A_PAGE, Checker
 from accel_agent.api.http.call import Call, Json
 from accel_agent.api.http.nova import Flavor
@@ -34,13 +34,12 @@ def index(call: Call) -> Json:
     skipped = page.marker or 0
     wanted = found[skipped:][: page.limit]
     supply, views = Supply(call, wanted), []
-    describe = functools.cache(supply.describe)
     for flavor in wanted:
         reasons = ["the flavor is disabled"] if flavor.disabled else supply.obstacles(flavor)
         views.append(
             {name: getattr(flavor, name) for name in ("id", "name", "vcpus", "ram", "disk")}
             | {"profile": flavor.profile, "resizable": flavor.resizable}
-            | {"accelerators": describe(flavor.profile), "can_boot": not reasons}
+            | {"accelerators": supply.describe(flavor), "can_boot": not reasons}
             | {"reason": "; ".join(reasons) or None}
         )
         if supply.steps >= STEPS_A_PAGE:
@@ -58,25 +57,41 @@ class Supply:
     def __init__(self, call: Call, flavors: Sequence[Flavor]) -> None:
         self._call = call
         query = sa.select(Profile).where(Profile.name.in_({each.profile for each in flavors}))
-        self._profiles = call.transact(lambda s: {each.name: each for each in s.scalars(query)})
-        self._obstacles: dict[tuple[str, bool], list[str]] = {}
+        self._stored = call.transact(lambda s: {each.name: each for each in s.scalars(query)})
+        #: One object for each version of a profile that some flavor asks for.
+        self._versions: dict[tuple[str, int], Profile] = {}
+        self._profiles = list(dict.fromkeys(filter(None, map(self._profile_of, flavors))))
+        self._obstacles: dict[tuple[Profile, bool], list[str]] = {}
+        self._describe = functools.cache(self._in_words)
         #: The work that the checks have done so far, as `profile_check` counts it.
         self.steps = 0
 
     def obstacles(self, flavor: Flavor) -> list[str]:
         """Why a new server of the flavor would get no accelerators now. Empty if it would."""
-        if not (profile := self._profiles.get(flavor.profile or "")):
+        if not (profile := self._profile_of(flavor)):
             return [f"its device profile {inputs.shown(flavor.profile)} does not exist"]
-        if (key := (profile.name, flavor.resizable)) not in self._obstacles:
+        if (key := (profile, flavor.resizable)) not in self._obstacles:
             fit = self._checker.check(profile, self._with_driver if flavor.resizable else None)
             down = [] if self._conductor_answers else [conductor_status.NONE_ANSWERS]
             self._obstacles[key] = down + fit["problems"] + _holds_for_tenants(fit)
             self.steps = self._checker.steps
         return self._obstacles[key]
 
-    def describe(self, profile_name: str | None) -> str:
-        """What a server with this profile gets, in words."""
-        profile, amounts = self._profiles.get(profile_name or ""), Counter[str]()
+    def describe(self, flavor: Flavor) -> str:
+        """What a server of this flavor gets, in words."""
+        return self._describe(self._profile_of(flavor))
+
+    def _profile_of(self, flavor: Flavor) -> Profile | None:
+        """The flavor's profile. For a resizable flavor, it has the groups as they were copied."""
+        stored = self._stored.get(flavor.profile or "")
+        if not (stored and flavor.resizable):
+            return stored
+        groups = profile_writer.copied_groups(stored, flavor.extra_specs or {})
+        key = stored.name, stored.versions.index(groups)
+        return self._versions.setdefault(key, Profile(name=stored.name, groups=groups))
+
+    def _in_words(self, profile: Profile | None) -> str:
+        amounts = Counter[str]()
         for group in profile.groups if profile else ():
             name = profile_keys.resource_class(group)
             models = sorted(
@@ -94,7 +109,7 @@ class Supply:
 
     @functools.cached_property
     def _checker(self) -> Checker:
-        checker = Checker(self._call, list(self._profiles.values()), search=False)
+        checker = Checker(self._call, self._profiles, search=False)
         self._call.warnings.extend(checker.warnings)
         return checker
 

@@ -102,7 +102,7 @@ def _differing(call: Call, profile: Profile, warnings: list[str]) -> Iterator[Js
         Attachment.instance_uuid, Attachment.profile_version, Attachment.from_allocation
     ).order_by(Attachment.id)
 
-    def latest(which: sa.Select[Any]) -> dict[str, Any]:
+    def latest(which: sa.Executable) -> dict[str, Any]:
         return call.transact(lambda s: {use.instance_uuid: use for use in s.execute(which)})
 
     bound = latest(query.join(Request).where(Request.profile_id == profile.id))

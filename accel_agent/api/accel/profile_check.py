@@ -264,7 +264,7 @@ class Checker:
 
         Only operators get the reasons and the devices, which name hosts, addresses and instances.
         """
-        devices = defaultdict(list)
+        devices: dict[tuple[str, str], list[str]] = defaultdict(list)
         for features in self._suiting(groups):
             self.steps += len(self._holds[features])
             for (hold, reason), names in self._holds[features].items():

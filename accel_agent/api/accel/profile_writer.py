@@ -4,6 +4,7 @@ Also write the extra specs of the flavors that ask for a profile.
 """
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
@@ -19,7 +20,7 @@ from accel_agent.common import inputs
 from accel_agent.common.errors import Invalid, NotFound
 from accel_agent.common.names import DRIVER_PROFILE, FUNCTION, NOVA_DRIVER, NOVA_PROFILE
 from accel_agent.db import listings
-from accel_agent.db.models import DeviceRow
+from accel_agent.db.models import DeviceRow, Profile
 from accel_agent.db.paging import Page
 from accel_agent.records.holds import Hold
 from accel_agent.units.profile_groups import MAX_GROUPS
@@ -105,16 +106,30 @@ def flavors(call: Call, profile: str) -> Json:
     # Nova needs a group_policy when there are several groups. `isolate` would forbid taking them
     # all from the one provider of a pool.
     policy = {"group_policy": "none"} if len(found["groups"]) > 1 else {}
-    resources = {
-        f"{kind}_accel{number}:{name}": value
-        for number, group in enumerate(found["groups"])
-        for key, value in (group | {f"trait:{NOVA_DRIVER}": "required"}).items()
-        for kind, _, name in [key.partition(":")]
-        if kind != "accel"
-    }
+    resources = _as_specs(
+        [group | {f"trait:{NOVA_DRIVER}": "required"} for group in found["groups"]]
+    )
     return {
         "stock": {NOVA_PROFILE: found["name"]} | policy,
         "resizable": {DRIVER_PROFILE: found["name"]} | policy | resources,
+    }
+
+
+def copied_groups(profile: Profile, extra_specs: Mapping[str, str]) -> list[dict[str, str]]:
+    """The version of the groups that a resizable flavor has copied, or else the current one."""
+    versions = [profile.groups, *profile.versions]
+    copied = [groups for groups in versions if _as_specs(groups).items() <= extra_specs.items()]
+    # A flavor for two GPUs also has all the keys of a version that asks for only the first.
+    return max(copied, key=lambda groups: len(_as_specs(groups)), default=profile.groups)
+
+
+def _as_specs(groups: Sequence[Mapping[str, str]]) -> dict[str, str]:
+    return {
+        f"{kind}_accel{number}:{name}": value
+        for number, group in enumerate(groups)
+        for key, value in group.items()
+        for kind, _, name in [key.partition(":")]
+        if kind != "accel"
     }
 
 

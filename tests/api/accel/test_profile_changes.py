@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from accel_agent.api.http.nova import ShelvedServers
+from accel_agent.api.http.nova import Flavor, Nova, ShelvedServers
 from accel_agent.common.errors import Unavailable
 from tests.support import as_driver, as_nova, gpu_hosts
 from tests.support.api import REQUESTS, binding
@@ -170,3 +170,15 @@ def test_a_server_of_a_resizable_flavor_keeps_what_its_flavor_copied(api):
     assert modes() == {"old"}
     guest.release()  # As for a shelve.
     assert (len(guest.start()), modes()) == (2, {"new"})
+
+
+def test_a_resizable_flavor_is_listed_with_the_groups_that_it_copied(api, monkeypatch):
+    as_driver.start_driver(api, pool(api))
+    flavors = []
+    for groups in (gpus(1), gpus(1) * 2, gpus(5)):
+        put(api, "p", groups)
+        flavors.append(Flavor(extra_specs=api.get("/accel/profiles/p/flavors")["resizable"]))
+    flavors.append(Flavor(extra_specs={"accel:device_profile": "p"}))
+    monkeypatch.setattr(Nova, "flavors", lambda _: flavors)
+    listed = [(f["accelerators"][0], f["can_boot"]) for f in api.get("/accel/flavors")["flavors"]]
+    assert listed == [("1", True), ("2", True), ("5", False), ("5", False)]
