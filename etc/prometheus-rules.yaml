@@ -1,11 +1,11 @@
-# Alerts for accel-agent. Scrape every conductor; they report the same fleet, hence min and max.
+# Alerts for accel-agent. Scrape every conductor; they report the same fleet, hence max.
+# The conductors decide what needs a person, as `openstack accel status` does. That includes the
+# grace for holds that a slow build or delete causes, so `for` only passes over a short flicker.
 groups:
   - name: accel-agent
     rules:
       - alert: AccelAgentSilent
-        expr: >-
-          min by (host) (accel_host_report_age_seconds)
-          > 3 * max by (host) (accel_host_interval_seconds) + 10
+        expr: max by (host) (accel_host_needing_operator{cause=~"silent|failing"}) > 0
         for: 2m
         labels:
           severity: warning
@@ -22,40 +22,25 @@ groups:
           summary: The {{ $labels.driver }} driver cannot look for devices on {{ $labels.host }}.
           action: openstack accel host show {{ $labels.host }}
 
-      # The metric leaves out the routine holds:
-      # - any disable, `programming` and `unprobed`;
-      # - `silent` and `unverified`, since the host has AccelAgentSilent;
-      # - `dirty`, while its instance has the device or a cleaner will take it;
-      # - `new`, once an operator has ordered its erase;
-      # - `moving`, while the device is in use or being cleaned.
-      # An `unseen` device's driver has failed, and `host show` has that driver's error.
-      - alert: AccelDeviceNeedsOperator
+      - alert: AccelHostNeedsOperator
         expr: >-
-          max by (host, hold)
-          (accel_devices_needing_operator{hold!~"leftover|allocated|in-use|moving"}) > 0
+          max by (host, cause)
+          (accel_host_needing_operator{cause!~"silent|failing|driver-failed"}) > 0
         for: 5m
         labels:
           severity: warning
         annotations:
-          summary: A device on {{ $labels.host }} is withheld ({{ $labels.hold }}).
-          action: >-
-            openstack accel
-            {{ if eq $labels.hold "unseen" }}host show{{ else }}device list --host{{ end }}
-            {{ $labels.host }}{{ if eq $labels.hold "new" }} --hold new{{ end }}
+          summary: The host {{ $labels.host }} needs an operator ({{ $labels.cause }}).
+          action: openstack accel host show {{ $labels.host }}
 
-      # These also appear for a while when a build or a delete is slow.
       - alert: AccelDeviceNeedsOperator
-        expr: >-
-          max by (host, hold)
-          (accel_devices_needing_operator{hold=~"leftover|allocated|in-use|moving"}) > 0
-        for: 30m
+        expr: max by (host, hold) (accel_devices_needing_operator{hold!="narrow-link"}) > 0
+        for: 5m
         labels:
           severity: warning
         annotations:
-          summary: A device on {{ $labels.host }} is withheld ({{ $labels.hold }}).
-          action: >-
-            openstack accel {{ if eq $labels.hold "in-use" }}device list{{ else }}audit{{ end }}
-            --host {{ $labels.host }}
+          summary: A device on {{ $labels.host }} needs an operator ({{ $labels.hold }}).
+          action: openstack accel device list --host {{ $labels.host }} --problem {{ $labels.hold }}
 
       # The wait passes over a link that retrains, as when a card is reset between guests.
       - alert: AccelLinkDegraded
@@ -65,7 +50,7 @@ groups:
           severity: warning
         annotations:
           summary: A card on {{ $labels.host }} runs on fewer PCIe lanes than it could.
-          action: openstack accel device list --host {{ $labels.host }}
+          action: openstack accel device list --host {{ $labels.host }} --problem narrow-link
 
       - alert: AccelBindsFailing
         expr: sum(increase(accel_bind_seconds_count{result!="ok"}[15m])) > 3
@@ -74,6 +59,16 @@ groups:
         annotations:
           summary: Instances are failing to get their devices.
           action: openstack accel audit
+
+      # No agent counts as silent meanwhile, since none could be heard.
+      - alert: AccelBrokerDown
+        expr: max(accel_conductor_listening) == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: No conductor reaches the broker, or can write its heartbeat.
+          action: openstack accel status
 
       - alert: AccelConductorDown
         expr: absent(accel_database_up == 1)

@@ -51,10 +51,11 @@ def create_app(
     placement: Placement,
     *,
     remote_conductor: bool = False,
+    check_broker: Callable[[], None] | None = None,
 ) -> WSGIApplication:
     """With `remote_conductor`, answers warn when no conductor has written a heartbeat lately."""
     services = database, operations, placement, Connections(conf)
-    settings = Policy(conf), conf.api.max_unbound_requests, remote_conductor
+    settings = Policy(conf), conf.api.max_unbound_requests, remote_conductor, check_broker
     new_call = partial(Call, *services, *settings)
     public = _falcon_app(routes.PUBLIC, new_call, [""])
     guarded = auth.authenticated(conf, _falcon_app(routes.GUARDED, new_call, ["/v2", ""]))

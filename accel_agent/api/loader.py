@@ -19,8 +19,16 @@ LOG = log.getLogger(__name__)
 def load(conf: cfg.ConfigOpts) -> WSGIApplication:
     """A service that is down does not stop the API, but a wrong configuration or schema does."""
     database = Database(conf)
-    operations = Broker(conf, for_api=True).operations(calls.signatures(database))
-    app = create_app(conf, database, operations, Placement(conf), remote_conductor=True)
+    broker = Broker(conf, for_api=True)
+    operations = broker.operations(calls.signatures(database))
+    app = create_app(
+        conf,
+        database,
+        operations,
+        Placement(conf),
+        remote_conductor=True,
+        check_broker=broker.check,
+    )
     try:
         schema.require_current(database)
     except Unavailable as error:

@@ -15,6 +15,7 @@ from accel_agent.api.http.microversions import SERVICE_TYPE, VERSION_HEADER, VER
 from accel_agent.api.http.policy import RULE_PREFIX
 from accel_agent.api.http.route import Route
 from accel_agent.records.holds import Hold, State
+from accel_agent.records.problems import OF_DEVICES
 
 _TEXT = {"type": "string"}
 _UUID = {"type": "string", "format": "uuid"}
@@ -47,6 +48,8 @@ _PARAMETERS: dict[str, tuple[Json, str]] = {
     "marker": (_TEXT, "The UUID of the entry to start after, or the marker of a `next` link."),
     "model": (_TEXT, "Words of a model's name, such as t4."),
     "name": (_TEXT, "A deployable's name, or device profiles' names separated by commas."),
+    "needs_operator": (_FLAG, "Whether the device has a problem that needs a person."),
+    "problem": (_TEXT, f"Any of these, separated by commas: {', '.join(OF_DEVICES)}."),
     "profile": (_TEXT, "A device profile's name or UUID."),
     "project": (_TEXT, "A project's name or ID."),
     "repeated": (_TEXT, "The same as `device`."),

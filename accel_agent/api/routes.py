@@ -15,6 +15,7 @@ from accel_agent.api.accel import (
     profile_changes,
     profile_check,
     profile_writer,
+    status,
     usage,
 )
 from accel_agent.api.http.call import Call, Json
@@ -102,6 +103,9 @@ GUARDED = [
           "Delete an accelerator request", 204),
 
     # The routes of `openstack accel`.
+    Route("GET", "/accel/status", status.show, "inventory:read",
+          "Say whether all is well, and list what needs a person"),
+
     Route("GET", "/accel/devices", inventory.list_devices, "inventory:read",
           "List devices with their holders", query=(*inventory.DEVICE_FILTERS, *_PAGED)),
     Route("GET", "/accel/devices/{device}", inventory.show_device, "inventory:read",

@@ -69,7 +69,7 @@ def main(argv: Sequence[str]) -> int:
     schema.require_current(database)
     broker = Broker(conf)
     exporter = metrics.Exporter(conf.metrics.bind_host, conf.metrics.conductor_port)
-    exporter.collect(lambda: gauges.read(database))
+    exporter.collect(lambda: gauges.read(database, has_broker=True))
     timer = exporter.timer(*metrics.BINDS)
     conductor = Conductor(conf, database, Placement(conf), broker.agent, timer)
 

@@ -10,7 +10,7 @@ from oslo_context import context
 from requests import RequestException, Response
 
 import accel_agent
-from accel_agent.common.errors import Unavailable
+from accel_agent.common.errors import Refusing, Unavailable
 from accel_drivers import ConfigError
 from accel_drivers.names import printable
 
@@ -99,7 +99,9 @@ class ServiceClient:
             # outage would be logged again and again.
             raise Unavailable(f"{self.name} cannot be reached: {_root_cause(error)}") from error
         except exceptions.ClientException as error:
-            raise Unavailable(f"{self.name} cannot be used: {_without_id(error)}") from error
+            is_refusal = isinstance(error, exceptions.Unauthorized | exceptions.Forbidden)
+            kind = Refusing if is_refusal else Unavailable
+            raise kind(f"{self.name} cannot be used: {_without_id(error)}") from error
         except ODD_ANSWER as error:
             raise Unavailable(
                 f"{self.name} cannot be used: Keystone's address answered, but not as Keystone does"

@@ -38,6 +38,10 @@ class Unavailable(AccelError):
     status = 503
 
 
+class Refusing(Unavailable):
+    """Another service answered, and did not accept our credentials or settings."""
+
+
 class NoAnswer(Unavailable):
     """An RPC call was sent and its outcome is unknown: it may even be running still.
 
@@ -48,6 +52,10 @@ class NoAnswer(Unavailable):
 
 class NotSent(Unavailable):
     """An RPC call did not reach the broker, or found no queue there."""
+
+
+class BrokerRefusing(NotSent, Refusing):
+    """An RPC call was not sent, because the broker did not accept our credentials or settings."""
 
 
 class PartlyDone(Unavailable):

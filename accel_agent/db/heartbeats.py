@@ -3,6 +3,8 @@
 Heartbeats go by the database's clock, because the controllers' clocks may be minutes apart.
 """
 
+from datetime import datetime, timedelta
+
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
@@ -24,6 +26,12 @@ def age(session: Session) -> int | None:
     """Seconds since the latest heartbeat, or None if no conductor answers."""
     ages = sa.select(sa.func.min(_age(session))).where(_age(session) <= LIFETIME)
     return session.scalar(ages)
+
+
+def last_heard(session: Session) -> datetime | None:
+    """When a conductor last showed that it takes agents' reports. None if no conductor answers."""
+    seconds = age(session)
+    return None if seconds is None else now() - timedelta(seconds=seconds)
 
 
 def beat(conductor: str, session: Session) -> None:

@@ -1,6 +1,6 @@
 """The tables. A device's key and name are unique only within its host; its UUID is global."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Any, Generic, TypeVar
@@ -129,6 +129,8 @@ class Host(Base):
     #: Whether another machine has tried to report under this host's name since the host's own last
     #: report. `host clear` then lets that machine take over the name.
     contested: Mapped[bool] = mapped_column(default=False)
+    #: When a report for this host was last refused. None once a whole scan has been accepted.
+    refused_at: Mapped[datetime | None]
 
     #: The number of accepted reports. A message from the agent that quotes a lower one is late.
     ticket: Mapped[int] = mapped_column(sa.BigInteger, default=0)
@@ -254,6 +256,10 @@ class DeviceRow(Base):
     holds: Mapped[dict[str, str]] = mapped_column(Json, default=dict)
     #: The holds in one word, a `records.holds.State`. Only `records.holds.derive` sets this.
     state: Mapped[str] = mapped_column(sa.String(16), default="available")
+    #: The causes for which the device needs a person, separated by spaces, and from when it does.
+    #: Only `records.problems.derive` sets these.
+    problems: Mapped[str | None] = mapped_column(_NAME)
+    problems_due_at: Mapped[datetime | None]
 
     # The values of the `_Fact` attributes below. Holds are derived from these facts, and from the
     # spec, the host and the attachments.
@@ -289,6 +295,12 @@ class DeviceRow(Base):
     last_vf = _Fact(-1)
     #: Whether a probe, such as NVML, has ever looked at this slot. Each release then starts a pass.
     was_probed = _Fact(False)
+    #: Whether the card is on a fabric whose partitions the last scan could not get.
+    lacks_partitions = _Fact(False)
+    #: When a tenant last released the card while something still had it open, in ISO 8601.
+    left_open_at = _Fact[str | None](None)
+    #: For each problem that has a grace, when that grace began. See `records.problems`.
+    graces_began = _Fact[Mapping[str, str]]({})
     #: The last result of the driver's precheck. See `records.prechecks`.
     precheck = _Fact[dict[str, Any] | None](None)
     #: The operator's reason under each tag with which the device is disabled.

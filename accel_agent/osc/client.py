@@ -16,6 +16,10 @@ Json = dict[str, Any]
 _LONGEST_TEXT = 10_000
 
 
+class NotAllowed(CommandError):
+    """The API works, and its policy does not let this user make the call."""
+
+
 class Client:
     """The client of the API. It escapes control characters, so its answers are safe to print."""
 
@@ -29,7 +33,8 @@ class Client:
         try:
             body: Json = escaped(response.json())
             if not response.ok:
-                raise CommandError(f"{body['error']['message']} (HTTP {response.status_code})")
+                kind = NotAllowed if response.status_code in (401, 403) else CommandError
+                raise kind(f"{body['error']['message']} (HTTP {response.status_code})")
         except (ValueError, LookupError, TypeError):
             raise CommandError(
                 f"{response.url} answered HTTP {response.status_code}, but not as accel-api does: "

@@ -21,6 +21,7 @@ _REPEATABLE_FILTERS = {
     "trait": ("<trait>", "Only those with this trait. Repeat it to ask for several"),
     "state": ("<state>", "Only available, disabled, missing or withheld ones. It can be repeated"),
     "hold": ("<hold>", "Only those with this hold, such as new or dirty. It can be repeated"),
+    "problem": ("<cause>", "Only those with this problem of `accel status`. It can be repeated"),
     "health": ("<health>", "Only those that are ok, unknown or failed. It can be repeated"),
 }
 
@@ -31,6 +32,11 @@ def _add_filters(parser: argparse.ArgumentParser) -> None:
     for name, (metavar, text) in _REPEATABLE_FILTERS.items():
         parser.add_argument(f"--{name}", metavar=metavar, help=text, action="append")
     parser.add_argument("--free", action="store_true", help="Only those on offer that nobody holds")
+    parser.add_argument(
+        "--needs-operator",
+        action="store_true",
+        help="Only those with a problem that needs a person",
+    )
 
 
 def _filters(args: argparse.Namespace) -> dict[str, str]:
@@ -38,7 +44,8 @@ def _filters(args: argparse.Namespace) -> dict[str, str]:
     lists = {
         name: ",".join(value) for name in _REPEATABLE_FILTERS if (value := getattr(args, name))
     }
-    return given | lists | ({"free": "true"} if args.free else {})
+    flags = {name: "true" for name in ("free", "needs_operator") if getattr(args, name)}
+    return given | lists | flags
 
 
 class List(display.ListCommand):
@@ -55,7 +62,7 @@ class List(display.ListCommand):
     columns = ("name", "model", "resource_class", "total", "state", "holders", "reason", "warnings")
     more_columns = (
         *("uuid", "host", "driver", "type", "address", "vendor_id", "product_id", "serial"),
-        *("health", "tags", "numa_node", "group", "index"),
+        *("health", "tags", "numa_node", "group", "index", "needs_operator", "problems"),
     )
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -73,7 +80,9 @@ class Show(display.ShowCommand):
     """Show all that is known about an accelerator.
 
     Its state is `missing` or `disabled` if it has such a hold, in that order, and `withheld` with
-    any other. `path` is the root bus and each slot on the way, which survives renumbering behind
+    any other, except for `dirty` while its instance still has it.
+
+    `path` is the root bus and each slot on the way, which survives renumbering behind
     bridges but not of the root bus. `serial` is an NVMe controller's serial, AMD's unique_id, or
     else the function's serial_number, which few kernels have. A blank or shared serial is dropped.
     """

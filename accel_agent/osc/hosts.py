@@ -20,22 +20,25 @@ class List(display.ListCommand):
 
     An agent is `alive` if it reports, `failing` if it runs and cannot finish a pass, and `silent`
     if nothing was heard for three intervals and 10 s. While no conductor answers, it is `unknown`.
+    `problems` has what needs a person, as in `openstack accel status`.
     """
 
     columns = ("name", "agent", "last_report", "devices", "problems", "disabled_reason")
     more_columns = (
-        *("last_seen", "last_error", "last_error_at", "drivers", "agent_version"),
-        *("root_provider", "root_provider_uuid"),
+        *("needs_operator", "last_seen", "last_error", "last_error_at", "drivers"),
+        *("agent_version", "root_provider", "root_provider_uuid"),
     )
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument(
+            "--needs-operator", action="store_true", help="Only those that have a problem"
+        )
 
     def entries(self, args: argparse.Namespace) -> Iterator[Json]:
         for host in sorted(self.client.everything("hosts", "hosts"), key=lambda one: one["name"]):
-            failed = [verdict for verdict in host["drivers"] if verdict["status"] != "ok"]
-            problems = [host["last_error"]] if host["agent"] == "failing" else []
-            problems += ["no conductor answers"] if host["agent"] == "unknown" else []
-            problems += [f"{verdict['driver']}: {verdict['detail']}" for verdict in failed]
-            problems += filter(None, [host["duplicate_reason"]])
-            yield host | {"problems": problems}
+            if host["needs_operator"] or not args.needs_operator:
+                unheard = ["no conductor answers"] * (host["agent"] == "unknown")
+                yield host | {"problems": [*unheard, *host["problems"]]}
 
 
 class Show(display.ShowCommand):

@@ -10,7 +10,7 @@ from requests import Response
 
 from accel_agent.common import responses
 from accel_agent.common.clients import ServiceClient
-from accel_agent.common.errors import AccelError, Conflict, Unavailable
+from accel_agent.common.errors import AccelError, Conflict, Refusing, Unavailable
 from accel_agent.common.names import NOVA_DRIVER, TURN, parse_node_class
 from accel_agent.placement import schemas
 from accel_agent.placement.schemas import Stock as Stock
@@ -199,7 +199,7 @@ class Placement:
         if status < 300:
             return response
         if status in (401, 403):
-            raise Unavailable(
+            raise Refusing(
                 f"Placement answered {status}: the user in [placement] needs the service role"
             )
         error = responses.read("Placement", response, schemas.Errors).errors[0]

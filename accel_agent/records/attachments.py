@@ -11,6 +11,7 @@ from accel_agent.records import billing, card_identity, prechecks, probes
 from accel_drivers import retention
 
 _DIRTY = "it must be cleaned before another instance has it"
+_IN_USE = "it is in use, and is cleaned before another instance has it"
 _VOUCH = "`openstack accel device clear --data-erased`"
 
 
@@ -77,6 +78,8 @@ def release(host: Host, row: DeviceRow, attachment: Attachment, *, untouched: bo
         probes.note_use(host, row, whole=attachment.handle.is_whole_function)
         # A card that a guest had whole may be back on its vendor's driver before any scan shows it.
         must_publish |= row.was_probed
+    if row.spec.in_use:
+        row.left_open_at = now().isoformat()
     end_finished(host, row)
     if must_publish := must_publish or bool(row.released or row.spec.in_use):
         row.publish_soon()
@@ -202,7 +205,10 @@ def why_dirty(host: Host, row: DeviceRow) -> str | None:
     # cleaner is `dirty` from its first bind on, and its other units are not offered.
     from_bind = spec.total == 1 or is_cleaned(host, row)
     dirty = [a for a in (row.attachments if from_bind else row.released) if is_dirty(row, a)]
-    if all(can_clean(host, row, attachment) for attachment in dirty):
+    has_cleaner = all(can_clean(host, row, attachment) for attachment in dirty)
+    if dirty and not row.released:
+        return _IN_USE if has_cleaner else f"{_IN_USE}, which an operator will have to do"
+    if has_cleaner:
         if row.spec.host_use and row.released:
             return (
                 f"{_DIRTY}, and nothing is erased while the host uses it: end that use or, if it "

@@ -136,13 +136,13 @@ def _text(column: Any) -> sa.ColumnElement[str]:
 
 def _singles(reader: _Reader) -> Iterator[RecordedProvider]:
     @functools.cache
-    def kind(device: _Device, state: str) -> ProviderKind:
-        return ProviderKind(device, [_member(device, withheld=state != State.AVAILABLE)])
+    def kind(device: _Device, held: str) -> ProviderKind:
+        return ProviderKind(device, [_member(device, withheld=bool(held))])
 
     single = DeviceRow.group_uuid.is_(None) & (DeviceRow.total > 0)
-    rows = reader.devices(single, DeviceRow.uuid, DeviceRow.state)
-    for device, (uuid, state, root, host) in rows:
-        yield RecordedProvider(uuid, host, root or None, kind(device, state))
+    has_holds = sa.case((sa.type_coerce(DeviceRow.holds, sa.Text) != "{}", "held"))
+    for device, (uuid, held, root, host) in reader.devices(single, DeviceRow.uuid, has_holds):
+        yield RecordedProvider(uuid, host, root or None, kind(device, held))
 
 
 def _groups(reader: _Reader) -> Iterator[RecordedProvider]:

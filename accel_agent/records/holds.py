@@ -2,7 +2,7 @@
 
 No other code sets a hold. Other code changes a fact on the host, the device or an attachment, such
 as `row.missing`. The holds are then derived from the facts, before the directives are built and
-when the transaction commits.
+when the transaction commits. `records.problems` says which holds need a person.
 """
 
 from collections.abc import Callable, Iterable
@@ -19,6 +19,7 @@ from accel_agent.records import (
     offer_changes,
     prechecks,
     probes,
+    problems,
 )
 from accel_drivers.model import Health
 
@@ -145,14 +146,6 @@ def _programming(host: Host, row: DeviceRow) -> str | None:
     return f"it is being programmed with {image['bitstream_id'] or image['function_id']}"
 
 
-def _is_not_ordered(host: Host, row: DeviceRow) -> bool:
-    return not any(each.ordered for each in row.attachments)
-
-
-def _has_no_cleaner(host: Host, row: DeviceRow) -> bool:
-    return not all(attachments.is_cleanable(host, row, each) for each in row.released)
-
-
 @dataclass(frozen=True)
 class _Entry:
     #: The name that is stored, and that the API shows.
@@ -160,8 +153,6 @@ class _Entry:
     #: Gives the reason for the hold, or None if the device does not have it.
     rule: Callable[[Host, DeviceRow], str | None]
     forbids: Act = _USUAL
-    #: Whether the hold needs a person, and so raises an alert.
-    alerts: bool | Callable[[Host, DeviceRow], bool] = True
     #: Whether a plain `device clear` ends the hold.
     clearable: bool = False
     state: State = State.WITHHELD
@@ -178,21 +169,20 @@ class Hold(StrEnum):
         return hold
 
     #: An operator has disabled the device. `device enable` ends it.
-    DISABLED = _Entry("disabled", lambda _, row: row.disabled, alerts=False, state=State.DISABLED)
+    DISABLED = _Entry("disabled", lambda _, row: row.disabled, state=State.DISABLED)
     #: An operator has disabled the device under one or more tags. `device enable --tag` ends one.
-    TAGGED = _Entry("tagged", _tagged, alerts=False, state=State.DISABLED)
+    TAGGED = _Entry("tagged", _tagged, state=State.DISABLED)
     #: An operator has disabled the device's host. `host enable` ends the hold.
     HOST_DISABLED = _Entry(
-        "host-disabled", lambda host, _: host.disabled_reason, alerts=False, state=State.DISABLED
+        "host-disabled", lambda host, _: host.disabled_reason, state=State.DISABLED
     )
     #: The device's host has the same machine ID as another host. `host identify` ends the hold.
     DUPLICATE_HOST = _Entry("duplicate-host", lambda host, _: host.duplicate_reason, _EVERYTHING)
-    #: The host's agent has stopped reporting. This hold raises no alert for each device, since the
-    #: host has an alert of its own.
-    SILENT = _Entry("silent", _silent, Act.BIND | Act.ORDER, alerts=False)
+    #: The host's agent has stopped reporting.
+    SILENT = _Entry("silent", _silent, Act.BIND | Act.ORDER)
     #: The device is bound and its agent is silent, so nothing shows that the card is still in its
     #: slot. Its guest cannot start until the agent is back or an operator clears the hold.
-    UNVERIFIED = _Entry("unverified", _unverified, alerts=False, clearable=True)
+    UNVERIFIED = _Entry("unverified", _unverified, clearable=True)
     #: The latest scan does not have the device: the card is gone, or its driver is turned off.
     MISSING = _Entry("missing", lambda _, row: row.missing, _EVERYTHING, state=State.MISSING)
     #: The scans of the device's driver have been failing for as long as the silence limit.
@@ -209,7 +199,7 @@ class Hold(StrEnum):
     #: The device is not bound, yet something has it open, such as a process on the host.
     IN_USE = _Entry("in-use", _in_use, _EVERYTHING & ~Act.PURGE)
     #: A probe, such as NVML, has not looked at the card since it arrived or a guest had it.
-    UNPROBED = _Entry("unprobed", probes.why_unprobed, Act.BIND, alerts=False)
+    UNPROBED = _Entry("unprobed", probes.why_unprobed, Act.BIND)
     #: The device is bound, but the agent could not give it to the running guest in a usable state.
     ATTACHMENT = _Entry("attachment", _attachment)
     #: The card has a lasting fault, or preparing, cleaning or programming it has failed.
@@ -230,21 +220,16 @@ class Hold(StrEnum):
     LEFTOVER = _Entry("leftover", _leftover)
     #: The device keeps data, and nothing proves it clean, as with a drive that was just plugged in.
     #: `device clean` or `device clear --data-erased` ends the hold.
-    NEW = _Entry("new", lambda _, row: row.doubt, _USUAL | Act.PROGRAM, alerts=_is_not_ordered)
+    NEW = _Entry("new", lambda _, row: row.doubt, _USUAL | Act.PROGRAM)
     #: A tenant has or had the device, which has not been cleaned since.
-    DIRTY = _Entry("dirty", attachments.why_dirty, _USUAL | Act.PROGRAM, alerts=_has_no_cleaner)
+    DIRTY = _Entry("dirty", attachments.why_dirty, _USUAL | Act.PROGRAM)
     #: The device is a pool's card with shapes, and has a vGPU that another tool made.
     FOREIGN = _Entry("foreign", _foreign)
     #: The device's class, vGPU type or group will change once it is free. It is not offered
     #: meanwhile, but an instance that already has an allocation can still be bound.
-    MOVING = _Entry(
-        "moving",
-        lambda _, row: offer_changes.describe(row),
-        Act.PURGE,
-        alerts=lambda _, row: not row.attachments,
-    )
+    MOVING = _Entry("moving", lambda _, row: offer_changes.describe(row), Act.PURGE)
     #: An image is being loaded into the FPGA.
-    PROGRAMMING = _Entry("programming", _programming, _USUAL | _NO_CLEANING, alerts=False)
+    PROGRAMMING = _Entry("programming", _programming, _USUAL | _NO_CLEANING)
     #: The device's provider is in conflict with another provider, or cannot be written.
     PLACEMENT = _Entry("placement", lambda _, row: row.placement_problem, Act.BIND)
 
@@ -259,16 +244,14 @@ def derive(host: Host, row: DeviceRow) -> None:
     attachments.end_finished(host, row)
     found = {hold: reason for hold in Hold if (reason := hold.entry.rule(host, row))}
     row.holds = {hold.value: reason for hold, reason in found.items()}
-    states = {hold.entry.state for hold in found}
+    # A card is `dirty` from its bind on. Until a release, that hold only means that it is in use.
+    in_service = found.keys() == {Hold.DIRTY} and not row.released
+    states = set() if in_service else {hold.entry.state for hold in found}
     row.state = next((state for state in State if state in states), State.AVAILABLE)
     row.blocked_units = 0 if row.spec.shapes else occupancy.blocked_units(row)
+    problems.derive(host, row)
 
 
 def forbidding(row: DeviceRow, act: Act, ignoring: Iterable[Hold] = ()) -> str | None:
     """The reasons of the device's holds that forbid the act, or None if none does."""
     return row.reasons(*ignoring, *(hold for hold in Hold if act not in hold.entry.forbids))
-
-
-def needs_operator(host: Host, row: DeviceRow, hold: Hold) -> bool:
-    alerts = hold.entry.alerts
-    return alerts if isinstance(alerts, bool) else alerts(host, row)

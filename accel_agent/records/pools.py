@@ -35,6 +35,12 @@ def completed(scanned: Mapping[str, Device], known: Mapping[str, Device]) -> dic
     return devices
 
 
+def without_partitions(scanned: Mapping[str, Device]) -> set[str]:
+    """The keys of the fabrics' cards for which this scan got no partitions from Fabric Manager."""
+    links = {key: spec.link for key, spec in scanned.items() if spec.link}
+    return {key for key, link in links.items() if link.topology == linked.LISTED and not link.sets}
+
+
 def last_in_pool(row: DeviceRow) -> Device:
     """The card's latest spec as a pool member: `next_spec` if that is in a pool, else `spec`."""
     return row.next_spec if row.next_spec and pool_of(row.next_spec) else row.spec

@@ -93,13 +93,18 @@ def suspend(row: DeviceRow) -> None:
         _store(row, replace(_read(row), suspended=True))
 
 
+def is_awaited(row: DeviceRow) -> bool:
+    """Whether the device only waits for its check, which the agent runs by itself."""
+    kept = _read(row)
+    return kept.suspended or kept.finding == _UNCHECKED
+
+
 def why_withheld(row: DeviceRow) -> str | None:
     # The check is for the next tenant, so it says nothing while the card has one or is cleaned.
     is_used = any(not each.pending for each in row.attachments)
     if not row.spec.precheck_stamp or row.missing or is_used:
         return None
-    kept = _read(row)
-    finding = _UNCHECKED if kept.suspended else kept.finding
+    finding = _UNCHECKED if is_awaited(row) else _read(row).finding
     if finding is None or finding.state == "ok":
         return None
     # The hold `driver` may already give this reason, or the reason why no check was possible.

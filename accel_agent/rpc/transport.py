@@ -182,7 +182,9 @@ class Broker:
         except Exception as error:  # oslo.messaging lets its drivers' own errors through.
             LOG.debug("Cannot reach the broker", exc_info=True)
             self._reachable = False
-            raise errors.NotSent(rabbit.explain(error)) from error
+            reason = rabbit.explain(error)
+            unsent = errors.NotSent if reason == rabbit.UNREACHABLE else errors.BrokerRefusing
+            raise unsent(reason) from error
 
     def _probe(self) -> None:
         self._client.prepare(topic=_UNHEARD_TOPIC).cast({}, "probe")
@@ -266,8 +268,8 @@ def _answer(
     except errors.AccelError as error:
         kind = next(cls for cls in type(error).__mro__ if cls in _ERRORS.values())
         # NoAnswer and NotSent describe a call that the handler made. Passed on as they are, they
-        # would tell our caller that its own call was lost.
-        if kind in (errors.NoAnswer, errors.NotSent):
+        # would tell our caller that its own call was lost. The same goes for Refusing.
+        if issubclass(kind, (errors.NoAnswer, errors.NotSent, errors.Refusing)):
             kind = errors.Unavailable
         reply = {"error": kind.__name__, "message": str(error), "error_code": error.error_code}
         return reply | ({"devices": error.devices} if error.devices else {})

@@ -1,18 +1,23 @@
 """What an operator's questions cost in the large cloud."""
 
+import contextlib
 import statistics
 import time
 from functools import partial
 
+import sqlalchemy as sa
+
 from accel_agent.conductor.telemetry import gauges
 from accel_agent.db import heartbeats
+from accel_agent.db.models import DeviceRow, Host
+from accel_agent.records.problems import OF_DEVICES
 from benchmarks import meters
 from benchmarks.large import filling
 from benchmarks.output import number, progress, spread, table
 from tests.support.cloud import new_uuid
 
 #: Seconds of the API's CPU. Release 1.0 took 18 for the sum.
-TARGET, SUM_TARGET = 2, 18 / 5
+TARGET, SUM_TARGET, STATUS_TARGET = 2, 18 / 5, 1
 BUILDS, DISABLED = 20, 50
 _FREE = {"resources": "PGPU:1"}
 _SERIAL = "SELECT max(serial) FROM attachments"
@@ -35,6 +40,7 @@ def render(large, repeats):
         f"`profile check`, {sort}": (f"profiles/{name}/fit", TARGET, _fits)
         for sort, name in large.profiles.items()
     } | {
+        "`status`": ("status", STATUS_TARGET, _problems),
         "`capacity list --sum`": ("capacity?sum=true", SUM_TARGET, _free),
         "`usage list`, 30 days": ("usage", TARGET, _rows),
         "`device history`": (f"devices/{min(node.devices())}@{node.name}/history", TARGET, _rows),
@@ -42,8 +48,22 @@ def render(large, repeats):
     }
     with large.served_api() as api:
         rows = [_ask(large, api, name, *question, repeats) for name, question in questions.items()]
+        with _all_broken(large.cloud):
+            name = "`status`, every host and device broken"
+            rows.append(_ask(large, api, name, *questions["`status`"], repeats))
     header = ["Command", "API's CPU", "Target", "Placement's CPU", "Database's CPU", "Answer"]
     return table(header, rows)
+
+
+@contextlib.contextmanager
+def _all_broken(cloud):
+    """Every agent fails, and each of a host's eight devices has another problem."""
+    cause = sa.case(dict(enumerate(map(str, OF_DEVICES[:8]))), value=DeviceRow.id % 8)
+    cloud.execute(sa.update(DeviceRow).values(problems=cause, problems_due_at=DeviceRow.created_at))
+    cloud.execute(sa.update(Host).values(failing=True, last_error=Host.name + " has an error"))
+    yield
+    cloud.execute(sa.update(DeviceRow).values(problems=None, problems_due_at=None))
+    cloud.execute(sa.update(Host).values(failing=False))
 
 
 def _ask(large, api, name, path, target, describe, repeats):
@@ -65,6 +85,10 @@ def _ask(large, api, name, path, target, describe, repeats):
         for role in ("placement", "database")
     )
     return [name, spread(own, "s"), f"{number(target)} s, {verdict}", *others, describe(answer)]
+
+
+def _problems(answer):
+    return "; ".join(f"{each['cause']}: {each['count']:,}" for each in answer["problems"]) or "ok"
 
 
 def _fits(answer):

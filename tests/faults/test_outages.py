@@ -14,6 +14,7 @@ import threading
 import pytest
 import sqlalchemy as sa
 
+from accel_agent.api.accel.service_checks import Check
 from accel_agent.common.errors import Unavailable
 from accel_agent.config import loading
 from accel_agent.db.models import DeviceRow
@@ -158,6 +159,19 @@ def test_the_broker_failing_still_lets_the_agent_withhold(site, fault):
         site.tree.add_gpu(A)
         site.broker.forward()
     site.conductors_systemd.wait_for("STATUS=serving")
+
+
+@pytest.mark.parametrize("state", ["ok", "down", "slow", "refusing"])
+def test_the_status_tells_a_real_brokers_troubles_apart(site, transport_url, state):
+    url = transport_url + "-absent" * (state == "refusing")
+    with TcpProxy(url) as proxy:
+        file = site.services.config_file(DEFAULT={"transport_url": proxy.url})
+        broker = Broker(loading.read_files([str(file)]), for_api=True)
+        {"down": proxy.refuse, "slow": proxy.hang}.get(state, proxy.forward)()
+        check = Check(broker, broker.check, 0.5 if state == "slow" else PATIENCE)
+        assert check.finish().state == state
+        proxy.forward()
+        broker.close()
 
 
 @pytest.mark.parametrize("fault", ["refuse", "hang"])

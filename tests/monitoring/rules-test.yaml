@@ -5,16 +5,10 @@ tests:
   - name: an agent goes silent, seen by two conductors
     interval: 1m
     input_series:
-      - series: accel_host_report_age_seconds{host="silent", instance="a"}
-        values: 10 10 10+60x20
-      - series: accel_host_report_age_seconds{host="silent", instance="b"}
-        values: 12 12 12+60x20
-      - series: accel_host_report_age_seconds{host="well", instance="a"}
-        values: 55x22
-      - series: accel_host_interval_seconds{host="silent", instance="a"}
-        values: 60x22
-      - series: accel_host_interval_seconds{host="well", instance="a"}
-        values: 60x22
+      - series: accel_host_needing_operator{host="silent", cause="silent", instance="a"}
+        values: _x5 1x15
+      - series: accel_host_needing_operator{host="silent", cause="silent", instance="b"}
+        values: _x5 1x15
     alert_rule_test:
       - {eval_time: 6m, alertname: AccelAgentSilent, exp_alerts: []}
       - eval_time: 9m
@@ -42,8 +36,8 @@ tests:
         exp_alerts:
           - exp_labels: {host: a, hold: fault, severity: warning}
             exp_annotations:
-              summary: A device on a is withheld (fault).
-              action: openstack accel device list --host a
+              summary: A device on a needs an operator (fault).
+              action: openstack accel device list --host a --problem fault
       - eval_time: 6m
         alertname: AccelDriverFailed
         exp_alerts:
@@ -52,28 +46,22 @@ tests:
               summary: The gpu driver cannot look for devices on a.
               action: openstack accel host show a
 
-  - name: what a slow build or delete causes alerts only if it lasts
+  - name: the broker is down once no conductor listens
     interval: 1m
     input_series:
-      - series: accel_devices_needing_operator{host="a", hold="leftover"}
-        values: 1x35
-      - series: accel_devices_needing_operator{host="b", hold="in-use"}
-        values: 4x35
-      - series: accel_devices_needing_operator{host="slow-build", hold="allocated"}
-        values: 1x15 stale
+      - series: accel_conductor_listening{instance="a"}
+        values: 1x2 0x10
+      - series: accel_conductor_listening{instance="b"}
+        values: 1x6 0x6
     alert_rule_test:
-      - {eval_time: 29m, alertname: AccelDeviceNeedsOperator, exp_alerts: []}
-      - eval_time: 31m
-        alertname: AccelDeviceNeedsOperator
+      - {eval_time: 6m, alertname: AccelBrokerDown, exp_alerts: []}
+      - eval_time: 10m
+        alertname: AccelBrokerDown
         exp_alerts:
-          - exp_labels: {host: a, hold: leftover, severity: warning}
+          - exp_labels: {severity: critical}
             exp_annotations:
-              summary: A device on a is withheld (leftover).
-              action: openstack accel audit --host a
-          - exp_labels: {host: b, hold: in-use, severity: warning}
-            exp_annotations:
-              summary: A device on b is withheld (in-use).
-              action: openstack accel device list --host b
+              summary: No conductor reaches the broker, or can write its heartbeat.
+              action: openstack accel status
 
   - name: binds fail, and then the database does
     interval: 1m
@@ -117,4 +105,4 @@ tests:
           - exp_labels: {host: a, severity: warning}
             exp_annotations:
               summary: A card on a runs on fewer PCIe lanes than it could.
-              action: openstack accel device list --host a
+              action: openstack accel device list --host a --problem narrow-link

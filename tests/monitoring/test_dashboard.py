@@ -83,9 +83,8 @@ def test_every_query_returns_data(tmp_path, real_clouds_config):
         process.wait_for_log("A bind failed: gpu_0000:af:00.0.* fallen off the bus")
         assert re.search("The bind of .* failed: .*off the bus", (state / "accel.log").read_text())
         with closing(sqlite3.connect(state / "accel.db", timeout=60)) as database, database:
-            database.execute(
-                "UPDATE hosts SET last_report = datetime('now', '-1 day') WHERE name = 'blind'"
-            )
+            times = "last_report = datetime('now', '-1 day'), last_seen = datetime('now', '-1 day')"
+            database.execute(f"UPDATE hosts SET {times} WHERE name = 'blind'")
 
         prometheus.expect('accel_devices_needing_operator{host="one",hold="driver"}', 1)
         prometheus.expect('accel_bind_seconds_count{result="refused"}', 1)

@@ -48,12 +48,13 @@ def test_prometheus_scrapes_the_conductor_and_the_agent(
         expect(f"accel_devices_with_narrow_link{{{mine}}}", 1)
         expect('accel_bind_seconds_count{result="refused"}', 1)
         expect('accel_pass_seconds_count{result="ok"} > bool 0', 1)
-        for metric in set(re.findall(r"\baccel_\w+", RULES.read_text())):
-            assert value(metric) is not None, f"the rules use {metric}, which nothing exports"
 
         shutil.rmtree(tree.path / "sys/bus/pci/devices")
         operations.sync_host(host, False)
         expect(f'accel_driver_failed{{{mine},driver="gpu"}}', 1)
+        expect("accel_conductor_listening", 1)
+        for metric in set(re.findall(r"\baccel_\w+", RULES.read_text())):
+            assert value(metric) is not None, f"the rules use {metric}, which nothing exports"
 
         database.refuse()
         expect("accel_database_up", 0)

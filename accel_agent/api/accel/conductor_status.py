@@ -1,6 +1,6 @@
 """Warn callers while no conductor answers. The API can still read, but the records grow stale."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from accel_agent.api.http.call import Call, Json
 from accel_agent.db import heartbeats
@@ -14,8 +14,7 @@ NONE_ANSWERS = (
 
 def last_heard(call: Call) -> datetime | None:
     """When a conductor last showed that it takes agents' reports. None if no conductor answers."""
-    age = call.transact(heartbeats.age) if call.remote_conductor else 0
-    return None if age is None else now() - timedelta(seconds=age)
+    return call.transact(heartbeats.last_heard) if call.remote_conductor else now()
 
 
 def void_if_down(call: Call, fits: list[Json]) -> list[Json]:

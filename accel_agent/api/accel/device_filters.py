@@ -17,6 +17,7 @@ from accel_agent.db import listings
 from accel_agent.db.listings import Condition
 from accel_agent.db.models import Attachment, Attribute, DeviceRow, Host
 from accel_agent.db.queries import TRAIT_PREFIX
+from accel_agent.records import problems
 from accel_agent.records.holds import Hold, State
 from accel_drivers.scanning.loader import BUILT_IN
 
@@ -36,6 +37,8 @@ class DeviceFilters(bodies.Body):
     project: _Filter = UNSET
     free: bodies.Flag | UnsetType = UNSET
     tagged: _Filter = UNSET
+    problem: _Filter = UNSET
+    needs_operator: bodies.Flag | UnsetType = UNSET
 
     def as_query(self) -> dict[str, str]:
         return {name: str(value) for name, value in msgspec.to_builtins(self).items()}
@@ -64,6 +67,12 @@ def conditions(given: Mapping[str, str], session: Session) -> list[Condition]:
     if "hold" in given:
         holds = _some_of(given["hold"], "hold", list(Hold))
         found.append(sa.or_(*(_text(DeviceRow.holds).contains(f'"{hold}": "') for hold in holds)))
+    if "problem" in given:
+        causes = _some_of(given["problem"], "problem", problems.OF_DEVICES)
+        found.append(problems.device_has(*causes))
+    if "needs_operator" in given:
+        wanted = parameters.flag(given["needs_operator"], "needs_operator")
+        found.append(problems.device_has() if wanted else ~problems.device_has())
     if "health" in given:
         # A device with the hold `fault` counts as failed, even if its driver reports it healthy.
         faulty = _text(DeviceRow.holds).contains(f'"{Hold.FAULT}": "')

@@ -1,31 +1,30 @@
 """Hosts: what their agents last said, and what can be done to a whole host."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, defer, undefer
 
-from accel_agent.api.accel import conductor_status
+from accel_agent.api.accel import conductor_status, service_checks
 from accel_agent.api.holders import Reader
 from accel_agent.api.http import bodies
 from accel_agent.api.http.call import Call, Json, timestamp
-from accel_agent.common import names
 from accel_agent.db import listings, paging, queries
-from accel_agent.db.models import DeviceRow, Host
-from accel_agent.records import compute_driver
-from accel_agent.records.holds import Hold
+from accel_agent.db.listings import Condition
+from accel_agent.db.models import Attachment, DeviceRow, Host
+from accel_agent.records import compute_driver, fleet_problems
+from accel_agent.records.fleet_problems import Example, HostProblems
+from accel_agent.records.holds import Hold, State
+from accel_agent.records.problems import Cause, agent_state
 
 #: How long `host show` waits for Placement, without which it still answers.
 _PLACEMENT_SECONDS = 5
-#: What each trait means that our scheduler filter may have put on the host's root provider.
-_LACKS = {
-    names.LACKS_NETWORKS: "nova.conf on this host does not tie a network accel-numa<n> to each "
-    "NUMA node: add those networks, or use our compute driver",
-    names.LACKS_BY_NODE: "a group of cards here spans NUMA nodes, and is not offered by node: for "
-    "a GPU pool, set [conductor] pools_by_numa_node; otherwise give the guest a cell for each node",
-}
+#: Among a host's counts of devices, those that are `available` and that an instance has.
+IN_USE = "in-use"
 
 
 class IdentifyHost(bodies.Body):
@@ -41,28 +40,30 @@ class SyncHost(bodies.Body):
 
 
 def index(call: Call) -> Json:
-    page, heard = call.page(), conductor_status.last_heard(call)
+    page = call.page()
     query = sa.select(Host).options(undefer(Host.verdicts), defer(Host.confirmed))
-
-    def fetch(session: Session) -> tuple[list[Json], int | None]:
-        rows, next_marker = paging.fetch(session, query, Host, page)
-        return _summaries(session, [row[0] for row in rows], heard), next_marker
-
-    return call.paged("hosts", *call.transact(fetch), **_warnings(heard))
+    rows, next_marker = call.transact(lambda session: paging.fetch(session, query, Host, page))
+    summaries, _, warnings = _summaries(call, [row[0] for row in rows])
+    return call.paged("hosts", summaries, next_marker, **warnings)
 
 
 def show(call: Call, host: str) -> Json:
-    heard = conductor_status.last_heard(call)
-
-    def fetch(session: Session) -> tuple[Host, list[DeviceRow], Json]:
+    def fetch(session: Session) -> tuple[Host, list[DeviceRow]]:
         found = listings.host_named(session, host)
-        summary = _summaries(session, [found], heard)[0] | {"skipped": found.skipped}
-        return found, queries.devices_of(session, found), summary
+        session.refresh(found, ["verdicts", "skipped"])
+        return found, queries.devices_of(session, found)
 
-    found, rows, summary = call.transact(fetch)
+    found, rows = call.transact(fetch)
+    [summary], troubles, warnings = _summaries(call, [found])
+    summary["skipped"] = found.skipped
     summary["compute_driver_problems"] = _driver_problems(call, found, rows)
-    summary["scheduler_problems"] = _scheduler_problems(call, found)
-    return {"host": summary, **_warnings(heard)}
+    summary["scheduler_problems"] = [
+        f"it has {cause.entry.trouble}. {cause.next_step(host=found.name)}"
+        for each in troubles
+        for cause in (Cause.NUMA_NETWORKS, Cause.NUMA_POOL)
+        if cause in each.own
+    ]
+    return {"host": summary, **warnings}
 
 
 def clear(call: Call, host: str) -> Json:
@@ -104,59 +105,73 @@ def _driver_problems(call: Call, host: Host, rows: list[DeviceRow]) -> list[str]
     return problems
 
 
-def _scheduler_problems(call: Call, host: Host) -> list[str]:
-    """What our scheduler filter found missing when it last looked at the host."""
-    found = Reader(_PLACEMENT_SECONDS).ask(call.placement.traits, filter(None, [host.root_uuid]))
-    return [
-        f"the scheduler could not put a guest's CPUs on its cards' NUMA nodes, because {why}"
-        for _, traits in found.values()
-        for trait, why in _LACKS.items()
-        if trait in traits
-    ]
+def count_devices(session: Session, hosts: Condition | None = None) -> dict[Any, Counter[str]]:
+    """Count devices by state: by the ID of each of these hosts, or the whole cloud's under None."""
+    is_bound = DeviceRow.attachments.any(Attachment.request_id.is_not(None))
+    in_use = (DeviceRow.state == State.AVAILABLE) & is_bound
+    state = sa.case((in_use, IN_USE), else_=DeviceRow.state).label("state")
+    devices = sa.select(state)
+    if hosts is not None:
+        devices = devices.add_columns(DeviceRow.host_id).join(Host).where(hosts)
+    keys = devices.subquery().c
+    counts: dict[Any, Counter[str]] = defaultdict(Counter)
+    for count, name, *host in session.execute(sa.select(sa.func.count(), *keys).group_by(*keys)):
+        counts[host[0] if host else None][name] = count
+    return counts
 
 
-def _warnings(heard: datetime | None) -> Json:
-    return {} if heard else {"warnings": [conductor_status.NONE_ANSWERS]}
+def _summaries(call: Call, hosts: list[Host]) -> tuple[list[Json], list[HostProblems], Json]:
+    """The hosts' entries, their problems, and the answer's `warnings` if it needs any."""
+    placement = service_checks.ask_placement(call.placement)
+    heard, listed = conductor_status.last_heard(call), Host.id.in_([host.id for host in hosts])
+    troubles, examples, counts = call.transact(
+        lambda session: (
+            fleet_problems.read(session, heard, listed),
+            fleet_problems.examples(session, 1, listed, by_host=True),
+            count_devices(session, listed),
+        )
+    )
+    warnings = [] if heard else [conductor_status.NONE_ANSWERS]
+    if (asked := placement.finish()).reason:
+        warnings.append(f"Placement is {asked.state}, so problems may be missing: {asked.reason}")
+    service_checks.add_marks(troubles, placement.answer)
+    first = {(each.host, cause): each for cause in examples for each in reversed(examples[cause])}
+    worded = {each.name: list(_sentences(each, first)) for each in troubles}
+    entries = [_entry(host, heard, counts[host.id], worded.get(host.name, [])) for host in hosts]
+    return entries, troubles, {"warnings": warnings} if warnings else {}
 
 
-def _agent_state(host: Host, heard: datetime | None) -> str:
-    """An agent counts as silent only if it was overdue at `heard`, the conductors' last heartbeat.
+def _sentences(host: HostProblems, first: dict[tuple[str, Cause], Example]) -> Iterator[str]:
+    for cause, reason in host.own.items():
+        yield f"it has {cause.entry.trouble}" + f": {reason}" * bool(reason)
+    for cause in filter(host.devices.get, Cause):
+        count, example = host.devices[cause], first.get((host.name, cause))
+        which = f"{', such as' if count > 1 else ':'} {example.device}" if example else ""
+        yield (
+            cause.summary(count)
+            + which
+            + (f" ({example.reason})" if example and example.reason else "")
+        )
 
-    If its report was due after that, the agent may have sent it while no conductor was listening.
-    """
-    if heard is None:
-        return "unknown"
-    if not (host.alive or host.was_alive(heard)):
-        return "silent"
-    return "failing" if host.failing else "alive"
 
-
-def _summaries(session: Session, hosts: list[Host], heard: datetime | None) -> list[Json]:
-    counts: dict[int, dict[str, int]] = defaultdict(dict)
-    query = sa.select(DeviceRow.host_id, DeviceRow.state, sa.func.count())
-    query = query.where(DeviceRow.host_id.in_([host.id for host in hosts]))
-    for host_id, state, count in session.execute(
-        query.group_by(DeviceRow.host_id, DeviceRow.state)
-    ):
-        counts[host_id][state] = count
-    return [
-        {
-            "name": host.name,
-            "agent": _agent_state(host, heard),
-            "last_seen": timestamp(host.last_seen),
-            "last_report": timestamp(host.last_report),
-            "last_error": host.last_error,
-            "last_error_at": timestamp(host.last_error_at),
-            "disabled_reason": host.disabled_reason,
-            "duplicate_reason": host.duplicate_reason,
-            "devices": counts[host.id],
-            "drivers": host.verdicts,
-            "agent_version": host.agent_version,
-            "compute_driver": "accel.Driver" if host.has_our_driver else "Nova's own",
-            "libvirt_version": host.libvirt_version,
-            "interval": host.pass_interval,
-            "root_provider": host.root_name,
-            "root_provider_uuid": host.root_uuid,
-        }
-        for host in hosts
-    ]
+def _entry(host: Host, heard: datetime | None, counts: Counter[str], troubles: list[str]) -> Json:
+    return {
+        "name": host.name,
+        "agent": agent_state(host, heard),
+        "needs_operator": bool(troubles),
+        "problems": troubles,
+        "last_seen": timestamp(host.last_seen),
+        "last_report": timestamp(host.last_report),
+        "last_error": host.last_error,
+        "last_error_at": timestamp(host.last_error_at),
+        "disabled_reason": host.disabled_reason,
+        "duplicate_reason": host.duplicate_reason,
+        "devices": dict(counts),
+        "drivers": host.verdicts,
+        "agent_version": host.agent_version,
+        "compute_driver": "accel.Driver" if host.has_our_driver else "Nova's own",
+        "libvirt_version": host.libvirt_version,
+        "interval": host.pass_interval,
+        "root_provider": host.root_name,
+        "root_provider_uuid": host.root_uuid,
+    }

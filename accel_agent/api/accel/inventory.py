@@ -20,7 +20,8 @@ from accel_agent.common.names import provider_name
 from accel_agent.db import listings, paging, queries
 from accel_agent.db.listings import Condition, Listed
 from accel_agent.db.models import Attachment, Attribute, DeviceRow, Host, Profile, Request
-from accel_agent.records import cleaning
+from accel_agent.records import cleaning, problems
+from accel_agent.records.holds import State
 from accel_drivers import retention
 
 DEVICE_FILTERS = (*device_filters.FILTERS, "instance")
@@ -137,7 +138,7 @@ def _require_known_host(call: Call) -> None:
 
 def _summary(listed: Listed, held: Holders) -> Json:
     device, spec = listed.device, listed.device.spec
-    link = spec.link if device.group_uuid else None
+    link, causes = spec.link if device.group_uuid else None, problems.of_device(device)
     return {
         "name": listed.name,
         "uuid": device.uuid,
@@ -160,7 +161,9 @@ def _summary(listed: Listed, held: Holders) -> Json:
         "peers": (link and link.peers) or (),
         "sets": [each for each in link.sets if link.index in each] if link else [],
         "state": device.state,
-        "reason": device.reasons(),
+        "reason": None if device.state == State.AVAILABLE else device.reasons(),
+        "needs_operator": bool(causes),
+        "problems": causes,
         "warnings": spec.warnings,
         "holders": [asdict(holder) for holder in held.of(listed)],
     }

@@ -40,6 +40,8 @@ class Call:
     max_unbound_requests: int
     #: False where the conductor is in this process, as in `accel standalone`.
     remote_conductor: bool
+    #: Raises Unavailable unless the broker takes a message. None where there is no broker.
+    check_broker: Callable[[], None] | None
     http: falcon.Request
     context: RequestContext
     #: The microversion's second number: 3 for 2.3.

@@ -88,7 +88,7 @@ def objection(session: Session, matched: Match, deleted_roots: tuple[str, ...]) 
     reason = printable(reason)
     if host.last_error != (error := f"refused a report: {reason}"):
         LOG.warning("Refused a report from %s: %s", printable(name), reason)
-    host.last_error, host.last_error_at = error, now()
+    host.last_error, host.last_error_at, host.refused_at = error, now(), now()
     host.contested |= is_other_machine(host, report.sender.machine_id)
     return reason
 
@@ -106,7 +106,7 @@ def admit(session: Session, matched: Match, deleted_roots: tuple[str, ...]) -> H
     host = host or matched.namesake or Host(name=report.sender.host, ticket=0)
     if host.name != report.sender.host:
         LOG.info("The host %s is now %s", printable(host.name), printable(report.sender.host))
-    host.name = report.sender.host
+    host.name, host.refused_at = report.sender.host, None
     host.root_uuid, host.root_name = report.root_uuid, report.root_name
     host.machine_id = report.sender.machine_id or host.machine_id
     session.add(host)

@@ -84,6 +84,7 @@ def record(
         row for key, row in present.items() if not card_identity.is_same(row.spec, scanned[key])
     }
     same = {key: pools.last_in_pool(row) for key, row in present.items() if row not in swapped}
+    unlisted = pools.without_partitions(scanned)
     scanned = pools.completed(scanned, same)
     for key, row in present.items():
         _update(host, row, scanned[key], row in held)
@@ -101,6 +102,7 @@ def record(
         _note_failed_attachments(row, inventory)
         row.unseen_since = (row.unseen_since or now()) if row.key in unseen else None
         row.unseen_too_long &= row.key in unseen
+        row.lacks_partitions = row.key in unlisted
         if row.key in scanned:
             _note_present(row)
         elif row.key not in unseen:

@@ -2,37 +2,21 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session, joinedload, selectinload
+from sqlalchemy.orm import Session
 
 from accel_agent.common.names import TURN
 from accel_agent.db.models import Attachment, DeviceRow, Host
-from accel_agent.records import capacity, holds
-from accel_agent.records.holds import Hold, State
+from accel_agent.records import capacity, fleet_problems
+from accel_agent.records.holds import State
+from accel_agent.records.problems import Cause
 
 Counts = Counter[tuple[str, ...]]
 
 _CLASS = DeviceRow.resource_class
-_PRESENT = DeviceRow.state != State.MISSING
-#: The holds that need no person, or that need one only for some devices.
-_ROUTINE = frozenset(hold for hold in Hold if hold.entry.alerts is not True)
-_DEPENDS_ON_USE = [hold for hold in Hold if callable(hold.entry.alerts)]
-#: Selects the devices to load in full, to learn whether a hold in `_DEPENDS_ON_USE` needs a person.
-#: `dirty` never needs one before a release, so it is found by the released attachments.
-_MAY_NEED_OPERATOR = sa.or_(
-    DeviceRow.id.in_(
-        sa.select(Attachment.device_id).where(
-            Attachment.device_id > 0, Attachment.request_id.is_(None)
-        )
-    ),
-    *(
-        sa.type_coerce(DeviceRow.holds, sa.Text).contains(f'"{hold}":')
-        for hold in _DEPENDS_ON_USE
-        if hold != Hold.DIRTY
-    ),
-)
 
 
 @dataclass
@@ -41,33 +25,41 @@ class FleetCounts:
 
     #: Devices by host, resource class and state.
     devices: Counts
-    #: Bound units by host and resource class.
-    bound: Counts
-    #: The present devices whose PCIe link is narrow, by host.
-    narrow_links: Counts
-    #: Devices by host and hold: all of them, and those whose hold needs a person.
+    #: Bound units by host and resource class, and by project and resource class.
+    bound: Counts = field(default_factory=Counter)
+    by_project: Counts = field(default_factory=Counter)
+    #: 1 for each card and instance that has it.
+    holders: Counts = field(default_factory=Counter)
+    #: Devices by host and hold, by host and problem, and those with a narrow PCIe link by host.
     holds: Counts = field(default_factory=Counter)
     needing_operator: Counts = field(default_factory=Counter)
-    #: Units by resource class and model: all of them, the bound ones, and the free ones.
+    narrow_links: Counts = field(default_factory=Counter)
+    #: 1 for each host and problem of its own.
+    host_problems: Counts = field(default_factory=Counter)
+    #: Units by resource class and model: all of them, the bound ones, the free ones, and the most
+    #: that one provider could give to one instance.
     total: Counts = field(default_factory=Counter)
     used: Counts = field(default_factory=Counter)
     free: Counts = field(default_factory=Counter)
+    largest: Counts = field(default_factory=Counter)
 
 
-def read(session: Session) -> FleetCounts:
-    bound = _of_devices(Host.name, sa.func.coalesce(Attachment.resource_class, _CLASS))
-    counts = FleetCounts(
-        _count(session, _of_devices(Host.name, _CLASS, DeviceRow.state)),
-        _count(session, bound.join_from(DeviceRow, Attachment).where(Attachment.request_id > 0)),
-        _count(session, _of_devices(Host.name).where(DeviceRow.narrow_link, _PRESENT)),
-    )
-    _count_holds(session, counts)
+def read(heard: datetime | None, session: Session) -> FleetCounts:
+    """`heard` is the conductors' last heartbeat, as for `problems.agent_state`."""
+    counts = FleetCounts(_count(session, _of_devices(Host.name, _CLASS, DeviceRow.state)))
+    _count_bindings(session, counts)
+    _count_problems(session, heard, counts)
     for kind, providers in Counter(provider.kind for provider in capacity.read(session)).items():
         for name, now in kind.classes.items():
             if name != TURN:
-                counts.total[name, kind.model] += providers * now.total
-                counts.used[name, kind.model] += providers * now.bound
-                counts.free[name, kind.model] += providers * now.free
+                key = name, kind.model
+                counts.total[key] += providers * now.total
+                counts.used[key] += providers * now.bound
+                counts.free[key] += providers * now.free
+                turns = kind.classes.get(TURN, now).offered
+                counts.largest[key] = max(
+                    counts.largest[key], min(now.offered, now.max_unit, turns)
+                )
     return counts
 
 
@@ -80,22 +72,32 @@ def _count(session: Session, query: Any) -> Counts:
     return Counter({row[:-1]: row[-1] for row in rows})
 
 
-def _count_holds(session: Session, counts: FleetCounts) -> None:
-    """Count the holds, and those that need a person.
-
-    For a hold such as `dirty`, whether it needs a person depends on the device's attachments. Only
-    devices with such a hold are loaded in full.
-    """
+def _count_problems(session: Session, heard: datetime | None, counts: FleetCounts) -> None:
     held = DeviceRow.state != State.AVAILABLE
-    for host, own in session.execute(sa.select(Host.name, DeviceRow.holds).join(Host).where(held)):
+    for host, own in session.execute(_of_devices(Host.name, DeviceRow.holds).where(held)):
         counts.holds.update((host, hold) for hold in own)
-    for (host, hold), count in counts.holds.items():
-        if hold not in _ROUTINE:
-            counts.needing_operator[host, hold] = count
+    for each in fleet_problems.read(session, heard):
+        counts.host_problems.update((each.name, cause) for cause in each.own)
+        for cause, count in each.devices.items():
+            counts.needing_operator[each.name, cause] = count
+        if narrow := each.devices[Cause.NARROW_LINK]:
+            counts.narrow_links[each.name,] = narrow
 
-    query = _of_devices(DeviceRow).where(held, _MAY_NEED_OPERATOR)
-    query = query.options(joinedload(DeviceRow.host), selectinload(DeviceRow.attachments))
-    for row in session.scalars(query):
-        for hold in _DEPENDS_ON_USE:
-            if hold in row.holds and holds.needs_operator(row.host, row, hold):
-                counts.needing_operator[row.host.name, hold] += 1
+
+def _count_bindings(session: Session, counts: FleetCounts) -> None:
+    """Count the bound units by host and by project, and note who has which card."""
+    resource_class = sa.func.coalesce(Attachment.resource_class, _CLASS)
+    holder = Attachment.instance_uuid, Attachment.project_id
+    query = _of_devices(Host.name, DeviceRow.name, DeviceRow.key, *holder, resource_class)
+    query = query.join_from(DeviceRow, Attachment).where(Attachment.request_id > 0)
+    for host, device, key, instance, project, name in session.execute(query):
+        counts.bound[host, name] += 1
+        counts.by_project[project or "", name] += 1
+        if instance:
+            counts.holders[host, device, _bus_id(key), instance, project or "", name] = 1
+
+
+def _bus_id(key: str) -> str:
+    """A card's PCI address as NVML and DCGM write it: 00000000:3B:00.0. Empty on another bus."""
+    bus, _, address = key.partition(":")
+    return address.upper().zfill(len("00000000:3B:00.0")) if bus == "pci" else ""

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from accel_agent.common.errors import AccelError
 from accel_agent.common.metrics import Gauge
 from accel_agent.conductor.telemetry import fleet_counts
+from accel_agent.db import heartbeats
 from accel_agent.db.database import Database
 from accel_agent.db.models import Host, now
 from accel_drivers.names import printable
@@ -24,8 +25,18 @@ _BY_HOST = {
     "holds": ("accel_device_holds", "Devices withheld, by kind of hold.", ("hold",)),
     "needing_operator": (
         "accel_devices_needing_operator",
-        "Devices with a hold that is not routine, by kind of hold.",
+        "Devices that need a person, by the cause that `openstack accel status` gives.",
         ("hold",),
+    ),
+    "host_problems": (
+        "accel_host_needing_operator",
+        "1 for each cause for which the host itself needs a person.",
+        ("cause",),
+    ),
+    "holders": (
+        "accel_device_holder_info",
+        "1 for each instance that has the card, or a part of it.",
+        ("device", "pci_bus_id", "instance_uuid", "project_id", "resource_class"),
     ),
     "bound": ("accel_bound_units", "Units that are bound to instances.", ("resource_class",)),
     "narrow_links": (
@@ -38,6 +49,7 @@ _BY_MODEL = {
     "total": ("accel_units", "Units in any state."),
     "used": ("accel_used_units", "Units that instances hold."),
     "free": ("accel_free_units", "Units that are neither used nor withheld."),
+    "largest": ("accel_largest_free_set", "The most units that one card or group has for a guest."),
 }
 
 
@@ -50,15 +62,28 @@ class _Fleet:
         #: first MODELS_A_CLASS models keep their labels, and later ones count as "other".
         self._models: dict[str, set[str]] = defaultdict(set)
 
-    def read(self) -> list[Gauge]:
+    def read(self, has_broker: bool) -> list[Gauge]:
         with self._lock:
-            counts = self._database.transact(fleet_counts.read)
+            heard = self._database.transact(heartbeats.last_heard) if has_broker else now()
+            counts = self._database.transact(functools.partial(fleet_counts.read, heard))
             hosts = self._database.transact(lambda session: session.execute(_HOSTS).all())
             by_host = (
                 Gauge(name, help_text, ("host", *labels), getattr(counts, field))
                 for field, (name, help_text, labels) in _BY_HOST.items()
             )
-            return [*_of_hosts(hosts), *by_host, *self._by_model(counts)]
+            by_project = Gauge(
+                "accel_project_units",
+                "Units that are bound to the project's instances.",
+                ("project_id", "resource_class"),
+                counts.by_project,
+            )
+            listening = Gauge(
+                "accel_conductor_listening",
+                "Whether any conductor reaches the broker, and takes reports and calls.",
+                (),
+                {(): bool(heard)},
+            )
+            return [*_of_hosts(hosts), *by_host, *self._by_model(counts), by_project, listening]
 
     def _by_model(self, counts: fleet_counts.FleetCounts) -> list[Gauge]:
         # The commonest models get their labels first, so that every conductor picks the same models
@@ -67,9 +92,10 @@ class _Fleet:
         labels = {kind: self._labels(*kind) for kind in kinds}
         gauges = []
         for field, (name, help_text) in _BY_MODEL.items():
-            values = Counter[tuple[str, ...]]()
+            values, combine = Counter[tuple[str, ...]](), max if field == "largest" else sum
             for kind in kinds:
-                values[labels[kind]] += getattr(counts, field)[kind]
+                label = labels[kind]
+                values[label] = combine([values[label], getattr(counts, field)[kind]])
             gauges.append(Gauge(name, help_text, ("resource_class", "model"), values))
         return gauges
 
@@ -83,9 +109,10 @@ class _Fleet:
 _fleet_of = functools.lru_cache(maxsize=1)(_Fleet)
 
 
-def read(database: Database) -> list[Gauge]:
+def read(database: Database, *, has_broker: bool = False) -> list[Gauge]:
+    """Without a broker, as in `accel standalone`, the conductor writes no heartbeats."""
     try:
-        gauges = _fleet_of(database).read()
+        gauges = _fleet_of(database).read(has_broker)
     except AccelError:
         gauges = []
     up = Gauge("accel_database_up", "Whether the database answered.", (), {(): bool(gauges)})

@@ -42,6 +42,7 @@ def upgrade() -> None:
     _copy_pool_features()
     _hold_unproved_drives(op.get_bind())
     _keep_facts(op.get_bind())
+    _add_problems(op.get_bind())
     _add_products()
     _add_charges()
     _add_calls()
@@ -187,6 +188,23 @@ def _keep_facts(connection: sa.Connection) -> None:
             updates.append({"id": number, "facts": json.dumps(facts)})
     if updates:
         connection.execute(sa.text("UPDATE devices SET facts = :facts WHERE id = :id"), updates)
+
+
+def _add_problems(connection: sa.Connection) -> None:
+    """Note the holds that need a person whatever else is true. Each host's next scan adds more."""
+    op.add_column("hosts", sa.Column("refused_at", sa.DateTime()))
+    op.add_column("devices", sa.Column("problems", NAME))
+    op.add_column("devices", sa.Column("problems_due_at", sa.DateTime()))
+    certain = ("missing", "driver", "attachment", "fault", "changed", "recovered", "new", "foreign")
+    query = sa.text("SELECT id, holds FROM devices WHERE state <> 'available'")
+    updates = [
+        {"id": number, "problems": " ".join(found)}
+        for number, text in connection.execute(query)
+        if (found := [hold for hold in (*certain, "placement") if hold in json.loads(text)])
+    ]
+    if updates:
+        columns = "problems = :problems, problems_due_at = created_at"
+        connection.execute(sa.text(f"UPDATE devices SET {columns} WHERE id = :id"), updates)
 
 
 def _add_products() -> None:
