@@ -21,7 +21,7 @@ from accel_agent.records import (
     probes,
     problems,
 )
-from accel_drivers.model import Health
+from accel_drivers.model import Health, all_reasons
 
 
 class State(StrEnum):
@@ -100,7 +100,7 @@ def _driver(host: Host, row: DeviceRow) -> str | None:
     defect = replace(spec, health=Health()).defect if spec.health.lasting else spec.defect
     # A card that a guest has is on vfio-pci, where its cleaner is not expected to work.
     if not (row.bindings or row.unknown_holder):
-        defect = "; ".join(filter(None, (defect, spec.cleaning_obstacle))) or None
+        defect = all_reasons(defect, spec.cleaning_obstacle)
     unknown = {handle.type for handle in spec.handles} - units.HANDLE_TYPES.keys()
     if defect or not unknown or spec.driver_work:
         return defect
