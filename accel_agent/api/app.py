@@ -98,7 +98,7 @@ def _falcon_app(
     app.add_error_handler(Exception, _answer_error)
     responders: dict[str, dict[str, Any]] = defaultdict(dict)
     for route in table:
-        responders[route.path][f"on_{route.method.lower()}"] = partial(_serve, route, new_call)
+        responders[route.template][f"on_{route.method.lower()}"] = partial(_serve, route, new_call)
     for path, by_method in responders.items():
         for prefix in prefixes:
             app.add_route(prefix + path, SimpleNamespace(**by_method))

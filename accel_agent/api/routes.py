@@ -180,7 +180,7 @@ GUARDED = [
           "List the units that instances hold, with their health",
           query=(*usage.HELD_FILTERS, *_PAGED)),
     Route("GET", "/accel/instances/{instance}", explain.show, "instance:explain",
-          "Explain what happened to an instance's accelerators"),
+          "Explain what happened to an instance's accelerators", slashes=True),
     Route("GET", "/accel/usage", usage.index, "usage:read",
           "Add up the time for which projects held units", query=(*usage.FILTERS, *_PAGED)),
     Route("GET", "/accel/flavors", flavors.index, "profile:check",

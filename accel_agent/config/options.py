@@ -159,6 +159,13 @@ API: list[cfg.Opt] = [
         help="How many unbound accelerator requests one project may have. Each expires after an "
         "hour. Requests that are made at the same moment on several Galera nodes can exceed it.",
     ),
+    cfg.FloatOpt(
+        "lookup_timeout",
+        default=6.0,
+        min=0.1,
+        help="Seconds for which one answer waits for servers and flavors from Nova. It waits half "
+        "as long for projects' names from Keystone. After that it has IDs and a warning.",
+    ),
     cfg.StrOpt(
         "transport_url",
         secret=True,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from accel_agent.common.names import TURN
 from accel_agent.units import profile_keys
-from accel_agent.units.availability import available
+from accel_agent.units.availability import Availability, available
 from accel_agent.units.choice import after_bind, choose
 from accel_agent.units.matching import Group
 from accel_agent.units.member import Member
@@ -44,9 +44,12 @@ def resources(group: Group) -> Counter[str]:
     return profile_keys.amounts(group) + Counter({TURN: turns})
 
 
-def state(members: Sequence[Member]) -> Hashable:
-    """A key that is equal for two providers only if the same instances fit on both."""
-    offered = available(members)
+def state(members: Sequence[Member], offered: Mapping[str, Availability] | None = None) -> Hashable:
+    """A key that is equal for two providers only if the same instances fit on both.
+
+    `offered` is `available(members)`, from a caller that has worked that out already.
+    """
+    offered = offered or available(members)
     if _units_are_interchangeable(members):
         return frozenset((name, each.offered, each.max_unit) for name, each in offered.items())
     places = tuple(

@@ -10,7 +10,7 @@ from enum import IntEnum
 
 from accel_agent.common import names
 from accel_agent.units import profile_keys
-from accel_agent.units.availability import available
+from accel_agent.units.availability import Availability, available
 from accel_agent.units.member import Member, shared_traits
 from accel_agent.units.profile_keys import TURNS, amounts
 from accel_drivers import linked
@@ -34,8 +34,11 @@ class Features:
     mixed: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, members: Sequence[Member]) -> "Features":
-        offered = available(members)
+    def of(
+        cls, members: Sequence[Member], offered: Mapping[str, Availability] | None = None
+    ) -> "Features":
+        """`offered` is `available(members)`, from a caller that has worked that out already."""
+        offered = offered or available(members)
         grouped = [member for member in members if member.grouped]
         return cls(
             frozenset((name, offered[name].max_unit) for name in offered.keys() - {names.TURN}),

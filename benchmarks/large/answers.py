@@ -3,13 +3,14 @@
 import contextlib
 import statistics
 import time
+from datetime import timedelta
 from functools import partial
 
 import sqlalchemy as sa
 
 from accel_agent.conductor.telemetry import gauges
 from accel_agent.db import heartbeats
-from accel_agent.db.models import DeviceRow, Host
+from accel_agent.db.models import DeviceRow, Host, now
 from accel_agent.records.problems import OF_DEVICES
 from benchmarks import meters
 from benchmarks.large import filling
@@ -21,6 +22,7 @@ TARGET, SUM_TARGET, STATUS_TARGET = 2, 18 / 5, 1
 BUILDS, DISABLED = 20, 50
 _FREE = {"resources": "PGPU:1"}
 _SERIAL = "SELECT max(serial) FROM attachments"
+_BOUND = "SELECT instance_uuid, project_id FROM attachments WHERE request_id > 0 LIMIT 1"
 
 
 def start_builds(large):
@@ -36,6 +38,13 @@ def render(large, repeats):
     node = large.nodes[0]
     with large.cloud.database.engine.connect() as connection:
         serial = connection.exec_driver_sql(_SERIAL).scalar()
+        instance, project = connection.exec_driver_sql(_BOUND).one()
+    year_ago = (now() - timedelta(days=365)).date()
+    by_instance = {
+        "30 days": "",
+        "a year": f"&start={year_ago}",
+        "one project's year": f"&start={year_ago}&project={'f' * 29}1",
+    }
     questions = {
         f"`profile check`, {sort}": (f"profiles/{name}/fit", TARGET, _fits)
         for sort, name in large.profiles.items()
@@ -43,6 +52,12 @@ def render(large, repeats):
         "`status`": ("status", STATUS_TARGET, _problems),
         "`capacity list --sum`": ("capacity?sum=true", SUM_TARGET, _free),
         "`usage list`, 30 days": ("usage", TARGET, _rows),
+        **{
+            f"`usage list --by instance`, {name}": (f"usage?by=instance{more}", TARGET, _rows)
+            for name, more in by_instance.items()
+        },
+        "`instance list`": (f"instances?project={project}", TARGET, _rows),
+        "`instance explain`, by UUID": (f"instances/{instance}", TARGET, _rows),
         "`device history`": (f"devices/{min(node.devices())}@{node.name}/history", TARGET, _rows),
         "`device history`, by serial": (f"devices/serial:{serial}/history", TARGET, _rows),
     }
@@ -100,7 +115,8 @@ def _free(answer):
 
 
 def _rows(answer):
-    return f"{len(answer.get('usage') or answer['history']):,} rows"
+    [rows] = (answer[key] for key in ("usage", "history", "instances") if key in answer)
+    return f"{len(rows):,} rows"
 
 
 def scrape(large):

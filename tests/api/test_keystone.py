@@ -6,10 +6,12 @@ import pytest
 from keystoneauth1.identity import v3
 from keystoneauth1.session import Session
 
+from tests.support import as_nova
 from tests.support.api import REQUESTS, Api, binding
 from tests.support.cloud import new_uuid, unique
 from tests.support.keystone import PASSWORD, REGION
 from tests.support.processes import render_config
+from tests.support.proxy import Answer, Drop, Hang, HttpProxy
 
 EXPECTED_FAILURES = {
     # Its user has a random name, and so is not in [api] service_users.
@@ -21,12 +23,12 @@ EXPECTED_FAILURES = {
 }
 
 
-def behind(keystone, api, **options):
+def behind(keystone, api, more="", **options):
     options |= {"auth_strategy": "keystone", "bind_port": keystone.accelerator_port}
     config = render_config({"api": options}) + keystone.config_section(
         "keystone_authtoken", "accel"
     )
-    return Api(api.cloud, api.cloud.read_config(config))
+    return Api(api.cloud, api.cloud.read_config(config + more))
 
 
 @pytest.fixture
@@ -131,6 +133,81 @@ def test_an_application_credential_is_held_to_its_access_rules(keystone, guarded
 def test_an_admin_deletes_a_profile_with_a_real_token(keystone, guarded, api):
     admin = {"X-Auth-Token": keystone.token("admin")}
     guarded.expect(204, "DELETE", f"/device_profiles/{api.new_profile()}", None, admin)
+
+
+@pytest.fixture
+def with_nova(keystone, api):
+    """The API, and a stand-in at Nova's address, whose hook must give every answer."""
+    with HttpProxy(keystone.url) as nova:
+        nova.hook = lambda _: Answer(200, {"servers": []})
+        section = keystone.options("accel") | {"endpoint_override": nova.url}
+        yield behind(keystone, api, render_config({"nova": section}), lookup_timeout=120), nova
+
+
+def test_projects_have_names_and_are_found_by_them(keystone, api, with_nova):
+    guarded, node, profile = with_nova[0], api.add_node(gpus=2), api.new_profile()
+    admin, member = ({"X-Auth-Token": keystone.token(name)} for name in ("admin", "demo"))
+    ids = {name: keystone.session(name).get_project_id() for name in ("demo", "nova")}
+    for project in ids.values():
+        as_nova.bind(api, as_nova.claim(api, node, profile, project))
+
+    def names(rows):
+        return sorted(row["project_name"] for row in rows if row["project_id"])
+
+    for path in ("usage", "instances"):
+        assert names(guarded.get(f"/accel/{path}", admin)[path]) == ["demo", "service"]
+        for caller, project in ((admin, " Demo"), (admin, ids["demo"]), (member, "demo")):
+            assert names(guarded.get(f"/accel/{path}", caller, project=project)[path]) == ["demo"]
+    [device] = guarded.get("/accel/devices", admin, project="service")["devices"]
+    assert names(device["holders"]) == ["service"]
+    history = guarded.get(f"/accel/devices/{device['name']}/history", admin)["history"]
+    assert names(history) == ["service"]
+
+    assert "no project has" in guarded.expect(404, "GET", "/accel/usage?project=x", None, admin)
+    paths = (f"/accel/usage?project={name}" for name in ("service", "x", ids["nova"]))
+    assert len({guarded.expect(403, "GET", path, None, member) for path in paths}) == 1
+    keystone.create_user(unique("user"), "demo", ["member"], domain := unique("domain"))
+    [found] = keystone.session().get(f"{keystone.url}/domains?name={domain}").json()["domains"]
+    body = {"project": {"name": "service", "domain_id": found["id"]}}
+    twin = keystone.session().post(f"{keystone.url}/projects", json=body).json()["project"]["id"]
+    refusal = guarded.send("GET", "/accel/usage?project=service", None, admin)
+    keystone.session().delete(f"{keystone.url}/projects/{twin}")
+    assert refusal.status_code == 400 and twin in refusal.text and ids["nova"] in refusal.text
+
+
+def test_nova_is_asked_as_the_caller_in_few_calls_and_may_fail(keystone, api, with_nova):
+    (guarded, nova), node = with_nova, api.add_node(gpus=0, chips=4)
+    member, seen = {"X-Auth-Token": keystone.token("demo")}, []
+    profile = api.new_profile({"resources:CUSTOM_INFERENTIA": 1})
+    project = keystone.session("demo").get_project_id()
+    uuids = [as_nova.bind(api, as_nova.claim(api, node, profile, project)).uuid for _ in range(3)]
+    servers = [{"id": uuid, "name": "=1+2", "status": "ACTIVE"} for uuid in uuids]
+    nova.hook = lambda request: seen.append(request) or Answer(200, {"servers": servers})
+
+    rows = guarded.get("/accel/instances", member)["instances"]
+    assert [(row["instance_name"], row["instance_status"]) for row in rows] == [
+        ("=1+2", "ACTIVE")
+    ] * 3
+    for path in (f"{REQUESTS}?instance={uuids[0]}", f"/device_profiles?name={profile}"):
+        guarded.get(path, member)
+    assert len(seen) == 2
+    for request in seen:
+        assert request.headers["X-Auth-Token"] == member["X-Auth-Token"]
+        assert "X-Service-Token" not in request.headers and "all_tenants" not in request.path
+
+    endless = Answer(200, {"servers": [{"id": new_uuid()}], "servers_links": [{}]})
+    for fault in (Answer(403, {}), Answer(500, b"db-1 is down"), Drop(), endless, Hang()):
+        nova.hook = lambda _, fault=fault: fault
+        if isinstance(fault, Hang):
+            guarded.conf.set_override("lookup_timeout", 0.1, "api")
+        paths = ("instances", "usage?by=instance", f"instances/{uuids[0]}", "flavors", "profiles")
+        answers = [guarded.get(f"/accel/{path}", member) for path in paths]
+        assert [len(answer["warnings"]) for answer in answers] == [1] * len(paths)
+        assert [row["instance_uuid"] for row in answers[0]["instances"]] == uuids
+        assert len(answers[2]["accelerators"]) == 1
+        refusal = guarded.expect(503, "GET", "/accel/instances/trainer", None, member)
+        assert "give its UUID" in refusal
+        assert not any(text in str([answers, refusal]) for text in ("db-1", str(nova.port) + "/"))
 
 
 @pytest.mark.slow

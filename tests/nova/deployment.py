@@ -76,7 +76,8 @@ class Deployment:
         api = services.start(
             "accel-api",
             database=services.database_section,
-            api={"auth_strategy": "keystone", "bind_port": keystone.accelerator_port},
+            api={"auth_strategy": "keystone", "bind_port": keystone.accelerator_port}
+            | {"lookup_timeout": 120},
             keystone_authtoken=keystone.authtoken_options("accel"),
         )
         #: The events that Nova has been sent and has answered, by tag.

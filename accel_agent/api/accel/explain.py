@@ -103,8 +103,7 @@ def _identify(
             return given.lower(), call.nova.server(given.lower()), None
         except Unavailable as error:
             return given.lower(), None, None if isinstance(error, Absent) else error
-    # Our server leaves a slash in a path's field escaped.
-    name = inputs.line(given.replace("%2F", "/"), "the server's name")
+    name = inputs.line(given, "the server's name")
     try:
         server = call.nova.server_named(name, project)
     except Unavailable as error:

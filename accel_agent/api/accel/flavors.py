@@ -1,7 +1,7 @@
 """The flavors that give accelerators, and whether a server of each could boot now."""
 
 import functools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import sqlalchemy as sa
@@ -15,6 +15,7 @@ from accel_agent.common.errors import Invalid
 from accel_agent.db.models import Host, Profile
 from accel_agent.records.holds import DISABLING, Hold
 from accel_agent.units import matching, profile_keys
+from accel_agent.units.matching import Features
 
 _MODELS_NAMED = 3
 #: What a tenant is told of a withheld device. With any other hold it is out of order.
@@ -96,16 +97,27 @@ class Supply:
             name = profile_keys.resource_class(group)
             models = sorted(
                 {
-                    model_and_type(kind.model, kind.vgpus[name].vgpu_type)
-                    for features, kinds in self._checker.kinds.items()
+                    model
+                    for features, by_class in self._models.items()
                     if not matching.refusal(group, features)
-                    for kind in kinds
+                    for model in by_class[name]
                 }
             )
             if len(models) > _MODELS_NAMED:
                 models[_MODELS_NAMED:] = ["another model"]
             amounts[" or ".join(models) or name] += profile_keys.amounts(group).total()
         return listed(amounts) or "unknown"
+
+    @functools.cached_property
+    def _models(self) -> dict[Features, dict[str, set[str]]]:
+        """The models, each with its vGPU type, by their providers' features and resource class."""
+        found: dict[Features, dict[str, set[str]]] = {}
+        for features, kinds in self._checker.kinds.items():
+            by_class = found[features] = defaultdict(set)
+            for kind in kinds:
+                for name, vgpu in kind.vgpus.items():
+                    by_class[name].add(model_and_type(kind.model, vgpu.vgpu_type))
+        return found
 
     @functools.cached_property
     def _checker(self) -> Checker:

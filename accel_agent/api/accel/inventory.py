@@ -63,7 +63,7 @@ def show_device(call: Call, device: str) -> Json:
     query = sa.select(Attribute.key, Attribute.value).filter_by(device_id=row.id, by_operator=True)
     added = call.transact(lambda session: {row.key: row.value for row in session.execute(query)})
     bound = call.transact(lambda session: listings.request_uuids(session, listed.bindings))
-    view = _summary(listed, held) | {
+    view: Json = _summary(listed, held) | {
         "holds": row.holds,
         "key": row.key,
         "companions": spec.companions,

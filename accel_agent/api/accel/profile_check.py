@@ -156,7 +156,9 @@ class Checker:
         """The hosts' names, by what each host has: its supplies, and how many providers of each."""
         kinds = dict.fromkeys(provider.kind for provider in self._providers)
         by_state: dict[Hashable, capacity.ProviderKind] = {}
-        stand_in = {kind: by_state.setdefault(fit.state(kind.members), kind) for kind in kinds}
+        stand_in = {
+            kind: by_state.setdefault(fit.state(kind.members, kind.classes), kind) for kind in kinds
+        }
         supplies: dict[str, Counter[_Supply]] = defaultdict(Counter)
         for each in self._providers:
             claimed = tuple(self._claims.get(each.uuid, {}).items())
@@ -297,7 +299,7 @@ def features_of(providers: Sequence[capacity.RecordedProvider]) -> dict[str, Fea
 
     @functools.cache
     def features(kind: capacity.ProviderKind, on_fabric: frozenset[str]) -> Features:
-        own = Features.of(kind.members)
+        own = Features.of(kind.members, kind.classes)
         own = replace(own, traits=own.traits | matching.host_traits(kind.members, on_fabric))
         return known.setdefault(own, own)
 

@@ -33,7 +33,7 @@ class _Projects(msgspec.Struct):
 
 
 class Keystone(Neighbour):
-    name, service_type, seconds = "Keystone", "identity", 3
+    name, service_type, patience = "Keystone", "identity", 0.5
 
     def add_names(self, rows: Iterable[dict[str, Any]]) -> None:
         """Give each row the `project_name` of its `project_id`, or None where that is unknown."""

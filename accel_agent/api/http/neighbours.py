@@ -82,8 +82,8 @@ class Neighbour:
 
     name: ClassVar[str]
     service_type: ClassVar[str]
-    #: How long all of one call's questions may take, from the first.
-    seconds: ClassVar[float]
+    #: How long all of one call's questions may take, as a multiple of [api] lookup_timeout.
+    patience: ClassVar[float] = 1
     headers: ClassVar[dict[str, str]] = {}
 
     def __init__(
@@ -146,7 +146,8 @@ class Neighbour:
 
     @functools.cached_property
     def _deadline(self) -> float:
-        return time.monotonic() + self.seconds
+        seconds: float = self._connections.conf.api.lookup_timeout
+        return time.monotonic() + self.patience * seconds
 
     def _base(self, url: str) -> str:
         return url.rstrip("/")

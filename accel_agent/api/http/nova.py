@@ -96,7 +96,7 @@ class _Actions(msgspec.Struct):
 class Nova(Neighbour):
     """Where a method takes a `project`, None stands for all projects."""
 
-    name, service_type, seconds = "Nova", "compute", 6
+    name, service_type = "Nova", "compute"
     #: The first microversion that shows the extra specs both in flavors and in servers.
     headers: ClassVar[dict[str, str]] = {"OpenStack-API-Version": "compute 2.61"}
 
@@ -189,7 +189,7 @@ class ShelvedServers(Nova):
     """The shelved servers that use a profile. They have no requests, so only Nova knows of them."""
 
     #: A part of this list proves nothing, so it is read to its end.
-    seconds = 60
+    patience = 10
 
     def by_profile(self) -> dict[str, list[str]]:
         """Servers' UUIDs by the name of their profile. Raises Unavailable if Nova does not tell."""

@@ -24,3 +24,10 @@ class Route:
     query: Collection[str] = ()
     #: The msgspec type of the request's body. None if the body is not read.
     body: Any = None
+    #: Whether the field that ends the path may have slashes, as a server's name may.
+    slashes: bool = False
+
+    @property
+    def template(self) -> str:
+        """The path as falcon's router takes it."""
+        return self.path.removesuffix("}") + ":path}" if self.slashes else self.path

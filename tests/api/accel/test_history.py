@@ -140,7 +140,8 @@ def test_a_member_is_told_of_its_own_servers_and_of_no_place(api):
         for uuid in (running.uuid, failed.uuid, new_uuid())
     }
     assert len(refusals) == 1
-    assert "give its UUID" in api.expect(400, "GET", "/accel/instances/trainer", None, member)
+    refusal = api.expect(400, "GET", "/accel/instances/a%2F%2Fb", None, member)
+    assert '"a//b", so give its UUID' in refusal
 
 
 def test_cleaning_and_an_operators_word_are_told_apart(api):
