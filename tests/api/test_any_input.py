@@ -82,7 +82,9 @@ class Calls:
     def body(self, route):
         for part, body in self.bodies.items():
             if route.method in ("POST", "PATCH", "PUT") and part in f"{route.method} {route.path}":
-                return json.dumps(self.damaged(copy.deepcopy(body)))
+                # Some bodies stay whole, so that a call which creates something succeeds by design.
+                is_whole = self.rng.random() < 0.15
+                return json.dumps(body if is_whole else self.damaged(copy.deepcopy(body)))
         return None
 
     def damaged(self, value):
