@@ -22,7 +22,7 @@ from accel_agent.db.events import EventKind
 from accel_agent.db.models import DeviceRow, Host
 from accel_agent.placement.client import Placement, if_it_exists
 from accel_agent.records import attachments, cleaning, history, holds
-from accel_agent.records.holds import Act, Hold
+from accel_agent.records.holds import Act, Hold, State
 from accel_agent.rpc.messages import Change, Effect
 from accel_drivers import retention
 
@@ -325,7 +325,7 @@ class Operator:
 
 
 def _still_withheld(row: DeviceRow) -> str | None:
-    return f"it is still withheld: {reasons}" if (reasons := row.reasons()) else None
+    return None if row.state == State.AVAILABLE else f"it is still withheld: {row.reasons()}"
 
 
 def _with_notes(effect: Effect, *notes: str | None) -> Effect:

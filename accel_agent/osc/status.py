@@ -14,7 +14,7 @@ from accel_agent.osc.client import Json, NotAllowed
 from accel_drivers.names import counted, printable
 from accel_drivers.scanning.deadline import Attempt, Overdue
 
-#: The API itself waits at most 6 s for the services behind it.
+#: The API itself waits 6 s for the services behind it.
 _SECONDS = 8
 _IF_NO_API = (
     "On each controller, run `systemctl status accel-api`. If it runs, check the load balancer, "

@@ -7,7 +7,7 @@ same hardware in the same state share one kind, so a caller need only count each
 import functools
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -36,6 +36,12 @@ class ProviderKind:
         self._vgpu = products.Vgpu(device.vgpu_type or None, device.mdev_type or None)
         self.classes = units.available(members)
         self.traits = units.shared_traits(members) | {names.MANAGED}
+
+    def largest(self, resource_class: str, claimed: Mapping[str, int]) -> int:
+        """The most units that one instance could get, beside the units that are `claimed`."""
+        now, turns = self.classes[resource_class], self.classes.get(names.TURN)
+        most = min(now.offered - claimed.get(resource_class, 0), now.max_unit)
+        return min(most, turns.offered - claimed.get(names.TURN, 0)) if turns else most
 
     @functools.cached_property
     def vgpus(self) -> dict[str, products.Vgpu]:

@@ -69,7 +69,7 @@ def read(session: Session, heard: datetime | None, *conditions: Condition) -> li
 
     keys, parse = (DeviceRow.host_id, DeviceRow.problems), functools.cache(problems.parse)
     counts = sa.select(*keys, sa.func.count()).join(Host).where(problems.device_has(), *conditions)
-    for host_id, stored, count in session.execute(counts.group_by(*keys)):
+    for host_id, stored, count in session.connection().execute(counts.group_by(*keys)).all():
         for cause in parse(stored) if host_id in found else ():
             found[host_id].devices[cause] += count
     return sorted(found.values(), key=lambda host: host.name)

@@ -314,7 +314,7 @@ def of_device(row: DeviceRow) -> list[Cause]:
 
 
 def parse(stored: str | None) -> list[Cause]:
-    return list(map(Cause, (stored or "").split()))
+    return [cause for cause in OF_DEVICES if cause in (stored or "").split()]
 
 
 def device_has(*causes: str) -> sa.ColumnElement[bool]:

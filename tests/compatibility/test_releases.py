@@ -10,6 +10,7 @@ from oslo_upgradecheck.upgradecheck import Code
 
 from accel_agent.cli import upgrade_check
 from accel_agent.db import queries
+from accel_agent.records import problems
 from accel_agent.rpc import interfaces, objects
 from accel_agent.rpc.messages import PROTOCOL
 from accel_agent.rpc.transport import Endpoint
@@ -83,9 +84,12 @@ def test_a_released_database_opens_whole(release, placement, tmp_path):
 
     with Cloud(placement, f"sqlite:///{tmp_path}/old.db", tmp_path) as cloud:
         node = cloud.add_node(record.HOST, config=record.CONFIG)
+        # The status must not turn green between the upgrade and a host's first scan.
+        causes = {cause for row in node.devices().values() for cause in problems.of_device(row)}
         record.build_hardware(node.tree)
         node.sync()
         try:
+            assert causes >= {"fault", "missing"}
             providers = node.providers()
             # This Placement lacks the bound units' allocations, so those are withheld too.
             assert node.offered() == {

@@ -167,6 +167,8 @@ def test_the_status_tells_a_real_brokers_troubles_apart(site, transport_url, sta
     with TcpProxy(url) as proxy:
         file = site.services.config_file(DEFAULT={"transport_url": proxy.url})
         broker = Broker(loading.read_files([str(file)]), for_api=True)
+        if state != "refusing":
+            broker.check()
         {"down": proxy.refuse, "slow": proxy.hang}.get(state, proxy.forward)()
         check = Check(broker, broker.check, 0.5 if state == "slow" else PATIENCE)
         assert check.finish().state == state

@@ -17,6 +17,7 @@ from accel_agent.units import available
 from accel_drivers import linked
 from accel_drivers.model import Handle, Link
 from tests.monitoring.support import gauge
+from tests.support import gpu_hosts
 from tests.support.api import GPU, OTHER_GPU, Api
 from tests.support.cloud import Cloud, new_uuid
 from tests.support.constants import GROUP
@@ -44,6 +45,9 @@ def units(api):
         for field, sums in listed.items():
             sums[row["resource_class"], row["model"]] += row[field]
     assert found == {field: dict(sums) for field, sums in listed.items()}
+    summed = api.get("/accel/capacity", sum="true")["capacity"]
+    largest = {(row["resource_class"], row["model"]): row["largest"] for row in summed}
+    assert gauge(api.cloud, "accel_largest_free_set") == largest
     return {kind[0]: tuple(found[field][kind] for field in METRICS) for kind in found["total"]}
 
 
@@ -103,6 +107,17 @@ def test_a_pool_is_counted_by_shape_and_its_turns_are_no_units(cloud):
         "CUSTOM_QUARTER": (8, 1, 7),
     }
     assert gauge(cloud, "accel_bound_units") == {(node.name, "CUSTOM_QUARTER"): 1}
+
+
+@pytest.mark.usefixtures("stand_ins")
+def test_a_free_board_that_is_not_pooled_is_one_set(api):
+    node = api.cloud.add_node()
+    gpu_hosts.hgx(node.tree)
+    node.sync()
+    assert [*gauge(api.cloud, "accel_largest_free_set").values()] == [8]
+    node.boot(min(node.devices()))
+    assert units(api) == {"PGPU": (8, 1, 7)}
+    assert [*gauge(api.cloud, "accel_largest_free_set").values()] == [1]
 
 
 FACTS = {

@@ -101,11 +101,9 @@ def _read(
 
 
 def _count(kind: capacity.ProviderKind, claimed: Counter[str]) -> Iterator[tuple[str, Capacity]]:
-    turns = kind.classes.get(TURN)
     for name, now in kind.classes.items():
         used, free = now.bound + claimed[name], max(now.free - claimed[name], 0)
-        limit = turns.offered - claimed[TURN] if turns else free
-        largest = min(now.offered - claimed[name], now.max_unit, limit)
+        largest = kind.largest(name, claimed)
         fitting = units.sets_that_fit(kind.members, name)
         sets = Counter({str(size): min(n, free // size) for size, n in fitting.items()})
         if name != TURN:

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, defer, undefer
 
 from accel_agent.api.accel import conductor_status, service_checks
+from accel_agent.api.accel.service_checks import Marks
 from accel_agent.api.holders import Reader
 from accel_agent.api.http import bodies
 from accel_agent.api.http.call import Call, Json, timestamp
@@ -21,7 +22,7 @@ from accel_agent.records.fleet_problems import Example, HostProblems
 from accel_agent.records.holds import Hold, State
 from accel_agent.records.problems import Cause, agent_state
 
-#: How long `host show` waits for Placement, without which it still answers.
+#: How long a question to Placement may take. A host is shown without its answer too.
 _PLACEMENT_SECONDS = 5
 #: Among a host's counts of devices, those that are `available` and that an instance has.
 IN_USE = "in-use"
@@ -43,7 +44,8 @@ def index(call: Call) -> Json:
     page = call.page()
     query = sa.select(Host).options(undefer(Host.verdicts), defer(Host.confirmed))
     rows, next_marker = call.transact(lambda session: paging.fetch(session, query, Host, page))
-    summaries, _, warnings = _summaries(call, [row[0] for row in rows])
+    placement = service_checks.ask_placement(call.placement, _PLACEMENT_SECONDS)
+    summaries, _, warnings = _summaries(call, [row[0] for row in rows], placement)
     return call.paged("hosts", summaries, next_marker, **warnings)
 
 
@@ -54,9 +56,10 @@ def show(call: Call, host: str) -> Json:
         return found, queries.devices_of(session, found)
 
     found, rows = call.transact(fetch)
-    [summary], troubles, warnings = _summaries(call, [found])
+    placement = service_checks.ask_placement(call.placement, _PLACEMENT_SECONDS)
+    [summary], troubles, warnings = _summaries(call, [found], placement)
     summary["skipped"] = found.skipped
-    summary["compute_driver_problems"] = _driver_problems(call, found, rows)
+    summary["compute_driver_problems"] = _driver_problems(call, found, rows, placement)
     summary["scheduler_problems"] = [
         f"it has {cause.entry.trouble}. {cause.next_step(host=found.name)}"
         for each in troubles
@@ -83,7 +86,7 @@ def sync(call: Call, host: str, body: SyncHost) -> Json:
     return show(call, host)
 
 
-def _driver_problems(call: Call, host: Host, rows: list[DeviceRow]) -> list[str]:
+def _driver_problems(call: Call, host: Host, rows: list[DeviceRow], placement: Marks) -> list[str]:
     """What is missing from the set-up of our compute driver. A host need not have that driver."""
     problems = [
         f"{row.name} is withheld: {row.holds[Hold.COMPUTE_DRIVER]}"
@@ -99,7 +102,8 @@ def _driver_problems(call: Call, host: Host, rows: list[DeviceRow]) -> list[str]
     if not host.has_our_driver:
         bindings = (each for row in rows for each in row.bindings)
         problems += map(compute_driver.why_stranded, filter(compute_driver.needs_driver, bindings))
-        roots = filter(None, [host.root_uuid])
+        # Do not wait a second time for a Placement that has just failed to answer.
+        roots = [host.root_uuid] if host.root_uuid and placement.answer is not None else []
         if any(Reader(_PLACEMENT_SECONDS).ask(call.placement.has_our_driver, roots).values()):
             problems.append(f"nova-compute has our driver, which does not reach this API: {remedy}")
     return problems
@@ -120,9 +124,10 @@ def count_devices(session: Session, hosts: Condition | None = None) -> dict[Any,
     return counts
 
 
-def _summaries(call: Call, hosts: list[Host]) -> tuple[list[Json], list[HostProblems], Json]:
+def _summaries(
+    call: Call, hosts: list[Host], placement: Marks
+) -> tuple[list[Json], list[HostProblems], Json]:
     """The hosts' entries, their problems, and the answer's `warnings` if it needs any."""
-    placement = service_checks.ask_placement(call.placement)
     heard, listed = conductor_status.last_heard(call), Host.id.in_([host.id for host in hosts])
     troubles, examples, counts = call.transact(
         lambda session: (

@@ -161,7 +161,8 @@ def _summary(listed: Listed, held: Holders) -> Json:
         "peers": (link and link.peers) or (),
         "sets": [each for each in link.sets if link.index in each] if link else [],
         "state": device.state,
-        "reason": None if device.state == State.AVAILABLE else device.reasons(),
+        # A shared card that is `dirty` in use keeps its reason, since its other units wait.
+        "reason": None if device.state == State.AVAILABLE and spec.total == 1 else device.reasons(),
         "needs_operator": bool(causes),
         "problems": causes,
         "warnings": spec.warnings,

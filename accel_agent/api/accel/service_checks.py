@@ -15,8 +15,9 @@ from accel_drivers.scanning.deadline import Attempt, Overdue
 
 T = TypeVar("T")
 
-#: How long a service may take before it counts as slow.
-SECONDS = 4.0
+#: How long a service may take before it counts as slow. oslo.messaging needs 3 s to find that a
+#: broker is down, and reading a cloud of 50,000 devices takes the database about 2 s.
+SECONDS = 6.0
 #: While this many checks of a service are still hanging, a new one fails without being sent.
 _MOST_STUCK = 3
 #: The traits that our scheduler filter puts on the root provider of a host that is half set up.
@@ -66,7 +67,11 @@ class Check(Generic[T]):
         return Finding(ServiceState.OK)
 
 
-def ask_placement(placement: Placement) -> Check[dict[Cause, set[str]]]:
+#: A check whose answer has, for each cause, the UUIDs of the root providers marked with it.
+Marks = Check[dict[Cause, set[str]]]
+
+
+def ask_placement(placement: Placement, seconds: float | None = None) -> Marks:
     """Check Placement by asking which root providers our scheduler filter has marked."""
 
     def ask() -> dict[Cause, set[str]]:
@@ -80,7 +85,7 @@ def ask_placement(placement: Placement) -> Check[dict[Cause, set[str]]]:
                     raise
         return found
 
-    return Check(placement, ask)
+    return Check(placement, ask, seconds)
 
 
 def add_marks(hosts: Iterable[HostProblems], marks: dict[Cause, set[str]] | None) -> None:

@@ -49,18 +49,30 @@ def read(heard: datetime | None, session: Session) -> FleetCounts:
     counts = FleetCounts(_count(session, _of_devices(Host.name, _CLASS, DeviceRow.state)))
     _count_bindings(session, counts)
     _count_problems(session, heard, counts)
-    for kind, providers in Counter(provider.kind for provider in capacity.read(session)).items():
-        for name, now in kind.classes.items():
-            if name != TURN:
-                key = name, kind.model
-                counts.total[key] += providers * now.total
-                counts.used[key] += providers * now.bound
-                counts.free[key] += providers * now.free
-                turns = kind.classes.get(TURN, now).offered
-                counts.largest[key] = max(
-                    counts.largest[key], min(now.offered, now.max_unit, turns)
-                )
+    _count_units(session, counts)
     return counts
+
+
+def _count_units(session: Session, counts: FleetCounts) -> None:
+    providers, boards = capacity.read(session), capacity.on_boards(session)
+    for kind, alike in Counter(provider.kind for provider in providers).items():
+        for name in kind.classes.keys() - {TURN}:
+            key, now = (name, kind.model), kind.classes[name]
+            counts.total[key] += alike * now.total
+            counts.used[key] += alike * now.bound
+            counts.free[key] += alike * now.free
+            counts.largest[key] = max(counts.largest[key], kind.largest(name, {}))
+    # The GPUs of a board that is not pooled are one set while all of them are free.
+    free_on_board = Counter(
+        (host, boards[uuid][1], name, kind.model)
+        for uuid, host, _, kind in providers
+        if uuid in boards
+        for name, now in kind.classes.items()
+        if now.free
+    )
+    for (_, size, name, model), free in free_on_board.items():
+        if free == size:
+            counts.largest[name, model] = max(counts.largest[name, model], free)
 
 
 def _of_devices(*columns: Any) -> Any:

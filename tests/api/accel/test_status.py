@@ -44,6 +44,7 @@ def _patience(monkeypatch):
     """On a busy machine, a healthy service must not count as slow."""
     monkeypatch.setattr(service_checks, "SECONDS", 120)
     monkeypatch.setattr("accel_agent.api.accel.status._TRIAL_SECONDS", 120)
+    monkeypatch.setattr("accel_agent.api.accel.hosts._PLACEMENT_SECONDS", 120)
 
 
 def covers(*topics):
@@ -526,6 +527,7 @@ class Remote:
 
 OUTAGES = [
     (Remote.age_heartbeat, 3600, "conductor-down", "systemctl status accel-conductor"),
+    (Remote.age_heartbeat, 15, "conductor-slow", "systemctl status accel-conductor"),
     (Remote.break_broker, errors.NotSent("no route"), "broker-down", "rabbitmq-diagnostics"),
     (Remote.break_broker, errors.NoAnswer("late"), "broker-slow", "check_local_alarms"),
     (Remote.break_broker, errors.BrokerRefusing("no"), "broker-refusing", "virtual host"),
@@ -539,7 +541,8 @@ OUTAGES = [
 
 @covers("Outages", "No conductor answers", "RabbitMQ errors")
 @pytest.mark.parametrize(("cause_it", "how", "cause", "step"), OUTAGES)
-def test_an_outage_is_told_from_the_others(api, cause_it, how, cause, step):
+def test_an_outage_is_told_from_the_others(api, monkeypatch, cause_it, how, cause, step):
+    monkeypatch.setattr(heartbeats, "LIFETIME", 600)
     remote = Remote(api)
     assert set(status(api)["services"].values()) == {"ok"}
     cause_it(remote, how)
