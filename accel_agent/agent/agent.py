@@ -19,13 +19,20 @@ from accel_agent.agent.prechecker import Prechecker
 from accel_agent.agent.prober import Prober
 from accel_agent.agent.reading import Reading
 from accel_agent.agent.schedule import Schedule
-from accel_agent.common.errors import AccelError, HostRefused, NoAnswer, NotSent, PartlyDone
+from accel_agent.common.errors import (
+    AccelError,
+    HostRefused,
+    MustWait,
+    NoAnswer,
+    NotSent,
+    PartlyDone,
+)
 from accel_agent.common.metrics import Timer
 from accel_agent.common.service import Condition, attempt
 from accel_agent.hardware.manager import Hardware
 from accel_agent.placement.client import Placement
 from accel_agent.rpc.interfaces import Reports
-from accel_agent.rpc.messages import Directive, Sighting
+from accel_agent.rpc.messages import Admission, Directive, Sighting
 from accel_drivers.model import Scan, Verdict
 from accel_drivers.names import counted, printable
 from accel_drivers.probes import Answer
@@ -41,6 +48,9 @@ LISTEN_AFTER = 15
 #: Seconds for which a call from the conductor waits for a probe or a precheck, and a host's first
 #: pass for a probe. A bind waits for neither of these.
 _PROBE_WAIT = 2.0
+#: How often the agent asks for leave if the broker does not take the call. When a whole fleet
+#: connects at once, the broker lets some of the first handshakes time out.
+_TRIES_TO_ASK = 3
 
 #: A pass's result, with a future for each probe and precheck that it found due. One that finds
 #: something new makes another pass, and gives that pass's result.
@@ -50,8 +60,8 @@ _Passed = tuple[passes.PassResult, list[Future[passes.PassResult | None]]]
 class Agent:
     """Runs a host's passes.
 
-    What the agent keeps between passes is for the logs and the status line, and no decision depends
-    on it.
+    What the agent keeps between passes is for the logs, the status line and the time of the next
+    pass. Nothing that a pass does depends on it.
     """
 
     def __init__(
@@ -88,7 +98,10 @@ class Agent:
         self._condition = Condition(f"The pass of {conf.host}")
         self._verdicts: tuple[Verdict, ...] = ()
         self._summary = "starting"
-        #: Set once the first pass has ended, whether it succeeded or failed.
+        #: Whether the timer's next pass needs the conductor's leave. It does from the start, when a
+        #: whole fleet may be starting, and after MustWait, until any pass has run.
+        self._needs_leave = True
+        #: Set once the first pass has succeeded or failed, or the agent has been told to wait.
         self.tried = threading.Event()
         #: Whether the conductor refuses this machine, as when another machine has its host name.
         self.refused = False
@@ -157,10 +170,15 @@ class Agent:
             return None
         return self._shared_pass(False)[0]
 
-    def _observed_pass(self, audit: bool, unlocked: Unlocked, *fresh: Answer) -> _Passed:
+    def _observed_pass(
+        self, audit: bool, unlocked: Unlocked, *fresh: Answer, may_wait: bool = False
+    ) -> _Passed:
         with self._timer():
             try:
-                result = attempt(lambda: self._pass(audit, unlocked, fresh))
+                result = attempt(lambda: self._pass(audit, unlocked, fresh, may_wait))
+                self._needs_leave = isinstance(result, MustWait)
+                if isinstance(result, MustWait):
+                    raise result
                 if isinstance(result, Exception):
                     self.refused |= isinstance(result, HostRefused)
                     self._complain(result, unlocked)
@@ -172,9 +190,12 @@ class Agent:
                 return result, runs + self._prechecker.follow(result.devices, forced=audit)
             finally:
                 self._last_step = None
-                self.tried.set()
+                if not self._needs_leave:
+                    self.tried.set()
 
-    def _pass(self, audit: bool, unlocked: Unlocked, fresh: Sequence[Answer]) -> passes.PassResult:
+    def _pass(
+        self, audit: bool, unlocked: Unlocked, fresh: Sequence[Answer], may_wait: bool
+    ) -> passes.PassResult:
         while True:
             self._step()
             with contextlib.suppress(Overtaken):
@@ -188,6 +209,7 @@ class Agent:
                     unlocked,
                     partial(self._prober.first_answers, seconds=_PROBE_WAIT),
                     {answer.name: answer for answer in fresh},
+                    may_wait,
                 ).run(audit)
                 self._log_verdicts(result.scan)
                 self._hardware.reconcile(result.scan, result.devices)
@@ -200,13 +222,48 @@ class Agent:
             context.RequestContext()
             started = time.monotonic()
             try:
-                with self._pass_lock.routine() as unlocked:
-                    result, _ = self._observed_pass(False, unlocked)
-                failures = failures + 1 if result.failures else 0
+                result = self.run_routine_pass()
+                failures = failures + 1 if result and result.failures else 0
             except Exception:
                 failures += 1
             if not self.schedule.wait(failures, time.monotonic() - started):
                 return
+
+    def run_routine_pass(self) -> passes.PassResult | None:
+        """Run the pass that the timer or an event has started. Returns None if the host must wait.
+
+        A pass for an event, such as a hot-plug, does not ask for leave. Neither is a pass held back
+        because the conductor does not answer, since it may have something to withhold.
+        """
+
+        def run(may_wait: bool) -> passes.PassResult:
+            with self._pass_lock.routine() as unlocked:
+                return self._observed_pass(False, unlocked, may_wait=may_wait)[0]
+
+        must_ask = self._needs_leave and not self.schedule.was_woken
+        admission = attempt(self._ask_leave) if must_ask else None
+        if not isinstance(admission, Admission):
+            with contextlib.suppress(MustWait):
+                return run(may_wait=True)
+            admission = self._ask_leave()
+        if admission.granted:
+            return run(may_wait=False)
+        LOG.info("Many hosts are starting. The conductor will call when this one may pass")
+        if admission.has_guests:
+            with self._pass_lock.routine() as unlocked, contextlib.suppress(AccelError, Overtaken):
+                self._keep_guests_startable(unlocked)
+        self.tried.set()
+        return None
+
+    def _ask_leave(self) -> Admission:
+        for _ in range(_TRIES_TO_ASK - 1):
+            answer = attempt(lambda: self._conductor.admit(passes.sender(self._conf)))
+            if isinstance(answer, Admission):
+                return answer
+            self._condition.update(answer)
+            if not isinstance(answer, NotSent):
+                raise answer
+        return self._conductor.admit(passes.sender(self._conf))
 
     def stop(self) -> None:
         self.schedule.stop()
@@ -219,7 +276,8 @@ class Agent:
         return since is None or time.monotonic() - since < limit
 
     def status(self) -> str:
-        error = self._condition.error
+        is_in_line = self._needs_leave and self.tried.is_set()
+        error = "the conductor has many hosts to admit" if is_in_line else self._condition.error
         return f"{self._summary}; waiting: {error}" if error else self._summary
 
     def _step(self) -> None:
@@ -263,7 +321,7 @@ class Agent:
                 self._keep_guests_startable(unlocked)
 
     def _keep_guests_startable(self, unlocked: Unlocked) -> None:
-        """Check and prepare the bound cards after a failed pass, as when Placement is down.
+        """Check and prepare the bound cards without a pass, as when Placement is down.
 
         The API lets a guest start only while its agent confirms that the guest's card is there.
         """

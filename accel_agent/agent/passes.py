@@ -64,6 +64,8 @@ class Pass:
     ask_first: Callable[[Iterable[Task]], Iterable[Answer]]
     #: The answers that the conductor may not have yet, by the probe's name.
     fresh: dict[str, Answer] = field(default_factory=dict)
+    #: Whether the conductor may end this pass with MustWait. See `Report.may_wait`.
+    may_wait: bool = False
     #: The probes that any reply in this pass has ordered. The conductor orders a run only once.
     _due: set[str] = field(default_factory=set)
 
@@ -110,6 +112,7 @@ class Pass:
             root_uuid=root.uuid,
             root_name=root.name,
             digest=self._digest(reading.bare, *_probes(reading)),
+            may_wait=self.may_wait,
         )
         with self.unlocked():
             known = self.conductor.report(report)

@@ -19,6 +19,8 @@ class Schedule:
         self._phase = int(hashlib.sha256(host.encode()).hexdigest(), 16) % 10**6 / 10**6 * interval
         self._woken = threading.Event()
         self._stopped = threading.Event()
+        #: Whether an event, and not the timer, ended the last `wait`.
+        self.was_woken = False
 
     def wake(self) -> None:
         self._woken.set()
@@ -45,7 +47,8 @@ class Schedule:
 
     def wait(self, failures: int, took: float) -> bool:
         """Wait until a pass is due and return True. Return False once the agent is stopping."""
-        if self._woken.wait(self.delay(failures, took)):
+        self.was_woken = self._woken.wait(self.delay(failures, took))
+        if self.was_woken:
             deadline = time.monotonic() + LONGEST_BURST
             while self._woken.is_set() and time.monotonic() < deadline:
                 self._woken.clear()

@@ -62,6 +62,10 @@ class PartlyDone(Unavailable):
     """A pass could not write some providers. Their devices are withheld, and the rest is done."""
 
 
+class MustWait(Unavailable):
+    """The conductor did not take a routine report, because the host must first be admitted."""
+
+
 class HostRefused(Conflict):
     """The conductor knows this host name, or its root provider, as another machine's."""
 

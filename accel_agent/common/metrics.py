@@ -69,12 +69,17 @@ class Exporter:
             try:
                 yield
                 result = "ok"
+            except errors.MustWait:
+                result = "deferred"
+                raise
             except errors.AccelError as error:
                 if not isinstance(error, errors.HardwareFailed):
                     result = _RESULTS.get(error.status, result)
                 raise
             finally:
-                histogram.labels(result).observe(time.monotonic() - started)
+                # A pass that was told to wait has neither succeeded nor failed.
+                if result != "deferred":
+                    histogram.labels(result).observe(time.monotonic() - started)
 
         return timed
 

@@ -22,6 +22,7 @@ from accel_agent.conductor.nova import Nova
 from accel_agent.conductor.operator import Operator
 from accel_agent.conductor.publishing import Publisher
 from accel_agent.conductor.reports.handler import ReportHandler
+from accel_agent.conductor.reports.pacing import Pacer
 from accel_agent.conductor.silence import Silence
 from accel_agent.conductor.telemetry import hourly_usage
 from accel_agent.conductor.telemetry.notifications import Notifier
@@ -98,7 +99,8 @@ class Conductor:
             database, placement, self._publisher, self._checker, Nova(conf), by_node
         )
         self.silence = Silence(database, placement, clock)
-        self.reports: Reports = ReportHandler(conf, database, placement, self._checker)
+        pacer = Pacer(database, placement, agents, clock)
+        self.reports: Reports = ReportHandler(conf, database, placement, self._checker, pacer)
         operator = Operator(database, placement, self._publisher, self._checker)
         self._drivers = ComputeDrivers(database, placement, self._publisher)
         binders = self._binder, AllocationBinder(database, placement, self._publisher, self._binder)
@@ -120,7 +122,8 @@ class Conductor:
             # Publish twice: now for the changes that are already stored, and again below for the
             # devices that the checks between have just withheld.
             waiting = self._publish(self._publisher.unpublished_hosts())
-            self.silence.withhold_silent()
+            for host_id in self.silence.mark_silent():
+                waiting |= self._publish([host_id])
             self._drivers.end_replaced()
             unchecked = self._check_allocations()
             waiting |= self._publish(set(self._publisher.unpublished_hosts()) - waiting.keys())

@@ -1,6 +1,6 @@
 """Withhold the devices whose agent is silent or whose driver fails, since binds would fail too."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import partial
 
@@ -16,7 +16,9 @@ from accel_drivers.names import printable
 
 LOG = log.getLogger(__name__)
 
+#: A sweep withholds this many silent hosts, and then goes on until it has spent SECONDS_A_SWEEP.
 HOSTS_A_SWEEP = 10
+SECONDS_A_SWEEP = 10
 #: In seconds. If two calls of `note_broker` are further apart than this, the conductor was frozen
 #: or its clock was set, so it may have missed reports.
 _LONGEST_GAP = 12
@@ -49,7 +51,12 @@ class Silence:
         """The database or Placement has failed, so agents may have been unable to report."""
         self._listening_since = self._clock()
 
-    def withhold_silent(self) -> None:
+    def mark_silent(self) -> Iterator[int]:
+        """Mark the overdue hosts one by one, and yield the ID of each for the caller to publish.
+
+        A conductor thus makes one call to Placement at a time, even if the whole fleet is silent.
+        Several conductors share the work, since each skips the hosts that another has marked.
+        """
         heard = ~Host.silent | Host.last_sighting.is_not(None)
         query = sa.select(Host).where(heard, Host.root_uuid.is_not(None))
         query = query.options(sa.orm.defer(Host.confirmed), sa.orm.defer(Host.probes))
@@ -58,14 +65,20 @@ class Silence:
         if overdue:
             # Agents cannot report while Placement is down, which is no reason to withhold their
             # devices. In that case this call raises, and no host is marked as silent.
-            self._placement.find(uuid=overdue[0].root_uuid or "")
-            for host in overdue[:HOSTS_A_SWEEP]:
-                self._database.transact(partial(self._withhold, host.id))
+            self._placement.check()
+        started = self._clock()
+        for count, host in enumerate(overdue):
+            if count >= HOSTS_A_SWEEP and abs(self._clock() - started) >= SECONDS_A_SWEEP:
+                return
+            if self._database.transact(partial(self._mark, host.id)):
+                yield host.id
 
     def _is_overdue(self, host: Host) -> bool:
         """Whether the host's next report is overdue or, for a silent host, its next sighting."""
-        last = host.last_sighting if host.silent else host.last_report or host.created_at
-        return last is not None and self._is_long_ago(host, last)
+        if host.silent:
+            return host.last_sighting is not None and self._is_long_ago(host, host.last_sighting)
+        times = host.last_report or host.created_at, host.awaited_since
+        return all(self._is_long_ago(host, time) for time in times if time)
 
     def _is_long_ago(self, host: Host, moment: datetime) -> bool:
         limit, present = silence_limit(host.pass_interval).total_seconds(), self._clock()
@@ -74,7 +87,7 @@ class Silence:
         is_old = age - (present - until) > limit or age < -limit
         return is_old and until - self._listening_since > limit
 
-    def _withhold(self, host_id: int, session: Session) -> None:
+    def _mark(self, host_id: int, session: Session) -> bool:
         for host in filter(self._is_overdue, queries.lock_hosts(session, Host.id == host_id)):
             host.silent = True
             if host.last_sighting and self._is_long_ago(host, host.last_sighting):
@@ -83,6 +96,8 @@ class Silence:
             LOG.warning(
                 "Withholding the devices of %s, whose agent %s", printable(host.name), cause
             )
+            return True
+        return False
 
 
 def note_scan(host: Host, rows: Iterable[DeviceRow]) -> None:

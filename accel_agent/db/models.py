@@ -108,8 +108,8 @@ class Host(Base):
     last_seen: Mapped[datetime | None]
     #: When the conductor last accepted a report from the agent.
     last_report: Mapped[datetime | None]
-    #: When a conductor came back after all had been down. The agent could not be heard during that
-    #: outage, so its silence is counted from this time.
+    #: When a conductor came back after all had been down, or last told the agent to wait. The agent
+    #: could not report until then, so its silence is counted from this time.
     awaited_since: Mapped[datetime | None]
     #: The latest problem to show operators: the agent's own error, a refused report, or a problem
     #: with a provider. It stays after the problem has ended.

@@ -67,6 +67,10 @@ class Placement:
         found = self._call("GET", "/resource_providers", schemas.Providers, params=filters)
         return [_provider(body) for body in found.resource_providers]
 
+    def check(self) -> None:
+        """Make the cheapest call that reads Placement's database. Raises Unavailable on failure."""
+        self.find(uuid=_NO_PROVIDER)
+
     def create(self, uuid: str, name: str, parent: str | None) -> Provider:
         body = {"uuid": uuid, "name": name} | ({"parent_provider_uuid": parent} if parent else {})
         return _provider(self._call("POST", "/resource_providers", schemas.ProviderBody, json=body))
@@ -215,7 +219,7 @@ class Placement:
         if status in (404, 500):
             # A 404 or 500 may concern only this provider, or all of Placement. Listing providers
             # tells which: in the second case that call raises Unavailable.
-            self.find(uuid=_NO_PROVIDER)
+            self.check()
         raise (_Failed if status == 500 else _Refused)(status, error.code, detail)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from accel_agent.rpc.messages import (
+    Admission,
     Change,
     Directive,
     Directives,
@@ -26,7 +27,11 @@ SLOW_METHODS = frozenset({"bind", "bind_allocation", "program", "prepare"})
 class Reports(Protocol):
     """From an agent to the conductor. The handlers never call an agent."""
 
-    def report(self, report: Report, /) -> Directives: ...
+    def admit(self, sender: Sender, /) -> Admission:
+        """Ask for leave to make a pass that may be one of a whole fleet's, as after a start."""
+
+    def report(self, report: Report, /) -> Directives:
+        """Raises MustWait if the report `may_wait`, and its host is new or silent."""
 
     def confirm(self, outcome: Outcome, /) -> None:
         """Record a pass's outcome. Raises Conflict if a newer report than that pass's has come."""

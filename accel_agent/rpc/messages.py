@@ -82,6 +82,17 @@ class Report:
     root_name: str
     digest: str
     inventory: Inventory | None = None
+    #: Nobody waits for this pass and it was not admitted, so the conductor may answer MustWait.
+    may_wait: bool = field(default=False, metadata=SINCE_1_2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Admission:
+    """Whether an agent may pass now. If it may not, a conductor calls its `sync` later."""
+
+    granted: bool
+    #: The host has bound devices, which its agent must check meanwhile so that guests can start.
+    has_guests: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """Versioned objects for the wire, derived from the dataclasses so that the two cannot drift."""
 
 import dataclasses
+import functools
 import types
 import typing
 from collections.abc import Mapping
@@ -23,13 +24,6 @@ class WireObject(base.VersionedObject):
     plain: typing.ClassVar[type[Any]]
     defaults: typing.ClassVar[dict[str, object]]
     since: typing.ClassVar[dict[str, tuple[int, ...]]]
-
-    def obj_what_changed(self) -> set[str]:
-        """Track no changes, since a message is always sent whole.
-
-        The library's own method would search every field of every nested object, which is slow.
-        """
-        return set()
 
     @property
     def obj_fields(self) -> Any:
@@ -62,12 +56,27 @@ def register(plain: type[Any]) -> type[WireObject]:
 
 
 def to_wire(value: object, version: str) -> Any:
-    """JSON-ready data that a peer of this protocol version can read."""
+    """JSON-ready data that a peer of this protocol version can read.
+
+    This is what the versioned object's `obj_to_primitive` would give. Building the objects first
+    would take a seventh of the conductor's time, and the receiver checks every field anyway.
+    """
     if isinstance(value, tuple):
         return [to_wire(item, version) for item in value]
-    if type(value) in OBJECTS:
-        return _to_object(value, version).obj_to_primitive()
-    return value
+    if (twin := OBJECTS.get(type(value))) is None:
+        return dict(value) if isinstance(value, Mapping) else value
+    limit = _numbers(version)
+    data = {
+        name: to_wire(member, version)
+        for name, default in twin.defaults.items()
+        if (member := getattr(value, name)) != default and twin.since[name] <= limit
+    }
+    return {
+        f"{_PREFIX}.name": twin.obj_name(),
+        f"{_PREFIX}.namespace": twin.OBJ_PROJECT_NAMESPACE,
+        f"{_PREFIX}.version": version,
+        f"{_PREFIX}.data": data,
+    }
 
 
 def from_wire(value: object) -> Any:
@@ -82,6 +91,7 @@ def is_served(version: str) -> bool:
     return _numbers(version) >= _numbers(messages.OLDEST_PROTOCOL)
 
 
+@functools.lru_cache(maxsize=8)
 def _numbers(version: str) -> tuple[int, ...]:
     return versionutils.convert_version_to_tuple(version)
 
@@ -104,21 +114,6 @@ def _field_type(hint: Any) -> "fields.FieldType[Any]":
     return fields.Object((OBJECTS.get(hint) or register(hint)).obj_name())
 
 
-def _to_object(value: Any, version: str) -> Any:
-    if isinstance(value, tuple):
-        return [_to_object(item, version) for item in value]
-    if (twin := OBJECTS.get(type(value))) is None:
-        return dict(value) if isinstance(value, Mapping) else value
-    result = twin()
-    result.VERSION = version
-    limit = _numbers(version)
-    for name, default in twin.defaults.items():
-        member = getattr(value, name)
-        if member != default and twin.since[name] <= limit:
-            setattr(result, name, _to_object(member, version))
-    return result
-
-
 def _to_plain(value: Any) -> Any:
     if isinstance(value, WireObject):
         names = (name for name in value.fields if value.obj_attr_is_set(name))
@@ -130,6 +125,7 @@ def _to_plain(value: Any) -> Any:
 
 for _message in (
     messages.Report,
+    messages.Admission,
     messages.Directives,
     messages.Outcome,
     messages.Target,

@@ -14,7 +14,7 @@ from accel_agent.common.errors import Unavailable
 #: The threads of the server for reports, which are started only as needed. A routine report holds
 #: one while it waits, so there must be many: once all are in use, even an urgent report waits.
 THREADS = 1024
-#: How many routine calls run at once.
+#: How many routine calls of one method run at once.
 ROUTINE_CALLS = 8
 
 _serving = ContextVar("serving", default=False)

@@ -42,6 +42,10 @@ def finish_options(conf: cfg.ConfigOpts, url: TransportURL) -> None:
 
     Call this after the transport and a client are made, and before the first connection.
     """
+    if _GROUP in conf:
+        # By default the pause between tries to reconnect grows to 30 s. A conductor or the API
+        # could then be absent, and binds would fail, for that long after the broker is back.
+        conf.set_default("rabbit_retry_backoff", 0, _GROUP)
     if _METRICS_GROUP not in conf:
         # Up to 18.2, oslo.messaging registers its metrics options only on the global CONF.
         from oslo_messaging._metrics.client import oslo_messaging_metrics
@@ -64,7 +68,16 @@ def randomise_retries(conf: cfg.ConfigOpts, longest: int) -> None:
     if _GROUP in conf:
         conf.set_default("kombu_reconnect_delay", random.uniform(1, 2), _GROUP)
         conf.set_default("rabbit_retry_interval", random.randint(1 + longest // 4, longest), _GROUP)
-        conf.set_default("rabbit_retry_backoff", 0, _GROUP)
+
+
+def wake_listeners_rarely() -> None:
+    """Let a listener sleep for a second after a message, unless another message comes.
+
+    oslo.messaging wakes it after 1 ms, 2 ms, 4 ms and so on, a dozen times, to send the
+    acknowledgements that other threads have queued. RPC queues none: it acknowledges on receipt.
+    """
+    private_parts.require("oslo.messaging", amqpdriver, "ACK_REQUEUE_EVERY_SECONDS_MIN")
+    amqpdriver.ACK_REQUEUE_EVERY_SECONDS_MIN = 1.0
 
 
 def declare_one_queue(transport: Any, name_of: Callable[[Target], str]) -> None:

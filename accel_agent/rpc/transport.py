@@ -76,7 +76,10 @@ class Broker:
             raise ConfigError(f"{option} is not set: give the broker's URL")
         rabbit.finish_options(conf, address)
         rabbit.declare_one_queue(self._transport, _queue_of)
+        rabbit.wake_listeners_rarely()
         self._bounded = Bounded("the broker", most_stuck=4)
+        #: Binds count their stuck calls apart, so that a few stuck `sync` calls fail no bind.
+        self._bounded_binds = Bounded("the broker", most_stuck=4)
         self._reachable = False
 
     def spread_reconnections(self) -> None:
@@ -108,8 +111,7 @@ class Broker:
         return cast(interfaces.Agent, Caller(send, protocol))
 
     def serve_reports(self, handler: interfaces.Reports) -> "Server":
-        limit = priority.RoutineLimit(self._conf.rpc_response_timeout)
-        endpoint = Endpoint(interfaces.Reports, handler, limit=limit)
+        endpoint = Endpoint(interfaces.Reports, handler, patience=self._conf.rpc_response_timeout)
         return self._serve(REPORTS_TOPIC, endpoint, priority.THREADS)
 
     def serve_operations(self, handler: interfaces.Operations, signatures: Signatures) -> "Server":
@@ -151,13 +153,14 @@ class Broker:
             call = functools.partial(client.call, envelope, method, arguments=arguments)
             # Nova does not retry a failed bind, so a bind waits longer for an agent to reconnect.
             patience = timeout if slow and host else _CONNECT_TIME
-            return self._exchange(
-                peer, limit + _CONNECT_TIME, lambda: _retry_undeliverable(call, patience)
-            )
+            retried = functools.partial(_retry_undeliverable, call, patience)
+            return self._exchange(peer, limit + _CONNECT_TIME, retried, slow)
 
         return send
 
-    def _exchange(self, peer: str, seconds: float, call: Callable[[], Any]) -> Any:
+    def _exchange(
+        self, peer: str, seconds: float, call: Callable[[], Any], slow: bool = False
+    ) -> Any:
         def probe_and_call() -> Any:
             # Probe with a cast first, which fails if the broker is down. A call would wait for ever
             # while it tries to create its reply queue.
@@ -167,7 +170,7 @@ class Broker:
             return call()
 
         try:
-            return self._bounded.call(seconds, probe_and_call)
+            return (self._bounded_binds if slow else self._bounded).call(seconds, probe_and_call)
         except messaging.MessagingTimeout:
             raise errors.NoAnswer(f"{peer} did not answer in time") from None
         except messaging.MessageUndeliverable:
@@ -238,12 +241,17 @@ class Endpoint:
         interface: type,
         handler: object,
         signatures: Signatures | None = None,
-        limit: priority.RoutineLimit | None = None,
+        patience: float | None = None,
     ) -> None:
-        """With `signatures`, only signed calls are accepted. With `limit`, routine calls queue."""
+        """With `signatures`, only signed calls are accepted.
+
+        With `patience`, routine calls queue for up to that many seconds. Each method has its own
+        queue, so that a backlog of calls that wait for Placement does not hold up `admit`.
+        """
         for name, _ in inspect.getmembers(interface, inspect.isfunction):
             if not name.startswith("_"):
                 method = getattr(handler, name)
+                limit = None if patience is None else priority.RoutineLimit(patience)
                 setattr(self, name, functools.partial(_answer, signatures, limit, name, method))
 
 

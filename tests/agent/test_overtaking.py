@@ -20,7 +20,7 @@ def routine_pass_stuck_in(cloud, node, position, *, answered=True):
     loop = threading.Thread(target=agent.run)
 
     def hold(method, deliver):
-        if threading.current_thread() is loop:
+        if threading.current_thread() is loop and method != "admit":
             calls.append(method)
             if len(calls) == position:
                 stuck.set()

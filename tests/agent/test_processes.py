@@ -100,6 +100,7 @@ def test_an_agent_whose_first_pass_hangs_listens_meanwhile(placement, transport_
         socket.create_server((LOOPBACK, 0)) as mute,
         Services(tmp_path, transport_url, f"sqlite:///{tmp_path}/db", placement.url) as services,
     ):
+        services.conductor()
         patient = placement_section(f"http://{LOOPBACK}:{mute.getsockname()[1]}") | {"timeout": 600}
         agent = services.agent(unique(), Tree(tmp_path / "root").path, placement=patient)
         agent.wait_for_log("Serving RPC")

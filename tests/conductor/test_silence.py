@@ -69,12 +69,21 @@ def test_an_outage_on_this_side_withholds_nothing(cloud, outage):
     assert (holds(node), grants(node, GPU_A)) == ({}, True)
 
 
-def test_withholding_is_paced(cloud, monkeypatch):
-    monkeypatch.setattr(silence, "HOSTS_A_SWEEP", 2)
-    nodes = [gpu_node(cloud, A) for _ in range(3)]
-    for expected in (2, 3):
+def test_withholding_goes_host_by_host_and_as_fast_as_placement_is(cloud, monkeypatch):
+    monkeypatch.setattr(silence, "HOSTS_A_SWEEP", 1)
+    monkeypatch.setattr(silence, "SECONDS_A_SWEEP", 1000)
+    nodes = [gpu_node(cloud, A) for _ in range(4)]
+
+    def slowly(request):
+        if request.method == "PUT":
+            cloud.clock.advance(1000)
+
+    for hook, expected in ((slowly, 1), (None, 4)):
+        cloud.proxy.reset()
+        cloud.proxy.hook = hook
         fall_silent(cloud)
         assert sum(not node.offered()[GPU_A] for node in nodes) == expected
+    assert len(cloud.proxy.writes) == 3
 
 
 def test_a_real_conductor_withholds_a_killed_agents_devices(cloud, transport_url, tmp_path):

@@ -242,6 +242,23 @@ def test_agents_reconnect_at_different_times_unless_told_when(connect, transport
     assert waits(kombu_reconnect_delay=0.5, rabbit_retry_interval=30) == (0.5, 30)
 
 
+def test_a_conductor_or_the_api_keeps_trying_to_reconnect_at_the_same_pace(connect):
+    chosen = connect(f"rabbit://{LOOPBACK}:{free_port()}/")._conf.oslo_messaging_rabbit
+    assert (chosen.rabbit_retry_interval, chosen.rabbit_retry_backoff) == (1, 0)
+
+
+def test_stuck_calls_of_other_kinds_fail_no_bind(connect):
+    broker, released = connect(f"rabbit://{LOOPBACK}:{free_port()}/"), threading.Event()
+    broker._reachable = True
+    try:
+        for _ in range(4):
+            with pytest.raises(Unavailable):
+                broker._exchange("an agent", 0, released.wait)
+        assert broker._exchange("an agent", 60, lambda: "bound", slow=True) == "bound"
+    finally:
+        released.set()
+
+
 def test_each_server_has_one_queue(connect, rabbitmq, transport_url):
     agent = connect(transport_url).serve_agent(Echo())
     with serving(connect(transport_url)) as conductor:

@@ -11,10 +11,11 @@ from oslo_config import cfg
 from oslo_log import log
 from sqlalchemy.orm import Session
 
-from accel_agent.common.errors import Conflict, HostRefused
+from accel_agent.common.errors import Conflict, HostRefused, MustWait
 from accel_agent.conductor import silence, transactions
 from accel_agent.conductor.allocations import AllocationChecker
 from accel_agent.conductor.reports import directives, host_identity, inventory
+from accel_agent.conductor.reports.pacing import Pacer
 from accel_agent.db import queries
 from accel_agent.db.database import Database
 from accel_agent.db.models import DeviceRow, Host, now
@@ -32,6 +33,7 @@ from accel_agent.records import (
 from accel_agent.records.directives import directive, sought_ids
 from accel_agent.records.recovery import UnrecordedProviders
 from accel_agent.rpc.messages import (
+    Admission,
     Directive,
     Directives,
     Outcome,
@@ -56,6 +58,7 @@ class ReportHandler:
         database: Database,
         placement: Placement,
         checker: AllocationChecker,
+        pacer: Pacer,
     ) -> None:
         self._audit_interval = timedelta(seconds=conf.conductor.audit_interval)
         self._pools_by_node = conf.conductor.pools_by_numa_node
@@ -64,6 +67,10 @@ class ReportHandler:
         self._database = database
         self._placement = placement
         self._checker = checker
+        self._pacer = pacer
+
+    def admit(self, sender: Sender, /) -> Admission:
+        return self._pacer.admit(sender)
 
     def report(self, report: Report, /) -> Directives:
         if (sent := report.inventory) and sent.deleted_roots:
@@ -88,6 +95,10 @@ class ReportHandler:
         self, report: Report, session: Session
     ) -> tuple[Host | None, Directives | HostRefused]:
         matched = host_identity.examine(session, report)
+        # A new or silent host is about to write all of its providers. So may a whole fleet, after
+        # an outage of the network or a loss of the database.
+        if report.may_wait and not report.inventory and (not matched.host or matched.host.silent):
+            raise MustWait("a new or silent host must be admitted before it updates Placement")
         for known in filter(None, (matched.host, matched.twin)):
             if not self._checker.is_verified(known):
                 raise _Unverified(known.id)
