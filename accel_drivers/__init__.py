@@ -9,8 +9,8 @@ from accel_drivers.driver import Driver, Machine, PciBusDriver
 from accel_drivers.errors import CannotLook, ConfigError, NoAnswer
 from accel_drivers.model import Board, Device, Handle, Health, Link, Scan, Shape, Skipped, Verdict
 from accel_drivers.names import custom
-from accel_drivers.scanning.archive import open_root
 from accel_drivers.scanning.loader import BUILT_IN, list_options, register_options
+from accel_drivers.scanning.roots import open_root
 from accel_drivers.scanning.scanner import Scanner
 from accel_drivers.sysfs import Sysfs
 

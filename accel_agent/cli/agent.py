@@ -1,5 +1,7 @@
 """`accel-agent`: the service on each compute node."""
 
+import contextlib
+import ctypes
 import threading
 import time
 from collections.abc import Sequence
@@ -22,10 +24,21 @@ LOG = log.getLogger(__name__)
 
 PROG = "accel-agent"
 ONCE = cfg.BoolOpt("once", default=False, help="Run one pass, and exit with 1 if it fails.")
+_M_ARENA_MAX = -8
+
+
+def _use_one_heap() -> None:
+    """Stop glibc from giving threads heaps of their own, which cost the agent half a MiB.
+
+    Python's threads take turns anyway. Other C libraries lack the call, and the heaps.
+    """
+    with contextlib.suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 @entry.command(PROG)
 def main(argv: Sequence[str]) -> int:
+    _use_one_heap()
     conf = startup.configure(PROG, argv, ONCE)
     if not conf.agent.root.is_dir():
         raise ConfigError(f"[agent] root is {conf.agent.root}, which is not a directory")

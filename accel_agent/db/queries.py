@@ -18,6 +18,20 @@ TRAIT_PREFIX = "trait"
 #: How long a request may stay unbound before it is deleted. Nova binds within seconds.
 UNBOUND_LIFETIME = timedelta(hours=1)
 
+# Every report runs these two statements, so they are built only once.
+_OF_HOST = DeviceRow.host_id == sa.bindparam("host_id")
+_DEVICES = (
+    sa.select(DeviceRow)
+    .where(_OF_HOST)
+    .order_by(DeviceRow.id)
+    .options(joinedload(DeviceRow.attachments))
+)
+_OPERATORS_ATTRIBUTES = (
+    sa.select(Attribute.device_id, Attribute.key, Attribute.value)
+    .join(DeviceRow)
+    .where(_OF_HOST, Attribute.by_operator)
+)
+
 
 @dataclass(frozen=True)
 class Offer:
@@ -51,22 +65,10 @@ def drivers_attributes(
 
 def offers(session: Session, host: Host, devices: Iterable[DeviceRow]) -> dict[str, Offer]:
     """The Offer of each of the host's devices, by device UUID. This takes one statement."""
-    attributes = _operators_attributes(session, DeviceRow.host_id == host.id)
-    return {d.uuid: offer_of(d.resource_class, d.spec.traits, attributes[d.id]) for d in devices}
-
-
-def _operators_attributes(
-    session: Session, condition: sa.ColumnElement[bool]
-) -> dict[int, dict[str, str]]:
     attributes: dict[int, dict[str, str]] = defaultdict(dict)
-    rows = session.execute(
-        sa.select(Attribute.device_id, Attribute.key, Attribute.value)
-        .join(DeviceRow)
-        .where(condition, Attribute.by_operator)
-    )
-    for device_id, key, value in rows:
+    for device_id, key, value in session.execute(_OPERATORS_ATTRIBUTES, {"host_id": host.id}):
         attributes[device_id][key] = value
-    return attributes
+    return {d.uuid: offer_of(d.resource_class, d.spec.traits, attributes[d.id]) for d in devices}
 
 
 def lock_hosts(session: Session, condition: sa.ColumnElement[bool]) -> list[Host]:
@@ -106,8 +108,7 @@ def host_of_node(session: Session, node: str) -> Host:
 
 def devices_of(session: Session, host: Host) -> list[DeviceRow]:
     """The host's devices, with their attachments that have not ended, in one statement."""
-    query = sa.select(DeviceRow).where(DeviceRow.host_id == host.id).order_by(DeviceRow.id)
-    return list(session.scalars(query.options(joinedload(DeviceRow.attachments))).unique())
+    return list(session.scalars(_DEVICES, {"host_id": host.id}).unique())
 
 
 def lock_device(session: Session, uuid: str) -> tuple[Host, DeviceRow]:

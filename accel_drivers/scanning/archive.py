@@ -1,14 +1,11 @@
-"""Open a root that may be an archive from a stranger."""
+"""Unpack an archive that may be from a stranger."""
 
 import contextlib
 import importlib
 import lzma
-import os
 import posixpath
 import tarfile
-import tempfile
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
 
 from accel_drivers.errors import ConfigError
@@ -28,29 +25,6 @@ _DAMAGE: tuple[type[Exception], ...] = (
 # tarfile reads zstd from Python 3.14, in builds that have the module.
 with contextlib.suppress(ImportError):
     _DAMAGE += (importlib.import_module("compression.zstd").ZstdError,)
-
-
-@contextlib.contextmanager
-def open_root(path: str | Path) -> Iterator[Path]:
-    """Yield a directory that holds `sys/`. An archive is unpacked into a temporary one."""
-    path = Path(path)
-    try:
-        is_directory, is_file = path.is_dir(), path.is_file()
-    except OSError as error:
-        raise ConfigError(f"the root {path} cannot be read: {error.strerror}") from None
-    if is_directory:
-        if os.path.isdir(path / "bus/pci") and not os.path.isdir(path / "sys"):  # noqa: PTH112
-            raise ConfigError(f"the root {path} is a sys/ directory; give the one above it")
-        yield path
-    elif is_file:
-        with tempfile.TemporaryDirectory(prefix="accel-root-") as directory:
-            unpack(path, Path(directory))
-            yield Path(directory)
-    else:
-        raise ConfigError(
-            f"the root {path} does not exist; give a directory that holds sys/, "
-            "or an archive from `accel capture`"
-        )
 
 
 def unpack(archive: Path, destination: Path) -> None:

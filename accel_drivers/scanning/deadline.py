@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from typing import Generic, TypeVar
 
 from accel_drivers.errors import CannotLook, ConfigError
@@ -32,15 +32,17 @@ class Attempt(Generic[_T]):
         self._timeout = timeout
         self._deadline = time.monotonic() + timeout
         self._future: Future[_T] = Future()
+        self._thread = threading.Thread(target=self._run, args=(work,), daemon=True, name="attempt")
         if list(_stuck.values()).count(key) >= most_stuck:
             self._future.set_exception(Overdue("timed out earlier, and has still not returned"))
         else:
-            threading.Thread(target=self._run, args=(work,), daemon=True, name="attempt").start()
+            self._thread.start()
 
     def wait(self, seconds: float) -> bool:
         """Wait for `seconds`, but not past the deadline. Returns whether the work has ended."""
-        left = self._deadline - time.monotonic()
-        return bool(wait([self._future], max(0, min(seconds, left))).done)
+        if not self._future.done():
+            self._thread.join(min(seconds, self._deadline - time.monotonic()))
+        return self._future.done()
 
     def result(self) -> _T:
         """What the work returned or raised, or Overdue."""

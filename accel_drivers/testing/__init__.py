@@ -11,8 +11,8 @@ from oslo_config import cfg
 from accel_drivers.driver import Driver
 from accel_drivers.model import Scan
 from accel_drivers.scanning import loader
-from accel_drivers.scanning.archive import open_root
 from accel_drivers.scanning.capture import capture
+from accel_drivers.scanning.roots import open_root
 from accel_drivers.scanning.scanner import Scanner
 from accel_drivers.sysfs import Sysfs
 from accel_drivers.testing.tree import FUNCTION_ID, INTERFACE_ID, Tree, neuron_ls_output
