@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks import bursts, comparison, nvml, output, targets
 from benchmarks.fleet import summary
 from benchmarks.fleet.cloud import DEVICES, Fleet
-from benchmarks.fleet.simulation import Simulation
+from benchmarks.fleet.simulation import PHASES, Simulation
 from benchmarks.large.run import run as measure_large_cloud
 from benchmarks.pools import boots, choosing, searches
 from benchmarks.stack import DATABASES, Stack
@@ -43,7 +43,9 @@ def parse_arguments():
     add("--hosts", type=positive, default=100, help=f"of {DEVICES} devices each (%(default)s)")
     add("--database", choices=DATABASES, default="mariadb")
     add("--interval", type=positive, default=120, help="seconds between passes (%(default)s)")
-    add("--rollout", type=positive, default=150, help="first passes at one time (%(default)s)")
+    add("--rollout", type=positive, help="start only this many hosts at a time, and not all")
+    add("--phases", nargs="*", choices=PHASES, default=PHASES, help="to run after the cold start")
+    add("--release", metavar="COMMIT", help="run that release's services, such as 7ac7688 for 2.0")
     add("--logs", type=Path, metavar="DIR", help="copy the services' logs there at the end")
 
     on_nvidia = commands.add_parser("nvml", help="compare only the host with cards on nvidia")
@@ -90,11 +92,10 @@ def simulate(arguments):
     with Stack(arguments.database, placement_workers=2) as stack:
         if arguments.logs:
             stack.callback(copy_logs, stack, arguments.logs)
-        simulation = Simulation(
-            Fleet(stack, arguments.hosts, arguments.interval), arguments.rollout
-        )
+        fleet = Fleet(stack, arguments.hosts, arguments.interval, arguments.release)
+        simulation = Simulation(fleet, arguments.rollout)
         versions = stack.versions()
-        simulation.run()
+        simulation.run(arguments.phases)
         print(output.setting(versions))
         print(summary.render(simulation), end="", flush=True)
     return 1 if any(simulation.violations.values()) else 0

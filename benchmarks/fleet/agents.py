@@ -1,7 +1,8 @@
 """Several hosts' agents in one process. Arguments: PASS_LOG CONFIG_FILE...
 
 Each is put together as `accel-agent` does it, with connections and an RPC queue of its own. Only
-udev and systemd are left out. Every pass appends `host start end ok|failed` to PASS_LOG.
+udev and systemd are left out. Every pass appends `host start end ok|failed` to PASS_LOG,
+unless it is told to wait.
 """
 
 import contextlib
@@ -12,6 +13,7 @@ import threading
 import time
 
 from accel_agent.agent.agent import LISTEN_AFTER, Agent
+from accel_agent.common.errors import MustWait
 from accel_agent.config import startup
 from accel_agent.placement.client import Placement
 from accel_agent.rpc.transport import Broker
@@ -23,8 +25,12 @@ def logged(pass_log, host):
     try:
         yield
         result = "ok"
+    except MustWait:
+        result = None
+        raise
     finally:
-        os.write(pass_log, f"{host} {started} {time.monotonic()} {result}\n".encode())
+        if result:
+            os.write(pass_log, f"{host} {started} {time.monotonic()} {result}\n".encode())
 
 
 def listen(broker, agent):

@@ -4,13 +4,17 @@ import contextlib
 import itertools
 import sys
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import NamedTuple
 
 import amqp
+import sqlalchemy as sa
 
+from accel_agent.db import models
 from accel_drivers.testing import Tree
 from benchmarks import meters
-from benchmarks.stack import Api, gpu_address, start_conductor
+from benchmarks.stack import Api, gpu_address, query, start_conductor
+from tests.support import releases
 from tests.support.cloud import new_uuid, placement_section
 from tests.support.processes import CHECKOUT, LOOPBACK, Process
 from tests.support.services import Services
@@ -43,7 +47,8 @@ def device_name(address):
 class Fleet:
     """Everything that it starts ends with `stack`."""
 
-    def __init__(self, stack, size, interval):
+    def __init__(self, stack, size, interval, commit=None):
+        """With `commit`, the services are those of that earlier release."""
         self.stack = stack
         self.interval = interval
         self.database_url = stack.database.new_database()
@@ -60,6 +65,7 @@ class Fleet:
         }
         own = {role: stack.new_meter() for role in ("agent", "conductor", "api")}
         self.meters = own | stack.meters
+        self._source = self._use_release(commit, own.values()) if commit else CHECKOUT
         self._pass_log = stack.directory / "passes"
         self._pass_log.touch()
         self._unread = stack.enter_context(self._pass_log.open())
@@ -77,6 +83,17 @@ class Fleet:
             self.hosts[first : first + HOSTS_A_PROCESS] for first in range(0, size, HOSTS_A_PROCESS)
         ]
 
+    def _use_release(self, commit, own_meters):
+        """Make the release's own tables, and run its code from now on. Returns its checkout."""
+        release = releases.install(commit, self.stack.new_directory())
+        for meter in own_meters:
+            meter.env["PYTHONPATH"] = f"{meter.env['PYTHONPATH']}:{release / 'installed'}"
+        self.database_url = self.stack.database.new_database()
+        database = self._services.database_section = {"connection": self.database_url}
+        env = {"PYTHONPATH": release / "installed"}
+        self._services.start("accel-manage", "db", "sync", env=env, database=database).check()
+        return release / "source"
+
     def _add_host(self, name, placement):
         placement.create_root(name)
         tree = Tree(self.stack.directory / name)
@@ -93,13 +110,28 @@ class Fleet:
         files = [host.config_file for host in batch]
         command = [sys.executable, "-m", "benchmarks.fleet.agents", self._pass_log, *files]
         log_file = self.stack.directory / f"agents-{batch[0].name}.log"
-        process = Process(command, log_file, env=self.meters["agent"].env, cwd=CHECKOUT)
+        process = Process(command, log_file, env=self.meters["agent"].env, cwd=self._source)
         self._agent_processes.append(self.meters["agent"].watch(process))
 
     def kill_agents(self):
         self.meters["agent"].cpu()
         while self._agent_processes:
             self._agent_processes.pop().kill()
+
+    def skip_to_silence(self):
+        """Date the hosts' last reports a day back, which saves waiting for three intervals."""
+        then = models.now() - timedelta(days=1)
+        hosts = sa.table("hosts", sa.column("last_seen"), sa.column("last_report"))
+        with sa.create_engine(self.database_url, poolclass=sa.NullPool).begin() as connection:
+            connection.execute(sa.update(hosts).values(last_seen=then, last_report=then))
+            if self._source == CHECKOUT:
+                connection.execute(sa.text("UPDATE hosts SET awaited_since = NULL"))
+
+    def count_unwithheld(self):
+        """The hosts that are not marked as silent, or whose providers are not yet written."""
+        due = "SELECT host_id FROM devices WHERE withhold_due IS NOT NULL"
+        count = f"SELECT COUNT(*) FROM hosts WHERE NOT silent OR id IN ({due})"
+        return query(self.database_url, count)[0][0]
 
     def start_conductor(self, name):
         meter = self.meters["conductor"]

@@ -1,4 +1,4 @@
-"""Take a fleet through a cold start, the steady state and three faults."""
+"""Take a fleet through a cold start, the steady state and four faults."""
 
 import random
 import time
@@ -12,6 +12,9 @@ from benchmarks.output import progress
 from benchmarks.stack import gpu_address
 
 IDLE = "Steady, idle"
+#: What may follow the cold start, in order. A conductor counts silence only after it has listened
+#: for three intervals, so that phase comes before the faults that make it start counting again.
+PHASES = ("steady", "agents", "silence", "conductor", "broker")
 _POLL = 0.5
 #: Seconds between samples of the queues, and more for a large fleet, whose listing is costly.
 _SAMPLE_INTERVAL, _SAMPLE_INTERVAL_A_HOST = 5, 0.005
@@ -37,29 +40,37 @@ class Phase:
 
 
 class Simulation:
-    def __init__(self, fleet, rollout):
+    def __init__(self, fleet, rollout=None):
+        """With `rollout`, only about that many hosts at a time make their first passes."""
         self.fleet = fleet
         self.phases = []
         self.traffic = Traffic(fleet)
         fleet.stack.callback(self.traffic.close)
         self.violations = {}
         self.memory = {}
-        self._rollout = rollout
+        self._rollout = rollout or len(fleet.hosts)
         self._pulled, self._plugged = [], []
         self._unchanged = random.Random(0).sample(fleet.hosts, len(fleet.hosts))
         self._lost_reports = []
         self._next_sample = 0
 
-    def run(self):
+    def run(self, phases=PHASES):
         stalls = []
         try:
-            self._run_phase("Cold start", self._cold_start)
-            self._run_phase(IDLE, self._idle, traffic=False)
-            self._run_phase("Steady, in use", self._in_use)
-            self._run_phase("All agents restart", self._restart_agents)
-            self._run_phase("A conductor dies", self._lose_conductor)
-            self.fleet.start_conductor("conductor-1")
-            self._run_phase("The broker restarts", self._restart_broker)
+            self._run_phase("Cold start", self._start_fleet)
+            if "steady" in phases:
+                self._run_phase(IDLE, self._idle, traffic=False)
+                self._run_phase("Steady, in use", self._in_use)
+            if "agents" in phases:
+                self._run_phase("All agents restart", self._restart_agents)
+            if "silence" in phases:
+                self._run_phase("All hosts are withheld for silence", self._silence, traffic=False)
+                self._run_phase("All hosts return from silence", self._start_fleet)
+            if "conductor" in phases:
+                self._run_phase("A conductor dies", self._lose_conductor)
+                self.fleet.start_conductor("conductor-1")
+            if "broker" in phases:
+                self._run_phase("The broker restarts", self._restart_broker)
         except Stalled as error:
             stalls.append(str(error))
         self._check(stalls)
@@ -77,8 +88,8 @@ class Simulation:
         self._sample_queues()
         self._wait("operations in progress", self.traffic.busy, PATIENCE)
 
-    def _cold_start(self, phase):
-        """As a deployment tool would, it starts more hosts whenever there is room."""
+    def _start_fleet(self, phase):
+        """Start all agents or, in a rollout, more of them whenever there is room."""
         waiting, started, analysed = list(self.fleet.batches), 0, time.monotonic()
 
         def unfinished():
@@ -87,7 +98,7 @@ class Simulation:
                 self.fleet.stack.analyse(self.fleet.database_url)
                 analysed = time.monotonic()
             done = self.fleet.passed_since(phase.start)
-            self.traffic.open_hosts(done)
+            self.traffic.open_hosts = set(done)
             while waiting and started - len(done) <= max(0, self._rollout - len(waiting[0])):
                 started += len(waiting[0])
                 self.fleet.start_agents(waiting.pop(0))
@@ -110,6 +121,15 @@ class Simulation:
         for batch in self.fleet.batches:
             self.fleet.start_agents(batch)
         self._await_passes(phase, changed)
+
+    def _silence(self, phase):
+        self.fleet.kill_agents()
+        self.traffic.open_hosts = set()
+        time.sleep(2)  # The conductors may still be storing the last reports.
+        self.fleet.skip_to_silence()
+        patience = _STALL_TIME + self.fleet.interval
+        self._wait("hosts yet to be withheld", self.fleet.count_unwithheld, patience, pause=2)
+        self._change_hardware()
 
     def _lose_conductor(self, phase):
         changed = self._change_hardware()

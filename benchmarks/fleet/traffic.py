@@ -41,8 +41,11 @@ class Traffic:
         self._fleet = fleet
         self.phase = None
         self.operations = []
-        self._free = []
-        self._opened = set()
+        self._free = [
+            (host.name, device_name(at)) for host in fleet.hosts for at in host.cards[:USABLE_CARDS]
+        ]
+        #: The hosts whose devices Placement offers: those that are neither new nor silent.
+        self.open_hosts = set()
         self._futures = []
         self._random = random.Random(0)
         self._pool = ThreadPoolExecutor(PATIENCE)
@@ -51,13 +54,6 @@ class Traffic:
         fleet.api.call("POST", "/device_profiles", [profile])
         self._starter = threading.Thread(target=self._start_operations, daemon=True)
         self._starter.start()
-
-    def open_hosts(self, names):
-        """These have finished their first pass."""
-        for host in self._fleet.hosts:
-            if host.name in names and host.name not in self._opened:
-                self._opened.add(host.name)
-                self._free += [(host.name, device_name(at)) for at in host.cards[:USABLE_CARDS]]
 
     def busy(self):
         return sum(not future.done() for future in self._futures)
@@ -69,8 +65,10 @@ class Traffic:
 
     def _start_operations(self):
         while not self._stopped.wait(PAUSE):
-            if (phase := self.phase) and self._free:
-                host, device = self._free.pop(self._random.randrange(len(self._free)))
+            offered = [each for each in self._free if each[0] in self.open_hosts]
+            if (phase := self.phase) and offered:
+                host, device = self._random.choice(offered)
+                self._free.remove((host, device))
                 kind = ("bind", "disable")[len(self.operations) % 2]
                 self.operations.append(operation := Operation(kind, phase, host, device))
                 self._futures.append(self._pool.submit(self._carry_out, operation))

@@ -14,12 +14,13 @@ from oslo_upgradecheck.upgradecheck import Code
 from accel_agent.cli import upgrade_check
 from accel_agent.rpc.messages import PROTOCOL
 from accel_drivers.testing import Tree
+from tests.support import releases
 from tests.support.api import ADMIN, REQUESTS, Api
 from tests.support.cloud import Cloud, Node, new_uuid, unique
 from tests.support.constants import GROUP
 from tests.support.fixtures import skip_if_missing
 from tests.support.hosts import GPU_A, A, B, C, holds, vouch
-from tests.support.processes import CHECKOUT, LOOPBACK, MissingService, free_port, wait_until
+from tests.support.processes import CHECKOUT, LOOPBACK, free_port, wait_until
 from tests.support.services import Services
 from tests.support.steps import grants, settle
 
@@ -46,24 +47,8 @@ def release(tmp_path_factory):
 
 
 def install(commit, directory):
-    """Its checkout is in `source`, and its package in `installed`, beside our dependencies."""
-    archive = [
-        "git",
-        "-C",
-        CHECKOUT,
-        "archive",
-        "--prefix=source/",
-        "-o",
-        directory / "tar",
-        commit,
-    ]
     with skip_if_missing():
-        if not (CHECKOUT / ".git").exists() or subprocess.run(archive).returncode:
-            raise MissingService(f"needs a clone that has the commit {commit}")
-    run("tar", "-C", directory, "-xf", directory / "tar")
-    options = ["install", "-q", "--no-deps", "--no-build-isolation", "--no-index", "--target"]
-    run(sys.executable, "-m", "pip", *options, directory / "installed", directory / "source")
-    return directory
+        return releases.install(commit, directory)
 
 
 def python(release, *arguments, path=()):
