@@ -109,7 +109,7 @@ GUARDED = [
     Route("GET", "/accel/devices", inventory.list_devices, "inventory:read",
           "List devices with their holders", query=(*inventory.DEVICE_FILTERS, *_PAGED)),
     Route("GET", "/accel/devices/{device}", inventory.show_device, "inventory:read",
-          "Show all that is known of a device"),
+          "Show all that is known of a device", query=("names",)),
     Route("DELETE", "/accel/devices/{device}", inventory.purge, "device:purge",
           "Delete a device and its resource provider"),
     Route("GET", "/accel/devices/{device}/history", history.of_device, "history:read",
@@ -133,7 +133,7 @@ GUARDED = [
           "Erase the devices that names and filters choose", body=maintenance.ManyDevices),
 
     Route("GET", "/accel/hosts", hosts.index, "inventory:read",
-          "List hosts", query=_PAGED),
+          "List hosts", query=("named", "needs_operator", *_PAGED)),
     Route("GET", "/accel/hosts/{host}", hosts.show, "inventory:read",
           "Show a host, with what its drivers skipped"),
     Route("DELETE", "/accel/hosts/{host}", hosts.delete, "host:delete",
@@ -161,7 +161,8 @@ GUARDED = [
           "Delete those of the named requests that are leftovers", body=audit.FreeRequests),
 
     Route("GET", "/accel/profiles", profile_check.index, "profile:check",
-          "List device profiles, with how many instances of each could boot now", query=_PAGED),
+          "List device profiles, with how many instances of each could boot now",
+          query=("quick", *_PAGED)),
     Route("POST", "/accel/profiles", profile_writer.create, "profile:write",
           "Create a device profile from groups or a model", 201, body=profile_writer.NamedTerms),
     Route("GET", "/accel/profiles/{profile}", profile_changes.show, "profile:read",

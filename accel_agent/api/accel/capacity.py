@@ -19,7 +19,7 @@ from accel_agent.db import listings, paging
 from accel_agent.db.models import DeviceRow, Host
 from accel_agent.records import capacity
 
-FILTERS = ("host", "resource_class", "model", "sum")
+FILTERS = ("host", "resource_class", "model", "sum", "quick")
 #: The answer has one row for each combination of these fields.
 _KEYS = ("resource_class", "model", "product", "vgpu_type", "mdev_type", "host")
 
@@ -57,7 +57,8 @@ def index(call: Call) -> Json:
         if model in each.kind.model.lower() or model == each.kind.product
         if not asked or asked in each.kind.classes
     ]
-    claims, warnings = unbound_allocations.claims(call, providers)
+    quick = parameters.flag(call.query.get("quick", False), "quick")
+    claims, warnings = unbound_allocations.claims(call, providers, search=not quick)
 
     unclaimed = functools.cache(lambda kind: list(_count(kind, Counter())))
     sums: dict[tuple[str | None, ...], Capacity] = defaultdict(Capacity)

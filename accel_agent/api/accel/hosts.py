@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session, defer, undefer
 from accel_agent.api.accel import conductor_status, service_checks
 from accel_agent.api.accel.service_checks import Marks
 from accel_agent.api.holders import Reader
-from accel_agent.api.http import bodies
+from accel_agent.api.http import bodies, parameters
 from accel_agent.api.http.call import Call, Json, timestamp
 from accel_agent.db import listings, paging, queries
 from accel_agent.db.listings import Condition
@@ -43,6 +43,13 @@ class SyncHost(bodies.Body):
 def index(call: Call) -> Json:
     page = call.page()
     query = sa.select(Host).options(undefer(Host.verdicts), defer(Host.confirmed))
+    if "named" in call.query:
+        words = call.query["named"].lower()
+        query = query.where(sa.func.lower(Host.name).contains(words, autoescape=True))
+    if "needs_operator" in call.query:
+        wanted = parameters.flag(call.query["needs_operator"], "needs_operator")
+        troubled = Host.name.in_(_needing_operator(call))
+        query = query.where(troubled if wanted else ~troubled)
     rows, next_marker = call.transact(lambda session: paging.fetch(session, query, Host, page))
     placement = service_checks.ask_placement(call.placement, _PLACEMENT_SECONDS)
     summaries, _, warnings = _summaries(call, [row[0] for row in rows], placement)
@@ -84,6 +91,15 @@ def delete(call: Call, host: str) -> Json:
 def sync(call: Call, host: str, body: SyncHost) -> Json:
     call.operations.sync_host(host, body.full)
     return show(call, host)
+
+
+def _needing_operator(call: Call) -> list[str]:
+    placement = service_checks.ask_placement(call.placement, _PLACEMENT_SECONDS)
+    heard = conductor_status.last_heard(call)
+    found = call.transact(lambda session: fleet_problems.read(session, heard))
+    placement.finish()
+    service_checks.add_marks(found, placement.answer)
+    return [host.name for host in found if host.own or host.devices]
 
 
 def _driver_problems(call: Call, host: Host, rows: list[DeviceRow], placement: Marks) -> list[str]:

@@ -24,7 +24,7 @@ from accel_agent.records import cleaning, problems
 from accel_agent.records.holds import State
 from accel_drivers import retention
 
-DEVICE_FILTERS = (*device_filters.FILTERS, "instance")
+DEVICE_FILTERS = (*device_filters.FILTERS, "instance", "names")
 REQUEST_FILTERS = ("host", "instance")
 #: Pages are smaller than in other lists, because each host on a page costs a call to Placement.
 PAGE_SIZE = 500
@@ -49,7 +49,7 @@ def list_devices(call: Call) -> Json:
     ]
     if wants_free(call.query):
         views = [view for view in views if not view["holders"]]
-    call.keystone.add_names(holder for view in views for holder in view["holders"])
+    _name_holders(call, [holder for view in views for holder in view["holders"]])
     warnings = holders.warnings(reader) + call.warnings
     return call.paged("devices", views, listing.next_marker, warnings=warnings)
 
@@ -63,7 +63,9 @@ def show_device(call: Call, device: str) -> Json:
     query = sa.select(Attribute.key, Attribute.value).filter_by(device_id=row.id, by_operator=True)
     added = call.transact(lambda session: {row.key: row.value for row in session.execute(query)})
     bound = call.transact(lambda session: listings.request_uuids(session, listed.bindings))
-    view: Json = _summary(listed, held) | {
+    summary = _summary(listed, held)
+    _name_holders(call, summary["holders"])
+    view = summary | {
         "holds": row.holds,
         "key": row.key,
         "companions": spec.companions,
@@ -80,7 +82,6 @@ def show_device(call: Call, device: str) -> Json:
         "created_at": timestamp(row.created_at),
         "updated_at": timestamp(row.updated_at),
     }
-    call.keystone.add_names(view["holders"])
     return {"device": view, "warnings": holders.warnings(reader) + call.warnings}
 
 
@@ -122,6 +123,15 @@ def list_requests(call: Call) -> Json:
     return call.paged("requests", views, next_marker)
 
 
+def _name_holders(call: Call, found: list[Json]) -> None:
+    """Nova is asked only with `names`, since it must list all servers to name a few."""
+    call.keystone.add_names(found)
+    if parameters.flag(call.query.get("names", False), "names"):
+        names = call.nova.names({holder["instance_uuid"] for holder in found}, None)
+        for holder in found:
+            holder["instance_name"] = names.get(holder["instance_uuid"])
+
+
 def _instance(call: Call) -> str | None:
     return inputs.uuid(call.query["instance"], "instance") if "instance" in call.query else None
 
@@ -158,6 +168,7 @@ def _summary(listed: Listed, held: Holders) -> Json:
         "health": ": ".join(filter(None, [spec.health.state, spec.health.reason])),
         "tags": device.tags or {},
         "path": spec.path,
+        "topology": link.topology if link else None,
         "peers": (link and link.peers) or (),
         "sets": [each for each in link.sets if link.index in each] if link else [],
         "state": device.state,

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from accel_agent.api.accel import conductor_status, unbound_allocations
+from accel_agent.api.http import parameters
 from accel_agent.api.http.call import Call, Json
 from accel_agent.api.v2 import profiles
 from accel_agent.common.errors import AccelError
@@ -60,7 +61,8 @@ def index(call: Call) -> Json:
     page = call.page(PAGE_SIZE)
     rows, next_marker = call.transact(lambda s: paging.fetch(s, sa.select(Profile), Profile, page))
     found = [row[0] for row in rows]
-    checker, views, flavors = Checker(call, found), [], call.nova.flavor_names()
+    quick = parameters.flag(call.query.get("quick", False), "quick")
+    checker, views, flavors = Checker(call, found, search=not quick), [], call.nova.flavor_names()
     for profile in found:
         answer = checker.check(profile)
         views.append(

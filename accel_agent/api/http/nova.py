@@ -129,13 +129,16 @@ class Nova(Neighbour):
             found.update(self._among(found, "/servers/detail", project, limit=_DETAILS_A_PAGE))
         return found
 
-    def names(self, uuids: Collection[str], project: str | None, since: datetime) -> dict[str, str]:
+    def names(
+        self, uuids: Collection[str], project: str | None, since: datetime | None = None
+    ) -> dict[str, str]:
         """The names of the servers, also of those that were deleted after `since`."""
         found: dict[str, Server] = {}
         with self.or_warn("Some servers have no name here"):
             found.update(self._among(uuids, "/servers", project))
-            changed = {"changes-since": since.isoformat()}
-            found.update(self._among({*uuids} - found.keys(), "/servers", project, **changed))
+            if since:
+                changed = {"changes-since": since.isoformat()}
+                found.update(self._among({*uuids} - found.keys(), "/servers", project, **changed))
         return {uuid: server.name for uuid, server in found.items() if server.name}
 
     def stopped(self, project: str | None) -> dict[str, Server]:
