@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shutil
 
 import pytest
 
@@ -9,11 +10,12 @@ from accel_agent.common.errors import Conflict
 from accel_agent.hardware.privileged import hooks
 from accel_agent.hardware.privileged.checks import InUse
 from accel_drivers.actions import NotReady, Refused
-from tests.support import environments, gpu_hosts, nvme_cli
+from tests.support import environments, gpu_hosts, nova_wheel, nvme_cli
 from tests.support.api import Api
 from tests.support.cloud import Cloud
 from tests.support.databases import MariaDB, PostgreSQL
 from tests.support.fixtures import serve, skip_if_missing
+from tests.support.horizon import SOURCE, WITHOUT_STYLES, Horizon
 from tests.support.keystone import Keystone
 from tests.support.nova import Nova
 from tests.support.placement import QuickPlacement
@@ -118,6 +120,19 @@ def glance():
 @pytest.fixture(scope="session")
 def nova(keystone, glance, rabbitmq, mariadb):
     yield from serve(Nova, keystone, glance, rabbitmq, mariadb)
+
+
+@pytest.fixture(scope="session")
+def horizon_plugin(tmp_path_factory):
+    """The wheel of accel-agent-horizon, unpacked. A file that the wheel lacks then fails a test."""
+    directory = tmp_path_factory.mktemp("horizon-plugin")
+    shutil.unpack_archive(nova_wheel.build(directory, SOURCE), directory / "unpacked", "zip")
+    return directory / "unpacked"
+
+
+@pytest.fixture(scope="session")
+def horizon(keystone, horizon_plugin):
+    yield from serve(Horizon, keystone, horizon_plugin, WITHOUT_STYLES)
 
 
 @pytest.fixture

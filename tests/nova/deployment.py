@@ -73,7 +73,7 @@ class Deployment:
             for compute, gpus in zip(nova.computes, GPUS, strict=True)
         ]
         services.sections["placement"] = keystone.options("accel")
-        api = services.start(
+        self.api = services.start(
             "accel-api",
             database=services.database_section,
             api={"auth_strategy": "keystone", "bind_port": keystone.accelerator_port}
@@ -88,7 +88,7 @@ class Deployment:
         self.start_conductor()
         for host in self.hosts:
             host.start_agent()
-        api.wait_for_port(keystone.accelerator_port)
+        self.api.wait_for_port(keystone.accelerator_port)
         for host in self.hosts:
             # A pass writes the group's inventory last.
             host.agent.wait_for_log("inferentia_group0@.*reserved")

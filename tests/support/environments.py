@@ -23,6 +23,7 @@ REQUIREMENTS = {
         "openstack-placement>=16,<17",
         "tempest",
         "cyborg-tempest-plugin",
+        "horizon>=27,<28",
         "cheroot",
         "PyMySQL",
     ],
@@ -31,6 +32,8 @@ REQUIREMENTS = {
     "osc9": ["python-openstackclient>=9,<10", "python-cyborgclient"],
 }
 TIER_REQUIREMENTS = {
+    # For tools/dashboard, which needs no Nova.
+    "dashboard": ["keystone", "horizon>=27,<28", "cheroot"],
     # The last release that checks a rewritten allocation as if it were new. It reads an option
     # that later releases of oslo.policy lack.
     "placement13": ["openstack-placement>=13,<14", "oslo.policy<5", "cheroot"],

@@ -38,7 +38,7 @@ class Keystone(Server):
 
     def create_user(self, name, project, roles, domain="Default"):
         """Make the project, the roles and the domain too, if they are new. Return the user's ID."""
-        project_id = self._ensure("project", name=project)
+        project_id = self.project_id(project)
         domain_id = self._ensure("domain", name=domain)
         user_id = self._create("user", name=name, password=PASSWORD, domain_id=domain_id)
         for role in roles:
@@ -47,6 +47,10 @@ class Keystone(Server):
         if domain == "Default":
             self._projects[name] = project
         return user_id
+
+    def project_id(self, name):
+        """Make the project if it is new."""
+        return self._ensure("project", name=name)
 
     def session(self, user="admin"):
         """A keystoneauth session, which also knows get_project_id() and get_user_id()."""

@@ -30,9 +30,9 @@ TEST_LIBRARIES = [
 _NOT_SOURCE = shutil.ignore_patterns("tests", "__pycache__", "build", "*.egg-info")
 
 
-def build(directory):
+def build(directory, source=SOURCE):
     """Return the path of the wheel, which is built in `directory` from a copy of the source."""
-    copy = shutil.copytree(SOURCE, Path(directory) / "source", ignore=_NOT_SOURCE)
+    copy = shutil.copytree(source, Path(directory) / "source", ignore=_NOT_SOURCE)
     script = "import sys, setuptools.build_meta as backend; backend.build_wheel(sys.argv[1])"
     command = [sys.executable, "-c", script, directory]
     built = subprocess.run(command, cwd=copy, capture_output=True, text=True)

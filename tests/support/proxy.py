@@ -15,9 +15,9 @@ from tests.support.processes import LOOPBACK, free_port
 class _Listener:
     """Accepts on a fixed loopback port, and calls _serve() in a thread for each connection."""
 
-    def __init__(self, target_url):
+    def __init__(self, target_url, port=None):
         self._target = urlsplit(target_url)
-        self.port = free_port()
+        self.port = port or free_port()
         credentials, at, _ = self._target.netloc.rpartition("@")
         self.url = self._target._replace(netloc=f"{credentials}{at}{LOOPBACK}:{self.port}").geturl()
         self._listener = None
@@ -152,10 +152,10 @@ class HttpProxy(_Listener):
     `after_hook(request)` runs when the server has answered and the client does not yet know.
     """
 
-    def __init__(self, target_url):
+    def __init__(self, target_url, port=None):
         self._lock = threading.Lock()
         self.reset()
-        super().__init__(target_url)
+        super().__init__(target_url, port)
 
     @property
     def writes(self):

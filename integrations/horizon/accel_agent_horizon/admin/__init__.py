@@ -1,0 +1,1 @@
+"""The pages below Admin, each module with the `urlpatterns` of one panel."""

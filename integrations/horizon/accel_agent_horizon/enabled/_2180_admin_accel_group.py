@@ -1,0 +1,3 @@
+PANEL_GROUP = "accelerators"
+PANEL_GROUP_NAME = "Accelerators"
+PANEL_GROUP_DASHBOARD = "admin"

@@ -1,0 +1,1 @@
+"""The pages below Project, each module with the `urlpatterns` of one panel."""

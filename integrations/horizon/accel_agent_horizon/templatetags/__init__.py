@@ -1,0 +1,1 @@
+"""Django finds template filters only in a package of this name."""
