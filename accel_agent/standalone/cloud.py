@@ -79,9 +79,9 @@ class Cloud:
         self.conductor = Conductor(
             self.conf, self.database, self.placement, self._agent_of, bind_timer
         )
-        for name in self.roots:
+        for name, root in self.roots.items():
             self.agents[name] = Agent(
-                self._host_conf(name),
+                host_options(self._files, name, root, made_up=name in self._made_up),
                 self.placement,
                 self.conductor.reports,
                 pass_timer,
@@ -112,17 +112,6 @@ class Cloud:
             if self.roots[name] == LIVE_ROOT:
                 hotplug.watch(self.conf.agent.hotplug_subsystems, agent.schedule.wake)
 
-    def _host_conf(self, name: str) -> cfg.ConfigOpts:
-        own = [self.roots[name] / samples.CONFIG] if name in self._made_up else []
-        conf = startup.read_options(_PROG, _arguments([*self._files, *own]))
-        try:
-            conf.set_override("host", _literal(name))
-        except ValueError as error:
-            raise ConfigError(f"--host {name}: {error}") from None
-        conf.set_override("root", self.roots[name], "agent")
-        conf.set_override("root_provider", _literal(name), "agent")
-        return conf
-
     def _agent_of(self, host: str, protocol: str) -> Agent:
         if host not in self.agents:
             raise Unavailable(f"no agent runs for {host}: it is not among the --host arguments")
@@ -139,6 +128,26 @@ class Cloud:
             print(printable(f"{name}: {error}"), file=sys.stderr)
             return False
         return not (result.failures or result.scan.failed_drivers)
+
+
+def host_options(
+    config_files: Sequence[str | Path], name: str, root: Path, *, made_up: bool
+) -> cfg.ConfigOpts:
+    """The options of one host's agent."""
+    own = [root / samples.CONFIG] if made_up else []
+    conf = startup.read_options(_PROG, _arguments([*config_files, *own]))
+    try:
+        conf.set_override("host", _literal(name))
+    except ValueError as error:
+        raise ConfigError(f"--host {name}: {error}") from None
+    conf.set_override("root", root, "agent")
+    conf.set_override("root_provider", _literal(name), "agent")
+    if made_up:
+        # A cleaner or an FPGA's loader is given a PCI address, and this machine may have a real
+        # card at a sample's address.
+        conf.set_override("clean_command", [], "hardware")
+        conf.set_override("program_fpgas", False, "hardware")
+    return conf
 
 
 def free_port() -> int:

@@ -91,13 +91,21 @@ def build_sample_hosts(directory: Path) -> dict[str, Path]:
 
 @contextlib.contextmanager
 def sample_hosts() -> Iterator[dict[str, Path]]:
-    """The sample hosts' roots by name. Meanwhile, the stand-in for `fmpm` is last on the PATH."""
+    """The sample hosts' roots by name.
+
+    Meanwhile a script named `fmpm` is first on the PATH. It runs the stand-in for a sample, which
+    must never reach a real Fabric Manager, and the installed program for any other host.
+    """
     with tempfile.TemporaryDirectory(prefix="accel-samples-") as scratch:
         program, path = Path(scratch, "fmpm"), os.environ.get("PATH", os.defpath)
         command = shlex.join([sys.executable, "-IS", fmpm.__file__])
-        program.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        program.write_text(
+            "#!/bin/sh\n"
+            f'[ -e "$ACCEL_ROOT/{fmpm.STATE}" ] && exec {command} "$@"\n'
+            f'PATH={shlex.quote(path)}\nexec fmpm "$@"\n'
+        )
         program.chmod(0o700)
-        os.environ["PATH"] = path + os.pathsep + scratch
+        os.environ["PATH"] = scratch + os.pathsep + path
         try:
             yield build_sample_hosts(Path(scratch))
         finally:

@@ -8,6 +8,8 @@ from typing import Any
 
 BAD_PARAMETER, NOT_SUPPORTED, NOT_CONFIGURED, NO_CONNECTION = -1, -3, -8, -9
 ALREADY_ACTIVE, NOT_ACTIVE, IN_USE = -17, -18, -7
+#: The file, in a made-up tree, with the state of its Fabric Manager.
+STATE = "stand-ins/fabric.json"
 #: An HGX H100's module IDs in address order, and its partitions.
 MODULES = (5, 7, 6, 8, 1, 3, 2, 4)
 PARTITIONS = {
@@ -25,7 +27,7 @@ PARTITIONS = {
 class FabricManager:
     def __init__(self, root: Path) -> None:
         self._root = Path(root)
-        self._file = self._root / "stand-ins/fabric.json"
+        self._file = self._root / STATE
 
     def __getitem__(self, name: str) -> Any:
         return json.loads(self._file.read_text())[name]
