@@ -312,7 +312,7 @@ def test_a_card_that_cannot_have_its_shapes_is_withheld_in_its_pool(tree, facts,
 def test_a_fabric_takes_no_shapes(tree):
     found = look(gpu_hosts.hgx(tree), shapes="10de:2330=H100-20C, 10de:1eb8=T4-4Q")
     assert ["behind NVSwitches" in d.withheld for d in found.devices if d.link.sets] == [True] * 8
-    assert "10de:1eb8 matches nothing" in warnings(found)
+    assert "10de:1eb8" not in warnings(found), "one file must serve hosts with other models too"
 
 
 @pytest.mark.parametrize("text", ["T4-4Q", "10de=T4-4Q", "1002:740f=A", "10de:1eb8=T4-4Q+"])

@@ -38,7 +38,8 @@ OPTIONS = (
         help="NVIDIA GPUs on which each request chooses the whole card or a vGPU size, as "
         "model=type+type pairs such as 10de:1eb8=T4-4Q+T4-8Q. It pools those cards, and needs "
         "[hardware] driver_work. A type is the last word of its name, or a directory such as "
-        "nvidia-232, and its class is made from what you write, as in CUSTOM_VGPU_T4_4Q.",
+        "nvidia-232, and its class is made from what you write, as in CUSTOM_VGPU_T4_4Q. A model "
+        "that a host lacks is no warning, so one file can serve a fleet.",
     ),
 )
 
@@ -103,8 +104,6 @@ class Pools:
                 f"the {ids} GPUs are not pooled, since a pool's guests would have dead NVLinks on "
                 "this board: give all of them to one guest, which then gets the NVSwitches"
             )
-        for ids in sorted(types.keys() - {gpu.ids for gpu in gpus}):
-            machine.warnings.append(f"[gpu] shapes: {ids} matches nothing")
 
     def wants_shapes(self, card: Card) -> bool:
         return card.function.ids in self._types and card.function.address in self._gpus
