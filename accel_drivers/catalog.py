@@ -265,9 +265,13 @@ _OTHER_MODELS = {
     **table(
         _MELLANOX,
         {
-            "ConnectX-4": "1013 1015",
-            "ConnectX-5": "1017 1019",
-            "ConnectX-6": "101b 101d 101f",
+            "ConnectX-4": "1013",
+            "ConnectX-4 Lx": "1015",
+            "ConnectX-5": "1017",
+            "ConnectX-5 Ex": "1019",
+            "ConnectX-6": "101b",
+            "ConnectX-6 Dx": "101d",
+            "ConnectX-6 Lx": "101f",
             "ConnectX-7": "1021",
             "ConnectX-8": "1023",
             "BlueField-2": "a2d6",
