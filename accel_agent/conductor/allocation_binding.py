@@ -121,7 +121,7 @@ def _prepare(call: _Call, session: Session) -> tuple[tuple[Target, ...], set[int
     # A server asks for what its own copy of the flavor says, which may be any version of the
     # profile. If several versions suit its allocation, a guest that moves keeps the one it has.
     had = [each.profile_version or 0 for each in held if each.request_id in ids]
-    versions = dict.fromkeys([*had, profile.version, *reversed(range(len(profile.versions)))])
+    versions = dict.fromkeys([*had, *profile.newest_first])
     targets = (
         () if kept else _new_requests(session, call, here, rows[here], profile, versions, allocated)
     )

@@ -462,6 +462,11 @@ class Profile(Base):
         """The number of the current version."""
         return self.versions.index(self.groups)
 
+    @property
+    def newest_first(self) -> list[int]:
+        """The numbers of all versions: the current one, and then from the last to the first."""
+        return list(dict.fromkeys([self.version, *reversed(range(len(self.versions)))]))
+
     def change_groups(self, groups: list[dict[str, str]]) -> None:
         if self.groups and groups not in self.versions:
             self.all_groups = [*self.versions, groups]

@@ -134,11 +134,6 @@ def off_fabric(groups: Sequence[Group], pools: Collection[Features]) -> str | No
     return next(filter(None, (_no_partition(groups, each) for each in _fabrics(pools))), None)
 
 
-def impossible(groups: Sequence[Group], pools: Collection[Features]) -> str | None:
-    """Why the groups that require a fabric cannot be bound on one, or None if they can."""
-    return off_fabric(list(filter(_requires_fabric, groups)), pools)
-
-
 def fabric_classes(devices: Iterable[Member]) -> set[str]:
     """The resource classes that these devices offer on a fabric."""
     return {d.resource_class for d in devices if d.grouped and _is_on_fabric(d)}

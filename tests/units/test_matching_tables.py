@@ -72,17 +72,11 @@ def test_a_forbidden_trait_keeps_a_group_off_pools_in_which_some_cards_have_it(m
 
 
 @pytest.mark.parametrize(
-    ("count", "required", "is_off", "is_impossible"),
-    [
-        (4, True, False, False),
-        (3, False, True, False),
-        (3, True, True, True),
-        (16, True, False, False),
-    ],
+    ("count", "required", "is_off"),
+    [(4, True, False), (3, False, True), (3, True, True), (16, True, False)],
 )
-def test_the_counts_that_a_fabric_cannot_bind(count, required, is_off, is_impossible):
+def test_the_counts_that_a_fabric_cannot_bind(count, required, is_off):
     traits = {f"trait:{names.FABRIC}": "required"} if required else {}
     groups = [GPU | traits] * count
     why = f"a fabric of PGPU has no partition of {count}: it has only sets of 1, 2, 4, 8"
     assert matching.off_fabric(groups, [FABRIC]) == (why if is_off else None)
-    assert matching.impossible(groups, [FABRIC]) == (why if is_impossible else None)

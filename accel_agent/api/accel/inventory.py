@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, selectinload
 
 from accel_agent.api import holders
 from accel_agent.api.accel import device_filters
@@ -19,7 +19,7 @@ from accel_agent.common import inputs
 from accel_agent.common.names import provider_name
 from accel_agent.db import listings, paging, queries
 from accel_agent.db.listings import Condition, Listed
-from accel_agent.db.models import Attachment, Attribute, DeviceRow, Host, Profile, Request
+from accel_agent.db.models import Attachment, Attribute, DeviceRow, Host, Request
 from accel_agent.records import cleaning, problems
 from accel_agent.records.holds import State
 from accel_drivers import retention
@@ -99,17 +99,18 @@ def list_requests(call: Call) -> Json:
     page, conditions = call.page(), _on_host(call)
     if instance := _instance(call):
         conditions.append(Attachment.instance_uuid == instance)
-    query = requests.ROWS.add_columns(DeviceRow.name, Host.name, DeviceRow.state, Profile)
+    query = requests.ROWS.add_columns(DeviceRow.name, Host.name, DeviceRow.state)
+    query = query.options(selectinload(Request.profile))
     query = query.outerjoin(Attachment.device).outerjoin(DeviceRow.host)
 
     def own_fields(row: Sequence[Any]) -> Json:
-        request, _, name, host, state, profile, _ = row
+        request, _, name, host, state, _ = row
         version, use = request.profile_version, request.attachment
         return {
             "device": name and f"{name}@{host}",
             "device_state": state,
             "profile_version": version,
-            "will_differ": bool(use) and will_differ(profile, version, use.from_allocation),
+            "will_differ": bool(use) and will_differ(request.profile, version, use.from_allocation),
         }
 
     def fetch(session: Session) -> tuple[list[Json], int | None]:

@@ -4,7 +4,8 @@ A change never reaches a running guest: its requests name the version of the gro
 made from. Nova reads the profile again only to create, unshelve or evacuate a server.
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import uuid4
 
@@ -21,6 +22,7 @@ from accel_agent.common.names import DRIVER_PROFILE
 from accel_agent.db import pool_features
 from accel_agent.db.models import Attachment, Host, Profile, Request, now
 from accel_agent.units import matching, profile_groups, profile_keys
+from accel_agent.units.matching import Group
 
 
 class WantedProfile(profile_writer.Terms):
@@ -61,10 +63,11 @@ def put(call: Call, profile: str, body: WantedProfile) -> Json:
         before, warnings = (row.groups, row.description), list[str]()
         # Groups that are sent back as they were read need no check. An import may have stored some
         # that the check would refuse.
-        if created or given != (current := matching.as_read(row.groups, pools)):
+        current = matching.as_read(row.groups, pools)
+        if created or not (given == current or (body.model and row.groups == _singly(given))):
             groups, left_out = profile_groups.checked_without_additions(given)
             wanted = matching.as_read(groups, pools)
-            if created or wanted != current:
+            if wanted != current:
                 row.change_groups(groups)
             warnings += [
                 f"{key} was left out: the API adds it by itself where a pool needs it"
@@ -85,6 +88,15 @@ def put(call: Call, profile: str, body: WantedProfile) -> Json:
     row, outcome = call.transact(change)
     servers = list(_differing(call, row, outcome["warnings"]))
     return _view(call, row) | outcome | {"will_differ": servers}
+
+
+def _singly(groups: Sequence[Group]) -> list[Group]:
+    """The groups for a model and a count as they are written while its cards are not pooled.
+
+    That form suits a pool too. So a profile keeps it, and a repeated PUT changes nothing.
+    """
+    one = {**groups[0], profile_keys.RESOURCES + profile_keys.resource_class(groups[0]): "1"}
+    return [one] * _units(groups).total()
 
 
 def _view(call: Call, profile: Profile) -> Json:
@@ -125,6 +137,24 @@ def will_differ(profile: Profile, version: int | None, from_allocation: bool) ->
     if not from_allocation:
         return had != profile.groups
     # A resizable flavor has its own copy of the resources and traits, which its servers keep. Only
-    # the `accel:` keys, such as an FPGA's image, come from the profile.
-    old, new = (list(filter(None, map(profile_keys.properties, g))) for g in (had, profile.groups))
-    return old != new
+    # the `accel:` keys, such as an FPGA's image, come from the profile. The bind takes them from
+    # the first version that suits the allocation, which one with other traits may or may not do.
+    for groups in (profile.versions[number] for number in profile.newest_first):
+        if _units(groups) == _units(had):
+            if _properties(groups) != _properties(had):
+                return True
+            if _traits(groups) <= _traits(had):
+                break
+    return False
+
+
+def _units(groups: Sequence[Group]) -> Counter[str]:
+    return sum(map(profile_keys.amounts, groups), Counter[str]())
+
+
+def _properties(groups: Sequence[Group]) -> list[dict[str, str]]:
+    return list(filter(None, map(profile_keys.properties, groups)))
+
+
+def _traits(groups: Sequence[Group]) -> set[tuple[str, str]]:
+    return {pair for group in groups for pair in group.items() if pair[0].startswith("trait:")}

@@ -84,8 +84,6 @@ def create(call: Call, body: OneNewProfile) -> Json:
             raise Conflict(f"a device profile named {name} exists already", "duplicate")
         if other:
             raise Conflict(f"the device profile {other} has the UUID {uuid} already", "duplicate")
-        if problem := matching.impossible(groups, pool_features.read(session)):
-            raise Invalid(problem)
         profile = Profile(uuid=uuid, name=name, description=new.description, groups=groups)
         session.add(profile)
         return profile

@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from accel_agent.api.accel.profile_changes import will_differ
 from accel_agent.api.http.nova import Flavor, Nova, ShelvedServers
 from accel_agent.common.errors import Unavailable
+from accel_agent.db.models import Profile
 from tests.support import as_driver, as_nova, gpu_hosts
 from tests.support.api import REQUESTS, binding
 from tests.support.cloud import new_uuid
@@ -89,6 +91,34 @@ def test_a_profile_that_is_put_back_is_unchanged_with_what_pools_add(api):
     answer = put(api, "p", [group | gpus(4)[0]])
     assert (answer["groups"], "was left out" in answer["warnings"][0]) == (gpus(4), True)
     assert api.get("/accel/profiles/p/fit")["fits"] == 2
+
+
+def test_a_put_of_a_model_changes_nothing_when_its_cards_are_pooled_meanwhile(api):
+    node, body = api.add_node(gpus=2), {"model": "t4", "count": 2}
+    first = api.expect(200, "PUT", "/accel/profiles/p", body)
+    restart_agent(node, "[gpu]\npool = true\n")
+    assert len(api.expect(200, "PUT", "/accel/profiles/new", body)["groups"]) == 1
+    again = api.expect(200, "PUT", "/accel/profiles/%20p%20", body)
+    assert (again["changed"], again["groups"]) == (False, first["groups"])
+    assert api.get("/accel/profiles/p/fit")["fits"] == 1
+
+
+@pytest.mark.parametrize(
+    ("later", "differs"),
+    [
+        ([(2, "new", {})], True),
+        ([(5, "new", {})], False),
+        ([(2, "new", {}), (5, "old", {})], True),
+        ([(2, "new", {}), (2, "old", {})], False),
+        ([(2, "new", {"trait:CUSTOM_A": "required"})], True),
+        ([(2, "new", {}), (2, "old", {"trait:CUSTOM_A": "required"})], True),
+    ],
+)
+def test_a_resizable_server_differs_by_the_version_that_suits_its_flavor(later, differs):
+    profile = Profile(groups=gpus(2, **{"accel:mode": "old"}))
+    for amount, mode, traits in later:
+        profile.change_groups(gpus(amount, **{"accel:mode": mode}, **traits))
+    assert will_differ(profile, 0, from_allocation=True) == differs
 
 
 def test_guests_keep_their_devices_and_the_answer_names_those_that_will_differ(api, monkeypatch):
