@@ -34,7 +34,11 @@ class List(display.ListCommand):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--host", metavar="<host>", help="Only this host's")
         parser.add_argument("--resource-class", metavar="<class>", help="Only this, such as PGPU")
-        parser.add_argument("--model", metavar="<text>", help="Only models that have this text")
+        parser.add_argument(
+            "--model",
+            metavar="<text>",
+            help="Only models with these words or IDs or, if there is none, with this text",
+        )
         parser.add_argument("--sum", action="store_true", help="Add up the hosts")
 
     def entries(self, args: argparse.Namespace) -> list[Json]:

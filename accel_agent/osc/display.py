@@ -54,8 +54,12 @@ def _order(value: Any) -> tuple[bool, str]:
 
 def _holder(holder: Json) -> str:
     units = f" x{holder['units']}" if holder["units"] > 1 else ""
-    project = f" of {holder['project_name']}" if holder.get("project_name") else ""
-    return f"{holder['instance_uuid']}{project}{units}{_SOURCES.get(holder['source'], '')}"
+    return f"{holder['instance_uuid']}{units}{_SOURCES.get(holder['source'], '')}"
+
+
+def _holder_and_project(holder: Json) -> str:
+    project = holder.get("project_name")
+    return f"{_holder(holder)} of {project}" if project else _holder(holder)
 
 
 def _verdict(verdict: Json) -> str:
@@ -71,11 +75,15 @@ _LINES: dict[str, Callable[[Any], str]] = {
     "will_differ": lambda server: server["instance_uuid"] + " (shelved)" * server["shelved"],
     "skipped": lambda skipped: f"{skipped['key']}: {skipped['reason']}",
 }
+#: Only tables name a holder's project, since scripts take instances' UUIDs from `-f value`.
+_TABLE_LINES = _LINES | {"holders": _holder_and_project}
+#: These columns are never wrapped, so that they can be pasted into a shell.
+_COMMANDS = ("flavor_command",)
 
 
 def cell(column: str, value: Any, formatter: str, width: int = _COLUMN_WIDTH) -> Any:
     shown = _formatted(column, value, formatter)
-    if formatter == "table" and isinstance(shown, str | Cell):
+    if formatter == "table" and isinstance(shown, str | Cell) and column not in _COMMANDS:
         words = shown if isinstance(shown, str) else shown.human_readable()
         return Cell(value, "\n".join(_wrapped(line, width) for line in words.split("\n")))
     if not isinstance(shown, str):
@@ -98,7 +106,8 @@ def _formatted(column: str, value: Any, formatter: str) -> Any:
     if isinstance(value, dict):
         words = "\n".join(f"{key}: {member}" for key, member in value.items())
     elif isinstance(value, list):
-        words = "\n".join(map(_LINES.get(column, str), value))
+        lines = _TABLE_LINES if formatter == "table" else _LINES
+        words = "\n".join(map(lines.get(column, str), value))
     elif value is None and formatter not in ("json", "yaml"):
         return Cell(None, "") if formatter == "table" else ""
     else:

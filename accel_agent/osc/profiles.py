@@ -6,7 +6,7 @@ import shlex
 from accel_agent.osc import display
 from accel_agent.osc.client import Client, Json
 
-_FIELDS = ("name", "uuid", "description", "groups")
+_FIELDS = ("name", "uuid", "groups")
 
 
 class List(display.ListCommand):
@@ -31,9 +31,12 @@ class Check(display.ShowCommand):
 
     def entry(self, args: argparse.Namespace) -> Json:
         answer = self.client.call("GET", "profiles", args.profile, "fit")
-        # The client has printed the warnings, and for people `problems` says what `withheld` does.
-        left_out = ("warnings", *["withheld"] * (args.formatter not in ("json", "yaml")))
-        return {name: value for name, value in answer.items() if name not in left_out}
+        shown: Json = {n: answer[n] for n in ("name", "fits", "problems", "hosts") if n in answer}
+        shown["cause"] = answer.get("cause")
+        # The other formats leave `withheld` out, since `problems` has the same in words.
+        if args.formatter in ("json", "yaml"):
+            shown["withheld"] = answer.get("withheld", [])
+        return shown
 
 
 class Show(display.ShowCommand):
@@ -47,15 +50,18 @@ class Show(display.ShowCommand):
 
     def entry(self, args: argparse.Namespace) -> Json:
         answer = self.client.call("GET", "profiles", args.profile)
-        return {name: answer[name] for name in (*_FIELDS, "added", "created_at", "updated_at")}
+        fields = (*_FIELDS, "description", "added", "created_at", "updated_at")
+        return {name: answer[name] for name in fields}
 
 
 class Create(display.ShowCommand):
     """Create a device profile for a number of one model, and show commands for its flavor."""
 
+    needs_terms = True
+
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("name", metavar="<name>", help="The profile's name")
-        terms = parser.add_mutually_exclusive_group()
+        terms = parser.add_mutually_exclusive_group(required=self.needs_terms)
         terms.add_argument(
             "--model",
             metavar="<model>",
@@ -89,6 +95,9 @@ class Set(Create):
     unshelved or evacuated.
     """
 
+    #: --description can be given alone.
+    needs_terms = False
+
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("--dry-run", action="store_true", help="Only show what it would change")
@@ -99,7 +108,8 @@ class Set(Create):
             body["groups"] = self.client.call("GET", "profiles", args.name)["groups"]
         query = {"dry_run": args.dry_run}
         answer = self.client.call("PUT", "profiles", args.name, json=body, params=query)
-        shown = {name: answer[name] for name in (*_FIELDS, "created", "changed", "will_differ")}
+        fields = (*_FIELDS, "description", "created", "changed", "will_differ")
+        shown = {name: answer[name] for name in fields}
         return shown if args.dry_run else shown | _outlook(self.client, answer["name"])
 
 

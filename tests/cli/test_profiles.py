@@ -1,6 +1,7 @@
 """`openstack accel profile show`, `set` and `delete`."""
 
 from accel_agent.api.http.nova import ShelvedServers
+from accel_agent.osc import display
 from tests.support.cloud import new_uuid
 
 
@@ -35,3 +36,20 @@ def test_set_takes_what_create_takes_and_names_who_will_differ(api, openstack, m
     assert not api.expect(200, "PUT", "/accel/profiles/p", shown)["changed"]
     assert "either groups" in openstack.run("accel profile set p --count 3", status=1).stderr
     assert "key=value" in openstack.run("accel profile set p --group PGPU", status=2).stderr
+
+
+def test_scripts_find_each_value_in_its_place(api, openstack):
+    api.add_node(gpus=2)
+    made = openstack.json("accel profile create p --model t4")
+    assert [*made][:6] == ["name", "uuid", "groups", "fits", "problems", "flavor_command"]
+    table = openstack("accel profile create many-gpus --model t4 --count 3")
+    assert "=many-gpus --property group_policy=none FLAVOR" in table
+    for name, cause in (("p", None), ("many-gpus", "scattered")):
+        checked = openstack.json(f"accel profile check {name}")
+        assert [*checked] == ["name", "fits", "problems", "hosts", "cause", "withheld"]
+        assert checked["cause"] == cause
+    assert "--model" in openstack.run("accel profile create q", status=2).stderr
+
+    holders = [{"instance_uuid": "id", "project_name": "lab", "units": 2, "source": "request"}]
+    assert display.cell("holders", holders, "value") == "id x2"
+    assert display.cell("holders", holders, "table").human_readable() == "id x2 of lab"

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from accel_agent import units
 from accel_agent.api.accel import unbound_allocations
+from accel_agent.api.accel.device_filters import has_words
 from accel_agent.api.http import parameters
 from accel_agent.api.http.call import Call, Json
 from accel_agent.common import inputs
@@ -50,13 +51,8 @@ class Capacity:
 def index(call: Call) -> Json:
     summed = parameters.flag(call.query.get("sum", False), "sum")
     providers, boards, next_marker = call.transact(functools.partial(_read, call, summed))
-    asked, model = call.query.get("resource_class", "").upper(), call.query.get("model", "").lower()
-    providers = [
-        each
-        for each in providers
-        if model in each.kind.model.lower() or model == each.kind.product
-        if not asked or asked in each.kind.classes
-    ]
+    asked = call.query.get("resource_class", "").upper()
+    providers = [each for each in providers if not asked or asked in each.kind.classes]
     quick = parameters.flag(call.query.get("quick", False), "quick")
     claims, warnings = unbound_allocations.claims(call, providers, search=not quick)
 
@@ -85,11 +81,6 @@ def _read(
     call: Call, summed: bool, session: Session
 ) -> tuple[list[capacity.RecordedProvider], dict[str, int], int | None]:
     """The providers, the board's size for each GPU of an unpooled board, and the next marker."""
-    model = call.query.get("model", "")
-    has_model = sa.func.lower(DeviceRow.model_name).contains(model.lower(), autoescape=True)
-    has_model |= DeviceRow.product == model.lower()
-    if model and not session.scalar(sa.select(DeviceRow.id).where(has_model).limit(1)):
-        raise NotFound(f"no device has a model like {inputs.shown(model)}")
     hosts, next_marker = list[listings.Condition](), None
     if "host" in call.query:
         hosts = [Host.id == listings.host_named(session, call.query["host"]).id]
@@ -98,7 +89,24 @@ def _read(
         rows, next_marker = paging.fetch(session, sa.select(Host.id), Host, page)
         hosts = [Host.id.in_([row.id for row in rows])]
     boards = {uuid: size for uuid, (_, size) in capacity.on_boards(session, *hosts).items() if size}
-    return capacity.read(session, *hosts), boards, next_marker
+    providers = capacity.read(session, *hosts)
+    if model := call.query.get("model"):
+        wanted = _models(session, model)
+        providers = [each for each in providers if (each.kind.model, each.kind.product) in wanted]
+    return providers, boards, next_marker
+
+
+def _models(session: Session, text: str) -> set[tuple[str, str | None]]:
+    """The models and their IDs that the text names.
+
+    A part of a word counts only if no whole word matches, so that `a10` is not also an A100.
+    """
+    known = session.execute(sa.select(DeviceRow.model_name, DeviceRow.product).distinct()).all()
+    lower = text.lower()
+    whole = {(name, ids) for name, ids in known if ids == lower or has_words(name, text)}
+    if found := whole or {(name, ids) for name, ids in known if lower in name.lower()}:
+        return found
+    raise NotFound(f"no device has a model like {inputs.shown(text)}")
 
 
 def _count(kind: capacity.ProviderKind, claimed: Counter[str]) -> Iterator[tuple[str, Capacity]]:
