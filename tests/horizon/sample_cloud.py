@@ -100,6 +100,8 @@ class SampleCloud(contextlib.ExitStack):
         self.cloud = self.enter_context(
             Cloud(self._placement, database_url, self._directory, config)
         )
+        # The tests' stand-in for RPC drops the user's name, which a device's history shows.
+        self.cloud.operations = self.cloud.conductor.operations
         self.api = Api(self.cloud)
         self.url = self.enter_context(guarded(self.cloud, self.keystone, self.nova, port))
         return self

@@ -143,6 +143,7 @@ def test_disabling_takes_a_reason_which_stays_text(sample, admin):
     done = admin.submit(dialog, reason=reason)
     assert f"Disabled {T4}" in done.text and reason in holds(sample, T4)["disabled"]
     sample.api.expect(200, "POST", f"/accel/devices/{T4}/disable", {"tag": "rack", "reason": "x"})
+    assert "disabled - - admin" in done.row(SCRIPT) and "Mark as Erased" not in done.links
     enable = f"{DEVICES}enable/{T4}/"
     for page in (done, *map(admin.open, [DEVICES, f"{HOSTS}detail/sample-edge/", enable])):
         assert SCRIPT in page.text and SCRIPT not in page.html and "{$ 1+2" not in page.html

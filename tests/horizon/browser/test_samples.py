@@ -21,6 +21,9 @@ def test_every_page_loads_whole_and_fits_the_window(sample, browser):
 
 def test_each_state_of_a_card_has_its_own_colour_and_word(sample, browser):
     browser.open("/admin/accel_hosts/")
+    browser.fill(named="HGX")
+    browser.follow(".accel-filters [type=submit]")
+    assert len(browser.texts("tbody tr")) == 1
     browser.follow(browser.link("sample-hgx"))
     headings = browser.find_elements("css selector", ".accel-card .panel-heading")
     looks = {
@@ -85,6 +88,7 @@ def test_a_member_sees_its_own_instances_and_downloads_its_usage(sample, browser
     assert {row["project_name"] for row in csv.DictReader(file.read_text().splitlines())} == {
         "demo"
     }
+    assert browser.one(".accel-filters [type=submit]").is_enabled()
     browser.open("/project/accel_instances/")
     browser.follow(browser.link("train-llm"))
     assert browser.texts("#accel_units .accel-badge") == ["Healthy"] * 2

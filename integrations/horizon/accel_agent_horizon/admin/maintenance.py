@@ -7,6 +7,9 @@ from horizon import forms
 from accel_agent_horizon.client import Api, ApiError, Json
 from accel_agent_horizon.confirmations import Confirmation
 
+_DISABLING = {"disabled", "tagged", "host-disabled"}
+_ABOUT_DATA = {"new", "dirty"}
+
 
 def _reason() -> forms.CharField:
     return forms.CharField(label="Reason", max_length=1000, help_text="Other operators see it.")
@@ -78,7 +81,10 @@ class ClearDevice(_OfDevice):
 
     @staticmethod
     def applies_to(row: Json) -> bool:
-        return bool(row["state"] != "available")
+        if "holds" in row:
+            return bool(row["holds"].keys() - _DISABLING - _ABOUT_DATA)
+        # A list does not give the holds. The dialog then says if there is nothing to do.
+        return row["state"] in ("withheld", "missing") or bool(row["needs_operator"])
 
     def effects(self, api: Api) -> list[str]:
         plan = self.send(api, "clear", dry_run=True)
@@ -122,7 +128,9 @@ class VouchForDevice(ClearDevice):
 
     @staticmethod
     def applies_to(row: Json) -> bool:
-        return ClearDevice.applies_to(row) and bool(row.get("keeps_data", True))
+        if "holds" in row:
+            return bool(row["holds"].keys() & _ABOUT_DATA)
+        return ClearDevice.applies_to(row)
 
     def effects(self, api: Api) -> list[str]:
         plan = self.send(api, "clear", data_erased=True, dry_run=True)
