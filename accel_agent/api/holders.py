@@ -22,7 +22,8 @@ from accel_agent.placement.client import Placement
 T = TypeVar("T")
 
 _THREADS = 4
-_SECONDS = 20
+#: How long all of one call's questions to Placement may take: as a rule, and for a tenant's page.
+SECONDS, BRIEF_SECONDS = 20, 5
 
 
 class Source(StrEnum):
@@ -45,7 +46,7 @@ class Holder:
 class Reader:
     """Asks Placement many questions, a few at a time, until one fails or the time is up."""
 
-    def __init__(self, seconds: float = _SECONDS) -> None:
+    def __init__(self, seconds: float = SECONDS) -> None:
         self._deadline = time.monotonic() + seconds
         #: Why some answers are missing, or None if none is.
         self.problem: str | None = None

@@ -36,4 +36,7 @@ def load(conf: cfg.ConfigOpts) -> WSGIApplication:
     # Building a long list of devices triggers full garbage collections. After this, they skip
     # the many objects that the libraries made when they were imported.
     gc.freeze()
+    # Reading a large cloud makes many objects and no garbage. At Python's default threshold, the
+    # collector would look through them again and again.
+    gc.set_threshold(50_000)
     return app

@@ -108,30 +108,37 @@ class _Reader:
         use = Attachment.device_id, Attachment.start, bound, Attachment.resource_class
         # `device_id > 0` is redundant, but lets an index skip the attachments that have ended.
         current = (Attachment.device_id == DeviceRow.id) & (Attachment.device_id > 0)
-        for number, start, is_bound, name in self._rows(current, *use):
+        for text in self._rows(current, *use):
+            number, start, is_bound, name = text.split(_SEPARATOR)
             self._uses[number] += ((name, start, is_bound),)
 
     def devices(self, which: Condition, *more: Any) -> Iterator[tuple[_Device, list[str]]]:
         """Yields each device with a list of its `more` columns, root UUID and host name."""
         own = (
-            *(DeviceRow.model_name, DeviceRow.total, DeviceRow.blocked_units),
-            *(DeviceRow.product, DeviceRow.vgpu_type, DeviceRow.mdev_type),
+            *(DeviceRow.resource_class, DeviceRow.traits, DeviceRow.model_name, DeviceRow.total),
+            *(DeviceRow.blocked_units, DeviceRow.product, DeviceRow.vgpu_type, DeviceRow.mdev_type),
         )
-        first = DeviceRow.id, DeviceRow.resource_class, DeviceRow.traits
-        rows = self._rows(which, *first, *own, *more, Host.root_uuid, Host.name)
-        for number, name, traits, model, total, blocked, product, vgpu, mdev, *rest in rows:
-            if number in self._added:
-                offer = queries.offer_of(name, traits.split(), self._added[number])
-                name, traits = offer.resource_class, " ".join(offer.traits)
-            uses = self._uses.get(number, ())
-            yield _Device(name, traits, model, total, blocked, product, vgpu, mdev, uses), rest
 
-    def _rows(self, which: Condition, *columns: Any) -> Iterator[list[str]]:
-        """Select each row as one string and split it, because PyMySQL decodes fields slowly."""
+        @functools.cache
+        def describe(text: str, uses: tuple[_AttachmentColumns, ...]) -> _Device:
+            return _Device._make((*text.split(_SEPARATOR), uses))
+
+        first = DeviceRow.id, *more, Host.root_uuid, Host.name
+        for row in self._rows(which, *first, *own):
+            # Most devices have the same `own` columns as many others, so those are split only once.
+            number, *rest, text = row.split(_SEPARATOR, len(first))
+            device = describe(text, self._uses.get(number, ()))
+            if added := self._added.get(number):
+                offer = queries.offer_of(device.resource_class, device.traits.split(), added)
+                traits = " ".join(offer.traits)
+                device = device._replace(resource_class=offer.resource_class, traits=traits)
+            yield device, rest
+
+    def _rows(self, which: Condition, *columns: Any) -> Sequence[str]:
+        """Select each row as one string, because PyMySQL decodes fields slowly."""
         row = functools.reduce(lambda left, right: left + _SEPARATOR + right, map(_text, columns))
         query = sa.select(row).join_from(DeviceRow, Host).where(which, *self._conditions)
-        for text in self._connection.scalars(query).all():
-            yield text.split(_SEPARATOR)
+        return self._connection.scalars(query).all()
 
 
 def _text(column: Any) -> sa.ColumnElement[str]:
@@ -152,13 +159,13 @@ def _singles(reader: _Reader) -> Iterator[RecordedProvider]:
 
 
 def _groups(reader: _Reader) -> Iterator[RecordedProvider]:
-    groups = defaultdict(list)
+    groups, hold_names = defaultdict(list), functools.cache(lambda t: frozenset(json.loads(t)))
     columns = DeviceRow.group_uuid, DeviceRow.resource_class, DeviceRow.holds, DeviceRow.spec
     for device, rest in reader.devices(DeviceRow.group_uuid > "", *columns, DeviceRow.stale_turns):
         uuid, name, holds, spec, stale_turns, root, host = rest
         # A class that an operator has set with the attribute `rc` does not apply in a group.
-        own = device._replace(resource_class=name)
-        facts = own, types.parse(spec, _Layout), frozenset(json.loads(holds)), int(stale_turns)
+        own = device if name == device.resource_class else device._replace(resource_class=name)
+        facts = own, types.parse(spec, _Layout), hold_names(holds), int(stale_turns)
         groups[uuid, host, root or None].append(facts)
 
     @functools.cache

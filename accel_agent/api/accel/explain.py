@@ -45,9 +45,9 @@ class _Records:
 
 
 def show(call: Call, instance: str) -> Json:
-    is_operator, reader = call.may("history:read"), holders.Reader()
-    own = call.context.project_id
+    is_operator, own = call.may("history:read"), call.context.project_id
     uuid, server, outage = _identify(call, instance, None if is_operator else own)
+    reader = holders.Reader(holders.BRIEF_SECONDS)
     claims = reader.ask(call.placement.claims, [uuid]).get(uuid, {})
     records = call.transact(lambda session: _read(session, uuid, claims))
     # Nova knows best whose a server is. Without it, Placement knows of a server that is being

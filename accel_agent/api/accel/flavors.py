@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from accel_agent.api.accel import conductor_status, profile_writer
+from accel_agent.api.accel import conductor_status, profile_writer, unbound_allocations
 from accel_agent.api.accel.profile_check import STEPS_A_PAGE, Checker
 from accel_agent.api.http.call import Call, Json
 from accel_agent.api.http.nova import Flavor
@@ -43,39 +43,38 @@ def index(call: Call) -> Json:
             | {"accelerators": supply.describe(flavor), "can_boot": not reasons}
             | {"reason": "; ".join(reasons) or None}
         )
-        if supply.steps >= STEPS_A_PAGE:
+        if supply.checker.steps >= STEPS_A_PAGE:
             break
     done = skipped + len(views)
     return call.paged("flavors", views, done if done < len(found) else None, warnings=call.warnings)
 
 
 class Supply:
-    """What the cloud can give to some flavors, from one reading of it.
-
-    Any reader may ask, so in a large cloud Placement is not searched for builds that are under way.
-    """
+    """What the cloud can give to some flavors, from one reading of it."""
 
     def __init__(self, call: Call, flavors: Sequence[Flavor]) -> None:
-        self._call = call
         query = sa.select(Profile).where(Profile.name.in_({each.profile for each in flavors}))
         self._stored = call.transact(lambda s: {each.name: each for each in s.scalars(query)})
         #: One object for each version of a profile that some flavor asks for.
         self._versions: dict[tuple[str, int], Profile] = {}
-        self._profiles = list(dict.fromkeys(filter(None, map(self._profile_of, flavors))))
+        profiles = list(dict.fromkeys(filter(None, map(self._profile_of, flavors))))
+        # No service is asked in a cached_property. Python 3.11 has one lock for it in all objects,
+        # so one call that waits for Placement would hold up the others.
+        self.checker = Checker(call, profiles, unbound_allocations.scarce_claims)
+        call.warnings.extend(self.checker.warnings)
+        self._down = [] if conductor_status.last_heard(call) else [conductor_status.NONE_ANSWERS]
+        hosts = sa.select(Host.name).where(Host.libvirt_version.is_not(None))
+        self._with_driver = call.transact(lambda session: set(session.scalars(hosts)))
         self._obstacles: dict[tuple[Profile, bool], list[str]] = {}
         self._describe = functools.cache(self._in_words)
-        #: The work that the checks have done so far, as `profile_check` counts it.
-        self.steps = 0
 
     def obstacles(self, flavor: Flavor) -> list[str]:
         """Why a new server of the flavor would get no accelerators now. Empty if it would."""
         if not (profile := self._profile_of(flavor)):
             return [f"its device profile {inputs.shown(flavor.profile)} does not exist"]
         if (key := (profile, flavor.resizable)) not in self._obstacles:
-            fit = self._checker.check(profile, self._with_driver if flavor.resizable else None)
-            down = [] if self._conductor_answers else [conductor_status.NONE_ANSWERS]
-            self._obstacles[key] = down + fit["problems"] + _holds_for_tenants(fit)
-            self.steps = self._checker.steps
+            fit = self.checker.check(profile, self._with_driver if flavor.resizable else None)
+            self._obstacles[key] = self._down + fit["problems"] + _holds_for_tenants(fit)
         return self._obstacles[key]
 
     def describe(self, flavor: Flavor) -> str:
@@ -111,28 +110,11 @@ class Supply:
     @functools.cached_property
     def _models(self) -> dict[Features, dict[str, set[str]]]:
         """The models, each with its vGPU type, by their providers' features and resource class."""
-        found: dict[Features, dict[str, set[str]]] = {}
-        for features, kinds in self._checker.kinds.items():
-            by_class = found[features] = defaultdict(set)
-            for kind in kinds:
-                for name, vgpu in kind.vgpus.items():
-                    by_class[name].add(model_and_type(kind.model, vgpu.vgpu_type))
+        found: dict[Features, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for features, kind, _ in self.checker.supplies:
+            for name, vgpu in kind.vgpus.items():
+                found[features][name].add(model_and_type(kind.model, vgpu.vgpu_type))
         return found
-
-    @functools.cached_property
-    def _checker(self) -> Checker:
-        checker = Checker(self._call, self._profiles, search=False)
-        self._call.warnings.extend(checker.warnings)
-        return checker
-
-    @functools.cached_property
-    def _conductor_answers(self) -> bool:
-        return conductor_status.last_heard(self._call) is not None
-
-    @functools.cached_property
-    def _with_driver(self) -> set[str]:
-        query = sa.select(Host.name).where(Host.libvirt_version.is_not(None))
-        return self._call.transact(lambda session: set(session.scalars(query)))
 
 
 def _holds_for_tenants(fit: Json) -> list[str]:

@@ -3,12 +3,13 @@
 import difflib
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
 
 import sqlalchemy as sa
+from sqlalchemy.orm import Session
 
 from accel_agent.api.accel import conductor_status, unbound_allocations
 from accel_agent.api.http import parameters
@@ -51,7 +52,6 @@ class _Supply(NamedTuple):
     """What the count needs to know of a provider. Providers that are alike have equal values."""
 
     features: Features
-    #: One kind, used in place of all with the same `fit.state`, since they give the same count.
     kind: capacity.ProviderKind
     #: By resource class, the units that Nova has allocated and not yet bound.
     claimed: tuple[tuple[str, int], ...]
@@ -62,7 +62,8 @@ def index(call: Call) -> Json:
     rows, next_marker = call.transact(lambda s: paging.fetch(s, sa.select(Profile), Profile, page))
     found = [row[0] for row in rows]
     quick = parameters.flag(call.query.get("quick", False), "quick")
-    checker, views, flavors = Checker(call, found, search=not quick), [], call.nova.flavor_names()
+    checker = Checker(call, found, functools.partial(unbound_allocations.claims, search=not quick))
+    views, flavors = [], call.nova.flavor_names()
     for profile in found:
         answer = checker.check(profile)
         views.append(
@@ -88,19 +89,24 @@ def show(call: Call, profile: str) -> Json:
 class Checker:
     """Checks profiles against one reading of the cloud. Hosts that are alike share one count."""
 
-    def __init__(self, call: Call, found: Sequence[Profile], *, search: bool = True) -> None:
-        """`search` is as for `unbound_allocations.claims`."""
-        providers, self._pools, on_boards = call.transact(
-            lambda s: (capacity.read(s), pool_features.read(s), capacity.on_boards(s))
-        )
+    def __init__(
+        self,
+        call: Call,
+        found: Sequence[Profile],
+        read_claims: Callable[..., unbound_allocations.Claims] = unbound_allocations.claims,
+    ) -> None:
+        providers, self._pools, on_boards = call.transact(_read) if found else ([], set(), {})
         self._call, self._features = call, features_of(providers)
         self._boards: dict[tuple[str, int | None], set[Features]] = defaultdict(set)
         for uuid in on_boards.keys() & self._features.keys():
             self._boards[on_boards[uuid]].add(self._features[uuid])
-        self._models = {self._features[each.uuid]: each.kind.model for each in providers}
         asked = {profile_keys.resource_class(g) for profile in found for g in profile.groups}
-        self._providers = [each for each in providers if not asked.isdisjoint(each.kind.classes)]
-        self._claims, self.warnings = unbound_allocations.claims(call, self._providers, search)
+        useful = [each for each in providers if not asked.isdisjoint(each.kind.classes)]
+        claims, self.warnings = read_claims(call, useful)
+        supplies = _supplies(providers, self._features, claims)
+        self._models = {supply.features: supply.kind.model for supply in supplies}
+        #: The supplies that have the profiles' resource classes.
+        self.supplies = {s: n for s, n in supplies.items() if not asked.isdisjoint(s.kind.classes)}
         self._hosts = self._alike_hosts()
         self._unknown_traits = _unknown_traits(call, found)
         self._is_operator = call.may("inventory:read")
@@ -109,14 +115,6 @@ class Checker:
         self._counts: dict[Hashable, int] = {}
         #: The work that `check` has done so far.
         self.steps = 0
-
-    @functools.cached_property
-    def kinds(self) -> Mapping[Features, Collection[capacity.ProviderKind]]:
-        """The kinds of provider that have the profiles' resource classes, by their features."""
-        found = defaultdict(set)
-        for provider in self._providers:
-            found[self._features[provider.uuid]].add(provider.kind)
-        return found
 
     def check(self, profile: Profile, with_driver: Collection[str] | None = None) -> Json:
         """`fits`, `problems` and `warnings`. If no instance fits, also `cause` and `withheld`.
@@ -156,17 +154,14 @@ class Checker:
 
     def _alike_hosts(self) -> dict[frozenset[tuple[_Supply, int]], list[str]]:
         """The hosts' names, by what each host has: its supplies, and how many providers of each."""
-        kinds = dict.fromkeys(provider.kind for provider in self._providers)
-        by_state: dict[Hashable, capacity.ProviderKind] = {}
-        stand_in = {
-            kind: by_state.setdefault(fit.state(kind.members, kind.classes), kind) for kind in kinds
-        }
+        first: dict[Hashable, capacity.ProviderKind] = {}
         supplies: dict[str, Counter[_Supply]] = defaultdict(Counter)
-        for each in self._providers:
-            claimed = tuple(self._claims.get(each.uuid, {}).items())
-            supplies[each.host][
-                _Supply(self._features[each.uuid], stand_in[each.kind], claimed)
-            ] += 1
+        for supply, by_host in self.supplies.items():
+            # Kinds with the same `fit.state` give the same count, so the first stands for them all.
+            state = fit.state(supply.kind.members, supply.kind.classes)
+            stand_in = supply._replace(kind=first.setdefault(state, supply.kind))
+            for host, number in by_host.items():
+                supplies[host][stand_in] += number
         alike = defaultdict(list)
         for host, own in supplies.items():
             alike[frozenset(own.items())].append(host)
@@ -205,15 +200,13 @@ class Checker:
     def _totals(self) -> Mapping[tuple[Features, str], Counter[str]]:
         """By features and class, the units in all, and those that are bound, free and claimed."""
         totals: dict[tuple[Features, str], Counter[str]] = defaultdict(Counter)
-        alike = Counter((self._features[each.uuid], each.kind) for each in self._providers)
-        for (features, kind), n in alike.items():
+        for (features, kind, claimed), by_host in self.supplies.items():
+            number, taken = sum(by_host.values()), dict(claimed)
             for name, of in kind.classes.items():
-                totals[features, name].update(
-                    total=of.total * n, used=of.bound * n, free=of.free * n
-                )
-        for uuid, claimed in self._claims.items():
-            for name, n in claimed.items():
-                totals[self._features[uuid], name].update(used=n, free=-n)
+                sums, more = totals[features, name], taken.get(name, 0)
+                sums["total"] += of.total * number
+                sums["used"] += (of.bound + more) * number
+                sums["free"] += (of.free - more) * number
         return totals
 
     def _suiting(self, groups: Collection[Group]) -> set[Features]:
@@ -289,6 +282,28 @@ class Checker:
             f". {each['devices'][0]}{more}: {each['reason']}"
             for each, more in zip(found, others, strict=True)
         )
+
+
+def _read(
+    session: Session,
+) -> tuple[list[capacity.RecordedProvider], set[Features], dict[str, tuple[str, int | None]]]:
+    return capacity.read(session), pool_features.read(session), capacity.on_boards(session)
+
+
+def _supplies(
+    providers: Sequence[capacity.RecordedProvider],
+    features: Mapping[str, Features],
+    claims: Mapping[str, Counter[str]],
+) -> dict[_Supply, dict[str, int]]:
+    """For each supply, how many such providers each host has."""
+    # A host's providers of one kind have the same features, which are slow to compare.
+    alike = defaultdict(list)
+    for uuid, host, _, kind in providers:
+        alike[host, kind, tuple(claims[uuid].items()) if uuid in claims else ()].append(uuid)
+    found: dict[_Supply, dict[str, int]] = defaultdict(dict)
+    for (host, kind, claimed), uuids in alike.items():
+        found[_Supply(features[uuids[0]], kind, claimed)][host] = len(uuids)
+    return found
 
 
 def _different(groups: Sequence[Group]) -> Collection[Group]:

@@ -1,5 +1,6 @@
 """The claims that Placement has granted and that have no binding yet."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -13,11 +14,30 @@ from accel_agent.records.capacity import RecordedProvider
 #: Asking about each host costs one call to Placement. With more hosts than this, all of Placement
 #: is searched instead, once for each amount of free units.
 MOST_HOSTS_ASKED = 100
+#: Builds that are under way can hardly take all of a model that is free on more hosts than this.
+FEW_HOSTS = 10
+
+Claims = tuple[dict[str, Counter[str]], list[str]]
+
+
+def scarce_claims(call: Call, providers: Sequence[RecordedProvider]) -> Claims:
+    """Only the claims on the last free units of a model, which decide whether any instance fits."""
+    has_free = functools.cache(lambda kind: any(each.free for each in kind.classes.values()))
+    by_model = defaultdict(list)
+    for provider in providers:
+        if has_free(provider.kind):
+            by_model[provider.kind.model].append(provider)
+    few = (free for free in by_model.values() if len({each.host for each in free}) <= FEW_HOSTS)
+    last = [provider for free in few for provider in free]
+    return claims(call, last, search=False, seconds=holders.BRIEF_SECONDS)
 
 
 def claims(
-    call: Call, providers: Sequence[RecordedProvider], search: bool = True
-) -> tuple[dict[str, Counter[str]], list[str]]:
+    call: Call,
+    providers: Sequence[RecordedProvider],
+    search: bool = True,
+    seconds: float = holders.SECONDS,
+) -> Claims:
     """Count the allocated and unbound units by provider and class. Also returns warnings.
 
     Without `search`, none is counted in a cloud so large that all of Placement must be searched.
@@ -28,7 +48,7 @@ def claims(
             trees[provider.root_uuid].append(provider)
     if len(trees) > MOST_HOSTS_ASKED and not search:
         return {}, []
-    reader = Reader()
+    reader = Reader(seconds)
     look = _by_host if len(trees) <= MOST_HOSTS_ASKED else _by_search
     unclear = {each.uuid: _bound(each) for each in look(call.placement, reader, trees)}
     used = reader.ask(call.placement.usage_by_class, unclear)
