@@ -53,12 +53,12 @@ groups:
           action: openstack accel device list --host {{ $labels.host }} --problem narrow-link
 
       - alert: AccelBindsFailing
-        expr: sum(increase(accel_bind_seconds_count{result!="ok"}[15m])) > 3
+        expr: max(accel_instances_failing_binds) > 0
         labels:
           severity: warning
         annotations:
           summary: Instances are failing to get their devices.
-          action: openstack accel audit
+          action: openstack accel status
 
       # No agent counts as silent meanwhile, since none could be heard.
       - alert: AccelBrokerDown

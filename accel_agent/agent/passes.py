@@ -40,7 +40,7 @@ _RESCAN_PAUSE = 0.1
 class PassResult:
     scan: Scan
     devices: tuple[Directive, ...]
-    #: The number of devices that are not offered.
+    #: The number of devices that are not offered, apart from healthy ones that guests have.
     withheld: int
     #: Why each provider that could not be written failed, by the provider's name.
     failures: Mapping[str, str]
@@ -99,7 +99,10 @@ class Pass:
                     else d
                     for d in directives.devices
                 )
-                withheld = sum(1 for d in devices if d.withheld or d.uuid in writer.problems)
+                withheld = sum(
+                    bool(d.withheld and not d.in_service) or d.uuid in writer.problems
+                    for d in devices
+                )
                 return PassResult(scan, devices, withheld, writer.failures, tasks)
         raise Conflict(f"this host's providers or records changed during each of {_ATTEMPTS} tries")
 

@@ -12,6 +12,7 @@ from accel_agent.db import queries
 from accel_agent.db.database import Database
 from accel_agent.db.models import DeviceRow, Host, now, silence_limit
 from accel_agent.placement.client import Placement
+from accel_agent.records import problems
 from accel_drivers.names import printable
 
 LOG = log.getLogger(__name__)
@@ -108,6 +109,7 @@ def note_scan(host: Host, rows: Iterable[DeviceRow]) -> None:
     host.silent, host.last_sighting = False, None
     limit = silence_limit(host.pass_interval)
     for row in rows:
+        problems.note_time(host, row)
         if row.presence_vouched:
             row.presence_vouched = False
         if row.unseen_since and now() - row.unseen_since > limit:

@@ -14,8 +14,11 @@ from accel_agent.osc.client import Json, NotAllowed
 from accel_drivers.names import counted, printable
 from accel_drivers.scanning.deadline import Attempt, Overdue
 
-#: The API itself waits 6 s for the services behind it.
+#: The seconds in which the API must list its versions, for which it needs no other service.
 _SECONDS = 8
+#: The seconds for the status itself. The API waits for the services behind it, and reads the cloud.
+_STATUS_SECONDS = 30
+_TOTALS = ("hosts", "devices", "in_use", "free", "withheld", "disabled", "missing")
 _IF_NO_API = (
     "On each controller, run `systemctl status accel-api`. If it runs, check the load balancer, "
     "and the address in `openstack catalog show accelerator`."
@@ -43,14 +46,14 @@ class Status(display.BaseCommand):
         return 0 if status["ok"] else 1
 
     def _ask(self) -> Json:
-        # The deadline covers the client's creation too, which asks the API for its versions.
-        asking = Attempt(self, lambda: self.client.call("GET", "status"), _SECONDS)
         try:
-            return asking.result()
+            # Creating the client asks the API for its versions.
+            client = Attempt(self, lambda: self.client, _SECONDS).result()
+            return Attempt(self, lambda: client.call("GET", "status"), _STATUS_SECONDS).result()
         except NotAllowed:
             raise
-        except Overdue:
-            return _without_api("slow", "is slow or hangs", f"no answer within {_SECONDS} s")
+        except Overdue as error:
+            return _without_api("slow", "is slow or hangs", f"the call {error}")
         except (CommandError, ClientException, SDKException) as error:
             return _without_api("down", "is down", printable(error))
 
@@ -62,14 +65,16 @@ def _without_api(state: str, trouble: str, reason: str) -> Json:
         "ok": False,
         "problems": [problem | {"count": 1, "hosts": [], "devices": [], "reasons": [reason]}],
         "services": dict.fromkeys(("database", "broker", "conductor", "placement"), "unknown"),
-        "totals": dict.fromkeys(("hosts", "devices", "in_use", "free")),
+        "totals": dict.fromkeys(_TOTALS),
     }
 
 
 def _lines(status: Json) -> Iterator[str]:
     problems, totals = status["problems"], status["totals"]
     yield f"NOT OK: {counted(len(problems), 'problem')}." if problems else "OK: nothing to do."
-    if totals["hosts"] is not None:
+    if totals["hosts"] == 0:
+        yield "No host has reported yet: start accel-agent on a compute node, and read its log."
+    elif totals["hosts"]:
         rest = (name for name in ("withheld", "disabled", "missing") if totals[name])
         counts = (f"{totals[name]} {name.replace('_', ' ')}" for name in ("in_use", "free", *rest))
         size = f"{counted(totals['devices'], 'device')} on {counted(totals['hosts'], 'host')}"

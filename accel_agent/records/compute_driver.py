@@ -17,6 +17,12 @@ def is_overdue(host: Host) -> bool:
     return host.has_our_driver and not (due and now() < due <= now() + 2 * CALL_DUE)
 
 
+def is_silent(host: Host) -> bool:
+    """Whether the driver is so late that a restart of nova-compute or the API is not the cause."""
+    due = host.driver_due_at
+    return host.has_our_driver and not (due and abs(now() - due) <= 2 * CALL_DUE)
+
+
 def why_withheld(host: Host, row: DeviceRow) -> str | None:
     """The reason for the hold `compute-driver`, or None if the device does not have it."""
     spec = row.spec

@@ -5,7 +5,7 @@ from dataclasses import replace
 from accel_agent.db.models import UNKNOWN_CARD, Attachment, DeviceRow
 from accel_agent.db.queries import Offer
 from accel_agent.records import occupancy
-from accel_agent.records.holds import Hold
+from accel_agent.records.holds import Hold, State
 from accel_agent.rpc.messages import Binding, Directive, Programming, Use
 
 
@@ -41,6 +41,7 @@ def directive(row: DeviceRow, offer: Offer) -> Directive:
         missing=missing,
         changed=Hold.CHANGED in row.holds,
         withheld=row.reasons(Hold.PLACEMENT, Hold.MOVING) if row.holds else None,
+        in_service=bool(row.holds) and row.state == State.AVAILABLE,
         problem=row.holds.get(Hold.PLACEMENT),
         link=spec.link,
         group_uuid=row.group_uuid,

@@ -16,7 +16,7 @@ from accel_agent.records import problems
 from accel_agent.records.holds import Hold
 from accel_agent.records.problems import Cause
 
-#: A few failed binds are tenants' bad luck. The alert AccelBindsFailing has the same two numbers.
+#: Failed binds are a problem only if more than this many instances had one within this period.
 _BIND_PERIOD, _TOLERATED_BINDS = timedelta(minutes=15), 3
 #: The columns that `problems.of_host` reads. Loading every column takes several times as long.
 _COLUMNS = (
@@ -97,8 +97,10 @@ def examples(
 
 
 def failed_binds(session: Session, most: int) -> tuple[int, list[Event]]:
-    """How many instances' binds have failed lately, and the latest, if they are too many."""
+    """How many instances' binds have failed lately, and the latest. Only a few count as none."""
     recent = (Event.kind == EventKind.BIND_FAILED) & (Event.created_at > now() - _BIND_PERIOD)
     count = session.scalar(sa.select(sa.func.count(Event.instance_uuid.distinct())).where(recent))
-    latest = session.scalars(sa.select(Event).where(recent).order_by(Event.id.desc()).limit(most))
-    return (count, list(latest)) if count and count > _TOLERATED_BINDS else (0, [])
+    if not count or count <= _TOLERATED_BINDS:
+        return 0, []
+    latest = sa.select(Event).where(recent).order_by(Event.id.desc()).limit(most)
+    return count, list(session.scalars(latest))

@@ -251,17 +251,24 @@ OF_DEVICES = tuple(cause for cause in Cause if cause.entry.subject == "device")
 
 def derive(host: Host, row: DeviceRow) -> None:
     """Store the device's problems, and when the first is due. Its holds must be derived first."""
-    found = _found(host, row)
-    row.problems = " ".join(found) or None
-    known = row.graces_began
+    found, known = _found(host, row), row.graces_began
     row.graces_began = {
         cause.value: known.get(cause) or now().isoformat()
         for cause in found
         if _has_grace(row, cause)
     }
-    began = (row.graces_began.get(cause) for cause in found)
-    due = (datetime.fromisoformat(time) + GRACE if time else _AT_ONCE for time in began)
-    row.problems_due_at = min(due, default=None)
+    ends = {name: datetime.fromisoformat(at) + GRACE for name, at in row.graces_began.items()}
+    due = {cause: ends.get(cause, _AT_ONCE) for cause in found}
+    row.problems_due_at = first = min(due.values(), default=None)
+    # A problem that is due later than the first is left out for now. A new drive, for example,
+    # needs a person at once, but its check has not failed. `note_time` adds it when it is due.
+    row.problems = " ".join(c for c in found if due[c] == first or due[c] <= now()) or None
+
+
+def note_time(host: Host, row: DeviceRow) -> None:
+    """Add the problems whose grace has run out. An idle pass derives nothing else."""
+    if row.graces_began:
+        derive(host, row)
 
 
 def _found(host: Host, row: DeviceRow) -> list[Cause]:
@@ -308,7 +315,6 @@ def _has_grace(row: DeviceRow, cause: Cause) -> bool:
 
 
 def of_device(row: DeviceRow) -> list[Cause]:
-    """The device's problems. Once one is due, all are shown, so that one visit can mend them."""
     due = row.problems_due_at
     return parse(row.problems) if due and due <= now() else []
 
@@ -357,5 +363,5 @@ def _of_services(host: Host, agent: str) -> Iterator[tuple[Cause, str]]:
     elif agent == "failing":
         yield Cause.FAILING, host.last_error or ""
     # If the agent is silent too, the whole machine is probably down, which is one problem.
-    if agent != "silent" and compute_driver.is_overdue(host):
+    if agent != "silent" and compute_driver.is_silent(host):
         yield Cause.COMPUTE_DRIVER_SILENT, f"its call was due at {host.driver_due_at} UTC"

@@ -211,6 +211,8 @@ class Directive:
     #: How many turns of the card's pool are still allocated to failed builds. One card of the pool
     #: carries the whole count, and the others have 0.
     stale_turns: int = field(default=0, metadata=SINCE_1_2)
+    #: The device is withheld only because it will need cleaning after the guest that has it now.
+    in_service: bool = field(default=False, metadata=SINCE_1_2)
     #: The token for a result of the device's precheck, if one may run now, and whether one must.
     precheck: str | None = field(default=None, metadata=SINCE_1_2)
     precheck_due: bool = field(default=False, metadata=SINCE_1_2)

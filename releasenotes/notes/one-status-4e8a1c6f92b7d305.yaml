@@ -33,6 +33,8 @@ upgrade:
     * The conductors apply the 30 minutes' grace for ``leftover``, ``allocated``, ``in-use`` and
       ``moving``, so those alert after 35 minutes. ``in-use`` has the grace only on a card that is
       changing hands.
+    * ``AccelBindsFailing`` counts instances and not attempts, from the new metric
+      ``accel_instances_failing_binds``.
     * An outage of the broker raises ``AccelBrokerDown``, in place of ``AccelAgentSilent`` for every
       host. A disabled host without guests raises no ``AccelAgentSilent``.
 fixes:

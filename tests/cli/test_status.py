@@ -38,6 +38,7 @@ def test_green_then_red_with_a_next_step_that_mends_it(api, openstack, monkeypat
     assert openstack.json("accel status")["ok"]
 
 
+@pytest.mark.slow
 def test_an_api_that_is_down_is_the_verdict(openstack, cloud_variables):
     file = cloud_variables["OS_CLIENT_CONFIG_FILE"]
     clouds = json.loads(file.read_text())
@@ -52,13 +53,20 @@ def test_an_api_that_is_down_is_the_verdict(openstack, cloud_variables):
 
 
 def test_an_api_that_hangs_is_the_verdict(monkeypatch):
-    monkeypatch.setattr(status, "_SECONDS", 0.01)
+    monkeypatch.setattr(status, "_STATUS_SECONDS", 0.01)
     released = threading.Event()
     client = SimpleNamespace(call=lambda *_: released.wait(120))
     app = SimpleNamespace(client_manager=SimpleNamespace(accel=client), stdout=io.StringIO())
     assert status.Status(app, None).take_action(SimpleNamespace(format="text")) == 1
     released.set()
     assert "The API is slow or hangs (api-slow)" in app.stdout.getvalue()
+
+
+def test_a_cloud_without_hosts_is_told_where_to_begin(api):
+    client = SimpleNamespace(call=lambda *_: api.get("/accel/status"))
+    app = SimpleNamespace(client_manager=SimpleNamespace(accel=client), stdout=io.StringIO())
+    status.Status(app, None).take_action(SimpleNamespace(format="text"))
+    assert "No host has reported yet" in app.stdout.getvalue()
 
 
 @pytest.mark.parametrize("cause", Cause)

@@ -161,6 +161,7 @@ def test_the_broker_failing_still_lets_the_agent_withhold(site, fault):
     site.conductors_systemd.wait_for("STATUS=serving")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("state", ["ok", "down", "slow", "refusing"])
 def test_the_status_tells_a_real_brokers_troubles_apart(site, transport_url, state):
     url = transport_url + "-absent" * (state == "refusing")

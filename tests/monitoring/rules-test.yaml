@@ -66,10 +66,8 @@ tests:
   - name: binds fail, and then the database does
     interval: 1m
     input_series:
-      - series: accel_bind_seconds_count{result="ok"}
-        values: 0+9x20
-      - series: accel_bind_seconds_count{result="refused"}
-        values: 0x5 1+1x15
+      - series: accel_instances_failing_binds
+        values: 0x5 4x15
       - series: accel_database_up
         values: 1x15 0x5
     alert_rule_test:
@@ -80,7 +78,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: Instances are failing to get their devices.
-              action: openstack accel audit
+              action: openstack accel status
       - {eval_time: 15m, alertname: AccelConductorDown, exp_alerts: []}
       - eval_time: 20m
         alertname: AccelConductorDown

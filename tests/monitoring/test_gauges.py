@@ -109,6 +109,7 @@ def test_a_pool_is_counted_by_shape_and_its_turns_are_no_units(cloud):
     assert gauge(cloud, "accel_bound_units") == {(node.name, "CUSTOM_QUARTER"): 1}
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("stand_ins")
 def test_a_free_board_that_is_not_pooled_is_one_set(api):
     node = api.cloud.add_node()

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from accel_agent.conductor import silence
 from accel_agent.db.models import DeviceRow, Host, now
 from accel_agent.records import attachments, holds, problems
 from accel_agent.records.holds import Hold
@@ -45,7 +46,8 @@ PROBLEMS = [
     ([], {"unknown_holder": "someone"}, "", "allocated"),
     ([BOUND | {"unallocated": True}], {}, "", "leftover"),
     ([BOUND | {"unallocated": True}], {"spec": SHARED}, "", "leftover"),
-    ([], {"unknown_holder": "someone", "faults": ["hot"]}, *["fault allocated"] * 2),
+    ([], {"unknown_holder": "someone", "faults": ["hot"]}, "fault", "fault allocated"),
+    ([], {"doubt": "moved", "spec": {"precheck_stamp": "a"}}, "new", "precheck new"),
     ([], {"spec": {"precheck_stamp": "a"}}, "", "precheck"),
     ([], checked("failed", "no tool"), "precheck", "precheck"),
     ([BOUND], {"spec": {"narrow_link": True}}, "narrow-link", "narrow-link"),
@@ -63,9 +65,10 @@ def pass_time(monkeypatch, time):
 
 @pytest.mark.parametrize(("uses", "facts", "at_once", "in_the_end"), PROBLEMS)
 def test_a_devices_problems(monkeypatch, uses, facts, at_once, in_the_end):
-    _, row = device(*uses, **facts)
+    host, row = device(*uses, **facts)
     assert problems.of_device(row) == at_once.split()
     pass_time(monkeypatch, GRACE)
+    silence.note_scan(host, [row])
     assert problems.of_device(row) == in_the_end.split()
 
 
@@ -127,6 +130,12 @@ DRIVER_GONE = {"libvirt_version": "10", "driver_due_at": LONG_AGO}
 def test_a_hosts_problems(facts, has_guests, expected):
     host = Host(**{"last_seen": now(), "pass_interval": 60, "verdicts": []} | facts)
     assert [cause for cause, _ in problems.of_host(host, now(), has_guests)] == expected.split()
+
+
+def test_a_compute_driver_may_miss_a_call_or_restart():
+    late = DRIVER_GONE | {"driver_due_at": now() - timedelta(minutes=1)}
+    host = Host(verdicts=[], pass_interval=60, last_seen=now(), **late)
+    assert not list(problems.of_host(host, now(), True))
 
 
 def test_no_agent_is_blamed_while_no_conductor_listens():

@@ -16,7 +16,7 @@ from accel_drivers.scanning.deadline import Attempt, Overdue
 T = TypeVar("T")
 
 #: How long a service may take before it counts as slow. oslo.messaging needs 3 s to find that a
-#: broker is down, and reading a cloud of 50,000 devices takes the database about 2 s.
+#: broker is down.
 SECONDS = 6.0
 #: While this many checks of a service are still hanging, a new one fails without being sent.
 _MOST_STUCK = 3

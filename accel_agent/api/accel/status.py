@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from sqlalchemy.orm import Session
 
 from accel_agent.api import health
-from accel_agent.api.accel import hosts, service_checks
+from accel_agent.api.accel import conductor_status, hosts, service_checks
 from accel_agent.api.accel.service_checks import Check, Finding, ServiceState
 from accel_agent.api.http.call import Call, Json
 from accel_agent.common.errors import Unavailable
@@ -25,6 +25,9 @@ NAMED, _REASONS = 5, 3
 _LATE = timedelta(seconds=3 * heartbeats.INTERVAL)
 #: The seconds for a trial write. It follows the other checks, so it adds to the longest wait.
 _TRIAL_SECONDS = 2
+#: The seconds for reading the problems, once the database has answered a small question in time.
+#: 50,000 devices take about 2 s, and a modest or busy database several times that.
+_READ_SECONDS = 20
 _HIDDEN = Finding(ServiceState.UNKNOWN)
 
 #: For each service: its name in a sentence, what to do if it is down or slow, and if it refuses.
@@ -79,7 +82,6 @@ class Problem:
 class _Records:
     """What the database says. The defaults stand for a database that does not answer."""
 
-    conductor: Finding = _HIDDEN
     hosts: list[HostProblems] = field(default_factory=list)
     examples: dict[Cause, list[Example]] = field(default_factory=dict)
     states: Counter[str] | None = None
@@ -89,14 +91,19 @@ class _Records:
 def show(call: Call) -> Json:
     placement = service_checks.ask_placement(call.placement)
     broker = call.check_broker and Check(call.check_broker, call.check_broker)
-    database = Check(call.database, partial(call.transact, partial(_read, call.remote_conductor)))
+    heartbeat = Check(call.database, partial(conductor_status.last_heard, call))
+    database, conductor, records = heartbeat.finish(), _HIDDEN, _Records()
+    if database.state == ServiceState.OK:
+        conductor = _judge_heartbeat(heartbeat.answer)
+        read = partial(call.transact, partial(_read, heartbeat.answer))
+        reading = Check((call.database, _read), read, _READ_SECONDS)
+        database, records = reading.finish(), reading.answer or records
     services = {
-        "database": database.finish(),
+        "database": database,
         "broker": broker.finish() if broker else Finding(ServiceState.UNUSED),
         "placement": placement.finish(),
     }
-    records = database.answer or _Records()
-    services |= _conductor(call, records.conductor, services["broker"])
+    services |= _conductor(call, conductor, services["broker"])
     service_checks.add_marks(records.hosts, placement.answer)
 
     problems = [*_of_services(services), *_of_fleet(records), *filter(None, [records.binds])]
@@ -108,16 +115,16 @@ def show(call: Call) -> Json:
     }
 
 
-def _read(remote_conductor: bool, session: Session) -> _Records:
-    heard = heartbeats.last_heard(session) if remote_conductor else now()
+def _judge_heartbeat(heard: datetime | None) -> Finding:
     if heard is None:
-        conductor = Finding(ServiceState.DOWN, "no conductor answers, so nothing can be bound")
-    elif now() - heard >= _LATE:
-        conductor = Finding(ServiceState.SLOW, f"its last heartbeat was at {heard} UTC")
-    else:
-        conductor = Finding(ServiceState.OK)
+        return Finding(ServiceState.DOWN, "no conductor answers, so nothing can be bound")
+    if now() - heard >= _LATE:
+        return Finding(ServiceState.SLOW, f"its last heartbeat was at {heard} UTC")
+    return Finding(ServiceState.OK)
+
+
+def _read(heard: datetime | None, session: Session) -> _Records:
     return _Records(
-        conductor,
         fleet_problems.read(session, heard),
         fleet_problems.examples(session, NAMED),
         hosts.count_devices(session)[None],
@@ -193,9 +200,8 @@ def _of_binds(session: Session) -> Problem | None:
     if not latest:
         return None
     step = cause.next_step(instance=latest[0].instance_uuid or "")
-    devices = list(dict.fromkeys(event.device_name for event in latest))
-    reasons = _reasons((event.instance_uuid or "", event.detail) for event in latest)
-    return Problem(cause, cause.summary(count), step, count, [], devices, reasons)
+    reasons = _reasons((f"{e.instance_uuid} on {e.device_name}", e.detail) for e in latest)
+    return Problem(cause, cause.summary(count), step, count, reasons=reasons)
 
 
 def _reasons(named: Iterable[tuple[str, str]]) -> list[str]:

@@ -36,6 +36,8 @@ class FleetCounts:
     narrow_links: Counts = field(default_factory=Counter)
     #: 1 for each host and problem of its own.
     host_problems: Counts = field(default_factory=Counter)
+    #: How many instances' binds have failed lately, if that is a problem.
+    failing_binds: int = 0
     #: Units by resource class and model: all of them, the bound ones, the free ones, and the most
     #: that one provider could give to one instance.
     total: Counts = field(default_factory=Counter)
@@ -94,6 +96,7 @@ def _count_problems(session: Session, heard: datetime | None, counts: FleetCount
             counts.needing_operator[each.name, cause] = count
         if narrow := each.devices[Cause.NARROW_LINK]:
             counts.narrow_links[each.name,] = narrow
+    counts.failing_binds, _ = fleet_problems.failed_binds(session, 0)
 
 
 def _count_bindings(session: Session, counts: FleetCounts) -> None:

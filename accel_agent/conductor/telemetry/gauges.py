@@ -83,7 +83,14 @@ class _Fleet:
                 (),
                 {(): bool(heard)},
             )
-            return [*_of_hosts(hosts), *by_host, *self._by_model(counts), by_project, listening]
+            failing = Gauge(
+                "accel_instances_failing_binds",
+                "Instances whose binds have failed lately, if so many that they need a person.",
+                (),
+                {(): counts.failing_binds},
+            )
+            by_model = self._by_model(counts)
+            return [*_of_hosts(hosts), *by_host, *by_model, by_project, listening, failing]
 
     def _by_model(self, counts: fleet_counts.FleetCounts) -> list[Gauge]:
         # The commonest models get their labels first, so that every conductor picks the same models

@@ -18,10 +18,11 @@ from accel_agent.conductor.telemetry import gauges
 from accel_agent.db import heartbeats, queries
 from accel_agent.db.models import DeviceRow, Heartbeat, Host, now
 from accel_agent.hardware.libvirt import connection
-from accel_agent.records import holds, problems
+from accel_agent.records import fleet_problems, holds, problems
 from accel_agent.records.holds import Hold
 from accel_agent.records.problems import Cause
 from tests.hardware.libvirt_stand_in import Libvirt
+from tests.monitoring.support import gauge
 from tests.support import as_nova, gpu_hosts
 from tests.support.api import GPU, OTHER_GPU, new_api, set_attribute, user
 from tests.support.as_driver import Guest, call_as_driver, start_driver, start_novas_driver
@@ -44,6 +45,7 @@ def _patience(monkeypatch):
     """On a busy machine, a healthy service must not count as slow."""
     monkeypatch.setattr(service_checks, "SECONDS", 120)
     monkeypatch.setattr("accel_agent.api.accel.status._TRIAL_SECONDS", 120)
+    monkeypatch.setattr("accel_agent.api.accel.status._READ_SECONDS", 120)
     monkeypatch.setattr("accel_agent.api.accel.hosts._PLACEMENT_SECONDS", 120)
 
 
@@ -152,7 +154,7 @@ def a_driver_that_cannot_look(api, _):
 def a_stopped_compute_driver(api, _):
     node = api.add_node()
     start_driver(api, node)
-    call_as_driver(api, node, stopping=True)
+    api.cloud.execute(sa.update(Host).values(driver_due_at=now() - timedelta(minutes=3)))
     return mended_by(node, partial(call_as_driver, api, node))
 
 
@@ -397,7 +399,10 @@ def test_more_than_a_few_failed_binds(api):
     for expected in ([], [], [], ["binds-failing"]):
         assert api.bind_new(last := new_uuid(), node, GPU, PGPU).status_code == 409
         assert causes(api) == expected
-    assert f"instance explain {last}" in status(api)["problems"][0]["next_step"]
+        assert gauge(api.cloud, "accel_instances_failing_binds") == {(): 4 if expected else 0}
+    [problem] = status(api)["problems"]
+    assert f"instance explain {last}" in problem["next_step"]
+    assert (problem["hosts"], problem["devices"]) == ([], [])
 
 
 @covers("disabled", "tagged", "host-disabled")
@@ -442,6 +447,7 @@ def test_a_full_and_healthy_cloud_is_green(api, drive_host):
     assert {(d["state"], d["reason"], d["needs_operator"]) for d in devices} == {
         ("available", None, False)
     }
+    assert [node.sync().withheld for node in (singles, drives)] == [0, 0]
     assert "failed" not in {each["health"] for each in api.get("/accel/instances")["instances"]}
     assert not any(row["free"] for row in api.get("/accel/capacity")["capacity"])
     api.expect(403, "GET", "/accel/status", None, user("tenant"))
@@ -497,10 +503,19 @@ class Remote:
     """The API as it runs beside a conductor and a broker. Real brokers are in tests/faults."""
 
     def __init__(self, api):
-        self.api, self.cloud, self.broker_error = api, api.cloud, None
+        self.cloud, self.broker_error, self.refused_verbs = api.cloud, None, ()
         services = api.cloud.database, api.cloud.operations, api.cloud.placement_client
         api.app = create_app(api.conf, *services, remote_conductor=True, check_broker=self.check)
+        sa.event.listen(self.cloud.database.engine, "before_cursor_execute", self.refuse)
+
+    def mend(self):
+        self.broker_error, self.refused_verbs = None, ()
+        self.cloud.proxy.reset()
         self.cloud.database.transact(partial(heartbeats.beat, "conductor"))
+
+    def refuse(self, connection, cursor, statement, *_):
+        if statement.startswith(self.refused_verbs):
+            raise DBConnectionError("refused")
 
     def check(self):
         if self.broker_error:
@@ -517,12 +532,8 @@ class Remote:
         self.cloud.proxy.hook = lambda request: fault
 
     def break_database(self, verbs):
-        def refuse(connection, cursor, statement, *_):
-            if statement.startswith(verbs):
-                raise DBConnectionError("refused")
-
         self.age_heartbeat(3600)
-        sa.event.listen(self.cloud.database.engine, "before_cursor_execute", refuse)
+        self.refused_verbs = verbs
 
 
 OUTAGES = [
@@ -540,17 +551,34 @@ OUTAGES = [
 
 
 @covers("Outages", "No conductor answers", "RabbitMQ errors")
-@pytest.mark.parametrize(("cause_it", "how", "cause", "step"), OUTAGES)
-def test_an_outage_is_told_from_the_others(api, monkeypatch, cause_it, how, cause, step):
+def test_an_outage_is_told_from_the_others(api, monkeypatch):
     monkeypatch.setattr(heartbeats, "LIFETIME", 600)
     remote = Remote(api)
-    assert set(status(api)["services"].values()) == {"ok"}
-    cause_it(remote, how)
-    answer = status(api)
-    [problem], (service, state) = answer["problems"], cause.split("-")
-    assert (problem["cause"], step in problem["next_step"]) == (cause, True)
-    hidden = {"conductor": "unknown"} if service in ("broker", "database") else {}
-    assert {k: v for k, v in answer["services"].items() if v != "ok"} == {service: state} | hidden
+    for cause_it, how, cause, step in OUTAGES:
+        remote.mend()
+        assert set(status(api)["services"].values()) == {"ok"}, cause
+        cause_it(remote, how)
+        answer = status(api)
+        [problem], (service, state) = answer["problems"], cause.split("-")
+        assert (problem["cause"], step in problem["next_step"]) == (cause, True)
+        hidden = {"conductor": "unknown"} if service in ("broker", "database") else {}
+        troubled = {name: found for name, found in answer["services"].items() if found != "ok"}
+        assert troubled == {service: state} | hidden
+
+
+def test_a_database_is_not_called_slow_for_the_size_of_the_cloud(api, monkeypatch):
+    """The hosts are read only after the database has passed its check, with a wait of their own."""
+    read, finish, steps = fleet_problems.read, service_checks.Check.finish, []
+    monkeypatch.setattr(fleet_problems, "read", lambda *a: steps.append("hosts") or read(*a))
+
+    def finished(check):
+        finding = finish(check)
+        steps.append("check")
+        return finding
+
+    monkeypatch.setattr(service_checks.Check, "finish", finished)
+    assert status(api)["totals"]["hosts"] == 0
+    assert steps[:2] == ["check", "hosts"]
 
 
 def test_a_hanging_service_is_slow_and_few_threads_wait_for_it(api, monkeypatch):
