@@ -12,7 +12,7 @@ features:
   - |
     ``accel standalone --sample`` has a vGPU host, a two-socket GPU pool and an HGX board.
   - |
-    ``docs/operations.md`` shows how to keep hosts' GPUs for one project with a Nova aggregate.
+    ``docs/profiles.md`` shows how to keep hosts' GPUs for one project with a Nova aggregate.
 upgrade:
   - |
     Upgrade every ``accel-api`` and ``accel-conductor`` before you change a profile's groups. An

@@ -4,7 +4,7 @@ features:
     Two cleaners are shipped for ``[hardware] clean_command``. ``builtin:cuda-overwrite`` overwrites
     most of an NVIDIA GPU's memory, and needs the drop-in ``cuda.conf``. ``builtin:load-image PATH``
     loads an image of yours into an FPGA. Neither reaches everything, and both have met only
-    stand-ins: see ``docs/hardware-work.md``. A driver can ship its own in ``Driver.cleaners``.
+    stand-ins: see ``docs/cleaning.md``. A driver can ship its own in ``Driver.cleaners``.
   - |
     ``clean_command`` and ``reset_drivers`` take selectors, such as ``10de:2684`` or ``gpu:10de``,
     as well as drivers' names. The last line that a command prints goes into the device's history.

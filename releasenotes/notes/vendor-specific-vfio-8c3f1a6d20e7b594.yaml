@@ -11,8 +11,8 @@ upgrade:
   - |
     A VF that has an alias in ``modules.alias`` and is named in ``[gpu] include`` is offered as
     before. To do without the alias, wait until the VF is free, write 0 to its
-    ``nvidia/current_vgpu_type``, take its address out of ``include``, and follow "Vendor-specific
-    VFIO" in ``docs/gpus.md``. Profiles then need the trait of the type's name, such as
+    ``nvidia/current_vgpu_type``, take its address out of ``include``, and follow
+    ``docs/vgpus.md``. Profiles then need the trait of the type's name, such as
     ``CUSTOM_NVIDIA_26B9_L40S_24Q``, in place of ``CUSTOM_NVIDIA_26B9_TYPE_1150``.
   - |
     If ``[gpu] vgpu_types`` also matches the card of such a VF, and ``include`` has the card, the

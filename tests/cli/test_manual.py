@@ -21,9 +21,9 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-def examples(name):
+def examples(page):
     """Each command of a page, with the output that is shown for it."""
-    text = (CHECKOUT / "docs" / name).read_text().replace("\\\n", "")
+    text = page.read_text().replace("\\\n", "")
     found = re.findall(r"^\$ (.*?)(?: +# .*)?\n((?:[^$`].*\n)*)", text, re.M)
     return [(command, shown) for command, shown in found if FOR_STANDALONE.match(command)]
 
@@ -68,11 +68,15 @@ def test_a_new_profile_comes_with_commands_for_both_kinds_of_flavor(openstack):
     assert {f"resources_accel{number}:PGPU=1" for number in (0, 1)} < set(resizable)
 
 
-# Operations comes last, because it deletes a sample host.
-@pytest.mark.parametrize("page", ["standalone", "instances", "troubleshooting", "operations"])
+def pages_with_examples():
+    """The tenants' examples need Nova. Operations comes last, because it deletes a sample host."""
+    pages = [page for page in PAGES if examples(page) and page.stem != "tenants"]
+    return sorted(pages, key=lambda page: page.stem == "operations")
+
+
+@pytest.mark.parametrize("page", pages_with_examples(), ids=lambda page: page.stem)
 def test_the_examples_work(openstack, page):
-    commands, variables = examples(f"{page}.md"), {}
-    assert commands
+    commands, variables = examples(page), {}
     for line, shown in commands:
         name, command = re.fullmatch(r"(?:(\w+)=)?(?:\$\()?(.*?)\)?", line).groups()
         output = command = Template(command).substitute(variables)

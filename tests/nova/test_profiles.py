@@ -67,7 +67,7 @@ def test_servers_keep_their_devices_until_an_unshelve(nova, accel):
 
 def test_an_aggregate_keeps_a_hosts_gpus_for_one_project(nova, accel):
     """With the scheduler's settings and the aggregate's property that the manual shows."""
-    section = (CHECKOUT / "docs/operations.md").read_text().partition("## Keep GPUs for one")[2]
+    section = (CHECKOUT / "docs/profiles.md").read_text().partition("## Keep GPUs for one")[2]
     settings, key = re.search(r"```ini\n(.*?)```.*?--property (\w+)=", section, re.S).groups()
     kept, public = accel.hosts
     owner = nova.keystone.session("demo").get_project_id()
