@@ -14,7 +14,7 @@ IDLE_COUNTS = {"placement.http": 1, "conductor.rpc": 1, "conductor.sql": 4}
 #: Beyond three calls a device, and one for each new trait or class.
 FEW_CALLS = 5
 REQUEST_BYTES = 2000
-RESIDENT_MIB, GROWTH_MIB = 66, 1
+RESIDENT_MIB, GROWTH_MIB = 67, 1
 
 _ROLES = ("agent", "conductor", "placement", "database", "broker")
 
