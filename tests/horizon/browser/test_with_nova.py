@@ -52,7 +52,7 @@ def test_a_member_and_an_admin_read_an_instances_tab(deployment, servers, browse
         assert "did not answer" in open_tab(browser, f"/admin/instances/{running['id']}/detail")
         browser.link("Action Log").click()
         assert "Create" in browser.one("#instance_details__audit table").text
-        browser.link("Overview").click()
+        browser.one('[data-target="#instance_details__overview"]').click()
         assert running["id"] in browser.one("#instance_details__overview").text
     finally:
         deployment.api.signal(signal.SIGCONT)
