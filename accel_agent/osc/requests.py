@@ -37,8 +37,9 @@ class Audit(display.ListCommand):
     one was left unbound for over an hour while no conductor ran. `not-allocated` is bound without
     an allocation, but the instance may still be there or the bind is in progress. `not-bound` is
     allocated without a binding: a build is in progress, or has failed. `not-attached` is bound, but
-    its running guest lacks the device. An `overage` is a provider of which Placement has granted
-    more units than it has.
+    its running guest lacks the device. `no-driver` is a guest that needs our compute driver, on a
+    host that runs Nova's. An `overage` is a provider of which Placement has granted more units than
+    it has.
     """
 
     columns = ("problem", "device", "instance_uuid", "request_uuid", "detail", "action")
