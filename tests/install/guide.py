@@ -14,8 +14,8 @@ class Block:
     text: str
 
 
-def blocks():
-    guide = (CHECKOUT / "docs/install.md").read_text()
+def blocks(guide=None):
+    guide = guide or (CHECKOUT / "docs/install.md").read_text()
     for match in re.finditer(r"^##+ ([^\n]+)|^```(\w*)\n(.*?)^```$", guide, re.M | re.S):
         if match[1]:
             section = match[1]

@@ -3,6 +3,7 @@
 It needs root and Debian, but no container engine and no registry.
 """
 
+import contextlib
 import os
 import shutil
 import ssl
@@ -58,16 +59,18 @@ def base_system():
     return base
 
 
-@pytest.fixture(scope="module")
-def buildah(tmp_path_factory):
-    if os.geteuid():
-        pytest.skip("needs root")
+@contextlib.contextmanager
+def build_image(storage):
+    """A Buildah that has localhost/accel-agent."""
     install_packages(["buildah", "debootstrap"])
-    storage = tmp_path_factory.mktemp("buildah")
+    storage.mkdir(exist_ok=True)
     buildah = Buildah(storage)
     try:
         base = buildah("from", "scratch")
         buildah("copy", base, base_system(), "/")
+        # As in Debian's slim image.
+        for unused in ("var/cache/apt", "var/lib/apt/lists", "usr/share/doc", "usr/share/locale"):
+            shutil.rmtree(Path(buildah("mount", base), unused))
         # Trust what this machine trusts, as its package index may need. And have an ID, as many do.
         (storage / "pip.conf").write_text("[global]\ncert = /etc/site-ca.pem\n")
         (storage / "machine-id").write_text(BAKED_ID)
@@ -80,6 +83,14 @@ def buildah(tmp_path_factory):
         yield buildah
     finally:
         shutil.rmtree(storage, ignore_errors=True)
+
+
+@pytest.fixture(scope="module")
+def buildah(tmp_path_factory):
+    if os.geteuid():
+        pytest.skip("needs root")
+    with build_image(tmp_path_factory.mktemp("buildah")) as buildah:
+        yield buildah
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,3 @@
+---
+_accel_part: agent
+_accel_services: [accel-agent]
