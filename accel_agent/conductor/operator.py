@@ -82,7 +82,7 @@ class Operator:
                 cleaning.clear(host, row, by_name)
             holds.derive(host, row)
             ended = tuple(hold for hold in before if hold not in row.holds)
-            note = "on your word, its data is taken to be gone" if given_up else None
+            note = "its data is taken to be gone, as the operator said" if given_up else None
             if changed := bool(ended or given_up):
                 history.note(row, EventKind.CLEARED, note or "", user_name=history.caller())
             health, failing = row.spec.health, None

@@ -186,7 +186,7 @@ class Clear(_Maintain):
 
     def _worded(self, device: Json, tag: str | None, dry_run: bool) -> Json:
         result = "would be cleared" if dry_run else "cleared"
-        result += f" of {', '.join(device['ended'])}" if device["ended"] else ""
+        result += f" ({', '.join(device['ended'])} ended)" if device["ended"] else ""
         return device | {"result": result if device["changed"] else "nothing to clear"}
 
 

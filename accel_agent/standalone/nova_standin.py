@@ -9,7 +9,10 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 import falcon
 
 PATH = "/compute/v2.1"
-_REFUSAL = "accel standalone has no Nova: give any UUID as the server"
+_REFUSAL = (
+    "accel standalone has no Nova: give any UUID as the server of `arq bind`. "
+    "Other commands that need Nova do not work here"
+)
 
 
 class _Compute:
