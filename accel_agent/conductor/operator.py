@@ -325,7 +325,10 @@ class Operator:
 
 
 def _still_withheld(row: DeviceRow) -> str | None:
-    return None if row.state == State.AVAILABLE else f"it is still withheld: {row.reasons()}"
+    if row.state == State.AVAILABLE:
+        return None
+    remedy = "; only an enable with the same tag ends a tagged disable" * (Hold.TAGGED in row.holds)
+    return f"it is still withheld: {row.reasons()}{remedy}"
 
 
 def _with_notes(effect: Effect, *notes: str | None) -> Effect:

@@ -91,3 +91,13 @@ def test_the_examples_work(openstack, page):
 def test_a_server_must_be_named_by_uuid(openstack):
     refused = openstack.run("accelerator arq bind request sample-edge trainer provider", status=1)
     assert "has no Nova: give any UUID" in refused.stderr
+
+
+def test_the_tours_options_pool_the_sample_hgx(tmp_path):
+    tour = (CHECKOUT / "docs/standalone.md").read_text()
+    (tmp_path / "hgx.conf").write_text(re.search(r"```ini\n(.*?)```", tour, re.S)[1])
+    empty, arguments = re.search(r"^mkdir -p (.*)\ntools/standalone (.*)", tour, re.M).groups()
+    (tmp_path / empty).mkdir(parents=True)
+    command = ["accel", "standalone", *arguments.split(), "--once"]
+    printed = Process(command, tmp_path / "output", cwd=tmp_path).check()
+    assert "gpu_group_10de_2330@sample-hgx  PGPU=8\n" in printed

@@ -36,7 +36,11 @@ def writer_for(settings: Settings, root: Path, scanner: Callable[[], Scanner]) -
     from accel_agent.hardware.privileged import helper_process
 
     if not helper_process.is_started():
-        raise ConfigError("[hardware] enables writes to this machine, which only accel-agent does")
+        raise ConfigError(
+            "[hardware] enables writes to this machine's cards, which only the service accel-agent "
+            "makes: to try those options, scan a copy of a sysfs tree instead, as with "
+            "`accel standalone --host NAME=DIR`"
+        )
     return helper_process
 
 

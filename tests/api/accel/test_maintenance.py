@@ -61,6 +61,7 @@ def test_a_campaign_neither_overwrites_nor_ends_a_cards_own_hold(api, nodes):
     plain = api.expect(200, "POST", f"/accel/devices/{GPU}@{second.name}/enable")
     assert "still withheld" in plain["note"]
     assert "disabled with the tag firmware: 1.2" in plain["note"]
+    assert "an enable with the same tag" in plain["note"]
 
     for body in (t4s, {"filters": {"tagged": "firmware"}, "tag": "firmware"}):
         assert sum(second.offered().values()) == 0
