@@ -143,8 +143,13 @@ class _Reader:
 
 def _text(column: Any) -> sa.ColumnElement[str]:
     """The column as text without the separator. NULL becomes the empty string."""
-    text = sa.func.replace(sa.cast(column, sa.Text), _SEPARATOR, " ")
-    return sa.func.coalesce(text, "", type_=sa.Text)
+    # Casting and searching each copy the value, which is much of the database's work. Only plain
+    # text can have the separator: JSON, such as a long spec, has it escaped.
+    if isinstance(column.type, sa.Integer):
+        column = sa.cast(column, sa.Text)
+    elif isinstance(column.type, sa.String):
+        column = sa.func.replace(column, _SEPARATOR, " ")
+    return sa.func.coalesce(sa.type_coerce(column, sa.Text), "", type_=sa.Text)
 
 
 def _singles(reader: _Reader) -> Iterator[RecordedProvider]:
