@@ -123,8 +123,12 @@ class Checker:
         """
         groups = matching.as_read(profile.groups, self._pools)
         self.steps += len(groups) * (len(self._models) + len(self._pools))
-        flaws = (_flaw(g, self._models, self._unknown_traits) for g in _different(profile.groups))
-        # Only operators get the hints, which can quote a class or trait named after a customer.
+        flaws = (
+            _flaw(group, self._models, self._unknown_traits, self._most_on_a_host)
+            for group in _different(profile.groups)
+        )
+        # Only operators get the hints. They can quote a class or trait named after a customer, and
+        # a tenant could not follow their advice.
         problems = [flaw + hint * self._is_operator for flaw, hint in filter(None, flaws)]
         hosts = {} if problems else self._count_by_host(groups)
         if hosts and with_driver is not None:
@@ -142,6 +146,15 @@ class Checker:
             answer["withheld"] = [] if problems else self._withheld(_different(groups))
         answer["warnings"] = sorted(set(self._board_caveats(groups)))
         return answer | ({"hosts": hosts} if self._is_operator else {})
+
+    def _most_on_a_host(self, group: Group) -> int:
+        """The most units that suit the group on one host, whether or not they are free."""
+        name, suiting = profile_keys.resource_class(group), self._suiting([group])
+        self.steps += len(self._hosts)
+        return max(
+            sum(each.kind.classes[name].total * n for each, n in own if each.features in suiting)
+            for own in self._hosts
+        )
 
     def _board_caveats(self, groups: Sequence[Group]) -> Iterator[str]:
         """What a guest would lack on each kind of board of which the profile can take a part."""
@@ -338,9 +351,12 @@ def _unknown_traits(call: Call, found: Sequence[Profile]) -> set[str]:
 
 
 def _flaw(
-    group: Group, models: Mapping[Features, str], unknown: Collection[str]
+    group: Group,
+    models: Mapping[Features, str],
+    unknown: Collection[str],
+    most_on_a_host: Callable[[Group], int],
 ) -> tuple[str, str] | None:
-    """Why the group could not be met even if all units were free, and a hint at the name meant.
+    """Why the group could not be met even if all units were free, and a hint for operators.
 
     `models` maps each distinct set of features in the cloud to the model of a provider with it.
     """
@@ -365,12 +381,13 @@ def _flaw(
         problem = profile_keys.problem(group)
         return (problem, "") if problem else None
     if sizes := [features.most[name] for features in of_class if causes[features] == Cause.AMOUNT]:
-        advice = f"the most is {max(sizes)}: ask for them in several groups, or pool the GPUs"
-        return (
-            (f"no provider has {amount} of {name}, and {advice}", "")
-            if amount > max(sizes)
-            else None
-        )
+        if amount <= max(sizes):
+            return None
+        flaw = f"no provider has {amount} of {name}, and the most is {max(sizes)}"
+        if most_on_a_host(group) < amount:
+            return flaw, ", and no host has that many in all"
+        can_pool = name == "PGPU" and max(sizes) == 1
+        return flaw, ": ask for them in several groups" + ", or pool the GPUs" * can_pool
     nearest = max(filter(None, refusals.values()), key=lambda each: (each.cause, each.reason))
     if nearest.cause == Cause.TURNS:
         return f"only a pool with vGPU sizes has {TURN}, and no such pool fits the profile", ""

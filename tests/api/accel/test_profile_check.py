@@ -280,3 +280,15 @@ def test_a_desktop_gpu_is_found_by_its_number_and_by_its_ids(placement, tmp_path
         assert "trait:CUSTOM_NVIDIA_2684" in profile["groups"][0]
         assert len(api.get("/accel/devices", model="10de:2684")["devices"]) == 1
         assert len(api.get("/accel/capacity", model="10de:2684")["capacity"]) == 1
+
+
+def test_advice_on_too_large_a_group_is_for_operators_and_only_where_it_helps(api):
+    plain(api), as_nova.start(api, gpu_hosts.hgx)
+    advice = {
+        ": ask for them in several groups, or pool the GPUs": ask("PGPU", 4, T4),
+        ", and no host has that many in all": ask("PGPU", 9, H100),
+    }
+    for words, group in advice.items():
+        path = f"/accel/profiles/{api.new_profile(group)}/fit"
+        [for_tenants] = api.get(path, user("a"))["problems"]
+        assert api.get(path)["problems"] == [for_tenants + words]
