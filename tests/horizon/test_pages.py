@@ -277,6 +277,21 @@ def test_a_page_says_what_is_wrong_with_the_api(sample, admin, fault, words):
     assert "demo" in admin.open("/identity/").text
 
 
+def test_no_dialog_tries_a_dry_run_on_an_api_that_would_carry_it_out(sample, admin):
+    older = sample.api.get(f"/accel/devices/{FPGA}")
+    del older["device"]["needs_operator"]
+    sample.proxy.hook = lambda _: Answer(200, older)
+    for action in ("clear", "vouch", "clean"):
+        assert admin.open(f"{DEVICES}{action}/{FPGA}/").error
+    assert sample.proxy.writes == []
+
+
+def test_flavors_that_cannot_be_listed_are_not_said_to_be_absent(sample, member):
+    sample.proxy.hook = lambda _: Answer(200, {"flavors": [], "warnings": ["Nova is down"]})
+    text = member.open("/project/accel_flavors/").text
+    assert "Nova is down" in text and "No flavor that" not in text
+
+
 def test_the_panels_hide_without_the_service(horizon, keystone):
     session = keystone.session()
     [service] = session.get(f"{keystone.url}/services?type=accelerator").json()["services"]

@@ -62,6 +62,7 @@ def test_a_reason_stays_text(sample, browser):
 
 def test_a_profile_is_created_after_a_mistake(sample, browser):
     browser.open("/admin/accel_profiles/")
+    assert "being built are not counted" in browser.text
     browser.dialog("Create Profile")
     browser.fill(name="pair", model="voodoo", count="2")
     browser.one(".modal.in [type=submit]").click()

@@ -46,7 +46,8 @@ class _Index(Page):
     page_title = "Accelerator Capacity"
     intro = (
         "A unit is a whole card or a vGPU. A pool's cards count under each size that they offer. "
-        "Disabled and missing units count as withheld."
+        "Disabled and missing units count as withheld, and so do the sizes that a card cannot "
+        "offer while it serves another size."
     )
 
     def load(self, api: Api, filters: Json) -> Json:

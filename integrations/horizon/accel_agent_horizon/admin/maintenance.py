@@ -18,6 +18,10 @@ def _reason() -> forms.CharField:
 class _OfDevice(Confirmation):
     def explain(self, api: Api) -> list[str]:
         self.device: Json = api.get("devices", self.subject)["device"]
+        # The API of release 2.0 lacks this field. It ignores `dry_run`, so merely opening a dialog
+        # would clear the device.
+        if "needs_operator" not in self.device:
+            raise ApiError("Upgrade accel-api first: it is older than accel-agent-horizon.")
         self.name = self.device["name"]
         self.heading = f"{self.label}: {self.name}"
         return self.effects(api)

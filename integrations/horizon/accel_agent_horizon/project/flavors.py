@@ -38,6 +38,9 @@ class _Index(Page):
     def load(self, api: Api, filters: Json) -> Json:
         paging = Paging(self.request)
         answer = api.get("flavors", **paging.query)
+        if api.warnings and not answer["flavors"]:
+            # Nova did not tell, so an empty table would wrongly say that there is no such flavor.
+            return {}
         return {"tables": [_Flavors(self.request, answer["flavors"], paging.follow(answer))]}
 
 
