@@ -70,6 +70,7 @@ def parse_arguments():
     add("--attachments", type=positive, default=1_000_000, help="that have ended (%(default)s)")
     add("--database", choices=DATABASES, default="mariadb")
     add("--repeats", type=positive, default=3, help="of each command (%(default)s)")
+    add("--horizon", action="store_true", help="measure Horizon's pages too")
     return parser.parse_args()
 
 

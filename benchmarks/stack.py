@@ -117,12 +117,14 @@ def start_conductor(services, meter, **sections):
 class Api:
     """Starts `accel-api`, and calls it as an administrator."""
 
-    def __init__(self, services, meter):
-        port = free_port()
+    def __init__(self, services, meter, **sections):
+        sections = {
+            "database": services.database_section,
+            "api": {"bind_port": free_port()},
+        } | sections
+        port = sections["api"]["bind_port"]
         self.url = f"http://{LOOPBACK}:{port}/v2"
-        process = services.start(
-            "accel-api", env=meter.env, database=services.database_section, api={"bind_port": port}
-        )
+        process = services.start("accel-api", env=meter.env, **sections)
         meter.watch(process).wait_for_port(port)
 
     def call(self, method, path, body=None):

@@ -4,12 +4,10 @@ import contextlib
 import statistics
 import time
 from datetime import timedelta
-from functools import partial
 
 import sqlalchemy as sa
 
 from accel_agent.conductor.telemetry import gauges
-from accel_agent.db import heartbeats
 from accel_agent.db.models import DeviceRow, Host, now
 from accel_agent.records.problems import OF_DEVICES
 from benchmarks import meters
@@ -51,6 +49,7 @@ def render(large, repeats):
     } | {
         "`status`": ("status", STATUS_TARGET, _problems),
         "`capacity list --sum`": ("capacity?sum=true", SUM_TARGET, _free),
+        "`flavor list`": ("flavors", TARGET, _rows),
         "`usage list`, 30 days": ("usage", TARGET, _rows),
         **{
             f"`usage list --by instance`, {name}": (f"usage?by=instance{more}", TARGET, _rows)
@@ -85,8 +84,7 @@ def _ask(large, api, name, path, target, describe, repeats):
     progress(name)
     costs, warnings = [], set()
     for _ in range(repeats):
-        # This cloud's conductor is no service, and without a heartbeat no profile would fit.
-        large.cloud.database.transact(partial(heartbeats.beat, "the benchmark's"))
+        large.beat()
         before = meters.read(large.meters)
         answer = api.call("GET", f"/accel/{path}")
         costs.append(meters.read(large.meters) - before)
@@ -115,7 +113,7 @@ def _free(answer):
 
 
 def _rows(answer):
-    [rows] = (answer[key] for key in ("usage", "history", "instances") if key in answer)
+    [rows] = (answer[key] for key in ("usage", "history", "instances", "flavors") if key in answer)
     return f"{len(rows):,} rows"
 
 

@@ -3,18 +3,22 @@
 import contextlib
 import re
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
 
+from accel_agent.common.names import NOVA_PROFILE
+from accel_agent.db import heartbeats
 from benchmarks import stack
 from benchmarks.large import filling
 from benchmarks.meters import Meter
 from benchmarks.output import progress
 from benchmarks.systems import A_DAY
+from tests.horizon.sample_cloud import NovaStandIn
 from tests.support import gpu_hosts
 from tests.support.api import Api
-from tests.support.cloud import Cloud
+from tests.support.cloud import Cloud, placement_section
 from tests.support.databases import MariaDB
 from tests.support.processes import render_config
 from tests.support.services import Services
@@ -25,7 +29,7 @@ class LargeCloud(contextlib.ExitStack):
 
     def start(self, database):
         self.directory = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="accel-bench")))
-        roles = ("api", "placement", "database")
+        roles = ("api", "placement", "database", "horizon")
         self.meters = {role: Meter(self.directory / role) for role in roles}
         kind = stack.DATABASES[database]
         servers = {each: self.enter_context(each()) for each in {MariaDB, kind}}
@@ -49,6 +53,10 @@ class LargeCloud(contextlib.ExitStack):
         progress("Reporting and binding one rack")
         self.enter_context(gpu_hosts.stand_ins())
         self.nodes, self.profiles = filling.make_rack(self.local_api)
+        self.nova = self.enter_context(NovaStandIn())
+        for number, name in enumerate(self.profiles.values()):
+            size = {"vcpus": 8, "ram": 32768, "extra_specs": {NOVA_PROFILE: name}}
+            self.nova.flavors[name] = {"id": name, "name": f"g{number}.large"} | size
         # It records whose each attachment is.
         self.cloud.conductor.sweep()
         progress(f"Copying it to {racks} racks")
@@ -62,11 +70,17 @@ class LargeCloud(contextlib.ExitStack):
         filling.add_ended_attachments(self.cloud.database.engine, attachments)
         _analyse(self.cloud.database_url, ["attachments", "charges"])
 
+    def beat(self):
+        """This cloud's conductor is no service, and without a heartbeat no profile would fit."""
+        self.cloud.database.transact(partial(heartbeats.beat, "the benchmark's"))
+
     @contextlib.contextmanager
-    def served_api(self):
+    def served_api(self, **sections):
+        # Like this cloud's Placement, the stand-in for Nova checks no token.
+        sections.setdefault("nova", placement_section(self.nova.url))
         urls = "fake://", self.cloud.database_url, self.cloud.placement.url
         with Services(self.directory, *urls) as services:
-            yield stack.Api(services, self.meters["api"])
+            yield stack.Api(services, self.meters["api"], **sections)
 
 
 def _analyse(url, tables):

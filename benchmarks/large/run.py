@@ -1,7 +1,7 @@
 """Fill the cloud once, and measure on the way."""
 
 from benchmarks import output
-from benchmarks.large import answers, filling, routine
+from benchmarks.large import answers, filling, pages, routine
 from benchmarks.large.cloud import LargeCloud
 
 
@@ -16,6 +16,8 @@ def run(arguments):
         parts = [routine.render(large.cloud.database.engine, without, routine.measure(large))]
         answers.start_builds(large)
         parts += [answers.render(large, arguments.repeats)]
+        if arguments.horizon:
+            parts += [pages.render(large, arguments.repeats)]
         parts += [answers.scrape(large), answers.disable(large)]
         size = f"{racks * filling.DEVICES_A_RACK:,} devices, {arguments.attachments:,} ended uses"
         print(output.setting([large.version, size]), *parts, sep="\n", end="", flush=True)
