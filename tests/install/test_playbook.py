@@ -182,6 +182,10 @@ def test_a_run_stops_at_a_misspelt_or_missing_variable(ansible):
         ({"accel_zzz": 1}, "accel_zzz is not a variable"),
         ({"accel_runtime": "docker"}, "must be systemd or podman"),
         ({"accel_runtime": "podman", "accel_image": ""}, "accel_image is not set"),
+        (
+            {"accel_runtime": "podman", "accel_image": "image:1", "accel_libvirt_group": "Yes"},
+            "accel_libvirt_group works only",
+        ),
         ({"accel_broker_admin_password": ""}, "accel_broker_admin_password is not set"),
         ({"accel_broker_hosts": "rabbit"}, "must be a list"),
         ({"accel_config": {"gpu": {}}}, "must be text"),

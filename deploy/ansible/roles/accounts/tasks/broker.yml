@@ -19,15 +19,34 @@
       loop: [accel, accel-api]
       when: _accel_is_controller
 
+    # The next task revokes what it does not list, such as a virtual host for notifications.
+    - name: Read the permissions that the controllers' user has
+      ansible.builtin.uri:
+        url: "{{ _accel_management.scheme }}://{{ _accel_management.netloc }}/api/users/{{ _accel_user }}/permissions"
+        url_username: "{{ accel_broker_admin_user }}"
+        url_password: "{{ accel_broker_admin_password }}"
+        force_basic_auth: true
+        ca_path: "{{ accel_ca_file or omit }}"
+        status_code: [200, 404]
+      register: _accel_granted
+      check_mode: false
+      when: _accel_is_controller
+
     - name: Make the controllers' user in RabbitMQ
       community.rabbitmq.rabbitmq_user:
         user: "{{ _accel_user }}"
         password: "{{ _accel_secrets.broker }}"
         # Over HTTP, the module can change a password only by making the user anew.
         force: "{{ _accel_secrets.are_new }}"
-        permissions:
-          - { vhost: accel, configure_priv: .*, write_priv: .*, read_priv: .* }
-          - { vhost: accel-api, configure_priv: .*, write_priv: .*, read_priv: .* }
+        permissions: "{{ _accel_ours + _accel_others }}"
+      vars:
+        _accel_ours:
+          - { vhost: accel, configure: .*, write: .*, read: .* }
+          - { vhost: accel-api, configure: .*, write: .*, read: .* }
+        _accel_others: >-
+          {{ (_accel_granted.json if _accel_granted.status == 200 else [])
+             | rejectattr('vhost', 'in', ['accel', 'accel-api'])
+             | map('dict2items') | map('rejectattr', 'key', '==', 'user') | map('items2dict') }}
       when: _accel_is_controller
 
     - name: Make each node's user in RabbitMQ, which reads only that node's queues

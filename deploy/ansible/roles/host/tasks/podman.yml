@@ -1,7 +1,4 @@
 ---
-- name: Prepare for containers
-  ansible.builtin.import_tasks: packages.yml
-
 - name: Pull the image, and give it the name that the units use
   ansible.builtin.shell: |
     set -e

@@ -1,7 +1,4 @@
 ---
-- name: Prepare for Python
-  ansible.builtin.import_tasks: packages.yml
-
 - name: Install the checkout's wheel
   when: not ansible_check_mode
   vars:

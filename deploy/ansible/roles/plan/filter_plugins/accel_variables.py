@@ -4,7 +4,8 @@ import difflib
 from collections.abc import Mapping
 
 CHOICES = {"accel_runtime": ("systemd", "podman"), "accel_interface": ("public", "internal")}
-BOOLEANS = ("true", "false", "yes", "no", "on", "off", "1", "0")
+TRUE = ("true", "yes", "on", "1")
+BOOLEANS = (*TRUE, "false", "no", "off", "0")
 LISTS = ("accel_broker_hosts", "accel_drop_ins", "accel_nova_filters", "accel_packages")
 
 
@@ -42,6 +43,9 @@ def _wrong(defaults, values):
             yield f"{name} must begin with https:// or http://."
     if values.get("accel_runtime") == "podman" and not values["accel_image"]:
         yield "accel_image is not set, and accel_runtime is podman."
+    wants_group = str(values.get("accel_libvirt_group")).lower() in TRUE
+    if values.get("accel_runtime") == "podman" and wants_group:
+        yield "accel_libvirt_group works only if accel_runtime is systemd."
 
 
 class FilterModule:

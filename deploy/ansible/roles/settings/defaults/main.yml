@@ -36,7 +36,7 @@ accel_database_admin_password: null
 # The password of the user accel. By default the playbook makes one.
 accel_database_password: ""
 # Where the database is saved before an upgrade, on the machine that runs the playbook. That
-# machine needs mysqldump. If this is empty, no backup is made.
+# machine needs mariadb-dump. The directory gets the mode 0700. If this is empty, no backup is made.
 accel_backup_dir: ~/accel-agent-backups
 
 # --- RabbitMQ
@@ -67,6 +67,7 @@ accel_python: python3
 # pip uses no index.
 accel_wheelhouse: ""
 # The distribution's packages that the playbook installs. These are Debian's and Ubuntu's names.
+# A list of your own replaces this one, so repeat what it has.
 accel_packages: >-
   {{ ['podman'] if accel_runtime == 'podman'
      else ['python3-venv'] if 'accel_nodes' not in group_names
@@ -81,7 +82,8 @@ accel_host: "{{ inventory_hostname }}"
 accel_config: ""
 # Further drop-ins of etc/systemd, such as [sriov.conf] for counting MIG instances.
 accel_drop_ins: []
-# Put the agent in the group libvirt, which is as good as root. Only USB devices need it.
+# Put the agent in the group libvirt, which is as good as root. Only USB devices need it, and
+# only systemd units can have it. Setting this back to false does not take the agent out again.
 accel_libvirt_group: false
 
 # --- For kolla.yml, once Nova's images have accel-agent-nova
