@@ -13,8 +13,9 @@ _MASKED = """
     systemd-journal-flush.service systemd-random-seed.service systemd-tmpfiles-clean.timer
     systemd-udev-load-credentials.service systemd-update-done.service
 """
-# Each probe starts a Python, and would take a large share of an emulated CPU.
-_NO_PROBES = "[Container]\nHealthInterval=disable\n"
+# Each probe starts a Python, and would take a large share of an emulated CPU. A probe that a test
+# runs may take longer than Podman's 30 s.
+_NO_PROBES = "[Container]\nHealthInterval=disable\nHealthTimeout=300s\n"
 
 
 class Bare(Machine):

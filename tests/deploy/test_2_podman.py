@@ -9,27 +9,40 @@ from tests.support.processes import wait_until
 from tests.vm.image import run
 
 SERVICES = ["accel-agent", "accel-api", "accel-conductor"]
+IMAGE = "localhost/built:1"
+
+
+def store_on_disk(buildah, image, directory):
+    """A disk with a store of Podman's that has `image` as IMAGE.
+
+    An emulated CPU takes over six minutes to unpack an archive of the image, so that is done here.
+    """
+    store = directory / "store"
+    # With a mount program, buildah does not try overlayfs on this machine, and never runs the
+    # program either. It would then write deleted files in another form, so the layers are squashed.
+    options = "overlay.mount_program=/bin/false,overlay.skip_mount_home=true"
+    target = f"containers-storage:[overlay@{store}+{directory}/run:{options}]{IMAGE}"
+    buildah("commit", "--rm", "--squash", buildah("from", "--pull-never", image), "localhost/flat")
+    buildah("push", "localhost/flat", target)
+    (store / "overlay/.has-mount-program").unlink()
+    run("mkfs.ext4", "-q", "-d", store, directory / "disk", "1G")
+    shutil.rmtree(store)
+    return directory / "disk"
 
 
 @pytest.fixture(scope="module")
 def image_disk(buildah, tmp_path_factory):
-    """A disk with the archive of the Containerfile's image."""
-    directory = tmp_path_factory.mktemp("image")
-    (files := directory / "files").mkdir()
-    buildah("push", "localhost/accel-agent", f"docker-archive:{files}/accel-agent.tar")
-    run("mkfs.ext4", "-q", "-d", files, directory / "disk", "1G")
-    shutil.rmtree(files)
-    return directory / "disk"
+    return store_on_disk(buildah, "localhost/accel-agent", tmp_path_factory.mktemp("image"))
 
 
 @pytest.fixture(scope="module")
 def machine(image_disk, site, guest_disk):
     [machine] = site.boot(guest_disk, "all-in-one", extra_disk=image_disk)
-    machine.run("mount /dev/vdb /mnt")
+    machine.run("mount --mkdir /dev/vdb /var/lib/containers/storage")
     site.controllers[machine] = site.nodes[machine] = {}
     site.variables |= {
         "accel_runtime": "podman",
-        "accel_image": "docker-archive:/mnt/accel-agent.tar",
+        "accel_image": f"containers-storage:{IMAGE}",
         "accel_broker_quorum_queues": True,
         "accel_config": f"{PATIENT}reuse_uncleaned = 10de\n[hardware]\nreset_drivers = gpu\n",
     }

@@ -16,6 +16,10 @@ from tests.vm.names import DROP_INS
 NODE = "node-2.test"
 MAIN = "/etc/accel-agent/accel-agent.conf"
 OWN_OPTIONS = f"{PATIENT}traits = 10de=CUSTOM_BY_HAND\n[hardware]\nmanage_mdevs = true"
+UNIT_FILES = """
+    accel-agent.service accel-api.service accel-conductor.service
+    device-nodes.conf hardware.conf sysusers.conf
+"""
 # The disk has the virtual environment that these two commands of the guide would make.
 _INSTALL = re.compile(r"python3 -m venv .*\n.*pip install .*")
 
@@ -29,6 +33,8 @@ def blocks_of_2(*sections):
 def machines(site, guest_disk):
     controller, node = site.boot(guest_disk, "control", NODE)
     site.controllers[controller], site.nodes[node] = {}, {}
+    # The other tests install packages, which is slow on an emulated CPU.
+    site.variables["accel_packages"] = []
     values = {
         "REGION": cloud.REGION,
         "KEYSTONE_URL": site.keystone.url,
@@ -46,12 +52,10 @@ def machines(site, guest_disk):
     variables = "".join(f"{name}={value}\n" for name, value in values.items())
     for machine in (controller, node):
         machine.write(values["CA_FILE"], site.broker.ca_file.read_text())
-        for name in ("accel-agent", "accel-api", "accel-conductor"):
-            path = f"etc/systemd/{name}.service"
-            machine.write(f"/root/{path}", disk.release_2(path))
-        for name in ("sysusers", "device-nodes", "hardware"):
-            path = f"etc/systemd/{name}.conf"
-            machine.write(f"/root/{path}", disk.release_2(path))
+        for path in (f"etc/systemd/{name}" for name in UNIT_FILES.split()):
+            # Writing adds a line's end, and the playbook would take that for an operator's edit.
+            machine.write(f"/root/{path}", disk.release_2(path).removesuffix("\n"))
+    controller.write(f"{MAIN}.d/patient.conf", PATIENT)
     node.write(
         "/root/accel-agent.conf", (site.directory / f"{NODE}.conf").read_text() + OWN_OPTIONS
     )
@@ -74,7 +78,9 @@ def make_accounts(site, values, script):
     env = {**site.keystone.variables(), **values, "HOME": site.directory, "no_proxy": LOOPBACK}
     shell = ["bash", "-aec", f"{commands}{script}\nenv"]
     output = Process(shell, site.directory / "accounts", env=env, cwd=site.directory).check(1200)
-    return dict(re.findall(r"^((?:DATABASE|KEYSTONE|BROKER)_PASSWORD)=(.*)", output, re.MULTILINE))
+    # `env` also prints the script, whose lines assign `$(openssl rand ...)` to the same names.
+    made = r"^((?:DATABASE|KEYSTONE|BROKER)_PASSWORD)=([0-9a-f]{48})$"
+    return dict(re.findall(made, output, re.MULTILINE))
 
 
 def test_the_upgrade_keeps_the_binding_the_passwords_and_the_options(site, machines):
@@ -82,6 +88,9 @@ def test_the_upgrade_keeps_the_binding_the_passwords_and_the_options(site, machi
     request = site.bind()
     files = [machine.run(f"cat {MAIN}") for machine in machines]
     assert site.mariadb.execute("SELECT protocol FROM accel.hosts") == [("1.1",)]
+    site.broker.manage("PUT", "vhosts/accel-notifications")
+    granted = "permissions/accel-notifications/accel-controller"
+    site.broker.manage("PUT", granted, {"configure": ".*", "write": ".*", "read": "^$"})
 
     output = site.play().output
 
@@ -99,6 +108,7 @@ def test_the_upgrade_keeps_the_binding_the_passwords_and_the_options(site, machi
         assert machine.run(f"cat {MAIN}") == before
         written = machine.run(f"cat {MAIN}.d/ansible.conf")
         assert set(re.findall(r"[0-9a-f]{48}", written)) == set(re.findall(r"[0-9a-f]{48}", before))
+    assert site.broker.manage("GET", granted)["write"] == ".*"
     assert "CUSTOM_BY_HAND" in site.nova.provider(CARD).traits
     assert node.run(f"ls {DROP_INS}").split() == ["device-nodes.conf", "hardware.conf"]
     assert sorted(controller.started()) == ["accel-api", "accel-conductor"]
