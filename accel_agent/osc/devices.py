@@ -51,12 +51,15 @@ def _filters(args: argparse.Namespace) -> dict[str, str]:
 class List(display.ListCommand):
     """List accelerators, their states and who holds them.
 
-    A holder is a bound instance, and `x2` counts its units. `(claimed, not bound)` is an allocation
-    in Placement only, as during a build, and `(claimed from the group)` is the same beside each
-    linked chip that it may get. If Placement does not answer, the command warns and shows the
-    bindings. A plain list trusts a device whose usage equals its bindings, whereas --instance,
-    `device show` and `audit` compare the instances too. A misspelt host, driver, model or trait is
-    an error.
+    A holder is an instance that is bound to the device, and `x2` counts its units. `(claimed, not
+    bound)` marks an instance that has only an allocation in Placement, as during a build. An
+    instance that has claimed a pool or linked chips may get any of their free devices, so it is
+    shown beside each as `(claimed from the group)`.
+
+    To stay quick, a plain list asks Placement who has claimed a device only if Placement counts
+    another number of used units than are bound. --instance, `device show` and `audit` always ask.
+    If Placement does not answer, the command warns and shows the bindings. A misspelt host, driver,
+    model or trait is an error.
     """
 
     columns = ("name", "model", "resource_class", "total", "state", "holders", "reason", "warnings")
