@@ -3,9 +3,10 @@
 import re
 from datetime import datetime, timedelta
 
+import msgspec
 import pytest
 
-from accel_agent.api.http.nova import Action, pattern, stop_time
+from accel_agent.api.http.nova import Action, Server, pattern, stop_time
 
 START = datetime(2026, 11, 1)
 
@@ -46,3 +47,18 @@ def test_a_server_is_stopped_since_the_first_stop_after_its_last_start(log, hour
         for n, word in enumerate(log.split())
     ]
     assert stop_time(actions[::-1]) == (hour and START + timedelta(hours=hour))
+
+
+@pytest.mark.parametrize(
+    ("host", "message", "expected"),
+    [
+        ("", "No valid host was found. There are not enough hosts available.", True),
+        ("", "Quota exceeded for cores: Requested 8, but already used 16 of 20 cores", False),
+        ("", "MessagingTimeout", False),
+        # A resize that found no host leaves its fault on a server that has one.
+        ("2091634b", "No valid host was found. ", False),
+    ],
+)
+def test_which_failed_servers_found_no_host(host, message, expected):
+    fields = {"id": "1", "status": "ERROR", "hostId": host, "fault": {"message": message}}
+    assert msgspec.convert(fields, Server).found_no_host is expected

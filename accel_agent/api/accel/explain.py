@@ -189,7 +189,7 @@ def _server_problems(call: Call, server: Server, records: _Records) -> Iterator[
     lacks = call.nova.profile_of(server.flavor) and not records.bound
     if failed and lacks and records.failed_binds and not any(u.bound_at for u in records.uses):
         yield f"the server failed to boot, because {_BIND_FAILED}: delete it, and create it again"
-    elif failed and lacks and records.empty and not server.host_id:
+    elif failed and lacks and records.empty and server.found_no_host:
         # Nova's fault does not say what was lacking, so look at what is free now.
         if obstacles := _obstacles(call, server):
             yield "No valid host was found for the server, and none has its accelerators now"

@@ -59,6 +59,11 @@ class Server(msgspec.Struct):
     flavor: Flavor = msgspec.field(default_factory=Flavor)
     fault: _Fault | None = None
 
+    @property
+    def found_no_host(self) -> bool:
+        """Nova has no code for this. A server that was over its quota has no host either."""
+        return not self.host_id and bool(self.fault and "No valid host" in self.fault.message)
+
 
 class Action(msgspec.Struct):
     action: str
