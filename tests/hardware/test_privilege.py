@@ -168,7 +168,7 @@ def test_an_image_must_be_a_plain_file_of_the_agents(writer_for, tmp_path, monke
 
 def test_this_machine_is_written_only_through_the_helper(bench):
     conf = bench.read_config(hardware={"manage_mdevs": True})
-    with pytest.raises(ConfigError, match="only accel-agent"):
+    with pytest.raises(ConfigError, match="only the service accel-agent"):
         Hardware(conf, Path("/"), dict, bench, print)
 
 
