@@ -9,6 +9,10 @@ application = importlib.import_module(module).application
 
 # After the application, which may have eventlet patch the standard library.
 wsgi = importlib.import_module("cheroot.wsgi")
-wsgi.Server(
+server = wsgi.Server(
     ("127.0.0.1", int(port)), application, numthreads=int(threads), request_queue_size=128
-).start()
+)
+# Never close an idle connection. Nova's scheduler may reuse it at that moment, and then fails the
+# build with "No valid host" instead of trying again.
+server.timeout, server.keep_alive_conn_limit = 3600, None
+server.start()
