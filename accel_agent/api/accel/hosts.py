@@ -42,16 +42,16 @@ class SyncHost(bodies.Body):
 
 def index(call: Call) -> Json:
     page = call.page()
+    placement = service_checks.ask_placement(call.placement, _PLACEMENT_SECONDS)
     query = sa.select(Host).options(undefer(Host.verdicts), defer(Host.confirmed))
     if "named" in call.query:
         words = call.query["named"].lower()
         query = query.where(sa.func.lower(Host.name).contains(words, autoescape=True))
     if "needs_operator" in call.query:
         wanted = parameters.flag(call.query["needs_operator"], "needs_operator")
-        troubled = Host.name.in_(_needing_operator(call))
+        troubled = Host.name.in_(_needing_operator(call, placement))
         query = query.where(troubled if wanted else ~troubled)
     rows, next_marker = call.transact(lambda session: paging.fetch(session, query, Host, page))
-    placement = service_checks.ask_placement(call.placement, _PLACEMENT_SECONDS)
     summaries, _, warnings = _summaries(call, [row[0] for row in rows], placement)
     return call.paged("hosts", summaries, next_marker, **warnings)
 
@@ -93,8 +93,7 @@ def sync(call: Call, host: str, body: SyncHost) -> Json:
     return show(call, host)
 
 
-def _needing_operator(call: Call) -> list[str]:
-    placement = service_checks.ask_placement(call.placement, _PLACEMENT_SECONDS)
+def _needing_operator(call: Call, placement: Marks) -> list[str]:
     heard = conductor_status.last_heard(call)
     found = call.transact(lambda session: fleet_problems.read(session, heard))
     placement.finish()

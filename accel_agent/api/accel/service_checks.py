@@ -55,8 +55,14 @@ class Check(Generic[T]):
         self._attempt = Attempt((Check, service), run, seconds or SECONDS, _MOST_STUCK)
         #: Set by `finish`, if the service has answered.
         self.answer: T | None = None
+        self._finding: Finding | None = None
 
     def finish(self) -> Finding:
+        """Wait for the service. A later call gives the same finding at once."""
+        self._finding = self._finding or self._wait()
+        return self._finding
+
+    def _wait(self) -> Finding:
         try:
             self.answer = self._attempt.result()
         except (Overdue, NoAnswer):
