@@ -44,7 +44,7 @@ class ComputeDrivers:
 
     def end_replaced(self) -> None:
         """Find the hosts that have gone back to Nova's driver, and mark them for publishing."""
-        query = sa.select(Host).where(Host.libvirt_version.is_not(None))
+        query = sa.select(Host).where(Host.has_our_driver)
         query = query.options(sa.orm.defer(Host.confirmed))
         hosts = self._database.transact(lambda session: session.scalars(query).all())
         overdue = list(filter(compute_driver.is_overdue, hosts))

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from uuid import UUID, uuid4, uuid5
 
 import sqlalchemy as sa
+from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from accel_agent.db import products
@@ -163,9 +164,14 @@ class Host(Base):
     #: When that driver's next call is due. None if it has never called.
     driver_due_at: Mapped[datetime | None]
 
-    @property
+    @hybrid_property
     def has_our_driver(self) -> bool:
         return self.libvirt_version is not None
+
+    @has_our_driver.inplace.expression
+    @classmethod
+    def _has_our_driver_in_sql(cls) -> sa.ColumnElement[bool]:
+        return cls.libvirt_version.is_not(None)
 
     @property
     def alive(self) -> bool:

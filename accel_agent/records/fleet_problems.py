@@ -63,7 +63,7 @@ def read(session: Session, heard: datetime | None, *conditions: Condition) -> li
     # This is `compute_driver.needs_driver` in SQL. A host that has appeared since the statement
     # above is left out, here and below.
     needs_driver = Attachment.from_allocation | Attachment.unmanaged
-    for host_id in session.scalars(bound.where(needs_driver, Host.libvirt_version.is_(None))):
+    for host_id in session.scalars(bound.where(needs_driver, ~Host.has_our_driver)):
         if host_id in found:
             found[host_id].own[Cause.STRANDED] = ""
 

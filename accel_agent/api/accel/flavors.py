@@ -63,7 +63,7 @@ class Supply:
         self.checker = Checker(call, profiles, unbound_allocations.scarce_claims)
         call.warnings.extend(self.checker.warnings)
         self._down = [] if conductor_status.last_heard(call) else [conductor_status.NONE_ANSWERS]
-        hosts = sa.select(Host.name).where(Host.libvirt_version.is_not(None))
+        hosts = sa.select(Host.name).where(Host.has_our_driver)
         self._with_driver = call.transact(lambda session: set(session.scalars(hosts)))
         self._obstacles: dict[tuple[Profile, bool], list[str]] = {}
         self._describe = functools.cache(self._in_words)

@@ -50,7 +50,7 @@ def put(call: Call, profile: str, body: WantedProfile) -> Json:
 
     def change(session: Session) -> tuple[Profile, Json]:
         pools = pool_features.read(session)
-        has_our_driver = session.scalar(sa.select(sa.exists().where(Host.libvirt_version > "")))
+        has_our_driver = session.scalar(sa.select(sa.exists().where(Host.has_our_driver)))
         try:
             row, created = profiles.find(session, profile, lock=True), False
         except NotFound:

@@ -65,7 +65,7 @@ def index(call: Call) -> Json:
             instance = inputs.uuid(call.query["instance"], "instance")
             return for_driver(call, instance, inputs.line(node, DRIVER_HEADER))
         conditions = _of_instance(call)
-        query = sa.select(Attachment, DeviceRow, Host.libvirt_version.is_not(None))
+        query = sa.select(Attachment, DeviceRow, Host.has_our_driver)
         query = query.select_from(Attachment).join(DeviceRow).join(Host).join(Request)
         held = call.transact(lambda session: session.execute(query.where(*conditions)).all())
         blocked = _must_not_start(call, held)
