@@ -161,9 +161,9 @@ def refuse_model_as_vendor(option: str, text: str) -> None:
     word = text.lower()
     if word in VENDORS:
         return
-    if meant := [
+    if meant := sorted(
         ids for ids, name in GPU_NAMES.items() if word in (ids[5:], *name.lower().split())
-    ]:
+    ):
         raise ConfigError(
             f"{option}: {text!r} would be read as a vendor's ID; for the GPU, write "
             f"{' or '.join(meant)}, and for a vendor, write {word}:*"
