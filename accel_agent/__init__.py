@@ -2,7 +2,7 @@
 
 import warnings
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 
 # Older oslo libraries import eventlet, which we never run, and it imports dnspython.
 warnings.filterwarnings("ignore", message=r"\s*Eventlet is deprecated")

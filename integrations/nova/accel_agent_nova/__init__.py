@@ -1,6 +1,6 @@
 """Optional extensions that run inside Nova's services. They import nothing of accel-agent."""
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 
 #: The flavor's key for a device profile that Nova's conductor binds.
 NOVA_PROFILE = "accel:device_profile"
