@@ -71,6 +71,7 @@ def parse_arguments():
     add("--database", choices=DATABASES, default="mariadb")
     add("--repeats", type=positive, default=3, help="of each command (%(default)s)")
     add("--horizon", action="store_true", help="measure Horizon's pages too")
+    add("--commands", action="store_true", help="time every command and route too")
     return parser.parse_args()
 
 

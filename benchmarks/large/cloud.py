@@ -47,13 +47,15 @@ class LargeCloud(contextlib.ExitStack):
         self.cloud = self.enter_context(
             Cloud(placement, servers[kind].new_database(), self.directory, config)
         )
-        self.local_api = Api(self.cloud)
+        # Like this cloud's Placement, the stand-in for Nova checks no token.
+        self.nova = self.enter_context(NovaStandIn())
+        self._with_nova = {"nova": placement_section(self.nova.url)}
+        self.local_api = Api(self.cloud, self.cloud.read_config(render_config(self._with_nova)))
 
     def make_hosts(self, racks):
         progress("Reporting and binding one rack")
         self.enter_context(gpu_hosts.stand_ins())
         self.nodes, self.profiles = filling.make_rack(self.local_api)
-        self.nova = self.enter_context(NovaStandIn())
         for number, name in enumerate(self.profiles.values()):
             size = {"vcpus": 8, "ram": 32768, "extra_specs": {NOVA_PROFILE: name}}
             self.nova.flavors[name] = {"id": name, "name": f"g{number}.large"} | size
@@ -76,11 +78,9 @@ class LargeCloud(contextlib.ExitStack):
 
     @contextlib.contextmanager
     def served_api(self, **sections):
-        # Like this cloud's Placement, the stand-in for Nova checks no token.
-        sections.setdefault("nova", placement_section(self.nova.url))
         urls = "fake://", self.cloud.database_url, self.cloud.placement.url
         with Services(self.directory, *urls) as services:
-            yield stack.Api(services, self.meters["api"], **sections)
+            yield stack.Api(services, self.meters["api"], **self._with_nova | sections)
 
 
 def _analyse(url, tables):

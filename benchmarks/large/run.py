@@ -1,7 +1,7 @@
 """Fill the cloud once, and measure on the way."""
 
 from benchmarks import output
-from benchmarks.large import answers, filling, pages, routine
+from benchmarks.large import answers, commands, filling, pages, routine
 from benchmarks.large.cloud import LargeCloud
 
 
@@ -24,6 +24,8 @@ def _measure(large, arguments):
     yield answers.render(large, arguments.repeats)
     if arguments.horizon:
         yield pages.render(large, arguments.repeats)
+    if arguments.commands:
+        yield commands.render(large)
     yield answers.scrape(large)
     yield answers.disable(large)
     size = f"{racks * filling.DEVICES_A_RACK:,} devices, {arguments.attachments:,} ended uses"
