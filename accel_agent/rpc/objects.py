@@ -24,11 +24,8 @@ class WireObject(base.VersionedObject):
     plain: typing.ClassVar[type[Any]]
     defaults: typing.ClassVar[dict[str, object]]
     since: typing.ClassVar[dict[str, tuple[int, ...]]]
-
-    @property
-    def obj_fields(self) -> Any:
-        """Return the fields as they are. The library would build a new list at each access."""
-        return self.fields
+    #: Each field's name, by the attribute in which the library keeps the field's value.
+    stored: typing.ClassVar[dict[str, str]]
 
 
 OBJECTS: dict[type, type[WireObject]] = {}
@@ -49,6 +46,7 @@ def register(plain: type[Any]) -> type[WireObject]:
             for member in members
         },
         "since": {member.name: _numbers(member.metadata.get("since", "1.0")) for member in members},
+        "stored": {base._get_attrname(member.name): member.name for member in members},
     }
     OBJECTS[plain] = type(f"Accel{plain.__name__}", (WireObject,), body)
     base.VersionedObjectRegistry.register(OBJECTS[plain])
@@ -116,8 +114,9 @@ def _field_type(hint: Any) -> "fields.FieldType[Any]":
 
 def _to_plain(value: Any) -> Any:
     if isinstance(value, WireObject):
-        names = (name for name in value.fields if value.obj_attr_is_set(name))
-        return value.plain(**{name: _to_plain(getattr(value, name)) for name in names})
+        # Most fields are unset, and asking the library about each would double a message's cost.
+        names, attributes = value.stored, vars(value).items()
+        return value.plain(**{names[at]: _to_plain(each) for at, each in attributes if at in names})
     if isinstance(value, list):
         return tuple(_to_plain(item) for item in value)
     return dict(value) if isinstance(value, dict) else value
