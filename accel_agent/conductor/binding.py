@@ -21,7 +21,7 @@ from accel_agent.common.errors import (
 )
 from accel_agent.conductor import unit_choice
 from accel_agent.conductor.allocations import AllocationChecker
-from accel_agent.conductor.node_claims import NodeClaims
+from accel_agent.conductor.bind_claims import BindClaims
 from accel_agent.conductor.nova import Nova
 from accel_agent.conductor.publishing import Publisher
 from accel_agent.db import queries
@@ -172,7 +172,7 @@ class Binder:
         """
         #: Whether the host is verified, by its ID.
         found: dict[int, bool] = {}
-        claims = NodeClaims(self._placement, self._pools_by_node)
+        claims = BindClaims(self._placement, self._pools_by_node)
 
         def take(session: Session) -> tuple[Host, list[Attachment]]:
             host = unit_choice.lock_host_of(session, targets)

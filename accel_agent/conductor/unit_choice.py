@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session, selectinload
 from accel_agent import units
 from accel_agent.common import names
 from accel_agent.common.errors import Conflict, Invalid, NotFound
-from accel_agent.conductor.node_claims import NodeClaims
+from accel_agent.conductor.bind_claims import BindClaims
 from accel_agent.db import queries
 from accel_agent.db.models import Attachment, DeviceRow, Host, Profile, Request, now
 from accel_agent.placement import overage, plan
@@ -79,7 +79,7 @@ def take(
     targets: Sequence[Target],
     owners: Mapping[str, str | None],
     token: str,
-    claims: NodeClaims,
+    claims: BindClaims,
 ) -> list[Attachment]:
     """Give each target's request a unit, as an attachment that is pending under `token`.
 

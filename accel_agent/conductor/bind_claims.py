@@ -1,4 +1,4 @@
-"""Tells a bind on which NUMA nodes its cards were claimed. `units/nodes.py` explains the claims."""
+"""Tells a bind what its instance has claimed. `units/nodes.py` explains claims on NUMA nodes."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
@@ -13,7 +13,7 @@ class _Unread(Exception):
     """Carries an instance whose allocation must be read, which is never done in a transaction."""
 
 
-class NodeClaims:
+class BindClaims:
     """For one bind. It reads an allocation only if that bind asks for it, which few do."""
 
     def __init__(self, placement: Placement, enabled: bool) -> None:
