@@ -1,6 +1,5 @@
 """Count how many instances of a device profile could boot now, or explain why none could."""
 
-import difflib
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
@@ -12,16 +11,16 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from accel_agent.api.accel import conductor_status, unbound_allocations
+from accel_agent.api.accel.profile_flaws import flaw_of
 from accel_agent.api.http import parameters
 from accel_agent.api.http.call import Call, Json
 from accel_agent.api.v2 import profiles
 from accel_agent.common.errors import AccelError
-from accel_agent.common.names import TURN
 from accel_agent.db import paging, pool_features
 from accel_agent.db.models import Profile
 from accel_agent.records import capacity
 from accel_agent.units import fit, matching, profile_keys
-from accel_agent.units.matching import Cause, Features, Group
+from accel_agent.units.matching import Features, Group
 
 PAGE_SIZE = 100
 #: A page ends early once it has cost this many steps, because any caller with the reader role can
@@ -124,7 +123,7 @@ class Checker:
         groups = matching.as_read(profile.groups, self._pools)
         self.steps += len(groups) * (len(self._models) + len(self._pools))
         flaws = (
-            _flaw(group, self._models, self._unknown_traits, self._most_on_a_host)
+            flaw_of(group, self._models, self._unknown_traits, self._most_on_a_host)
             for group in _different(profile.groups)
         )
         # Only operators get the hints. They can quote a class or trait named after a customer, and
@@ -348,82 +347,3 @@ def _unknown_traits(call: Call, found: Sequence[Profile]) -> set[str]:
         return call.placement.missing_traits(forbidden) if forbidden else set()
     except AccelError:
         return set()
-
-
-def _flaw(
-    group: Group,
-    models: Mapping[Features, str],
-    unknown: Collection[str],
-    most_on_a_host: Callable[[Group], int],
-) -> tuple[str, str] | None:
-    """Why the group could not be met even if all units were free, and a hint for operators.
-
-    `models` maps each distinct set of features in the cloud to the model of a provider with it.
-    """
-    asked = profile_keys.amounts(group)
-    if len(asked) != 1:
-        return "one device serves a group, so it must ask for exactly one resource class", ""
-    [(name, amount)] = asked.items()
-    refusals = {features: matching.refusal(group, features, amount) for features in models}
-    causes = {features: each.cause if each else None for features, each in refusals.items()}
-    of_class = {
-        features: models[features] for features in models if causes[features] != Cause.CLASS
-    }
-    if not of_class:
-        classes = {each for features in models for each in features.most}
-        return f"no device has the resource class {name}", _likely(name, classes)
-    traits = {trait for features in models for trait in features.traits}
-    for trait in sorted(profile_keys.traits(group, "required") - traits):
-        return f"no device has the trait {trait}", _likely_trait(trait, of_class)
-    for trait in sorted(profile_keys.traits(group, "forbidden").intersection(unknown)):
-        return f"Placement does not know the forbidden trait {trait}", _likely(trait, traits)
-    if None in causes.values():
-        problem = profile_keys.problem(group)
-        return (problem, "") if problem else None
-    if sizes := [features.most[name] for features in of_class if causes[features] == Cause.AMOUNT]:
-        if amount <= max(sizes):
-            return None
-        flaw = f"no provider has {amount} of {name}, and the most is {max(sizes)}"
-        if most_on_a_host(group) < amount:
-            return flaw, ", and no host has that many in all"
-        can_pool = name == "PGPU" and max(sizes) == 1
-        return flaw, ": ask for them in several groups" + ", or pool the GPUs" * can_pool
-    nearest = max(filter(None, refusals.values()), key=lambda each: (each.cause, each.reason))
-    if nearest.cause == Cause.TURNS:
-        return f"only a pool with vGPU sizes has {TURN}, and no such pool fits the profile", ""
-    return f"no device of the class {name} fits the profile's traits", f"; of one, {nearest.reason}"
-
-
-def _likely(name: str, known: Collection[str]) -> str:
-    close = difflib.get_close_matches(name, known, 1, 0.75)
-    return (
-        f"; is it {close[0]}?"
-        if close
-        else f"; there are {', '.join(sorted(known)[:12])}" * bool(known)
-    )
-
-
-def _likely_trait(trait: str, models: Mapping[Features, str]) -> str:
-    """Suggest a trait. People write a model's name where the real trait has its product ID."""
-    words = set(trait.split("_"))
-    named = [features for features, model in models.items() if _model_words(model) & words]
-    others = {each for features in models if features not in named for each in features.traits}
-    own = {each for features in named for each in features.traits}
-    if close := difflib.get_close_matches(trait, own - others or own, 1, 0):
-        return f"; is it {close[0]}, of the {models[named[0]]}?"
-    # Traits with other numbers look alike, but mean other hardware: 26B9 is an L40S, and 2684 is an
-    # RTX 4090. So a trait counts as misspelt only if it has the same numbers.
-    alike = [each for each in others if _numbered(each.split("_")) == _numbered(words)]
-    if close := difflib.get_close_matches(trait, alike, 1, 0.75):
-        return f"; is it {close[0]}?"
-    return f"; the models of that class are {', '.join(sorted(set(models.values()))[:12])}"
-
-
-def _model_words(model: str) -> set[str]:
-    """The words that tell a model from others: 4070 of an RTX 4070 Ti, or else the last one."""
-    words = model.upper().split()
-    return _numbered(words) or set(words[-1:])
-
-
-def _numbered(words: Collection[str]) -> set[str]:
-    return {word for word in words if any(map(str.isdigit, word))}
