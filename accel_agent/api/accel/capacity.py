@@ -85,8 +85,7 @@ def _read(
     if "host" in call.query:
         hosts = [Host.id == listings.host_named(session, call.query["host"]).id]
     elif not summed:
-        page = call.page(unbound_allocations.MOST_HOSTS_ASKED)
-        rows, next_marker = paging.fetch(session, sa.select(Host.id), Host, page)
+        rows, next_marker = paging.fetch(session, sa.select(Host.id), Host, call.page())
         hosts = [Host.id.in_([row.id for row in rows])]
     boards = {uuid: size for uuid, (_, size) in capacity.on_boards(session, *hosts).items() if size}
     providers = capacity.read(session, *hosts)

@@ -4,16 +4,21 @@ import functools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+import sqlalchemy as sa
+
 from accel_agent.api import holders
 from accel_agent.api.holders import Reader
 from accel_agent.api.http.call import Call
 from accel_agent.common.names import MANAGED, TURN, parse_node_class
+from accel_agent.db.models import Host
 from accel_agent.placement.client import Placement
 from accel_agent.records.capacity import RecordedProvider
 
 #: Asking about each host costs one call to Placement. With more hosts than this, all of Placement
 #: is searched instead, once for each amount of free units.
 MOST_HOSTS_ASKED = 100
+#: That search costs Placement as much as asking about this many hosts, and this share of all hosts.
+SEARCH_HOSTS, _SEARCH_SHARE = 10, 1 / 40
 #: Builds that are under way can hardly take all of a model that is free on more hosts than this.
 FEW_HOSTS = 10
 
@@ -40,7 +45,7 @@ def claims(
 ) -> Claims:
     """Count the allocated and unbound units by provider and class. Also returns warnings.
 
-    Without `search`, none is counted in a cloud so large that all of Placement must be searched.
+    Without `search`, none is counted if the providers are on more than MOST_HOSTS_ASKED hosts.
     """
     trees = defaultdict(list)
     for provider in providers:
@@ -49,11 +54,20 @@ def claims(
     if len(trees) > MOST_HOSTS_ASKED and not search:
         return {}, []
     reader = Reader(seconds)
-    look = _by_host if len(trees) <= MOST_HOSTS_ASKED else _by_search
+    look = _by_search if _is_search_cheaper(call, len(trees)) else _by_host
     unclear = {each.uuid: _bound(each) for each in look(call.placement, reader, trees)}
     used = reader.ask(call.placement.usage_by_class, unclear)
     found = {uuid: more for uuid in used if (more := _own_classes(used[uuid]) - unclear[uuid])}
     return found, holders.warnings(reader)
+
+
+def _is_search_cheaper(call: Call, hosts: int) -> bool:
+    def all_hosts() -> int:
+        return call.transact(lambda session: session.scalar(sa.func.count(Host.id)))
+
+    return hosts > MOST_HOSTS_ASKED or (
+        hosts > SEARCH_HOSTS and hosts > SEARCH_HOSTS + all_hosts() * _SEARCH_SHARE
+    )
 
 
 def _by_host(

@@ -131,6 +131,16 @@ def test_a_profile_boots_exactly_as_often_as_the_check_says(api, kind, monkeypat
     assert booted > 3
 
 
+def test_placement_is_searched_once_where_that_costs_less_than_asking_each_host(api):
+    nodes, profile = [api.add_node(gpus=2) for _ in range(12)], api.new_profile()
+    nodes[0].claim(GPU)
+    api.cloud.proxy.reset()
+
+    assert fit(api, profile)["fits"] == 23
+    assert sum(row["free"] for row in api.get("/accel/capacity")["capacity"]) == 23
+    assert len(api.cloud.proxy.requests) == 4
+
+
 def test_a_profile_that_cannot_boot_gets_the_cause(api):
     node = api.add_node(gpus=2)
     node.tree.add_gpu("0000:18:00.0", "10de:2330")
