@@ -1,6 +1,7 @@
 """What the commands have in common: tables for people, and the same data whole for `-f json`."""
 
 import argparse
+import itertools
 import json
 import re
 import textwrap
@@ -93,6 +94,12 @@ def cell(column: str, value: Any, formatter: str, width: int = _COLUMN_WIDTH) ->
     return f"'{shown}" if formatter == "csv" and _FORMULA.match(shown) else shown
 
 
+def _unless_repeated(above: Any, own: Any) -> Any:
+    """Shorten a cell of several lines that repeats the one above, such as a board's warning."""
+    words = _order(own)[1]
+    return "(as above)" if "\n" in words and words == _order(above)[1] else own
+
+
 def _wrapped(line: str, width: int) -> str:
     """cliff fits a table only to a terminal, and then breaks names and UUIDs as well."""
     if len(line) <= width or len(line.split()) < _FEWEST_WORDS:
@@ -182,10 +189,14 @@ class ListCommand(BaseCommand, command.Lister):
         _require_columns([*columns, *self.more_columns], parsed_args)
         if self.more_columns and (parsed_args.long or parsed_args.columns):
             columns += [name for name in self.more_columns if name not in columns]
-        return columns, [
+        rows = [
             [cell(name, entry.get(name), parsed_args.formatter) for name in columns]
             for entry in self.entries(parsed_args)
         ]
+        # cliff sorts afterwards, which would put another row above.
+        if parsed_args.formatter == "table" and not parsed_args.sort_columns:
+            rows[1:] = [list(map(_unless_repeated, *pair)) for pair in itertools.pairwise(rows)]
+        return columns, rows
 
     def produce_output(self, parsed_args: argparse.Namespace, column_names: Any, data: Any) -> int:
         if data or parsed_args.formatter != "table" or parsed_args.print_empty:

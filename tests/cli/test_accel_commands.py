@@ -57,6 +57,17 @@ def test_columns_sort_with_blanks_and_read_as_words_in_scripts(api, openstack):
     assert openstack("accel device list --driver gpu -f value -c holders") == f"{instance}\n"
 
 
+def test_a_table_gives_a_long_reason_once_and_scripts_get_every_one(api, openstack):
+    node, reason = api.add_node(gpus=2), "the fans of this whole rack are replaced on Monday"
+    openstack(f"accel device disable --host {node.name} --reason '{reason}'")
+
+    table = openstack("accel device list")
+
+    assert (table.count("fans"), table.count("(as above)")) == (1, 1)
+    for options in ("--sort-column name --sort-descending", "-f csv", "-f json"):
+        assert openstack(f"accel device list {options}").count("fans") == 2
+
+
 def test_a_device_s_text_cannot_drive_the_terminal(api, openstack):
     node = api.add_node()
 
