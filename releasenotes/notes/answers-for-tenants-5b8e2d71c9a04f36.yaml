@@ -18,7 +18,8 @@ upgrade:
     still decides who sees all projects' servers, with their devices.
   - |
     ``accel-api`` calls Nova and Keystone at their addresses in the catalog, with the caller's
-    token. Let it reach them. If it cannot, answers have IDs in place of names, and a warning.
+    token. Let it reach them. If it cannot, answers have IDs in place of names, and a warning. The
+    new option ``[api] lookup_timeout`` says how long it waits, which is 6 s by default.
   - |
     With Keystone, ``--project`` gives 404 for a value that is neither 32 hexadecimal digits nor a
     project's name or ID. ``usage list``, ``instance list`` and ``profile list`` have new columns at

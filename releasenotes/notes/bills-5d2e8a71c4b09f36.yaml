@@ -7,6 +7,10 @@ features:
     attachments get them where the records can tell.
 upgrade:
   - |
+    The payload of the ``attachment.*`` notifications has version 1.1, which
+    only adds fields. A consumer that checks the version must accept it. Copy
+    ``etc/ceilometer-meters.yaml`` again to get the new fields in the meters.
+  - |
     Usage and capacity have one row for each product and vGPU type, so several
     rows can have the same project, class and model. A program that keys rows
     by those three must add the rows up, or add ``product``, ``vgpu_type`` and

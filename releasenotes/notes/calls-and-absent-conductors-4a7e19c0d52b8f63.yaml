@@ -25,7 +25,7 @@ upgrade:
     more. Before, any number waited. Other kinds of call have limits of 64 to 128. If your bursts
     are larger, run more API processes.
   - |
-    The services do not start, and name the release to install, if waitress or oslo.messaging
+    The services do not start, and name the release to install, if waitress, oslo.messaging or kombu
     lacks one of the undocumented parts that they rely on.
 fixes:
   - |

@@ -15,12 +15,10 @@ features:
     ``docs/profiles.md`` shows how to keep hosts' GPUs for one project with a Nova aggregate.
 upgrade:
   - |
-    Upgrade every ``accel-api`` and ``accel-conductor`` before you change a profile's groups. An
-    older one takes a request's group from the profile as it is now.
-  - |
     The tables of ``openstack accel`` wrap long sentences, and an empty table is a sentence in place
-    of a blank line. Give scripts ``-f value``, ``-f csv`` or ``-f json``, which are not
-    wrapped. ``profile create`` and ``profile check`` have new fields at the end.
+    of a blank line. A table shows ``(as above)`` for a cell of several lines that repeats the one
+    above it. Give scripts ``-f value``, ``-f csv`` or ``-f json``, which do none of this.
+    ``profile create`` and ``profile check`` have new fields at the end.
   - |
     ``capacity list --model a10`` lists only A10s where there are some, and no A100. A part of a word
     matches only if no model has it as a whole word.
@@ -28,9 +26,9 @@ upgrade:
     ``accel standalone`` ignores ``[hardware] clean_command`` and ``program_fpgas`` on the sample
     hosts, since a real card may be at a sample's address. Try a cleaner with ``--host NAME=DIR``.
   - |
-    More GPUs, NICs and vendors have names, so the ``model`` of such a device changes from its IDs
-    to its name, also in new hours of usage. Match on ``product``, or give ``--model`` the IDs.
-    Traits and resource classes stay the same.
+    More GPUs, NICs and vendors have names, so the ``model`` of such a device changes from its IDs,
+    as in ``NVIDIA 10de:2684``, to its name, also in metrics and in new hours of usage. Match and
+    price by ``product``, or give ``--model`` the IDs. Traits and resource classes stay the same.
 fixes:
   - |
     A model in ``[gpu] shapes`` that a host lacks is no warning, so one file can serve a fleet.

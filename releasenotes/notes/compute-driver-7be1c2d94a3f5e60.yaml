@@ -17,3 +17,10 @@ features:
     A hardware driver can set ``Handle.managed`` to false for a function that must stay on its
     kernel driver. Such a device has the hold ``compute-driver`` unless its host runs our compute
     driver on libvirt 10 or newer.
+upgrade:
+  - |
+    The compute driver calls the routes under ``/v2/accel/compute_drivers``. Their new policy rule
+    ``accel:compute_driver:call`` defaults to the new ``service_itself``, which admits admins, and
+    service users by their own token. If your policy file narrows ``service``, narrow
+    ``service_itself`` too. Before you turn the driver on, have any proxy in front of the API pass
+    on the header ``X-Accel-Compute-Driver``.

@@ -26,9 +26,6 @@ upgrade:
   - |
     The management functions of Alveos, BlueFields and Blackwell boards' NVSwitches are no longer
     devices. To keep offering one, name its address in ``include``. Otherwise purge its record.
-  - |
-    A newly named GPU's model changes from its IDs, as in ``NVIDIA 10de:2684``, to its name, also in
-    metrics and in the usage of later binds. Price by ``product``, which does not change.
 fixes:
   - |
     A bound USB accelerator that returned at another address after loading its firmware was offered

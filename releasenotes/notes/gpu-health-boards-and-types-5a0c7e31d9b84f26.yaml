@@ -14,7 +14,7 @@ upgrade:
     after a repair, ``openstack accel device clear``.
   - |
     A vendor-specific VFIO vGPU that ``[gpu] include`` names is withheld unless libvirt would leave it
-    on its driver, since the instance could not start otherwise. ``docs/vgpus.md`` has the steps: libvirt
+    on its driver, since the instance could not start otherwise. ``docs/gpus.md`` has the steps: libvirt
     10, a line in ``modules.alias``, and a drop-in that lets the agent read it.
   - |
     An NVIDIA GPU that has VFs is no longer offered whole, since vfio-pci refuses it. Turn SR-IOV off,

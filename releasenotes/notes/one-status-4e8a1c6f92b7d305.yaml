@@ -23,8 +23,8 @@ upgrade:
     ``in-use`` to ``available`` for the former number.
   - |
     Load the new ``etc/prometheus-rules.yaml`` and ``etc/grafana-dashboard.json`` after upgrading
-    the conductors, and route the new alerts ``AccelHostNeedsOperator`` and ``AccelBrokerDown``. No
-    alert is renamed. These have changed:
+    the conductors, and route the new alerts ``AccelHostNeedsOperator``, ``AccelBrokerDown`` and
+    ``AccelLinkDegraded``. No alert is renamed. These have changed:
 
     * A host with another's machine ID raises ``AccelHostNeedsOperator`` with
       ``cause="duplicate-host"``, in place of ``AccelDeviceNeedsOperator``.

@@ -15,4 +15,4 @@ upgrade:
   - |
     Pools are off by default. Fabrics and shapes need ``gpu`` in ``[hardware] driver_work`` and the
     drop-in ``hardware.conf``. Shapes on cards from Ampere on also need ``sriov.conf``. See
-    ``docs/hgx.md`` and ``docs/vgpus.md``.
+    ``docs/pools.md``.

@@ -20,7 +20,6 @@ upgrade:
     ``device list`` a driver that is neither built in nor any device's.
     With ``-f value`` an empty field is blank, and no longer ``None``. ``device list`` has a new last
     column, ``warnings``. Scripts that read by position should name their columns with ``-c``.
-    A table shows ``(as above)`` for a cell of several lines that repeats the one above it.
 fixes:
   - |
     A repeated ``--state`` lists all the states named, ``host sync`` takes several hosts, and

@@ -13,6 +13,10 @@ upgrade:
     A device whose clean command is not installed, or is not executable, is withheld before a tenant
     has it. Install the program, or narrow the entry with a selector.
   - |
+    A device is withheld while a program that its bind needs is missing, such as ``fpgaconf``,
+    ``xrt-smi`` or ``sriov-manage``. Before, a tenant's bind failed. Install the program that the
+    device's reason names. A driver lists such programs in ``programs(device)``.
+  - |
     An indented line of ``clean_command`` starts another entry if only plain words or selectors come
     before its first ``=``. A line of arguments such as ``dd if=/dev/zero`` is therefore refused:
     join it to the line above.

@@ -26,6 +26,9 @@ upgrade:
   - |
     A plug-in's ``in_use`` counts as a process that was seen using the device, so a device that
     keeps data is then held as ``new``. Give a mere precaution in ``withheld``.
+  - |
+    A plug-in whose ``release`` erases must read the new field ``Unit.ordered``. It says that an
+    operator has ordered the erase, which must then run even if no guest had the unit.
 fixes:
   - |
     A cleaning command that outlived its agent could still run while the next tenant had the card.
