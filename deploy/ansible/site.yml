@@ -33,6 +33,8 @@
   gather_facts: false
   become: true
   any_errors_fatal: true
+  # Without this, Ansible goes on to the agents after a controller has become unreachable.
+  max_fail_percentage: 0
   roles: [controller]
   tags: [controllers]
 

@@ -264,3 +264,42 @@ def test_kolla_s_placement_gets_the_settings_that_the_other_tests_use():
     text = (PLAYBOOKS / "roles/kolla/files/placement.conf").read_text()
     assert text == guide.settings_for("placement.conf")
     assert all(f"{name} = {value}\n".lower() in text for _, name, value in SETTINGS)
+
+
+def test_a_controller_that_fails_while_it_is_planned_stops_the_run(ansible):
+    hosts = {
+        "all": {"vars": {"_accel_found": found()}},
+        "accel_controllers": {"hosts": {"second": {"accel_ca_file": "absent.pem"}}},
+    }
+    run = play(ansible, hosts, "--limit", "accel_controllers", check=False)
+    assert "These controllers failed, or --limit leaves them out: second" in run.output
+    assert run.changed == {CONTROLLER: 0, "second": 0}
+
+
+def test_a_node_cannot_take_the_name_of_one_that_the_limit_leaves_out(ansible):
+    nodes = {"new": {"_accel_found": found(), "accel_host": NODE}, "other": {"accel_host": "x"}}
+    run = play(ansible, {"accel_nodes": {"hosts": nodes}}, "--limit", "new", check=False)
+    assert f"The user accel-{NODE} would belong to two hosts" in run.output
+
+
+def test_no_agent_is_upgraded_once_a_controller_has_become_unreachable(ansible):
+    """The plays are those of site.yml. Their roles are stand-ins, and ssh reaches nothing."""
+    (ssh := ansible.directory / "ssh").write_text("#!/bin/sh\nexit 255\n")
+    ssh.chmod(0o755)
+    faults = {
+        "plan": {"fail": {}, "when": f"inventory_hostname == '{NODE}'"},
+        "controller": {"raw": "true", "when": "inventory_hostname == 'lost'"},
+    }
+    for role in ("plan", "accounts", "controller", "agent", "status"):
+        (ansible.directory / f"site/roles/{role}/tasks").mkdir(parents=True)
+        tasks = [{"debug": {"msg": f"began {role}"}}, faults.get(role, {"meta": "noop"})]
+        ansible.write(f"site/roles/{role}/tasks/main.yml", tasks)
+    book = ansible.write("site/site.yml", yaml.safe_load((PLAYBOOKS / "site.yml").read_text()))
+    lost = {"accel_controllers": {"hosts": {"lost": {"ansible_ssh_executable": ssh}}}}
+    inventories = ["-i", EXAMPLE, "-i", ansible.write("hosts.json", lost)]
+
+    run = ansible.run("ansible-playbook", *inventories, book, check=False)
+
+    assert run.status
+    assert "[lost]: UNREACHABLE" in run.output
+    assert set(re.findall(r"began (\w+)", run.output)) == {"plan", "accounts", "controller"}

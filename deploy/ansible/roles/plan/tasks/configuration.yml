@@ -1,14 +1,4 @@
 ---
-# The controllers share their passwords and their release, so a run has all of them or none.
-- name: Require all controllers together
-  ansible.builtin.assert:
-    that: _accel_absent == [] or groups.accel_controllers | intersect(ansible_play_hosts_all) == []
-    fail_msg: "These controllers failed, or --limit leaves them out: {{ _accel_absent | join(', ') }}"
-    quiet: true
-  run_once: true
-  vars:
-    _accel_absent: "{{ groups.accel_controllers | difference(ansible_play_hosts) }}"
-
 - name: Find or make the controllers' passwords
   ansible.builtin.set_fact:
     _accel_shared_secrets: >-
@@ -46,6 +36,16 @@
     quiet: true
   any_errors_fatal: true
 
+# The controllers share their passwords and their release, so a run has all of them or none.
+- name: Require all controllers together
+  ansible.builtin.assert:
+    that: _accel_absent == [] or groups.accel_controllers | intersect(ansible_play_hosts_all) == []
+    fail_msg: "These controllers failed, or --limit leaves them out: {{ _accel_absent | join(', ') }}"
+    quiet: true
+  run_once: true
+  vars:
+    _accel_absent: "{{ groups.accel_controllers | difference(ansible_play_hosts) }}"
+
 # Two hosts of one name would share a user, and reset each other's password.
 - name: Refuse nodes that have the same name
   ansible.builtin.assert:
@@ -56,7 +56,14 @@
     quiet: true
   run_once: true
   vars:
+    _accel_only_nodes: "{{ groups.accel_nodes | difference(groups.accel_controllers) }}"
+    # The nodes that this run leaves out have users too, and only the inventory gives their names.
+    _accel_left_out: "{{ _accel_only_nodes | difference(ansible_play_hosts) }}"
     _accel_repeated: >-
-      {{ (ansible_play_hosts | difference(groups.accel_controllers)
-          | map('extract', hostvars, '_accel_name') | map('lower') + ['controller'])
-         | groupby(none) | selectattr('1.1', 'defined') | map('first') }}
+      {{ (_accel_only_nodes | intersect(ansible_play_hosts) | map('extract', hostvars, '_accel_name')
+          + _accel_left_out | map('extract', hostvars) | selectattr('accel_host', 'defined')
+            | map(attribute='accel_host')
+          + _accel_left_out | map('extract', hostvars) | rejectattr('accel_host', 'defined')
+            | map(attribute='inventory_hostname')
+          + ['controller'])
+         | map('lower') | groupby(none) | selectattr('1.1', 'defined') | map('first') }}
