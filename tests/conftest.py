@@ -3,6 +3,7 @@
 import gc
 import os
 import shutil
+import threading
 
 import pytest
 
@@ -19,6 +20,7 @@ from tests.support.horizon import SOURCE, WITHOUT_STYLES, Horizon
 from tests.support.keystone import Keystone
 from tests.support.nova import Nova
 from tests.support.placement import QuickPlacement
+from tests.support.processes import LEFTOVER_THREADS
 from tests.support.rabbitmq import RabbitMQ
 from tests.support.standins import Glance
 from tests.support.steps import NVME_CONFIG, insert_drive
@@ -184,8 +186,20 @@ def stand_ins(monkeypatch):
         yield
 
 
+@pytest.fixture(autouse=True)
+def _note_leftover_threads():
+    """A thread cannot be killed, so later tests are told which ones are not theirs."""
+    yield
+    LEFTOVER_THREADS.update(set(threading.enumerate()) - {threading.current_thread()})
+
+
 @pytest.fixture
 def caplog(caplog):
-    """Leaves out oslo.messaging, whose threads from earlier tests go on trying a stopped broker."""
-    with caplog.filtering(lambda record: not record.name.startswith("oslo.messaging")):
+    """Leaves out oslo.messaging and earlier tests' threads, which go on trying stopped servers."""
+
+    def is_wanted(record):
+        is_leftover = threading.current_thread() in LEFTOVER_THREADS
+        return not (is_leftover or record.name.startswith("oslo.messaging"))
+
+    with caplog.filtering(is_wanted):
         yield caplog

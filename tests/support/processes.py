@@ -14,6 +14,7 @@ import sys
 import tempfile
 import threading
 import time
+import weakref
 from pathlib import Path
 
 from tests.support import janitor
@@ -25,6 +26,9 @@ VENV_BIN = Path(sys.executable).parent
 # Below Linux's ephemeral range, so no outgoing connection takes a port before its server binds it.
 _PORTS = range(20000, 32000)
 _port_claims = collections.deque()
+
+#: The threads that have outlived the test that started them. tests/conftest.py adds them.
+LEFTOVER_THREADS = weakref.WeakSet()
 
 
 class MissingService(Exception):
@@ -243,4 +247,6 @@ def render_config(sections):
 
 
 def job_threads():
-    return [thread for thread in threading.enumerate() if thread.name.startswith("job")]
+    """The agents' background jobs, except those that an earlier test has left running."""
+    threads = (thread for thread in threading.enumerate() if thread not in LEFTOVER_THREADS)
+    return [thread for thread in threads if thread.name.startswith("job")]
