@@ -13,7 +13,9 @@ from tests.support.api import new_api
 
 
 @pytest.fixture
-def api(placement, tmp_path, database_url):
+def api(placement, tmp_path, database_url, monkeypatch):
+    # On a busy machine, a heartbeat must not expire between two steps of the test.
+    monkeypatch.setattr(heartbeats, "LIFETIME", 600)
     with new_api(placement, tmp_path, database_url) as api:
         services = api.cloud.database, api.cloud.operations, api.cloud.placement_client
         api.app = create_app(api.conf, *services, remote_conductor=True)

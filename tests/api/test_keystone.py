@@ -196,7 +196,7 @@ def test_nova_is_asked_as_the_caller_in_few_calls_and_may_fail(keystone, api, wi
         assert "X-Service-Token" not in request.headers and "all_tenants" not in request.path
 
     endless = Answer(200, {"servers": [{"id": new_uuid()}], "servers_links": [{}]})
-    for fault in (Answer(403, {}), Answer(500, b"db-1 is down"), Drop(), endless, Hang()):
+    for fault in (Answer(403, {}), Answer(500, b"galera-1 is down"), Drop(), endless, Hang()):
         nova.hook = lambda _, fault=fault: fault
         if isinstance(fault, Hang):
             guarded.conf.set_override("lookup_timeout", 0.1, "api")
@@ -207,7 +207,7 @@ def test_nova_is_asked_as_the_caller_in_few_calls_and_may_fail(keystone, api, wi
         assert len(answers[2]["accelerators"]) == 1
         refusal = guarded.expect(503, "GET", "/accel/instances/trainer", None, member)
         assert "give its UUID" in refusal
-        assert not any(text in str([answers, refusal]) for text in ("db-1", str(nova.port) + "/"))
+        assert not any(text in str([answers, refusal]) for text in ("galera", f"{nova.port}/"))
 
 
 @pytest.mark.slow

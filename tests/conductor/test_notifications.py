@@ -127,8 +127,9 @@ def test_a_hung_broker_for_notifications_stops_no_bind(placement, transport_url,
         node = api.add_node()
         node.delete(api.boot(node)[0])
         assert heard == []
-        proxy.forward()
+        # A later cut could lose the broker's confirmation, and the message would be sent twice.
         proxy.cut()
+        proxy.forward()
         wait_for(cloud, heard, 2)
     assert story(heard) == [("bind",), ("release",)]
 
@@ -167,7 +168,8 @@ def test_a_wrong_virtual_host_is_logged_and_loses_nothing(
     with notifying(placement, tmp_path, f"{transport_url}-typo") as cloud:
         Api(cloud).add_node().boot(GPU)
         wait_until(lambda: "Sending notifications failed" in caplog.text, 120, "the failure")
-        error = cloud.conductor._notifier._sender._condition.error
+        # The sender logs its error before it records it.
+        error = wait_until(lambda: cloud.conductor._notifier._sender._condition.error)
         assert ("-typo not found" in error, "guest:guest" in error) == (True, False)
         assert len(waiting(cloud)) == 1
         rabbitmq.manage("PUT", f"vhosts/{transport_url.rpartition('/')[2]}-typo")

@@ -247,6 +247,11 @@ def test_no_unit_has_two_holders_none_leaks_and_each_hour_is_billed_once(api, se
     monkeypatch.setattr(billing, "now", lambda: world.time)
     for _ in range(EPISODE):
         world.step()
+    # The seed does not fix the steps, since a fault's place depends on what Placement has already.
+    for _ in range(250):
+        if world.saboteur.struck and world.counts["confirms"] + world.counts["reverts"]:
+            break
+        world.step()
     world.settle()
     while world.idle:
         guest = world.idle.pop()
