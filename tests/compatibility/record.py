@@ -74,6 +74,7 @@ def record(destination):
         _write(destination / "database.sql", dump)
         _write(destination / "exchanges.jsonl", map(json.dumps, exchanges))
         _write(destination / "rpc.txt", surface.describe())
+        _write(destination / "notifications.txt", surface.describe_payloads())
 
 
 def _write(file, lines):

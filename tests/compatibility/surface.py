@@ -1,8 +1,9 @@
-"""The RPC objects and methods as text, one promise a line."""
+"""The RPC objects and methods, and the notifications' payloads, as text: one promise a line."""
 
 import dataclasses
 import inspect
 
+from accel_agent.conductor.telemetry import notifications
 from accel_agent.rpc import interfaces, objects
 
 
@@ -22,6 +23,14 @@ def describe():
             if not name.startswith("_"):
                 lines.append(f"{interface.__name__}.{name}{inspect.signature(method)}")
     return sorted(lines)
+
+
+def describe_payloads():
+    return sorted(
+        f"{payload.obj_name()}.{name}: {_type(field)} in {payload.VERSION}"
+        for payload in notifications._Payload.__subclasses__()
+        for name, field in payload.fields.items()
+    )
 
 
 def _default(value):

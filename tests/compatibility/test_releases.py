@@ -30,6 +30,17 @@ def test_the_protocol_is_as_it_was_recorded():
     assert surface.describe() == (HERE / PROTOCOL / "rpc.txt").read_text().splitlines()
 
 
+def test_the_notifications_keep_each_recorded_field_and_add_one_only_with_a_new_version():
+    then = (HERE / PROTOCOL / "notifications.txt").read_text().splitlines()
+    recorded, now = (
+        dict(x.split(" in ") for x in each) for each in (then, surface.describe_payloads())
+    )
+    assert recorded.keys() <= now.keys()
+    versions = {(field.partition(".")[0], version) for field, version in recorded.items()}
+    for field in now.keys() - recorded.keys():
+        assert (field.partition(".")[0], now[field]) not in versions
+
+
 @each_served_release
 def test_the_protocol_has_only_grown(release):
     then, now = set((release / "rpc.txt").read_text().splitlines()), set(surface.describe())
