@@ -147,6 +147,10 @@ def host_options(
         # card at a sample's address.
         conf.set_override("clean_command", [], "hardware")
         conf.set_override("program_fpgas", False, "hardware")
+        # A sample's own `driver_work` must not stop the start if the user has disabled its driver.
+        enabled = [name.lower() for name in conf.agent.enabled_drivers]
+        work = [name for name in conf.hardware.driver_work if name.lower() in enabled]
+        conf.set_override("driver_work", work, "hardware")
     return conf
 
 

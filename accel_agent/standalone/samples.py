@@ -5,16 +5,24 @@ import hashlib
 import json
 import os
 import shlex
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from accel_drivers.testing import fmpm
+from accel_drivers.testing import fmpm, nvme, peripherals
 from accel_drivers.testing.tree import Tree
 
 #: The file, in a sample's root, with the options that this host's agent needs.
 CONFIG = "accel-agent.conf"
+
+#: By a program's name, its stand-in and the shell test for the calls that the stand-in takes. Other
+#: calls go to the installed program. `nvme version` names no host, so that stand-in takes them all.
+_STAND_INS = {
+    "fmpm": (fmpm, f'[ -e "$ACCEL_ROOT/{fmpm.STATE}" ]'),
+    "nvme": (nvme, "true"),
+}
 
 
 def _gpu_server(tree: Tree) -> None:
@@ -68,6 +76,16 @@ def _hgx_server(tree: Tree) -> None:
     fmpm.FabricManager(tree.path).update(partitions=fmpm.PARTITIONS)
 
 
+def _storage_server(tree: Tree) -> None:
+    """Two NVMe drives that nobody has enrolled, with an earlier owner's data."""
+    # The numbers are beyond the kernel's 2**20 minors, so no real drive has such a name in /dev.
+    for number, address in enumerate(["0000:c1:00.0", "0000:c2:00.0"], 2_000_001):
+        disk = peripherals.add_drive(tree, address, serial := f"SAMPLE{number}", number)
+        tree.write(f"{nvme.SERIALS}/nvme{number}", serial)
+        tree.write(f"dev/{disk}", "An earlier owner's data")
+    tree.write(CONFIG, "[nvme]\ninclude = 144d:a80a\n[hardware]\ndriver_work = nvme")
+
+
 _HOSTS: dict[str, Callable[[Tree], None]] = {
     "sample-gpu": _gpu_server,
     "sample-edge": _edge_box,
@@ -79,34 +97,46 @@ _HOSTS: dict[str, Callable[[Tree], None]] = {
 
 
 def build_sample_hosts(directory: Path) -> dict[str, Path]:
-    """Build each sample host's root below `directory`, and return the roots by name."""
-    roots = {name: directory / name for name in _HOSTS}
-    for name, root in roots.items():
-        tree = Tree(root)
-        tree.set_machine_id(hashlib.sha256(name.encode()).hexdigest()[:32])
-        tree.write(CONFIG, "")
-        _HOSTS[name](tree)
-    return roots
+    """Build the hosts that are safe without stand-ins, and return their roots by name."""
+    return {name: _build(directory / name, fill) for name, fill in _HOSTS.items()}
 
 
 @contextlib.contextmanager
 def sample_hosts() -> Iterator[dict[str, Path]]:
-    """The sample hosts' roots by name.
+    """All sample hosts' roots by name. The stand-ins are on the PATH for as long as those exist."""
+    with _stand_ins() as programs, tempfile.TemporaryDirectory(prefix="accel-samples-") as scratch:
+        roots = build_sample_hosts(Path(scratch))
+        # A search of the PATH passes over a directory that is mounted noexec, and would then find
+        # the real nvme-cli.
+        if shutil.which("nvme") == str(programs / "nvme"):
+            roots["sample-storage"] = _build(Path(scratch, "sample-storage"), _storage_server)
+        else:
+            print("sample-storage is left out: no program can run from TMPDIR", file=sys.stderr)
+        yield roots
 
-    Meanwhile a script named `fmpm` is first on the PATH. It runs the stand-in for a sample, which
-    must never reach a real Fabric Manager, and the installed program for any other host.
-    """
-    with tempfile.TemporaryDirectory(prefix="accel-samples-") as scratch:
-        program, path = Path(scratch, "fmpm"), os.environ.get("PATH", os.defpath)
-        command = shlex.join([sys.executable, "-IS", fmpm.__file__])
-        program.write_text(
-            "#!/bin/sh\n"
-            f'[ -e "$ACCEL_ROOT/{fmpm.STATE}" ] && exec {command} "$@"\n'
-            f'PATH={shlex.quote(path)}\nexec fmpm "$@"\n'
-        )
-        program.chmod(0o700)
+
+def _build(root: Path, fill: Callable[[Tree], None]) -> Path:
+    tree = Tree(root)
+    tree.set_machine_id(hashlib.sha256(root.name.encode()).hexdigest()[:32])
+    tree.write(CONFIG, "")
+    fill(tree)
+    return root
+
+
+@contextlib.contextmanager
+def _stand_ins() -> Iterator[Path]:
+    """Put a directory first on the PATH, with a script for each program that has a stand-in."""
+    with tempfile.TemporaryDirectory(prefix="accel-stand-ins-") as scratch:
+        path = os.environ.get("PATH", os.defpath)
+        for name, (module, test) in _STAND_INS.items():
+            command = shlex.join([sys.executable, "-IS", str(module.__file__)])
+            Path(scratch, name).write_text(
+                f'#!/bin/sh\n{test} && exec {command} "$@"\n'
+                f'PATH={shlex.quote(path)}\nexec {name} "$@"\n'
+            )
+            Path(scratch, name).chmod(0o700)
         os.environ["PATH"] = scratch + os.pathsep + path
         try:
-            yield build_sample_hosts(Path(scratch))
+            yield Path(scratch)
         finally:
             os.environ["PATH"] = path

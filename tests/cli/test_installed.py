@@ -75,7 +75,7 @@ def test_it_runs_from_an_installation(source, tmp_path, build):
     output = call(*command, cwd=tmp_path)
     for kind in ("gpu", "fpga", "usb", "inferentia"):
         assert re.search(rf"{kind}_\S+@sample-", output)
-    assert output.index("Found 28 devices") < output.rindex("@sample-") < output.index("no devices")
+    assert output.index("Found 30 devices") < output.rindex("@sample-") < output.index("no devices")
     assert output.count("gpu_0000:3b:00.0@") == 2
 
 

@@ -5,7 +5,7 @@ from string import Template
 
 import pytest
 
-from tests.support.processes import CHECKOUT, Process
+from tests.support.processes import CHECKOUT, Process, wait_until
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 #: The others need Nova, a value of the reader's own, or no cloud.
@@ -74,16 +74,28 @@ def pages_with_examples():
     return sorted(pages, key=lambda page: page.stem == "operations")
 
 
+def once_shown(openstack, command, shown):
+    """Repeat a listing as the reader does, while an agent works in the background."""
+    wait_until(lambda: openstack.run(command).stdout == shown)
+    return shown
+
+
 @pytest.mark.parametrize("page", pages_with_examples(), ids=lambda page: page.stem)
 def test_the_examples_work(openstack, page):
     commands, variables = examples(page), {}
     for line, shown in commands:
         name, command = re.fullmatch(r"(?:(\w+)=)?(?:\$\()?(.*?)\)?", line).groups()
         output = command = Template(command).substitute(variables)
-        if command.startswith("openstack "):
+        if command == "openstack accel status":
+            # No page enrols the second sample drive.
+            output = openstack.run("accel status", status=1).stdout
+            assert output.startswith("NOT OK: 1 problem.") and "unknown origin (new)" in output
+        elif command.startswith("openstack "):
             done = openstack.run(command.removeprefix("openstack "))
-            assert done.stderr == ""
+            assert done.stderr == "" or " device clean " in command
             output = done.stdout
+            if shown and output != shown and " device list " in command:
+                output = once_shown(openstack, command.removeprefix("openstack "), shown)
         assert not shown or output == shown
         variables[name] = output.strip()
 

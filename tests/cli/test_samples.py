@@ -2,14 +2,20 @@
 
 import os
 import subprocess
+import tempfile
+from itertools import chain
+from pathlib import Path
 
 import pytest
 
+from accel_agent.hardware.settings import read_settings
 from accel_agent.standalone import cloud, samples
 from accel_drivers.drivers.gpu import host_tools
 from accel_drivers.testing.fmpm import FabricManager
+from accel_drivers.testing.peripherals import add_drive
+from accel_drivers.testing.tree import Tree
 from tests.support import as_nova
-from tests.support.steps import restart_agent
+from tests.support.steps import restart_agent, settle
 
 
 @pytest.fixture
@@ -82,3 +88,59 @@ def test_no_program_of_the_site_is_given_a_sample_s_address(tmp_path, made_up):
     site.write_text("[hardware]\nclean_command = gpu=/bin/true\nprogram_fpgas = true\n")
     found = cloud.host_options([site], "host", root, made_up=made_up).hardware
     assert bool(found.clean_command) == found.program_fpgas == (not made_up)
+
+
+@pytest.fixture
+def installed_nvme(tmp_path, monkeypatch):
+    """The file that appears if the machine's own `nvme` is run."""
+    (tmp_path / "nvme").write_text(f"#!/bin/sh\n: > {tmp_path}/ran\n")
+    (tmp_path / "nvme").chmod(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    return tmp_path / "ran"
+
+
+def test_a_sample_drive_is_emptied_without_the_installed_nvme_cli(api, installed_nvme):
+    with samples.sample_hosts() as roots:
+        root = roots["sample-storage"]
+        node = api.cloud.add_node(root=root)
+        restart_agent(node, (root / samples.CONFIG).read_text())
+        first, second = sorted((root / "dev").glob("nvme*n1"))
+        assert first.read_text()
+        drive = node.devices()["nvme_0000:c1:00.0"]
+        api.expect(200, "POST", f"/accel/devices/{drive.uuid}/clean", {})
+        settle(node)
+        assert (first.read_text(), bool(second.read_text())) == ("", True)
+        assert all(n.is_file() and not n.is_symlink() for n in (root / "dev").iterdir())
+        links = (Path(top, name) for top, *names in os.walk(root) for name in chain(*names))
+        assert all(link.resolve().is_relative_to(root.resolve()) for link in links)
+    assert not installed_nvme.exists()
+
+
+def test_the_nvme_stand_in_refuses_a_drive_that_is_no_sample_s(tmp_path, installed_nvme):
+    tree = Tree(tmp_path / "other")
+    disk = f"dev/{add_drive(tree, '0000:c1:00.0', 'MINE')}"
+    tree.write(disk, "mine")
+    erase = ["admin-passthru", tree.path / "dev/nvme0", "--opcode=0x80", "--namespace-id=1"]
+    with samples.sample_hosts():
+        done = subprocess.run(["nvme", *erase], capture_output=True, text=True, check=False)
+    assert (done.returncode, "not a sample's drive" in done.stderr) == (1, True)
+    assert ((tree.path / disk).read_text(), installed_nvme.exists()) == ("mine\n", False)
+
+
+def test_there_is_no_sample_drive_if_the_path_misses_its_stand_in(tmp_path, monkeypatch):
+    (tmp_path / "a:b").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "a:b"))
+    with samples.sample_hosts() as roots:
+        assert "sample-gpu" in roots and "sample-storage" not in roots
+
+
+@pytest.mark.parametrize(("enabled", "work"), [("nvme", {"nvme"}), ("gpu", set())])
+def test_only_the_storage_sample_gets_driver_work_and_it_keeps_its_root(tmp_path, enabled, work):
+    site = tmp_path / "site.conf"
+    site.write_text(f"[agent]\nroot = /\nenabled_drivers = {enabled}\n")
+    with samples.sample_hosts() as roots:
+        root = roots["sample-storage"]
+        sample = cloud.host_options([site], "sample", root, made_up=True)
+        own = cloud.host_options([site], "own", cloud.LIVE_ROOT, made_up=False)
+        assert (Path(sample.agent.root), read_settings(sample).driver_work) == (root, work)
+        assert not read_settings(own).needs_privilege
