@@ -177,7 +177,15 @@ class NovaTest(base.ServersTestBase):
             self.assertIn(self.api.get_server(server["id"])["status"], (status, "ERROR"))
 
         self._wait_for_assert(settled, max_retries)
-        return super()._wait_for_state_change(server, status, 2)
+        # Nova records a server's fault only after it has set the status ERROR.
+        return super()._wait_for_state_change(
+            server, status, max_retries if status == "ERROR" else 2
+        )
+
+    def _wait_for_instance_action_event(self, *args, **kwargs):
+        """Nova's own waits five seconds here too."""
+        wait = super()._wait_for_instance_action_event
+        return self._wait_for_assert(lambda: wait(*args, **kwargs), 12)
 
     def buses(self, server):
         """Of the PCI devices in the server's domain."""
