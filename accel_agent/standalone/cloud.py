@@ -18,6 +18,7 @@ from oslo_config import cfg
 
 from accel_agent.agent import hotplug
 from accel_agent.agent.agent import Agent
+from accel_agent.agent.passes import PassResult
 from accel_agent.api.app import create_app
 from accel_agent.api.http.server import ApiServer
 from accel_agent.common.errors import AccelError, Unavailable
@@ -124,10 +125,20 @@ class Cloud:
                 root = self.placement.create(str(uuid.uuid4()), name[:MAX_LENGTH], None)
                 self.placement.set_inventory(root.uuid, root.generation, _ROOT_INVENTORY)
             result = self.agents[name].run_pass()
+            if name in self._made_up:
+                result = self._enrol(name, result)
         except AccelError as error:
             print(printable(f"{name}: {error}"), file=sys.stderr)
             return False
         return not (result.failures or result.scan.failed_drivers)
+
+    def _enrol(self, name: str, first: PassResult) -> PassResult:
+        """Vouch for a sample's new drives, so that a newcomer's first `status` finds all well."""
+        drives = tuple(d.uuid for d in first.devices if d.driver == "nvme" and d.withheld)
+        if not drives:
+            return first
+        self.conductor.operations.clear_devices(drives, True, False, False)
+        return self.agents[name].run_pass()
 
 
 def host_options(

@@ -77,12 +77,12 @@ def _hgx_server(tree: Tree) -> None:
 
 
 def _storage_server(tree: Tree) -> None:
-    """Two NVMe drives that nobody has enrolled, with an earlier owner's data."""
+    """Two NVMe drives, each with some text for an erase to remove."""
     # The numbers are beyond the kernel's 2**20 minors, so no real drive has such a name in /dev.
     for number, address in enumerate(["0000:c1:00.0", "0000:c2:00.0"], 2_000_001):
         disk = peripherals.add_drive(tree, address, serial := f"SAMPLE{number}", number)
         tree.write(f"{nvme.SERIALS}/nvme{number}", serial)
-        tree.write(f"dev/{disk}", "An earlier owner's data")
+        tree.write(f"dev/{disk}", "Some data")
     tree.write(CONFIG, "[nvme]\ninclude = 144d:a80a\n[hardware]\ndriver_work = nvme")
 
 

@@ -10,7 +10,8 @@ features:
     When no instance of a profile fits, ``profile check`` gives a ``cause``, and tells admins why
     the devices are withheld.
   - |
-    ``accel standalone --sample`` has a vGPU host, a two-socket GPU pool and an HGX board.
+    ``accel standalone --sample`` has a vGPU host, a two-socket GPU pool, an HGX board and two NVMe
+    drives. With ``--sample``, a stand-in takes the place of nvme-cli for every host.
   - |
     ``docs/profiles.md`` shows how to keep hosts' GPUs for one project with a Nova aggregate.
 upgrade:

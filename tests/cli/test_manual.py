@@ -86,13 +86,9 @@ def test_the_examples_work(openstack, page):
     for line, shown in commands:
         name, command = re.fullmatch(r"(?:(\w+)=)?(?:\$\()?(.*?)\)?", line).groups()
         output = command = Template(command).substitute(variables)
-        if command == "openstack accel status":
-            # No page enrols the second sample drive.
-            output = openstack.run("accel status", status=1).stdout
-            assert output.startswith("NOT OK: 1 problem.") and "unknown origin (new)" in output
-        elif command.startswith("openstack "):
+        if command.startswith("openstack "):
             done = openstack.run(command.removeprefix("openstack "))
-            assert done.stderr == "" or " device clean " in command
+            assert done.stderr == ""
             output = done.stdout
             if shown and output != shown and " device list " in command:
                 output = once_shown(openstack, command.removeprefix("openstack "), shown)
