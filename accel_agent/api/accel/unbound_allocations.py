@@ -63,7 +63,8 @@ def claims(
 
 def _is_search_cheaper(call: Call, hosts: int) -> bool:
     def all_hosts() -> int:
-        return call.transact(lambda session: session.scalar(sa.func.count(Host.id)))
+        query = sa.select(sa.func.count(Host.id))
+        return call.transact(lambda session: session.execute(query).scalar_one())
 
     return hosts > MOST_HOSTS_ASKED or (
         hosts > SEARCH_HOSTS and hosts > SEARCH_HOSTS + all_hosts() * _SEARCH_SHARE
