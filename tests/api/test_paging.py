@@ -57,8 +57,8 @@ def test_each_deployable_has_its_own_attributes(large):
 
 
 def test_pages_of_hosts_cover_all_capacity(large):
-    pages = list(large.pages("/accel/capacity"))
-    assert len(pages) > 1
+    pages = list(large.pages("/accel/capacity?limit=300"))
+    assert len(pages) == 3
     assert sum(row["free"] for page in pages for row in page["capacity"]) == HOSTS * EACH
     assert sum(len(page["hosts"]) for page in large.pages("/accel/hosts?limit=300")) == HOSTS
 
