@@ -172,8 +172,14 @@ def test_a_connection_is_reused_without_limit_but_not_filled_with_requests(share
 def test_unfinished_requests_share_one_limit_that_spares_small_ones(shared_api, monkeypatch, start):
     monkeypatch.setattr(connections, "SHARED_BYTES", 200_000)
 
-    def large_call(url):
-        return call("GET", f"{url}/v2", data=b" " * 190_000).status_code
+    def large_call(connection):
+        connection.sendall(b"GET /v2 HTTP/1.1\r\nContent-Length: 190000\r\n\r\n" + b" " * 190_000)
+        return answer(connection)[0]
+
+    def large_calls_are_served(url):
+        """An answered request does not count, although its connection stays open."""
+        with connect(url, b"") as connection:
+            return all(large_call(connection) == 200 for _ in range(3))
 
     with shared_api.served() as url:
         with contextlib.ExitStack() as stack:
@@ -182,14 +188,7 @@ def test_unfinished_requests_share_one_limit_that_spares_small_ones(shared_api, 
             wait_until(lambda: len(answered(clients)) >= 17, PATIENCE, "refusals")
             assert {answer(client)[0] for client in answered(clients)} == {503}
             assert call("GET", f"{url}/v2{REQUESTS}?instance={new_uuid()}").ok
-        wait_until(lambda: large_call(url) == 200, PATIENCE, "closed connections to count no more")
-
-        # An answered request does not count either, although its connection stays open.
-        with connect(url, b"") as connection:
-            for _ in range(3):
-                connection.sendall(b"GET /v2 HTTP/1.1\r\nContent-Length: 99999\r\n\r\n")
-                connection.sendall(b" " * 99_999)
-                assert answer(connection)[0] == 200
+        wait_until(lambda: large_calls_are_served(url), PATIENCE, "the bytes to be refunded")
 
 
 def test_a_full_lane_refuses_at_once_and_serves_those_that_waited(shared_api, monkeypatch):
