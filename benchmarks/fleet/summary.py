@@ -14,6 +14,7 @@ ROLES = {
     "placement": "Placement",
     "database": "Database",
     "broker": "RabbitMQ",
+    "api": "API",
 }
 _EXAMPLES = 5
 
