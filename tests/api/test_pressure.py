@@ -56,8 +56,8 @@ def answered(clients):
 @pytest.mark.parametrize(
     "start",
     [
-        b"GET /healthcheck HTTP/1.1\r\nX-",
-        b"POST /v2/attributes HTTP/1.1\r\nContent-Length: 9\r\n\r\n[",
+        b"GET /healthcheck HTTP/1.1\r\nHost: a\r\nX-",
+        b"POST /v2/attributes HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n[",
     ],
     ids=["headers", "body"],
 )
@@ -75,7 +75,7 @@ def test_slow_clients_hold_up_nobody(shared_api, start):
 
 def test_a_request_that_trickles_in_for_ever_is_cut_off(shared_api, monkeypatch):
     monkeypatch.setattr(server, "REQUEST_SECONDS", 1)
-    with shared_api.served() as url, connect(url, b"GET / HTTP/1.1\r\nX-") as connection:
+    with shared_api.served() as url, connect(url, b"GET / HTTP/1.1\r\nHost: a\r\nX-") as connection:
         connection.settimeout(0.1)
         with pytest.raises(ConnectionError):
             for _ in range(10 * PATIENCE):
@@ -116,27 +116,28 @@ def test_a_client_that_is_still_sending_gets_its_refusal(shared_api, sent, statu
 @pytest.mark.parametrize(
     "head",
     [
-        b"GET / HTTP/1.1\r\nX-A:" + b" " * 200 + b"a",
-        b"GET / HTTP/1.1\r\nX-A:" + b"\r\n " * 200 + b"a",
-        b"GET a://" + b"a" * 60_000 + b" a HTTP/1.1",
-        b"GET http://[ HTTP/1.1",
-        b"GET / HTTP/1.1\r\nContent-Length: " + b"9" * 5000,
+        b"GET / HTTP/1.1\r\nHost: a\r\nX-A:" + b" " * 200 + b"a",
+        b"GET / HTTP/1.1\r\nHost: a\r\nX-A:" + b"\r\n " * 200 + b"a",
+        b"GET a://" + b"a" * 60_000 + b" a HTTP/1.1\r\nHost: a",
+        b"GET http://[ HTTP/1.1\r\nHost: a",
+        b"GET / HTTP/1.1\r\nHost: a\r\nContent-Length: " + b"9" * 5000,
+        b"GET / HTTP/2.0\r\nHost: a",
     ],
-    ids=["spaces", "folded", "long-host", "bad-host", "long-number"],
+    ids=["spaces", "folded", "long-host", "bad-host", "long-number", "version"],
 )
 def test_headers_that_are_costly_or_impossible_to_parse_are_refused(shared_api, head):
     with shared_api.served() as url, connect(url, head + b"\r\n\r\n") as connection:
         assert connection.recv(100).split()[1:2] == [b"400"]
 
 
-CHUNKED = b"GET /v2 HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+CHUNKED = b"GET /v2 HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n"
 
 
 @pytest.mark.parametrize(
     ("request_with", "limit", "status"),
     [
-        (lambda n: b"\n" * n + b"GET /v2 HTTP/1.1\r\n\r\n", 100, 400),
-        (lambda n: b"GET /v2 HTTP/1.1\r\n" + b"A: b\r\n" * n + b"\r\n", 100, 431),
+        (lambda n: b"\n" * n + b"GET /v2 HTTP/1.1\r\nHost: a\r\n\r\n", 100, 400),
+        (lambda n: b"GET /v2 HTTP/1.1\r\nHost: a\r\n" + b"A: b\r\n" * (n - 1) + b"\r\n", 100, 431),
         (lambda n: CHUNKED + b"1;".ljust(n - 2, b"a") + b"\r\nx\r\n0\r\n\r\n", 1024, 400),
         (lambda n: CHUNKED + b"0\r\n" + b"A:".ljust(n - 4, b"a") + b"\r\n\r\n", 1024, 400),
     ],
@@ -153,7 +154,7 @@ def test_each_part_of_a_request_has_a_small_limit(shared_api, request_with, limi
 
 
 def test_a_connection_is_reused_without_limit_but_not_filled_with_requests(shared_api):
-    request = b"GET /v2 HTTP/1.1\r\n\r\n\r\n"
+    request = b"GET /v2 HTTP/1.1\r\nHost: a\r\n\r\n\r\n"
     with shared_api.served() as url, connect(url, b"") as connection:
         for _ in range(60):
             connection.sendall(request)
@@ -166,14 +167,19 @@ def test_a_connection_is_reused_without_limit_but_not_filled_with_requests(share
 
 @pytest.mark.parametrize(
     "start",
-    [b"GET /v2 HTTP/1.1\r\nContent-Length: 999999\r\n\r\n", b"GET /v2 HTTP/1.1\r\nA:"],
+    [
+        b"GET /v2 HTTP/1.1\r\nHost: a\r\nContent-Length: 999999\r\n\r\n",
+        b"GET /v2 HTTP/1.1\r\nHost: a\r\nA:",
+    ],
     ids=["bodies", "headers"],
 )
 def test_unfinished_requests_share_one_limit_that_spares_small_ones(shared_api, monkeypatch, start):
     monkeypatch.setattr(connections, "SHARED_BYTES", 200_000)
 
     def large_call(connection):
-        connection.sendall(b"GET /v2 HTTP/1.1\r\nContent-Length: 190000\r\n\r\n" + b" " * 190_000)
+        connection.sendall(
+            b"GET /v2 HTTP/1.1\r\nHost: a\r\nContent-Length: 190000\r\n\r\n" + b" " * 190_000
+        )
         return answer(connection)[0]
 
     def large_calls_are_served(url):
@@ -203,7 +209,10 @@ def test_a_full_lane_refuses_at_once_and_serves_those_that_waited(shared_api, mo
     monkeypatch.setattr(shared_api, "app", hanging)
     with shared_api.served() as url, contextlib.ExitStack() as stack:
         stack.callback(released.set)
-        clients = [stack.enter_context(connect(url, b"GET / HTTP/1.1\r\n\r\n")) for _ in range(8)]
+        clients = [
+            stack.enter_context(connect(url, b"GET / HTTP/1.1\r\nHost: a\r\n\r\n"))
+            for _ in range(8)
+        ]
         wait_until(lambda: (len(answered(clients)), len(running)) == (3, 2), PATIENCE, "refusals")
         released.set()
         assert sorted(answer(client)[0] for client in clients) == [200] * 5 + [503] * 3
@@ -244,7 +253,9 @@ def test_health_and_nova_do_not_wait_behind_calls_that_hang(shared_api, monkeypa
     with shared_api.served() as url, contextlib.ExitStack() as stack:
         stack.callback(released.set)
         for _ in range(70):
-            stack.enter_context(connect(url, f"{stuck} HTTP/1.1\r\nX-Hang: 1\r\n\r\n".encode()))
+            stack.enter_context(
+                connect(url, f"{stuck} HTTP/1.1\r\nHost: a\r\nX-Hang: 1\r\n\r\n".encode())
+            )
         assert hung.wait(PATIENCE)
 
         assert call("GET", f"{url}/healthcheck").ok

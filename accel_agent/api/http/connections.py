@@ -40,11 +40,11 @@ SHARED_BYTES = 16 * 1024 * 1024
 #: What a parsed header takes in memory, beyond its text.
 _HEADER_OVERHEAD = 128
 
-_REQUEST_LINE = re.compile(rb"\S+ \S+ HTTP/\d\.\d\r\n")
+_REQUEST_LINE = re.compile(rb"\S+ \S+ HTTP/1\.\d\r\n")
 _LONG_BLANK = re.compile(rb"\s{100}")
 #: By status, the message for a request that waitress itself refuses.
 _PROBLEMS = {
-    400: "the request is not valid HTTP",
+    400: "the request is not valid HTTP/1.1",
     413: f"the body is larger than the limit of {bodies.MAX_BYTES} bytes",
     431: f"the request line and headers are larger than the limit of {MAX_HEADER_BYTES} bytes",
     501: "the only Transfer-Encoding is chunked",
@@ -129,7 +129,7 @@ class _Parser(parser.HTTPRequestParser):  # type: ignore[misc]
 
     def parse_header(self, head: bytes) -> None:
         self.header_plus = b""
-        # waitress's patterns take quadratic time on a malformed request line or a long run of
+        # waitress 3.0's patterns take quadratic time on a malformed request line or a long run of
         # blanks, and all other clients wait meanwhile.
         if not _REQUEST_LINE.match(head) or _LONG_BLANK.search(head):
             raise parser.ParsingError("malformed")
@@ -209,10 +209,11 @@ class _Connection(channel.HTTPChannel):  # type: ignore[misc]
     def readable(self) -> bool:
         """Refund the answered requests. waitress reads again only once all answers are sent."""
         is_readable: bool = super().readable()
-        unfinished = 1 if self.request else 0
+        request = self.request  # A worker thread that ends the connection may set this to None.
+        unfinished = 1 if request else 0
         if is_readable and self._account.requests > unfinished:
             self._account.requests = unfinished
-            self._account.hold(self.request.size if self.request else 0)
+            self._account.hold(request.size if request else 0)
         return is_readable
 
     def handle_read(self) -> None:
