@@ -106,10 +106,11 @@ class ReportHandler:
         # A scan is recorded only if it quotes the host's current ticket, which is 0 for a host with
         # no record. Any other scan is late, or predates a loss of the database: ask again.
         ticket = host.ticket if host else 0
+        # A sender with another machine ID is not told of this host's devices and instances.
+        is_told = host and not host_identity.is_other_machine(host, report.sender.machine_id)
         if sent is None or sent.ticket != ticket:
             answer = Directives(ticket=ticket, needs_inventory=True)
-            # A sender with another machine ID is not told of this host's devices and instances.
-            if host and not host_identity.is_other_machine(host, report.sender.machine_id):
+            if host and is_told:
                 rows = queries.devices_of(session, host)
                 # A report that came too late, or may be an impostor's, changes nothing.
                 current = matched.is_familiar and sent is None
@@ -127,6 +128,11 @@ class ReportHandler:
         if reason := host_identity.objection(session, matched, sent.deleted_roots):
             return host, HostRefused(reason)
         host = host_identity.admit(session, matched, sent.deleted_roots)
+        if host in (matched.host, matched.twin) and not is_told:
+            # The sender has taken over a record whose devices it was not told of, so its scan does
+            # not say which of them are claimed. Ask for another.
+            host.digest = None
+            return host, Directives(ticket=host.ticket, needs_inventory=True)
         unrecorded = UnrecordedProviders(session, sent.found)
         # Check a new host for a duplicate machine ID. Skip that if its providers are already in
         # use, since the host is then an old one whose record the database has lost.

@@ -7,6 +7,7 @@ from accel_agent.common.errors import HostRefused, Unavailable
 from tests.support.cloud import unique
 from tests.support.constants import GROUP
 from tests.support.hosts import (
+    A100,
     CHIPS,
     GPU_A,
     GPU_B,
@@ -97,6 +98,26 @@ def test_a_machine_with_a_new_name_and_a_new_root_is_known_by_its_id(cloud):
     node.sync()
     assert uuids(node) == before
     assert_settled(node, {GPU_A: 0, GPU_B: 1})
+
+
+@pytest.mark.parametrize("new", ["name", "machine ID"])
+def test_a_swap_under_a_claim_is_noticed_in_the_pass_that_takes_over_a_record(cloud, new):
+    node = machine(cloud, "1" * 32, A)
+    node.claim(GPU_A)
+    # The claimed provider must leave the tree, or its root could not be deleted.
+    elsewhere = {"name": unique(), "parent_provider_uuid": cloud.placement.create_root(unique())}
+    cloud.placement.put(f"/resource_providers/{uuids(node)[GPU_A]}", elsewhere)
+    delete_tree(cloud.placement, node.root_uuid)
+    if new == "name":
+        node.name = unique()
+    else:
+        node.tree.set_machine_id("2" * 32)
+    node.root_uuid = cloud.placement.create_root(node.name)
+    node.tree.remove(A)
+    node.tree.add_gpu(A, A100)
+
+    node.sync()
+    assert holds(node) == {GPU_A: {"changed"}}
 
 
 def test_a_host_that_is_disabled_under_its_new_name_stays_disabled(cloud):
