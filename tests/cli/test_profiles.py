@@ -44,7 +44,7 @@ def test_scripts_find_each_value_in_its_place(api, openstack):
     assert [*made][:6] == ["name", "uuid", "groups", "fits", "problems", "flavor_command"]
     table = openstack("accel profile create many-gpus --model t4 --count 3")
     assert "=many-gpus --property group_policy=none FLAVOR" in table
-    for name, cause in (("p", None), ("many-gpus", "scattered")):
+    for name, cause in (("p", None), ("many-gpus", "no_such_device")):
         checked = openstack.json(f"accel profile check {name}")
         assert [*checked] == ["name", "fits", "problems", "hosts", "cause", "withheld"]
         assert checked["cause"] == cause

@@ -36,14 +36,14 @@ _NAMED = 5
 class Shortage(StrEnum):
     """The `cause` for which no instance of a profile fits."""
 
-    #: No device could serve one of the groups, even if all were free.
+    #: The devices could not serve one of the groups, even if all were free.
     NO_SUCH_DEVICE = "no_such_device"
     #: The GPUs that suit are on a fabric, which has no partition of their number.
     NO_PARTITION = "no_partition"
     IN_USE = "in_use"
     #: The units that are not in use are withheld.
     WITHHELD = "withheld"
-    #: Units are free, but not on one host, or not as a connected set.
+    #: Enough units are free, but not on one host, or not as a connected set.
     SCATTERED = "scattered"
 
 
@@ -139,7 +139,7 @@ class Checker:
             if why := matching.off_fabric(profile.groups, self._pools):
                 found.append((Shortage.NO_PARTITION, why))
             if not problems:
-                found[:0] = self._shortages(_different(groups), is_explained=bool(why))
+                found[:0] = self._shortages(groups, is_explained=bool(why))
             answer["problems"] = list(dict.fromkeys(words for _, words in found))
             answer["cause"] = found[0][0]
             answer["withheld"] = [] if problems else self._withheld(_different(groups))
@@ -224,19 +224,20 @@ class Checker:
     def _suiting(self, groups: Collection[Group]) -> set[Features]:
         return {f for f in self._models if any(not matching.refusal(g, f) for g in groups)}
 
-    def _shortages(
-        self, groups: Collection[Group], is_explained: bool
-    ) -> list[tuple[Shortage, str]]:
+    def _shortages(self, groups: Sequence[Group], is_explained: bool) -> list[tuple[Shortage, str]]:
         """Why groups that some device could serve find none now.
 
         `is_explained` says that the caller knows why `as_read` keeps them off a fabric.
         """
-        found = []
-        for group in groups:
+        found, different = [], _different(groups)
+        repeats = Counter(tuple(group.items()) for group in groups)
+        for group in different:
             name, sums = profile_keys.resource_class(group), Counter[str]()
             for features in self._suiting([group]):
                 sums.update(self._totals[features, name])
-            total, used = sums["total"], sums["used"]
+            total, used, free = sums["total"], sums["used"], sums["free"]
+            needed = profile_keys.amounts(group)[name] * repeats[tuple(group.items())]
+            needs = f"the profile needs {needed} units of {name}, and only"
             units = f"all {total} units of {name} that fit are"
             if total == 1:
                 units = f"the only unit of {name} that fits is"
@@ -245,17 +246,25 @@ class Checker:
             if not total:
                 words = f"each pool of {name} that fits has a card with a forbidden trait"
                 found.append((Shortage.NO_SUCH_DEVICE, words))
+            elif total < needed:
+                found.append((Shortage.NO_SUCH_DEVICE, f"{needs} {total} in the cloud would fit"))
             elif used >= total:
                 found.append((Shortage.IN_USE, f"{units} in use"))
-            elif sums["free"] <= 0:
+            elif free <= 0:
                 verb = "is" if used == 1 else "are"
                 some = f"of the {total} units of {name} that fit, {used} {verb} in use and the rest"
                 words = f"{some if used else units} withheld{self._reasons([group])}"
                 found.append((Shortage.WITHHELD, words))
+            elif free < needed:
+                verb = "is" if free == 1 else "are"
+                words = f"{needs} {free} of the {total} that fit {verb} free"
+                is_withheld = total - used >= needed and self._withheld([group])
+                cause = Shortage.WITHHELD if is_withheld else Shortage.IN_USE
+                found.append((cause, words + self._reasons([group])))
         if found:
             return found
         words = "some units are free, but no one host has all that the profile asks for"
-        if reasons := self._reasons(groups):
+        if reasons := self._reasons(different):
             words += f", and others are withheld{reasons}"
         return [(Shortage.SCATTERED, words)]
 

@@ -141,6 +141,26 @@ def test_placement_is_searched_once_where_that_costs_less_than_asking_each_host(
     assert len(api.cloud.proxy.requests) == 4
 
 
+def test_units_count_as_scattered_only_if_enough_are_free(api):
+    node = api.add_node(gpus=2)
+    pair = api.new_profile(ask("PGPU"), ask("PGPU"))
+    needs = "the profile needs 2 units of PGPU, and only 1 of the 2 that fit is free"
+
+    api.expect(200, "POST", f"/accel/devices/{GPU}@{node.name}/disable")
+    answer = fit(api, pair)
+    assert answer["cause"] == "withheld"
+    assert answer["problems"][0].startswith(f"{needs}. {GPU}@{node.name}: disabled")
+
+    api.expect(200, "POST", f"/accel/devices/{GPU}@{node.name}/enable")
+    node.boot(GPU)
+    answer = fit(api, pair)
+    assert (answer["cause"], answer["problems"]) == ("in_use", [needs])
+
+    api.add_node(gpus=1)
+    assert fit(api, pair)["cause"] == "scattered"
+    assert fit(api, api.new_profile(*[ask("PGPU")] * 4))["cause"] == "no_such_device"
+
+
 def test_a_profile_that_cannot_boot_gets_the_cause(api):
     node = api.add_node(gpus=2)
     node.tree.add_gpu("0000:18:00.0", "10de:2330")
@@ -159,7 +179,7 @@ def test_a_profile_that_cannot_boot_gets_the_cause(api):
     assert "forbidden trait CUSTOM_NO" in cause(ask("PGPU", 1, {"trait:CUSTOM_NO": "forbidden"}))
     assert "no provider has 8 of PGPU, and the most is 1" in cause(ask("PGPU", 8))
     assert "fits the profile's traits" in cause(ask("PGPU", 1, T4 | H100))
-    assert "no one host has all" in cause(*[ask("PGPU")] * 4)
+    assert "needs 4 units of PGPU, and only 3 in the cloud" in cause(*[ask("PGPU")] * 4)
     api.expect(200, "POST", f"/accel/devices/18:00.0@{node.name}/disable")
     only = f"the only unit of PGPU that fits is withheld. gpu_0000:18:00.0@{node.name}: disabled"
     assert cause(ask("PGPU", 1, H100)).startswith(only)
