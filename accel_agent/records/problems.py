@@ -125,7 +125,7 @@ class Cause(StrEnum):
         "missing",
         "gone missing",
         "Put the card back, or check enabled_drivers and the selectors on {host}. If the card is "
-        "gone for good, run `openstack accel device purge {device}`.",
+        "excluded or gone for good, run `openstack accel device purge {device}`.",
     )
     FABRIC_MANAGER = _device(
         "fabric-manager",
@@ -153,9 +153,9 @@ class Cause(StrEnum):
     )
     IN_USE = _device(
         "in-use",
-        "a user other than a bound instance",
-        "On {host}, end the process or domain that has the card open, and run "
-        "`openstack accel host sync {host}`.",
+        "a user other than a bound instance, or the wrong kernel driver",
+        "On {host}, end the process or domain that has the card open, or bind the card to the "
+        "driver that it needs. Then run `openstack accel host sync {host}`.",
     )
     UNPROBED = _device(
         "unprobed",

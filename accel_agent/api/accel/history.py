@@ -135,7 +135,10 @@ def _uses(attachments: Iterable[Attachment]) -> Iterator[Json]:
 
 
 def _event(event: Event) -> Json:
-    entry = _entry(event.created_at, event.kind, event.device_name, event.detail)
+    # The end of a hold stores the hold's reason, which alone would read as if it still applied.
+    is_end = event.kind in (EventKind.RESTORED, EventKind.ENABLED)
+    detail = f"the reason was: {event.detail}" if is_end else event.detail
+    entry = _entry(event.created_at, event.kind, event.device_name, detail)
     return entry | {
         "instance_uuid": event.instance_uuid,
         "user": event.user_name,

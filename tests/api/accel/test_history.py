@@ -80,6 +80,8 @@ def test_a_flapping_card_cannot_fill_the_table_or_push_out_the_rest(api, monkeyp
         node.sync()
     kinds = [kind for (kind,) in story(api, f"{GPU}@{node.name}")]
     assert kinds == ["appeared", "withheld", "restored", "withheld", "restored"]
+    (_, reason), (_, ended) = story(api, f"{GPU}@{node.name}", "detail")[-2:]
+    assert ended == f"the reason was: {reason}"
     page = api.get(f"/accel/devices/{GPU}@{node.name}/history", limit=1)
     assert (len(page["history"]), len(page["warnings"])) == (1, 1)
 

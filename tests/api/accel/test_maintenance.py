@@ -71,7 +71,7 @@ def test_a_campaign_neither_overwrites_nor_ends_a_cards_own_hold(api, nodes):
     entries = api.get(f"/accel/devices/{bad}/history")["history"]
     assert (entries[-1]["event"], entries[-1]["detail"]) == (
         "enabled",
-        "disabled with the tag firmware: 1.2",
+        "the reason was: disabled with the tag firmware: 1.2",
     )
 
 
